@@ -1,0 +1,15 @@
+//! Everything that touches files and processes: configuration, source trees, compilers, builds and runs.
+//! Knows no syntax, and draws nothing.
+
+mod cache;
+mod config;
+mod notes;
+mod project;
+pub mod run;
+mod toolchain;
+pub mod tree;
+mod wrapper;
+
+pub use cache::{compile_flags, link_flags};
+pub use config::Settings;
+pub use wrapper::wrap_compiler;

@@ -1,0 +1,88 @@
+//! What the wrapper tells accview: a log of one build, and lasting notes on the files that lack some timers.
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use accinst_profile::Untimed;
+use serde::{Deserialize, Serialize};
+
+use crate::cache;
+
+/// Names the file that the wrapper appends a [`Step`] to, as one line of JSON.
+pub(crate) const LOG_VARIABLE: &str = "ACCINST_LOG";
+
+/// What one run of a compiler did.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Step {
+    /// The sources, and those of their headers that hold directives.
+    pub(crate) files: Vec<String>,
+    pub(crate) timed: usize,
+    /// The flags that the compiler lacks for the directives in them.
+    pub(crate) missing_flags: Vec<String>,
+    /// The objects that were linked, have parallel regions, and have no timer.
+    pub(crate) plain_objects: Vec<PathBuf>,
+    pub(crate) is_static_link: bool,
+}
+
+impl Step {
+    /// The log is advice, so a build goes on without it.
+    pub(crate) fn log(&self) {
+        let Some(path) = std::env::var_os(LOG_VARIABLE) else { return };
+        let Ok(line) = serde_json::to_string(self) else { return };
+        let _ = fs::File::options()
+            .append(true)
+            .open(path)
+            .and_then(|mut file| file.write_all((line + "\n").as_bytes()));
+    }
+
+    pub(crate) fn read_all(log: &Path) -> Vec<Step> {
+        fs::read_to_string(log)
+            .unwrap_or_default()
+            .lines()
+            .filter_map(|line| serde_json::from_str(line).ok())
+            .collect()
+    }
+}
+
+/// The timers that a file lacked when it was last compiled. It is kept in the cache, because the objects outlast
+/// the build, and a bare `accinst cc` belongs to no project.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Note {
+    pub(crate) file: String,
+    pub(crate) skipped: Vec<Untimed>,
+    /// Why the file was compiled with no timers at all.
+    pub(crate) failure: Option<String>,
+}
+
+impl Note {
+    fn folder() -> Option<PathBuf> {
+        Some(cache::root().ok()?.join("notes-1"))
+    }
+
+    pub(crate) fn save(&self) -> Option<()> {
+        let folder = Note::folder()?;
+        let path = folder.join(format!("{:016x}.json", xxhash_rust::xxh3::xxh3_64(self.file.as_bytes())));
+        if self.skipped.is_empty() && self.failure.is_none() {
+            return fs::remove_file(path).ok();
+        }
+        fs::create_dir_all(&folder).ok()?;
+        let mut draft = tempfile::NamedTempFile::new_in(folder).ok()?;
+        serde_json::to_writer(&mut draft, self).ok()?;
+        draft.persist(path).ok().map(drop)
+    }
+
+    /// The notes on files that have not changed since.
+    pub(crate) fn read_all() -> Vec<Note> {
+        let modified = |path: &Path| fs::metadata(path).and_then(|it| it.modified()).ok();
+        let read = |entry: fs::DirEntry| {
+            let note: Note = serde_json::from_slice(&fs::read(entry.path()).ok()?).ok()?;
+            (modified(note.file.as_ref())? <= modified(&entry.path())?).then_some(note)
+        };
+        let entries =
+            Note::folder().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
+        let mut notes: Vec<Note> = entries.filter_map(read).collect();
+        notes.sort_by(|a, b| a.file.cmp(&b.file));
+        notes
+    }
+}

@@ -1,0 +1,111 @@
+//! Says what a profile lacks, and why.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::Path;
+use std::time::SystemTime;
+
+use accinst_profile::{Profile, RunInfo, Untimed};
+
+use crate::notes::{Note, Step};
+use crate::wrapper::calls_timers;
+
+pub(super) struct BuildFacts<'a> {
+    pub(super) script: &'a str,
+    pub(super) started: SystemTime,
+    pub(super) steps: Vec<Step>,
+}
+
+pub(super) fn annotate(info: &mut RunInfo, profile: &Profile, build: Option<&BuildFacts>, program: &Path) {
+    let built = build
+        .iter()
+        .flat_map(|build| &build.steps)
+        .flat_map(|step| &step.files)
+        .map(|file| info.shorten(file));
+    let known: HashSet<String> =
+        built.chain(profile.regions.iter().filter_map(|it| it.file.as_deref())).map(str::to_owned).collect();
+    for note in Note::read_all() {
+        let file = info.shorten(&note.file).to_owned();
+        // Nothing in a profile points to a file that has no timers, so being in this folder must do.
+        if let Some(cause) = note.failure.filter(|_| known.contains(&file) || file != note.file) {
+            info.warnings.push(format!("{file} was built without timers: {cause}"));
+        }
+        let skipped = note.skipped.into_iter().filter(|_| known.contains(&file));
+        let shortened: Vec<_> =
+            skipped.map(|it| Untimed { file: info.shorten(&it.file).to_owned(), ..it }).collect();
+        info.skipped.extend(shortened);
+    }
+    if profile.regions.is_empty() && profile.loss.is_none() {
+        info.warnings
+            .push(format!("no instrumented code ran: {}", why_nothing_ran(build, program, &info.command[0])));
+    } else if let Some(build) = build {
+        let warning = stale_objects(build, info);
+        info.warnings.extend(warning);
+    }
+}
+
+fn why_nothing_ran(build: Option<&BuildFacts>, program: &Path, name: &str) -> String {
+    let steps = build.map_or(&[][..], |build| &build.steps);
+    let missing: BTreeSet<&str> =
+        steps.iter().flat_map(|step| &step.missing_flags).map(String::as_str).collect();
+    let has_timers = steps.iter().any(|step| step.timed > 0);
+    if steps.iter().any(|step| step.is_static_link) {
+        return "a program that is linked with -static cannot load the collector; link it without that flag"
+            .to_owned();
+    }
+    match build {
+        Some(_) if !has_timers && !missing.is_empty() => {
+            let flags = missing.into_iter().collect::<Vec<_>>().join(" or ");
+            format!(
+                "the build lacks {flags}, so the compiler ignores the directives; add that to its compile and link flags"
+            )
+        }
+        _ if calls_timers(program) => format!(
+            "{name} has timers but reached none, or was last linked without accinst; check its input, or link it again with --build"
+        ),
+        None => format!(
+            "{name} has no timers; build it through accview, as in `accview --build 'make -B' -- {name}`"
+        ),
+        Some(_) if has_timers => format!(
+            "the build made code with timers, but {name} reached none; check that it is the program that the build makes"
+        ),
+        Some(build) if steps.iter().all(|step| step.files.is_empty()) => {
+            format!(
+                "`{}` found nothing to rebuild, or calls no compiler that accinst knows; {}",
+                build.script,
+                rebuild_advice(build.script)
+            )
+        }
+        Some(build) => format!(
+            "none of the files that were compiled has a region to time (see `accinst list`); if others have, {}",
+            rebuild_advice(build.script)
+        ),
+    }
+}
+
+fn rebuild_advice(script: &str) -> String {
+    let forced = match script.split_whitespace().next() {
+        Some("make") if !script.contains([';', '&', '|']) => script.replacen("make", "make -B", 1),
+        Some("cmake") if script.contains("--build") => {
+            script.replacen(" -- ", " --clean-first -- ", 1)
+                + if script.contains(" -- ") { "" } else { " --clean-first" }
+        }
+        Some("ninja") => format!("{script} -t clean && {script}"),
+        _ => return "clean the build first, so that every file is compiled again".to_owned(),
+    };
+    format!("try --build {}", shlex::try_quote(&forced).unwrap_or_default())
+}
+
+/// Objects from an earlier, plain build have regions that the profile cannot show.
+fn stale_objects(build: &BuildFacts, info: &RunInfo) -> Option<String> {
+    let is_old = |path: &&std::path::PathBuf| {
+        path.metadata().and_then(|it| it.modified()).is_ok_and(|time| time < build.started)
+    };
+    let objects = build.steps.iter().flat_map(|step| &step.plain_objects).filter(is_old);
+    let names: BTreeSet<&str> = objects.filter_map(|path| Some(info.shorten(path.to_str()?))).collect();
+    let others = if names.len() > 1 { format!(" and {} more", names.len() - 1) } else { String::new() };
+    Some(format!(
+        "the regions in {}{others} have no timers, because the build did not compile them again; {}",
+        names.first()?,
+        rebuild_advice(build.script)
+    ))
+}

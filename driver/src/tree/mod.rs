@@ -1,0 +1,196 @@
+//! Works on files and folders of source: lists their directives, and instruments them as a copy, in place or as a
+//! patch. A file that cannot be handled becomes a problem in the result, and the others are still done.
+
+mod copy;
+mod in_place;
+mod walk;
+
+use std::collections::HashMap;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use accinst_instrumentor::{Dialect, Entry, Include, Language, Plan, Target, rewrite};
+use anyhow::Result;
+pub use in_place::strip;
+use walk::{Item, Listing};
+
+use crate::Settings;
+use crate::project::{self, Locator, Project};
+
+/// Hears how far a long job has come. It is called from several threads.
+pub trait Progress: Sync {
+    fn begin(&self, stage: &'static str, steps: usize);
+    fn advance(&self);
+}
+
+/// What went wrong, and what is merely worth knowing. Each is one line that names its file.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Remarks {
+    pub problems: Vec<String>,
+    pub notes: Vec<String>,
+}
+
+impl Remarks {
+    fn problem(&mut self, path: &Path, cause: impl std::fmt::Display) {
+        self.problems.push(format!("{}: {cause:#}", path.display()));
+    }
+}
+
+/// Sources that have been read and planned.
+pub struct Tree {
+    pub remarks: Remarks,
+    listing: Listing,
+    project: Project,
+    plans: Vec<Plan>,
+    /// For each item of the listing, its index in the project, if it is a source.
+    sources: Vec<Option<usize>>,
+}
+
+struct TreeLocator<'a> {
+    by_file_name: HashMap<&'a OsStr, Vec<&'a Path>>,
+    progress: &'a dyn Progress,
+}
+
+impl Locator for TreeLocator<'_> {
+    /// The include path is unknown, so the nearest file of that name stands in.
+    fn resolve(&self, includer: &Path, include: &Include) -> Option<PathBuf> {
+        project::beside(includer, include).or_else(|| {
+            let candidates = self.by_file_name.get(Path::new(&include.name).file_name()?)?.iter();
+            let nearness = |path: &&&Path| {
+                path.components().zip(includer.components()).take_while(|(a, b)| a == b).count()
+            };
+            candidates
+                .filter(|path| path.ends_with(&include.name))
+                .max_by_key(nearness)
+                .map(|path| path.to_path_buf())
+        })
+    }
+
+    fn name(&self, path: &Path) -> String {
+        tidy(path).display().to_string()
+    }
+
+    fn strips(&self) -> bool {
+        true
+    }
+
+    fn has_read_one(&self) {
+        self.progress.advance();
+    }
+}
+
+/// Without `.`, and without `name/..`.
+fn tidy(path: &Path) -> PathBuf {
+    use std::path::Component::{CurDir, Normal, ParentDir};
+    path.components().fold(PathBuf::new(), |mut tidy, component| {
+        match component {
+            CurDir => {}
+            ParentDir if matches!(tidy.components().next_back(), Some(Normal(_))) => drop(tidy.pop()),
+            other => tidy.push(other),
+        }
+        tidy
+    })
+}
+
+impl Tree {
+    /// `output` is a folder that the walk must not enter.
+    pub fn read(
+        paths: &[PathBuf],
+        output: Option<&Path>,
+        settings: &Settings,
+        progress: &dyn Progress,
+    ) -> Result<Tree> {
+        let options = settings.options()?;
+        let mut remarks = Remarks::default();
+        let listing = Listing::new(paths, output, &mut remarks)?;
+        let mut locator = TreeLocator { by_file_name: HashMap::new(), progress };
+        for path in listing.files() {
+            locator.by_file_name.entry(path.file_name().unwrap_or_default()).or_default().push(path);
+        }
+
+        let mut units: Vec<_> =
+            listing.files().filter_map(|path| Some((path.to_owned(), Dialect::of_unit(path)?))).collect();
+        // A header takes the language of the first file to include it, and C++ reads C's headers well enough.
+        units.sort_by_key(|(_, dialect)| (dialect.language.is_fortran(), dialect.language != Language::Cpp));
+        progress.begin("reading", units.len());
+        let mut project = Project::default();
+        project.load(units, &locator);
+        let is_stray_header =
+            |path: &&Path| Dialect::of_header(path, b"").is_some() && project.index_of(path).is_none();
+        let guess = |path: &Path| {
+            Some((path.to_owned(), Dialect::of_header(path, &project::read(path).unwrap_or_default())?))
+        };
+        project.load(listing.files().filter(is_stray_header).filter_map(guess).collect(), &locator);
+
+        progress.begin("parsing", 0);
+        let mut problems = std::mem::take(&mut project.problems);
+        let results = accinst_instrumentor::plan(&project.files, &options).into_iter().zip(&project.paths);
+        let plans = results
+            .map(|(plan, path)| {
+                plan.map_err(|why| problems.push((path.clone(), why.into()))).unwrap_or_default()
+            })
+            .collect();
+        problems
+            .iter()
+            .filter(|(path, _)| options.filter.files.admit(path))
+            .for_each(|(path, cause)| remarks.problem(path, cause));
+        let sources: Vec<_> = listing
+            .items
+            .iter()
+            .map(|item| item.link.is_none().then(|| project.index_of(&item.path)).flatten())
+            .collect();
+        for (item, _) in listing
+            .items
+            .iter()
+            .zip(&sources)
+            .filter(|(item, source)| source.is_none() && paths.contains(&item.path))
+        {
+            if item.path.is_file()
+                && Dialect::of_unit(&item.path).or(Dialect::of_header(&item.path, b"")).is_none()
+            {
+                remarks.problem(&item.path, "its name is not that of a C, C++ or Fortran file; build it with `accinst cc COMPILER -x LANGUAGE`");
+            }
+        }
+        Ok(Tree { remarks, listing, project, plans, sources })
+    }
+
+    /// The sources under the given paths, once each. Headers from elsewhere are read, but not changed or listed.
+    fn listed_sources(&self) -> Vec<(&Item, usize)> {
+        let mut seen = std::collections::HashSet::new();
+        let pairs =
+            self.listing.items.iter().zip(&self.sources).filter_map(|(item, &source)| Some((item, source?)));
+        pairs.filter(|&(_, index)| seen.insert(index)).collect()
+    }
+
+    /// Every directive, by file and line.
+    pub fn entries(&self) -> Vec<&Entry> {
+        self.listed_sources().into_iter().flat_map(|(_, index)| &self.plans[index].entries).collect()
+    }
+
+    /// The text that a source should have, or `None` if that is the original.
+    fn instrumented(&self, index: usize) -> Option<Vec<u8>> {
+        let (source, plan) = (&self.project.files[index].source, &self.plans[index]);
+        match plan.is_empty() {
+            false => Some(rewrite(source, plan, &Target::Lasting)),
+            true => self.project.was_instrumented[index].then(|| source.text().to_vec()),
+        }
+    }
+
+    /// A unified diff from the files as they are to their instrumented form.
+    pub fn diff(&self) -> Result<Vec<u8>> {
+        let mut patch = Vec::new();
+        for (item, index) in self.listed_sources() {
+            let Some(new) = self.instrumented(index) else { continue };
+            let (old, name) = (project::read(&item.path)?, tidy(&item.path).display().to_string());
+            if old != new {
+                // The tab tells `patch` where a name with blanks ends.
+                let tab = if name.contains(' ') { "\t" } else { "" };
+                patch.extend(format!("--- a/{name}{tab}\n+++ b/{name}{tab}\n").bytes());
+                let diff = similar::TextDiff::from_lines(old.as_slice(), new.as_slice());
+                diff.unified_diff().iter_hunks().try_for_each(|hunk| hunk.to_writer(&mut patch))?;
+            }
+        }
+        Ok(patch)
+    }
+}

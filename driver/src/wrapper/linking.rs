@@ -1,0 +1,79 @@
+//! Decides whether a link needs the timers' libraries, and lets Fortran objects link without them.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use bstr::ByteSlice;
+use memmap2::Mmap;
+
+use super::arguments::Invocation;
+use crate::cache;
+use crate::toolchain::unwrapped;
+
+fn contains_any(path: &Path, needles: &[&str]) -> bool {
+    // SAFETY: a build does not change the inputs of a link while the link runs.
+    let mapping = File::open(path).and_then(|file| unsafe { Mmap::map(&file) });
+    mapping.is_ok_and(|bytes| needles.iter().any(|needle| bytes.contains_str(needle)))
+}
+
+/// A thin archive only names its members, so it counts.
+pub(crate) fn calls_timers(path: &Path) -> bool {
+    contains_any(path, &["accinst_", "!<thin>\n"])
+}
+
+/// Whether any input calls a timer. Other links are left exactly as they are, which matters because CMake records
+/// the libraries that it sees in its trial links.
+pub(super) fn has_instrumented_input(invocation: &Invocation) -> bool {
+    let in_folders = invocation.values("-L").flat_map(|folder| {
+        let names = invocation.values("-l").map(|name| name.to_string_lossy());
+        names.flat_map(move |name| {
+            [format!("lib{name}.a"), format!("lib{name}.so"), name.replacen(':', "", 1)]
+                .map(|it| folder.join(it))
+        })
+    });
+    let passed_on = invocation
+        .flags
+        .iter()
+        .filter_map(|flag| flag.strip_prefix("-Wl,"))
+        .flat_map(|list| list.split(','))
+        .map(PathBuf::from);
+    let mut inputs = invocation
+        .other_inputs
+        .iter()
+        .cloned()
+        .chain(in_folders)
+        .chain(passed_on)
+        .chain(invocation.values("-Xlinker").map(Path::to_owned));
+    inputs.any(|path| path.is_file() && calls_timers(&path))
+}
+
+/// The objects that start parallel regions and time none.
+pub(super) fn plain_objects(invocation: &Invocation) -> Vec<PathBuf> {
+    let starts_regions = |path: &Path| {
+        contains_any(path, &["GOMP_parallel", "GOMP_target", "GOACC_parallel", "__kmpc_fork_call"])
+    };
+    let objects = invocation.other_inputs.iter().filter(|path| path.extension().is_some_and(|it| it == "o"));
+    objects
+        .filter(|path| starts_regions(path) && !calls_timers(path))
+        .filter_map(|path| path.canonicalize().ok())
+        .collect()
+}
+
+/// Fortran has no weak references, so weak subroutines that do nothing are merged into the object. A later link
+/// without the wrapper uses those, and a wrapped one replaces them.
+pub(super) fn make_self_sufficient(object: &Path, libraries: &Path) -> Result<()> {
+    if !object.is_file() {
+        return Ok(());
+    }
+    let merged = object.with_extension("accinst-merged");
+    cache::run(
+        unwrapped(libraries.join("ld"))
+            .arg("-r")
+            .arg(object)
+            .arg(libraries.join("absent.o"))
+            .arg("-o")
+            .arg(&merged),
+    )?;
+    Ok(fs::rename(merged, object)?)
+}

@@ -1,0 +1,172 @@
+//! `accinst cc`: runs a compiler on instrumented copies of its sources, and otherwise stays out of sight.
+//! Whatever goes wrong on our side, the build goes on with the originals.
+
+mod arguments;
+mod attempt;
+mod linking;
+mod staging;
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
+
+use accinst_instrumentor::{Plan, Status, is_instrumented};
+use accinst_profile::Untimed;
+use anyhow::{Context, Result, anyhow};
+use arguments::{Goal, Invocation};
+use attempt::Attempts;
+pub(crate) use linking::calls_timers;
+use staging::{IncludePath, Staging};
+
+use crate::Settings;
+use crate::cache::{self, Builder, joined};
+use crate::notes::{Note, Step};
+use crate::project::Project;
+use crate::toolchain::{self, Family, unwrapped};
+
+struct Compiler<'a> {
+    /// As the build named it, which is how it names itself in messages.
+    name: &'a OsStr,
+    path: PathBuf,
+    original_arguments: &'a [OsString],
+    invocation: Invocation,
+}
+
+/// Returns the compiler's status, unless this process has become the compiler.
+pub fn wrap_compiler(name: &OsStr, arguments: &[OsString]) -> Result<ExitStatus> {
+    // A compiler cache would serve objects that lack timers, or keep ours for a plain build.
+    if let [compiler, rest @ ..] = arguments
+        && Path::new(name).file_name().is_some_and(|it| it == "ccache" || it == "sccache")
+    {
+        return wrap_compiler(compiler, rest);
+    }
+    let path = which::which(name).map_err(|_| {
+        anyhow!("there is no compiler `{}`; install it, or give its full path", name.display())
+    })?;
+    let invocation = Invocation::parse(arguments, name.to_string_lossy().contains("++"));
+    let compiler = Compiler { name, path, original_arguments: arguments, invocation };
+    if toolchain::is_inside_wrapper() {
+        return compiler.become_compiler(&[]);
+    }
+    if compiler.invocation.goal() == Goal::NoCode {
+        let has_timers = |path: &Path| crate::project::read(path).is_ok_and(|text| is_instrumented(&text));
+        let needs_header = compiler.invocation.units.iter().any(|unit| has_timers(&unit.path));
+        return compiler.become_compiler(&if needs_header { cache::compile_flags()? } else { Vec::new() });
+    }
+    let settings =
+        compiler.invocation.units.first().map(|unit| Settings::for_compiler(&unit.path)).transpose()?;
+    compiler.build(&settings.unwrap_or_default()).or_else(|error| {
+        eprintln!("accinst: warning: building without timers: {error:#}");
+        compiler.become_compiler(&[])
+    })
+}
+
+impl Compiler<'_> {
+    fn command(&self) -> Command {
+        let mut command = unwrapped(self.name);
+        command.env("CCACHE_DISABLE", "1");
+        command
+    }
+
+    fn become_compiler(&self, extra: &[OsString]) -> Result<ExitStatus> {
+        Err(self.command().args(self.original_arguments).args(extra).exec())
+            .with_context(|| format!("cannot run {}", self.name.display()))
+    }
+
+    fn builder(&self) -> Result<Builder> {
+        Builder::matching(&self.path, &self.invocation.flags)
+    }
+
+    fn build(&self, settings: &Settings) -> Result<ExitStatus> {
+        let invocation = &self.invocation;
+        let family = if invocation.units.is_empty() { Family::Unknown } else { Family::of(&self.path) };
+        let include_path = IncludePath { invocation, family };
+        let (project, plans) = self.plan(settings, &include_path)?;
+        let has_timers_already = project.files.iter().any(|file| is_instrumented(file.source.text()));
+        let gains_timers = plans.iter().any(|plan| !plan.is_empty());
+        let is_link = invocation.goal() == Goal::Link;
+
+        let mut extra = Vec::new();
+        if has_timers_already || gains_timers {
+            extra.extend([joined("-I", &cache::include_folder()?), "-DACCINST_WEAK".into()]);
+        }
+        if is_link && (has_timers_already || gains_timers || linking::has_instrumented_input(invocation)) {
+            extra.push("-Wl,-u,accinst_library".into());
+            extra.extend(self.builder()?.link_flags()?);
+        }
+        let mut step = summarise(&project, &plans, family);
+        step.timed += usize::from(has_timers_already);
+        step.plain_objects = if is_link { linking::plain_objects(invocation) } else { Vec::new() };
+        step.is_static_link = is_link && invocation.has("-static");
+        step.log();
+        if !gains_timers && !has_timers_already {
+            return self.become_compiler(&extra);
+        }
+        let staging = Staging::new(&project, &plans, &include_path)?;
+        Attempts { compiler: self, family, project: &project, staging: &staging, extra }.run()
+    }
+
+    /// A file that cannot be read or parsed gets an empty plan, a warning and a note.
+    fn plan(&self, settings: &Settings, include_path: &IncludePath) -> Result<(Project, Vec<Plan>)> {
+        let mut options = settings.options()?;
+        options.models = include_path.family.models(&self.invocation.flags);
+        options.lacks_block = ["-std=f95", "-std=f2003"].iter().any(|flag| self.invocation.has(flag));
+        let mut project = Project::default();
+        project.load(
+            self.invocation.units.iter().map(|unit| (unit.path.clone(), unit.dialect)).collect(),
+            include_path,
+        );
+        let mut problems = std::mem::take(&mut project.problems);
+        let results = accinst_instrumentor::plan(&project.files, &options).into_iter().zip(&project.paths);
+        let plans: Vec<Plan> = results
+            .map(|(plan, path)| {
+                plan.map_err(|why| problems.push((path.clone(), why.into()))).unwrap_or_default()
+            })
+            .collect();
+        for (file, plan) in project.files.iter().zip(&plans).filter(|(_, plan)| !plan.entries.is_empty()) {
+            Note { file: file.name.clone(), skipped: skipped(plan), failure: None }.save();
+        }
+        for (path, cause) in problems.iter().filter(|(path, _)| options.filter.files.admit(path)) {
+            note_failure(&crate::project::Locator::name(include_path, path), &format!("{cause:#}"));
+        }
+        Ok((project, plans))
+    }
+}
+
+fn skipped(plan: &Plan) -> Vec<Untimed> {
+    let entries = plan.entries.iter().filter(|entry| entry.status == Status::Skipped).cloned();
+    entries
+        .map(|it| Untimed {
+            file: it.file,
+            line: it.line,
+            directive: it.directive,
+            reason: it.reason.unwrap_or_default(),
+        })
+        .collect()
+}
+
+fn note_failure(file: &str, cause: &str) {
+    eprintln!(
+        "accinst: warning: {} is built without timers: {cause}",
+        accinst_profile::report::printable(file)
+    );
+    Note { file: file.to_owned(), skipped: Vec::new(), failure: Some(cause.to_owned()) }.save();
+}
+
+fn summarise(project: &Project, plans: &[Plan], family: Family) -> Step {
+    let entries = plans.iter().flat_map(|plan| &plan.entries);
+    let ignored = plans.iter().flat_map(|plan| &plan.ignored_models);
+    let with_directives = project
+        .files
+        .iter()
+        .zip(plans)
+        .enumerate()
+        .filter(|(index, (_, plan))| *index == 0 || !plan.entries.is_empty());
+    Step {
+        files: with_directives.map(|(_, (file, _))| file.name.clone()).collect(),
+        timed: entries.filter(|entry| entry.status == Status::Timed).count(),
+        missing_flags: ignored.map(|&model| family.flag_for(model).to_owned()).collect(),
+        ..Step::default()
+    }
+}

@@ -1,0 +1,224 @@
+//! Puts instrumented copies of a command's sources in a temporary folder, such that the compiler finds the same
+//! headers and reports the same paths as it would for the originals.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use accinst_instrumentor::{Include, Plan, Target, rewrite};
+use anyhow::{Context, Result};
+use bstr::ByteSlice;
+use tempfile::TempDir;
+
+use super::arguments::{Invocation, Unit};
+use crate::cache::joined;
+use crate::project::{self, Locator, Project};
+use crate::toolchain::Family;
+
+pub(super) struct IncludePath<'a> {
+    pub(super) invocation: &'a Invocation,
+    pub(super) family: Family,
+}
+
+impl IncludePath<'_> {
+    /// Clang puts `./` before the name of a header beside a source that has no folder in its path.
+    fn beside(&self, includer: &Path, include: &Include) -> Option<PathBuf> {
+        let is_bare = self.family == Family::Clang && includer.parent() == Some(Path::new(""));
+        project::beside(&Path::new(if is_bare { "." } else { "" }).join(includer), include)
+    }
+}
+
+impl Locator for IncludePath<'_> {
+    /// System headers are not followed, so they are never instrumented.
+    fn resolve(&self, includer: &Path, include: &Include) -> Option<PathBuf> {
+        let quoted_only = self.invocation.values("-iquote").filter(|_| !include.angled);
+        let unit_folders = self
+            .invocation
+            .units
+            .iter()
+            .filter(|_| include.is_fortran_line)
+            .filter_map(|unit| unit.path.parent());
+        let folders = unit_folders.chain(quoted_only).chain(self.invocation.values("-I"));
+        let on_path = || {
+            folders.map(|folder| folder.join(&include.name)).find(|path| path.is_file() && path != includer)
+        };
+        self.beside(includer, include)
+            .or_else(on_path)
+            .filter(|path| !path.starts_with("/usr/include") && !path.starts_with("/usr/lib"))
+    }
+
+    /// A build changes its directory as it likes, so only an absolute path tells its files apart.
+    fn name(&self, path: &Path) -> String {
+        let folder = Path::new(".").join(path.parent().unwrap_or(path)).canonicalize().unwrap_or_default();
+        folder.join(path.file_name().unwrap_or_default()).display().to_string()
+    }
+
+    fn strips(&self) -> bool {
+        false
+    }
+}
+
+pub(super) struct Staging<'a> {
+    project: &'a Project,
+    path: &'a IncludePath<'a>,
+    folder: TempDir,
+    /// The files that have timers or include one that has.
+    moved: BTreeSet<usize>,
+    /// Put before a relative path, it gives an absolute one that can be told from the user's own.
+    anchor: String,
+}
+
+impl<'a> Staging<'a> {
+    pub(super) fn new(project: &'a Project, plans: &[Plan], path: &'a IncludePath) -> Result<Staging<'a>> {
+        let mut moved: BTreeSet<usize> = (0..plans.len()).filter(|&index| !plans[index].is_empty()).collect();
+        let includes_moved = |moved: &BTreeSet<usize>, index: &usize| {
+            !moved.contains(index)
+                && project.files[*index].includes.iter().flatten().any(|header| moved.contains(header))
+        };
+        while let more @ [_, ..] =
+            &(0..plans.len()).filter(|index| includes_moved(&moved, index)).collect::<Vec<_>>()[..]
+        {
+            moved.extend(more);
+        }
+        let folder = tempfile::Builder::new()
+            .prefix("accinst-")
+            .tempdir()
+            .context("cannot make a temporary folder (check TMPDIR)")?;
+        let anchor = format!("{}/./", std::env::current_dir()?.display());
+        let staging = Staging { project, path, folder, moved, anchor };
+        for &index in &staging.moved {
+            fs::create_dir(staging.folder_of(index))?;
+        }
+        for &index in &staging.moved {
+            let file = &project.files[index];
+            let redirect =
+                |(include, &target): (&Include, &Option<usize>)| staging.redirect(index, include, target);
+            let includes: Vec<_> =
+                file.source.includes().iter().zip(&file.includes).map(redirect).collect::<Result<_>>()?;
+            let target =
+                Target::Temporary { original: &project.paths[index].to_string_lossy(), includes: &includes };
+            fs::write(staging.copy_of(index), rewrite(&file.source, &plans[index], &target))
+                .context("cannot write a temporary file (check TMPDIR)")?;
+        }
+        Ok(staging)
+    }
+
+    fn folder_of(&self, index: usize) -> PathBuf {
+        self.folder.path().join(format!("file-{index}"))
+    }
+
+    /// A copy keeps its file name, from which the compiler derives its language and the names of its outputs.
+    fn copy_of(&self, index: usize) -> PathBuf {
+        self.folder_of(index).join(self.project.paths[index].file_name().unwrap_or_default())
+    }
+
+    fn redirect(&self, includer: usize, include: &Include, target: Option<usize>) -> Result<Option<String>> {
+        let moved = target.filter(|target| self.moved.contains(target));
+        if include.is_fortran_line {
+            // The new name is as long as the old, so that the line keeps within its columns.
+            let Some(target) = moved else { return Ok(None) };
+            let name = format!("{target:0>width$}", width = include.name.len());
+            let link = self.folder.path().join(&name);
+            if !link.is_symlink() {
+                std::os::unix::fs::symlink(self.copy_of(target), link)?;
+            }
+            return Ok(Some(name));
+        }
+        Ok(match (moved, self.path.beside(&self.project.paths[includer], include)) {
+            (Some(target), _) => Some(self.copy_of(target).display().to_string()),
+            (None, Some(path)) if path.is_relative() => Some(format!("{}{}", self.anchor, path.display())),
+            (None, path) => path.map(|path| path.display().to_string()),
+        })
+    }
+
+    pub(super) fn has_moved(&self, unit: &Unit) -> bool {
+        self.project.index_of(&unit.path).is_some_and(|index| self.moved.contains(&index))
+    }
+
+    /// The command's arguments, with the copies of `units` in place of the originals.
+    pub(super) fn arguments(&self, units: &[&Unit]) -> Vec<OsString> {
+        let family = self.path.family;
+        let mut arguments = self.path.invocation.arguments.clone();
+        let mut before: Vec<OsString> = Vec::new();
+        let mut add = |flag: OsString| before.extend((!before.contains(&flag)).then_some(flag));
+        let folder_of = |path: &Path| Path::new(".").join(path.parent().unwrap_or(path));
+        for unit in units {
+            let Some(index) = self.project.index_of(&unit.path) else { continue };
+            arguments[unit.position] = self.copy_of(index).into();
+            let spelt_folder = unit.path.parent().map(|folder| folder.join("")).unwrap_or_default();
+            if matches!(family, Family::Gnu | Family::Clang) {
+                add(format!(
+                    "-ffile-prefix-map={}/={}",
+                    self.folder_of(index).display(),
+                    spelt_folder.display()
+                )
+                .into());
+            }
+            if unit.dialect.language.is_fortran() {
+                // The compiler looks beside the source for modules and INCLUDE files.
+                add(joined("-I", &folder_of(&unit.path)));
+                add(joined("-I", self.folder.path()));
+            }
+        }
+        let has_c = units.iter().any(|unit| !unit.dialect.language.is_fortran());
+        if has_c && matches!(family, Family::Gnu | Family::Clang) {
+            add(format!("-ffile-prefix-map={}=", self.anchor).into());
+        }
+        for &index in self
+            .moved
+            .iter()
+            .filter(|&&index| has_c && self.project.files[index].source.has_computed_includes())
+        {
+            add(joined(
+                if matches!(family, Family::Gnu | Family::Clang) { "-iquote" } else { "-I" },
+                &folder_of(&self.project.paths[index]),
+            ));
+        }
+        before.into_iter().chain(arguments).collect()
+    }
+
+    /// Makes a compiler's message name the originals.
+    pub(super) fn restore_paths(&self, text: &[u8], escape: impl Fn(&str) -> String) -> Vec<u8> {
+        let mut text = text.replace(escape(&self.anchor), "");
+        for &index in &self.moved {
+            text = text.replace(
+                escape(&self.copy_of(index).to_string_lossy()),
+                escape(&self.project.paths[index].to_string_lossy()),
+            );
+        }
+        for (name, index) in self.fortran_links() {
+            text = text.replace(
+                escape(&name.to_string_lossy()),
+                escape(&self.project.paths[index].to_string_lossy()),
+            );
+        }
+        text
+    }
+
+    /// The links that stand for INCLUDE files, the longest name first, each with its file.
+    fn fortran_links(&self) -> Vec<(PathBuf, usize)> {
+        let entries = fs::read_dir(self.folder.path())
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter(|entry| entry.path().is_symlink());
+        let mut links: Vec<_> = entries
+            .filter_map(|entry| Some((entry.path(), entry.file_name().to_str()?.parse().ok()?)))
+            .collect();
+        links.sort_by_key(|(path, _)| std::cmp::Reverse(path.as_os_str().len()));
+        links
+    }
+
+    /// Makes a dependency file name the originals, and none of the files in `ours`.
+    pub(super) fn restore_dependencies(&self, path: &Path, ours: &Path) -> std::io::Result<()> {
+        let Ok(old) = fs::read(path) else { return Ok(()) };
+        let escape = |path: &str| path.replace('$', "$$").replace('#', "\\#").replace(' ', "\\ ");
+        let mut text = self.restore_paths(&old, escape);
+        for name in ["accinst.h", "accinst_depend.inc"].map(|name| escape(&ours.join(name).to_string_lossy()))
+        {
+            text = text.replace(format!("{name}:"), "").replace(name, "");
+        }
+        if text == old { Ok(()) } else { fs::write(path, text) }
+    }
+}

@@ -1,0 +1,90 @@
+//! The front end for Fortran, in fixed and free form.
+//!
+//! Lines are joined into statements, tree-sitter nests the statements that open and close something, and
+//! directives are then paired with their loops and END directives.
+
+mod classify;
+mod constructs;
+mod lines;
+mod nesting;
+mod procedures;
+mod statements;
+
+use std::collections::HashSet;
+
+use lines::{Line, Lines};
+
+use crate::pass::Pass;
+use crate::preprocessor::{Configuration, Macros};
+use crate::source::Scan;
+use crate::{Form, Model, Refusal, Source, Span, leading_word, lossy, words};
+
+pub(crate) fn scan(text: &[u8], form: Form) -> Scan {
+    let mut scan = Scan::default();
+    for (span, line) in Lines::new(text, 0..text.len(), form) {
+        match line {
+            Line::Command => {
+                let hash = span.end - text[span.clone()].trim_ascii_start().len();
+                scan.add_command(text, hash..span.end, &crate::c::command_text(&text[span]));
+            }
+            Line::Directive { .. } => scan.has_sentinel = true,
+            Line::Code { content, .. } if is_include(&text[content.clone()]) => {
+                drop(scan.add_include(text, content, true))
+            }
+            Line::Code { .. } | Line::Comment => {}
+        }
+    }
+    scan
+}
+
+fn is_include(content: &[u8]) -> bool {
+    content.trim_ascii_start().split_at_checked(7).is_some_and(|(keyword, rest)| {
+        keyword.eq_ignore_ascii_case(b"include")
+            && matches!(rest.trim_ascii_start().first(), Some(b'"' | b'\''))
+    })
+}
+
+/// The places that may hold a directive, each with its model or the macro that may hide it.
+pub(crate) fn sites<'a>(
+    source: &'a Source,
+    form: Form,
+    macros: &Macros,
+) -> Vec<(usize, Option<Model>, Option<&'a [u8]>)> {
+    let text = source.text();
+    if source.conditionals.branches.len() == 1 && !macros.any_makes_directive() {
+        return Vec::new();
+    }
+    let site = |(span, line): (Span, Line)| match line {
+        Line::Directive { model, .. } => Some((span.start, Some(model), None)),
+        _ => {
+            let word = leading_word(text[span.clone()].trim_ascii_start());
+            macros.may_make_directive(word).then_some((span.start, None, Some(word)))
+        }
+    };
+    Lines::new(text, 0..text.len(), form).filter_map(site).collect()
+}
+
+pub(crate) fn pass(
+    source: &Source,
+    form: Form,
+    macros: &Macros,
+    configuration: &Configuration,
+) -> Result<Pass, Refusal> {
+    let statements = statements::read(source, form, macros, configuration);
+    let closers = nesting::closers(&statements)?;
+    let mut pass = procedures::find(source.text(), &statements, &closers);
+    pass.found = constructs::pair(source.text(), &statements, &closers);
+    Ok(pass)
+}
+
+pub(crate) fn identifiers(text: &[u8], span: Span, form: Form) -> HashSet<String> {
+    let mut found = HashSet::new();
+    for (_, line) in Lines::new(text, span, form) {
+        if let Line::Code { content, .. } = line {
+            let (code, _) = lines::without_comment(&text[content], &mut None, form);
+            let outside_strings = code.split(|byte| matches!(byte, b'"' | b'\'')).step_by(2);
+            found.extend(outside_strings.flat_map(words).map(|word| lossy(word).to_ascii_lowercase()));
+        }
+    }
+    found
+}

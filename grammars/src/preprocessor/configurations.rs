@@ -1,0 +1,90 @@
+//! Chooses a few consistent sets of `#if` branches that together reach everything of interest.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::condition::{Assignment, Condition};
+use super::{BranchId, Conditionals};
+use crate::Model;
+
+/// Things that some configuration must have at once.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Goal {
+    pub(crate) branches: [BranchId; 2],
+    /// The model that must be switched on.
+    pub(crate) model: Option<Model>,
+    /// An `#if` expression that must hold.
+    pub(crate) condition: Option<String>,
+}
+
+/// One way to preprocess the file.
+pub(crate) struct Configuration<'a> {
+    conditionals: &'a Conditionals,
+    assignment: Assignment,
+    taken: Vec<bool>,
+    enabled: [bool; 2],
+}
+
+impl Configuration<'_> {
+    pub(crate) fn is_active(&self, offset: usize) -> bool {
+        self.taken.len() == 1 || self.taken[self.conditionals.branch_at(offset)]
+    }
+
+    pub(crate) fn enables(&self, model: Model) -> bool {
+        self.enabled[model as usize]
+    }
+
+    pub(crate) fn satisfies(&self, expression: &str) -> bool {
+        self.assignment.holds(&Condition::parse(expression, &HashMap::new()))
+    }
+
+    fn reaches(&self, goal: &Goal) -> bool {
+        goal.branches.iter().all(|&branch| self.taken[branch])
+            && goal.model.is_none_or(|model| self.enables(model))
+            && goal.condition.as_deref().is_none_or(|expression| self.satisfies(expression))
+    }
+}
+
+pub(crate) struct Planner<'a> {
+    conditionals: &'a Conditionals,
+    pending: BTreeSet<Goal>,
+    seen: BTreeSet<Goal>,
+}
+
+impl<'a> Planner<'a> {
+    pub(crate) fn new(conditionals: &'a Conditionals) -> Planner<'a> {
+        Planner { conditionals, pending: BTreeSet::new(), seen: BTreeSet::new() }
+    }
+
+    /// Asks for a goal, unless one of the configurations in `done` has reached it already.
+    pub(crate) fn want(&mut self, goal: Goal, done: &[Configuration]) {
+        if self.seen.insert(goal.clone()) && !done.iter().any(|configuration| configuration.reaches(&goal)) {
+            self.pending.insert(goal);
+        }
+    }
+
+    /// A configuration that reaches as many pending goals as fit together. Goals that none reaches are dropped.
+    pub(crate) fn next(&mut self) -> Option<Configuration<'a>> {
+        let features = Model::ALL.map(|model| Condition::defined(model.feature_macro()));
+        let mut assignment = Assignment::default();
+        let mut reached_any = false;
+        self.pending.retain(|goal| {
+            let extra =
+                goal.condition.as_deref().map(|expression| Condition::parse(expression, &HashMap::new()));
+            let mut wanted: Vec<_> =
+                goal.branches.iter().flat_map(|&id| self.conditionals.requirements(id)).collect();
+            wanted.extend(
+                goal.model
+                    .map(|model| &features[model as usize])
+                    .into_iter()
+                    .chain(&extra)
+                    .map(|it| (it, true)),
+            );
+            let reached = assignment.require(wanted);
+            reached_any |= reached;
+            !reached && reached_any
+        });
+        let enabled = features.map(|feature| assignment.require(vec![(&feature, true)]));
+        let taken = self.conditionals.taken(&assignment);
+        reached_any.then_some(Configuration { conditionals: self.conditionals, assignment, taken, enabled })
+    }
+}

@@ -1,0 +1,242 @@
+//! Expands the macros that hide directives or statements. All others are left as they are.
+
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use bstr::ByteSlice;
+
+use super::{Command, Configuration, TOP};
+use crate::{Source, leading_word, lossy, words};
+
+#[derive(Debug)]
+pub(crate) struct Definition {
+    pub(crate) name: String,
+    parameters: Option<Vec<Vec<u8>>>,
+    pub(crate) body: Vec<u8>,
+}
+
+impl Definition {
+    pub(super) fn parse(text: &[u8]) -> Definition {
+        let name = leading_word(text);
+        let rest = &text[name.len()..];
+        let (parameters, body) = match rest.strip_prefix(b"(").and_then(|rest| rest.split_once_str(")")) {
+            Some((list, body)) => {
+                (Some(list.split_str(",").map(|it| it.trim_ascii().to_vec()).collect()), body)
+            }
+            None => (None, rest),
+        };
+        Definition { name: lossy(name), parameters, body: body.trim_ascii().to_vec() }
+    }
+
+    pub(crate) fn makes_directive(&self) -> bool {
+        let is_sentinel = |text: &[u8]| [b"$omp", b"$acc"].iter().any(|it| text.eq_ignore_ascii_case(*it));
+        self.body.contains_str("_Pragma") || self.body.get(1..5).is_some_and(is_sentinel)
+    }
+
+    fn makes_statement(&self) -> bool {
+        self.body.find_byteset(b"{};").is_some()
+            || matches!(leading_word(&self.body), b"for" | b"while" | b"if")
+    }
+}
+
+struct Visible<'a> {
+    definition: &'a Definition,
+    /// Where the file itself defines it, as opposed to a header.
+    offset: Option<usize>,
+    condition: Option<String>,
+}
+
+/// The macros of a file and its headers.
+pub(crate) struct Macros<'a> {
+    by_name: HashMap<&'a [u8], Vec<Visible<'a>>>,
+    /// The names that may expand to a directive.
+    directive_makers: HashSet<&'a [u8]>,
+}
+
+impl<'a> Macros<'a> {
+    pub(crate) fn new(source: &'a Source, headers: &[&'a Source]) -> Macros<'a> {
+        let mut macros = Macros { by_name: HashMap::new(), directive_makers: HashSet::new() };
+        let mut users: HashMap<&[u8], Vec<&[u8]>> = HashMap::new();
+        let mut makers = Vec::new();
+        for file in headers.iter().copied().chain([source]) {
+            for line in &file.commands {
+                let Command::Define(definition) = &line.command else { continue };
+                let name = definition.name.as_bytes();
+                let branch = file.conditionals.branch_at(line.span.start);
+                macros.by_name.entry(name).or_default().push(Visible {
+                    definition,
+                    offset: std::ptr::eq(file, source).then_some(line.span.start),
+                    condition: (branch != TOP).then(|| file.conditionals.expression(branch)).flatten(),
+                });
+                words(&definition.body).for_each(|word| users.entry(word).or_default().push(name));
+                makers.extend(definition.makes_directive().then_some(name));
+            }
+        }
+        while let Some(name) = makers.pop() {
+            if macros.directive_makers.insert(name) {
+                makers.extend(users.get(name).into_iter().flatten());
+            }
+        }
+        macros
+    }
+
+    pub(crate) fn may_make_directive(&self, name: &[u8]) -> bool {
+        !self.directive_makers.is_empty() && self.directive_makers.contains(name)
+    }
+
+    pub(crate) fn may_make_statement(&self, name: &[u8]) -> bool {
+        self.by_name.get(name).is_some_and(|all| all.iter().any(|it| it.definition.makes_statement()))
+    }
+
+    pub(crate) fn any_makes_directive(&self) -> bool {
+        !self.directive_makers.is_empty()
+    }
+
+    /// The conditions under which `name`, or a macro that it uses to make a directive, means something else.
+    pub(crate) fn alternatives(&self, name: &'a [u8]) -> BTreeSet<&str> {
+        let (mut conditions, mut seen, mut pending) = (BTreeSet::new(), HashSet::from([name]), vec![name]);
+        while let Some(name) = pending.pop() {
+            for visible in self.by_name.get(name).into_iter().flatten() {
+                conditions.extend(visible.condition.as_deref());
+                let used = words(&visible.definition.body);
+                pending.extend(used.filter(|&word| self.may_make_directive(word) && seen.insert(word)));
+            }
+        }
+        conditions
+    }
+}
+
+/// Expands text as one configuration would at one place.
+pub(crate) struct Expander<'a> {
+    macros: &'a Macros<'a>,
+    configuration: &'a Configuration<'a>,
+    offset: usize,
+    conditions: RefCell<BTreeSet<&'a str>>,
+    /// Bounds the work, because macros can grow text exponentially.
+    budget: Cell<usize>,
+}
+
+impl<'a> Expander<'a> {
+    pub(crate) fn new(
+        macros: &'a Macros<'a>,
+        configuration: &'a Configuration<'a>,
+        offset: usize,
+    ) -> Expander<'a> {
+        Expander { macros, configuration, offset, conditions: RefCell::default(), budget: Cell::new(1 << 16) }
+    }
+
+    /// The `#if` expression under which the directives expanded so far come out as they did.
+    pub(crate) fn condition(&self) -> Option<String> {
+        let conditions = self.conditions.borrow();
+        (!conditions.is_empty()).then(|| conditions.iter().copied().collect::<Vec<_>>().join(" && "))
+    }
+
+    pub(crate) fn expand(&self, text: &[u8]) -> Vec<u8> {
+        self.expand_except(text, &mut Vec::new())
+    }
+
+    fn definition(&self, name: &[u8]) -> Option<&'a Visible<'a>> {
+        self.macros.by_name.get(name)?.iter().rfind(|visible| {
+            visible.offset.is_none_or(|offset| offset < self.offset)
+                && visible.condition.as_deref().is_none_or(|it| self.configuration.satisfies(it))
+        })
+    }
+
+    fn expand_except(&self, mut text: &[u8], open: &mut Vec<&'a str>) -> Vec<u8> {
+        let mut output = Vec::new();
+        while !text.is_empty() {
+            let (token, rest) = text.split_at(token_length(text));
+            text = rest;
+            let usable = |it: &&Visible| open.len() < 32 && !open.contains(&it.definition.name.as_str());
+            let call =
+                self.definition(token).filter(usable).filter(|_| self.budget.get() > 0).and_then(|visible| {
+                    let (arguments, after) = match visible.definition.parameters {
+                        Some(_) => read_arguments(rest)?,
+                        None => (Vec::new(), rest),
+                    };
+                    Some((visible, arguments, after))
+                });
+            let Some((visible, arguments, after)) = call else {
+                output.extend(token);
+                continue;
+            };
+            text = after;
+            if self.macros.may_make_directive(token) {
+                self.conditions.borrow_mut().extend(visible.condition.as_deref());
+            }
+            open.push("");
+            let body = self.substitute(visible.definition, &arguments, open);
+            open.pop();
+            self.budget.set(self.budget.get().saturating_sub(body.len() + 1));
+            open.push(&visible.definition.name);
+            output.extend(self.expand_except(&body, open));
+            open.pop();
+        }
+        output
+    }
+
+    fn substitute(&self, definition: &Definition, arguments: &[&[u8]], open: &mut Vec<&'a str>) -> Vec<u8> {
+        let argument = |word: &[u8]| {
+            definition.parameters.iter().flatten().enumerate().find_map(|(at, parameter)| {
+                match parameter.strip_suffix(b"...") {
+                    Some(name) => (word == name || word == b"__VA_ARGS__")
+                        .then(|| arguments.get(at..).unwrap_or_default().join(&b',')),
+                    None => {
+                        (word == parameter).then(|| arguments.get(at).copied().unwrap_or_default().to_vec())
+                    }
+                }
+            })
+        };
+        let (mut output, mut text) = (Vec::new(), definition.body.as_slice());
+        while !text.is_empty() && output.len() < self.budget.get() {
+            if let Some(rest) = text.strip_prefix(b"##") {
+                output.truncate(output.trim_ascii_end().len());
+                text = rest.trim_ascii_start();
+                continue;
+            }
+            let (token, rest) = text.split_at(token_length(text));
+            text = rest;
+            match argument(token) {
+                None => output.extend(token),
+                Some(value) if output.trim_ascii_end().ends_with(b"#") => {
+                    output.truncate(output.trim_ascii_end().len() - 1);
+                    output.extend(
+                        [b"\"", &*value.trim_ascii().replace("\\", "\\\\").replace("\"", "\\\""), b"\""]
+                            .concat(),
+                    );
+                }
+                Some(value) => output.extend(self.expand_except(value.trim_ascii(), open)),
+            }
+        }
+        output
+    }
+}
+
+/// The length of the word, quoted text or single byte that `text` starts with.
+fn token_length(text: &[u8]) -> usize {
+    match text[0] {
+        b'"' | b'\'' => crate::c::quoted_length(text),
+        _ => leading_word(text).len().max(1),
+    }
+}
+
+/// The arguments of a macro call, and the text after its closing bracket.
+fn read_arguments(text: &[u8]) -> Option<(Vec<&[u8]>, &[u8])> {
+    let text = text.trim_ascii_start().strip_prefix(b"(")?;
+    let (mut arguments, mut depth, mut start, mut at) = (Vec::new(), 0, 0, 0);
+    loop {
+        match *text.get(at)? {
+            b'(' => depth += 1,
+            b')' if depth > 0 => depth -= 1,
+            byte @ (b')' | b',') if depth == 0 => {
+                arguments.push(&text[start..at]);
+                start = at + 1;
+                if byte == b')' {
+                    return Some((arguments, &text[start..]));
+                }
+            }
+            _ => {}
+        }
+        at += token_length(&text[at..]);
+    }
+}

@@ -1,0 +1,188 @@
+//! A file after the first, cheap pass: its includes, its macros and its `#if` tree.
+
+use std::collections::HashSet;
+
+use bstr::ByteSlice;
+
+use crate::preprocessor::{Command, CommandLine, Conditionals, Macros};
+use crate::{Dialect, Language, Outline, Span, c, fortran, lossy, outline, words};
+
+pub struct Source {
+    text: Vec<u8>,
+    dialect: Dialect,
+    includes: Vec<Include>,
+    /// Whether the scan saw a directive, or what may be one.
+    has_sentinel: bool,
+    pub(crate) commands: Vec<CommandLine>,
+    pub(crate) conditionals: Conditionals,
+}
+
+/// An `#include` or a Fortran INCLUDE line that spells out its file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Include {
+    /// The name with the quotes or angle brackets around it.
+    pub span: Span,
+    pub name: String,
+    pub angled: bool,
+    /// Whether it is a Fortran INCLUDE line, which the preprocessor does not follow.
+    pub is_fortran_line: bool,
+}
+
+/// Why a file is not read at all.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Refusal {
+    #[error("it holds a NUL byte, so it is binary or UTF-16; save it as UTF-8, or exclude it")]
+    Binary,
+    #[error("it is larger than the limit of {} MB; split it, or exclude it", Source::LARGEST / 1_000_000)]
+    TooLarge,
+    #[error("its brackets or `#if` lines nest or branch past any real code; check it, or exclude it")]
+    TooIntricate,
+    #[error("parsing it took over {seconds} s, so it is unlikely to be valid code; check it, or exclude it")]
+    TooSlow { seconds: u64 },
+}
+
+/// What a language's scanner finds.
+#[derive(Default)]
+pub(crate) struct Scan {
+    pub(crate) commands: Vec<CommandLine>,
+    pub(crate) includes: Vec<Include>,
+    pub(crate) has_sentinel: bool,
+}
+
+impl Scan {
+    /// Records the preprocessor line at `span`, whose text after the `#` is `cleaned`.
+    pub(crate) fn add_command(&mut self, text: &[u8], span: Span, cleaned: &[u8]) {
+        let command = Command::parse(cleaned);
+        if matches!(command, Command::Include) {
+            self.add_include(text, span.clone(), false);
+        }
+        self.commands.push(CommandLine { span, command });
+    }
+
+    pub(crate) fn add_include(&mut self, text: &[u8], line: Span, is_fortran_line: bool) -> Option<()> {
+        let open = line.start + text[line.clone()].find_byteset(b"\"<'")?;
+        let angled = text[open] == b'<';
+        let close = open + 1 + text[open + 1..line.end].find_byte(if angled { b'>' } else { text[open] })?;
+        self.includes.push(Include {
+            span: open..close + 1,
+            name: lossy(&text[open + 1..close]),
+            angled,
+            is_fortran_line,
+        });
+        Some(())
+    }
+}
+
+impl Source {
+    /// The size limit in bytes.
+    pub const LARGEST: usize = 64_000_000;
+
+    pub fn scan(text: Vec<u8>, mut dialect: Dialect) -> Result<Source, Refusal> {
+        if text.len() > Source::LARGEST {
+            return Err(Refusal::TooLarge);
+        }
+        if text.find_byte(0).is_some() {
+            return Err(Refusal::Binary);
+        }
+        let Scan { commands, includes, has_sentinel } = match dialect.language {
+            Language::Fortran(form) => fortran::scan(&text, form),
+            Language::C | Language::Cpp => c::scan(&text),
+        };
+        // Compilers accept line markers without the preprocessor, but no other such line.
+        dialect.preprocessed |=
+            commands.iter().any(|line| !matches!(line.command, Command::Line { .. } | Command::Other));
+        let conditionals = Conditionals::new(&commands, text.len());
+        Ok(Source { text, dialect, includes, has_sentinel, commands, conditionals })
+    }
+
+    pub fn text(&self) -> &[u8] {
+        &self.text
+    }
+
+    pub fn dialect(&self) -> Dialect {
+        self.dialect
+    }
+
+    pub fn includes(&self) -> &[Include] {
+        &self.includes
+    }
+
+    /// Whether it names a file through a macro, or asks whether one exists.
+    pub fn has_computed_includes(&self) -> bool {
+        let spelt_out = self.includes.iter().filter(|include| !include.is_fortran_line).count();
+        self.commands.iter().filter(|line| matches!(line.command, Command::Include)).count() > spelt_out
+            || self.text.contains_str("__has_include")
+    }
+
+    /// Where the text starts, after any byte order mark.
+    pub fn start(&self) -> usize {
+        text_start(&self.text)
+    }
+
+    /// Whether this is the output of a preprocessor, so that its line markers name the real source.
+    pub fn is_preprocessor_output(&self) -> bool {
+        self.text.starts_with(b"#")
+            && matches!(
+                self.commands.first(),
+                Some(CommandLine { command: Command::Line { number: 0 | 1, file: Some(_) }, .. })
+            )
+    }
+
+    /// Whether [`Source::outline`] could find a directive. `headers` are all the files that this one includes.
+    pub fn may_hold_directives(&self, headers: &[&Source]) -> bool {
+        self.has_sentinel
+            || headers.iter().chain([&self]).any(|file| file.defines_directive_macro()) && {
+                let macros = Macros::new(self, headers);
+                words(&self.text).any(|word| macros.may_make_directive(word))
+            }
+    }
+
+    fn defines_directive_macro(&self) -> bool {
+        self.commands.iter().any(|line| matches!(&line.command, Command::Define(it) if it.makes_directive()))
+    }
+
+    pub fn outline(&self, headers: &[&Source]) -> Result<Outline, Refusal> {
+        outline::build(self, &Macros::new(self, headers))
+    }
+
+    /// The identifiers in the code of a span, in lower case for Fortran.
+    pub fn identifiers(&self, span: Span) -> HashSet<String> {
+        match self.dialect.language {
+            Language::Fortran(form) => fortran::identifiers(&self.text, span, form),
+            Language::C | Language::Cpp => c::identifiers(&self.text[span]),
+        }
+    }
+
+    /// The name and the replacement text of each macro that the file defines.
+    pub fn macros(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        self.commands.iter().filter_map(|line| match &line.command {
+            Command::Define(definition) => Some((definition.name.as_str(), definition.body.as_slice())),
+            _ => None,
+        })
+    }
+
+    /// Whether the text at `outer` is compiled whenever the text at `inner` is.
+    pub fn is_compiled_with(&self, outer: usize, inner: usize) -> bool {
+        self.conditionals.encloses(self.conditionals.branch_at(outer), self.conditionals.branch_at(inner))
+    }
+
+    /// An `#if` expression for "the text at this offset is compiled", or `None` if it always is.
+    pub fn condition_at(&self, offset: usize) -> Option<String> {
+        self.conditionals.expression(self.conditionals.branch_at(offset))
+    }
+
+    /// The places where a compiler that skipped the text at `offset` may start to read again.
+    pub fn places_after_skipping(&self, offset: usize) -> impl Iterator<Item = usize> {
+        let tree = &self.conditionals;
+        tree.ancestry(tree.branch_at(offset)).map(|id| tree.branches[id].span.end).filter_map(|end| {
+            // The lines that end the later arms of a group are found in turn, from the places returned here.
+            let line = self.commands.get(self.commands.partition_point(|line| line.span.start < end))?;
+            Some(line.span.end)
+        })
+    }
+}
+
+pub(crate) fn text_start(text: &[u8]) -> usize {
+    if text.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 }
+}

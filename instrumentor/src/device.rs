@@ -1,0 +1,195 @@
+//! Finds the functions that are compiled for a device, where a call to a timer would not link.
+//!
+//! Compilers do that to a function that a directive declares, and to one that device code in the same
+//! translation unit calls. Calls are followed by name alone, which errs towards finding too many.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use accinst_grammars::{Class, Function, Model, Outline, Region, Span};
+
+use crate::{File, Kind};
+
+#[derive(Clone, Debug)]
+pub(crate) struct DeviceCode {
+    pub(crate) model: Model,
+    pub(crate) span: Span,
+    pub(crate) is_called_by_host: bool,
+}
+
+/// Whether the code that a region governs is device code.
+pub(crate) fn runs_on_device(region: &Region) -> bool {
+    let directive = &region.directive;
+    directive.offloads() || directive.model == Model::OpenAcc && directive.class() == Some(Class::Subsidiary)
+}
+
+pub(crate) fn has_device_code(outline: &Outline) -> bool {
+    !outline.device_names.is_empty() || outline.regions.iter().any(runs_on_device)
+}
+
+pub(crate) fn functions_with_host_regions(outline: &Outline) -> impl Iterator<Item = &Function> {
+    let is_candidate = |region: &&Region| region.directive.class().and_then(Kind::of).is_some();
+    let offloading = offloading_functions(outline, None);
+    let holders: BTreeSet<usize> =
+        outline.regions.iter().filter(is_candidate).filter_map(|region| region.function).collect();
+    holders
+        .into_iter()
+        .filter(move |index| !offloading.contains(index))
+        .map(|index| &outline.functions[index])
+}
+
+fn offloading_functions(outline: &Outline, model: Option<Model>) -> BTreeSet<usize> {
+    let offloads =
+        |it: &&Region| it.directive.offloads() && model.is_none_or(|model| model == it.directive.model);
+    outline.regions.iter().filter(offloads).filter_map(|region| region.function).collect()
+}
+
+/// A function, as the index of its file and its index in that file's outline.
+type FunctionId = (usize, usize);
+
+struct Unit<'a> {
+    files: &'a [File],
+    outlines: Vec<(usize, &'a Outline)>,
+    functions: HashMap<&'a str, Vec<(FunctionId, &'a Function)>>,
+    macros: HashMap<&'a str, Vec<&'a [u8]>>,
+}
+
+/// The device code of one translation unit, each piece with its file.
+pub(crate) fn find(
+    files: &[File],
+    outlines: &[Option<&Outline>],
+    members: &[usize],
+) -> Vec<(usize, DeviceCode)> {
+    let outlines: Vec<_> = members.iter().filter_map(|&file| Some((file, outlines[file]?))).collect();
+    if !outlines.iter().any(|(_, outline)| has_device_code(outline)) {
+        return Vec::new();
+    }
+    let mut unit = Unit { files, outlines, functions: HashMap::new(), macros: HashMap::new() };
+    for &(file, outline) in &unit.outlines {
+        for (index, function) in outline.functions.iter().enumerate() {
+            function
+                .called_as
+                .iter()
+                .for_each(|name| unit.functions.entry(name).or_default().push(((file, index), function)));
+        }
+    }
+    for (name, body) in members.iter().flat_map(|&file| files[file].source.macros()) {
+        unit.macros.entry(name).or_default().push(body);
+    }
+    Model::ALL.into_iter().flat_map(|model| unit.device_code(model)).collect()
+}
+
+impl<'a> Unit<'a> {
+    fn device_regions(&self, model: Model) -> impl Iterator<Item = (usize, &'a Region)> {
+        let regions = self
+            .outlines
+            .iter()
+            .flat_map(|&(file, outline)| outline.regions.iter().map(move |region| (file, region)));
+        regions.filter(move |(_, region)| region.directive.model == model && runs_on_device(region))
+    }
+
+    fn device_code(&self, model: Model) -> Vec<(usize, DeviceCode)> {
+        let offloading: HashSet<FunctionId> = (self.outlines.iter())
+            .flat_map(|&(file, outline)| {
+                offloading_functions(outline, Some(model)).into_iter().map(move |it| (file, it))
+            })
+            .collect();
+        let declared: HashSet<&str> = (self.outlines.iter())
+            .flat_map(|(_, outline)| &outline.device_names)
+            .filter_map(|(by, name)| (*by == model).then_some(name.as_str()))
+            .collect();
+        let mut names: Vec<String> = declared.iter().map(|&name| name.to_owned()).collect();
+        let mut covered = (usize::MAX, 0);
+        for (file, region) in self.device_regions(model) {
+            if covered.0 != file || covered.1 <= region.span.start {
+                names.extend(self.files[file].source.identifiers(region.span.clone()));
+                covered = (file, region.span.end);
+            }
+        }
+        // A lambda that is passed to a function that offloads is likely to be what it offloads.
+        let offloads = |(_, holders): &(&&str, &Vec<(FunctionId, &Function)>)| {
+            holders.iter().any(|(id, _)| offloading.contains(id))
+        };
+        names.extend(self.functions.iter().filter(offloads).map(|(&name, _)| name.to_owned()));
+
+        // Device code cannot offload, so a mention of a function that does is of something else by that name.
+        let on_device = self.reach(names, |id, name| !offloading.contains(&id) || declared.contains(name));
+        let on_host = if on_device.is_empty() {
+            HashMap::new()
+        } else {
+            self.reach(self.host_names(model, &on_device), |_, _| true)
+        };
+        let mut code: Vec<_> = (on_device.iter())
+            .map(|(id, function)| {
+                (
+                    id.0,
+                    DeviceCode {
+                        model,
+                        span: function.span.clone(),
+                        is_called_by_host: on_host.contains_key(id),
+                    },
+                )
+            })
+            .collect();
+        code.extend(
+            self.device_regions(model)
+                .flat_map(|(file, region)| self.included_in(file, &region.span))
+                .map(|file| (file, DeviceCode { model, span: 0..usize::MAX, is_called_by_host: false })),
+        );
+        code
+    }
+
+    fn included_in(&self, file: usize, span: &Span) -> impl Iterator<Item = usize> {
+        let File { source, includes, .. } = &self.files[file];
+        let first = source.includes().partition_point(|include| include.span.start < span.start);
+        let end = source.includes().partition_point(|include| include.span.start < span.end);
+        includes[first..end].iter().flatten().copied()
+    }
+
+    /// The identifiers in the code that only the host runs.
+    fn host_names(&self, model: Model, on_device: &HashMap<FunctionId, &Function>) -> Vec<String> {
+        let mut names = Vec::new();
+        for &(file, outline) in &self.outlines {
+            let regions = self.device_regions(model).filter(|it| it.0 == file).map(|it| &it.1.span);
+            let mut holes: Vec<&Span> = regions
+                .chain(on_device.iter().filter(|(id, _)| id.0 == file).map(|(_, it)| &it.span))
+                .collect();
+            holes.sort_by_key(|hole| hole.start);
+            let mut holes = holes.into_iter().peekable();
+            let mut from = 0;
+            for function in &outline.functions {
+                from = from.max(function.span.start);
+                while from < function.span.end {
+                    let hole = holes.next_if(|hole| hole.start < function.span.end);
+                    let to = hole.map_or(function.span.end, |hole| hole.start.max(from));
+                    names.extend(self.files[file].source.identifiers(from..to));
+                    from = hole.map_or(to, |hole| hole.end.max(from));
+                }
+            }
+        }
+        names
+    }
+
+    /// The functions that `names` lead to, through functions and macros.
+    fn reach(
+        &self,
+        mut names: Vec<String>,
+        admits: impl Fn(FunctionId, &str) -> bool,
+    ) -> HashMap<FunctionId, &'a Function> {
+        let (mut reached, mut seen) = (HashMap::new(), HashSet::new());
+        while let Some(name) = names.pop() {
+            if !seen.insert(name.clone()) {
+                continue;
+            }
+            for &(id, function) in self.functions.get(name.as_str()).into_iter().flatten() {
+                if admits(id, &name) && reached.insert(id, function).is_none() {
+                    names.extend(self.files[id.0].source.identifiers(function.span.clone()));
+                }
+            }
+            let bodies = self.macros.get(name.as_str()).into_iter().flatten();
+            let words =
+                bodies.flat_map(|body| body.split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_'));
+            names.extend(words.map(|word| String::from_utf8_lossy(word).into_owned()));
+        }
+        reached
+    }
+}

@@ -1,0 +1,23 @@
+//! Decides which regions get timers, and writes the calls into their source text.
+//! Opens no files and starts no compilers.
+//!
+//! [`plan`] looks at a set of files together, because a header can hide a directive or declare device code.
+//! [`rewrite`] applies one file's plan, and [`strip`] undoes that.
+
+mod clauses;
+mod context;
+mod device;
+mod filter;
+mod names;
+mod plan;
+mod probes;
+mod project;
+mod strip;
+mod write;
+
+pub use accinst_grammars::{Dialect, Form, Include, Language, Model, Refusal, Source};
+pub use filter::{Filter, Kind, Patterns};
+pub use plan::{Entry, Plan, Status};
+pub use project::{File, Options, plan};
+pub use strip::{StripError, is_instrumented, strip};
+pub use write::{Target, rewrite};

@@ -1,0 +1,442 @@
+//! Decides for each directive of a file whether it is timed, and where its steps go.
+
+use std::collections::BTreeSet;
+
+use accinst_grammars::{
+    Association, Class, Exit, Extent, Function, LineIndex, Model, Obstacle, Outline, Region, Source, Span,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::clauses::OrderReader;
+use crate::context::{self, Context};
+use crate::device::DeviceCode;
+use crate::names::{Hazard, Timer};
+use crate::probes::{self, Probes, Setting, Step};
+use crate::{File, Kind, Options, filter};
+
+#[derive(Debug, Default)]
+pub struct Plan {
+    /// One for each directive, and for each function that is to be timed, in source order.
+    pub entries: Vec<Entry>,
+    /// The models whose directives are left alone because the compiler will ignore them.
+    pub ignored_models: BTreeSet<Model>,
+    pub(crate) insertions: Vec<Insertion>,
+    pub(crate) needs_header: bool,
+    /// Whether it times statements outside any function, so that a file that includes it needs the header first.
+    pub(crate) is_fragment: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Entry {
+    pub file: String,
+    pub line: usize,
+    pub directive: String,
+    pub status: Status,
+    pub reason: Option<String>,
+    pub function: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    Timed,
+    /// It should be timed, but could not be safely.
+    Skipped,
+    /// No timer belongs there, or the user asked for none.
+    NotTimed,
+}
+
+#[derive(Debug)]
+pub(crate) struct Insertion {
+    pub(crate) offset: usize,
+    /// Orders the insertions at one offset.
+    pub(crate) rank: (Phase, isize),
+    pub(crate) steps: Vec<Step>,
+    pub(crate) timer: Timer,
+    pub(crate) model: Option<Model>,
+    pub(crate) guard: Guard,
+    /// Where the text is whose indentation it takes.
+    pub(crate) anchor: usize,
+    /// A word that completes the statement that is cut at `offset`.
+    pub(crate) completion: &'static str,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Phase {
+    Closing,
+    Opening,
+}
+
+/// When a construct's steps are in different `#if` branches, the first defines a macro that the others test.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Guard {
+    None,
+    /// With the `#if` expression under which it is timed at all.
+    Define(Option<String>),
+    Test,
+    TestAndUndefine,
+}
+
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+enum Decline {
+    #[error("it governs no work of its own")]
+    NoWork,
+    #[error("it is device code")]
+    DeviceCode,
+    #[error("it is inside a simd loop or an atomic statement")]
+    InsideSimd,
+    #[error("it often costs less than a timer; choose its kind to time it")]
+    OptIn,
+    #[error("a filter excludes it")]
+    Filtered,
+    #[error("an `accinst: off` comment excludes it")]
+    SwitchedOff,
+    #[error("the compiler is not told to obey it")]
+    Ignored,
+
+    #[error("the directive is unknown")]
+    Unknown,
+    #[error("its function is compiled for a device too, where a timer would not link")]
+    SharedWithDevice,
+    #[error("PURE, ELEMENTAL and constexpr code and DO CONCURRENT loops admit no call to a timer")]
+    Pure,
+    #[error("a workshare construct admits no call")]
+    InsideWorkshare,
+    #[error("a call here would break the OpenMP construct around it; build through `accinst cc`")]
+    OtherModel,
+    #[error(
+        "its loop shares a terminal label with a parallel or recursive outer loop; give it its own label"
+    )]
+    SharedLabel,
+    #[error("an ENTRY, an INCLUDE or a conditional line hides where it starts or returns")]
+    UncertainBody,
+    #[error(transparent)]
+    Obstacle(Obstacle),
+}
+
+impl Decline {
+    fn status(self) -> Status {
+        use Decline::{DeviceCode, Filtered, Ignored, InsideSimd, NoWork, OptIn, SwitchedOff};
+        match self {
+            NoWork | DeviceCode | InsideSimd | OptIn | Filtered | SwitchedOff | Ignored => Status::NotTimed,
+            _ => Status::Skipped,
+        }
+    }
+}
+
+/// A region that is timed.
+struct Accepted<'a> {
+    extent: &'a Extent,
+    condition: Option<String>,
+}
+
+struct Planner<'a> {
+    file: &'a File,
+    source: &'a Source,
+    outline: &'a Outline,
+    on_device: &'a [DeviceCode],
+    options: &'a Options,
+    contexts: Vec<Context>,
+    switched_off: Vec<Span>,
+    lines: LineIndex<'a>,
+    is_fortran: bool,
+}
+
+impl Plan {
+    /// Whether the file stays as it is.
+    pub fn is_empty(&self) -> bool {
+        self.insertions.is_empty() && !self.needs_header
+    }
+
+    pub(crate) fn new(file: &File, outline: &Outline, on_device: &[DeviceCode], options: &Options) -> Plan {
+        let source = &file.source;
+        let planner = Planner {
+            file,
+            source,
+            outline,
+            on_device,
+            options,
+            contexts: context::contexts(&outline.regions),
+            switched_off: filter::switched_off(source.text()),
+            lines: LineIndex::new(source),
+            is_fortran: source.dialect().language.is_fortran(),
+        };
+        let mut plan = Plan::default();
+        let timed_functions = planner.add_regions(&mut plan);
+        for index in timed_functions.into_iter().filter(|_| options.filter.times_functions) {
+            planner.add_function(&mut plan, &outline.functions[index]);
+        }
+        plan.entries.sort_by_key(|entry| entry.line);
+        plan.insertions.sort_by_key(|insertion| (insertion.offset, insertion.rank));
+        plan
+    }
+}
+
+impl<'a> Planner<'a> {
+    /// Returns the functions that hold timed regions.
+    fn add_regions(&self, plan: &mut Plan) -> BTreeSet<usize> {
+        let regions = &self.outline.regions;
+        let decisions: Vec<_> = regions
+            .iter()
+            .zip(&self.contexts)
+            .map(|(region, context)| self.decide(region, context))
+            .collect();
+        // An untied task cannot be followed from thread to thread through a scheduling point that has no steps.
+        let untracked_tasks: BTreeSet<usize> = (0..regions.len())
+            .filter(|&index| {
+                decisions[index].is_err() && context::is_scheduling_point(&regions[index].directive)
+            })
+            .filter_map(|index| self.contexts[index].untied_task)
+            .collect();
+        let is_tracked = |task: usize| decisions[task].is_ok() && !untracked_tasks.contains(&task);
+        let order_reader = OrderReader::new(self.source);
+        let mut timed_functions = BTreeSet::new();
+        for (index, (region, decision)) in regions.iter().zip(&decisions).enumerate() {
+            let (directive, context) = (&region.directive, &self.contexts[index]);
+            let function = region.function.map(|function| &self.outline.functions[function]);
+            let entry = self.entry(
+                directive.span.start,
+                directive.name(),
+                function,
+                decision.as_ref().err().copied(),
+            );
+            plan.ignored_models.extend(matches!(decision, Err(Decline::Ignored)).then_some(directive.model));
+            if let Ok(accepted) = decision {
+                let may_migrate =
+                    if directive.has("task") { !is_tracked(index) } else { context.may_migrate };
+                let hazards = [
+                    may_migrate.then_some(Hazard::Migration),
+                    self.may_be_cancelled(index).then_some(Hazard::Cancellation),
+                ];
+                let timer = self.timer(
+                    &entry,
+                    directive.span.start,
+                    &hazards.into_iter().flatten().collect::<Vec<_>>(),
+                );
+                let setting = Setting {
+                    is_fortran: self.is_fortran,
+                    has_block: !(self.is_fortran && self.options.lacks_block),
+                    is_in_timed_untied_task: context.untied_task.is_some_and(is_tracked),
+                    orders: order_reader.orders(directive),
+                };
+                self.place(plan, index, accepted, Probes::new(directive, accepted.extent, setting), timer);
+                timed_functions.extend(region.function);
+                plan.is_fragment |= function.is_none();
+            }
+            plan.entries.push(entry);
+        }
+        timed_functions
+    }
+
+    fn decide(&self, region: &'a Region, context: &Context) -> Result<Accepted<'a>, Decline> {
+        let directive = &region.directive;
+        let function = region.function.map(|function| &self.outline.functions[function]);
+        if directive.class().is_none() {
+            return Err(Decline::Unknown);
+        }
+        let conditions = self.host_conditions(region, context)?;
+        let kind = directive
+            .class()
+            .and_then(Kind::of)
+            .filter(|_| directive.association() != Association::Declaration);
+        self.apply_filters(region, kind.ok_or(Decline::NoWork)?, function)?;
+
+        // Only Fortran's OpenACC calls are compiled even when their model is switched off.
+        let is_unguarded = self.is_fortran
+            && directive.model == Model::OpenAcc
+            && !self.source.dialect().preprocessed
+            && self.options.models.is_none();
+        let device_code = || {
+            self.on_device.iter().filter(|it| {
+                (it.model == directive.model || is_unguarded) && it.span.contains(&directive.span.start)
+            })
+        };
+        let fails = |condition: bool, why: Decline| if condition { Err(why) } else { Ok(()) };
+        fails(device_code().any(|it| it.is_called_by_host), Decline::SharedWithDevice)?;
+        fails(device_code().next().is_some(), Decline::DeviceCode)?;
+        fails(
+            context.is_in_simd || directive.has("ordered") && directive.clause("simd").is_some(),
+            Decline::InsideSimd,
+        )?;
+        fails(region.in_concurrent_loop || function.is_some_and(|function| function.is_pure), Decline::Pure)?;
+        fails(context.is_in_workshare, Decline::InsideWorkshare)?;
+        fails(is_unguarded && context.disturbs_other_model, Decline::OtherModel)?;
+
+        let extent = region.extent.as_ref().map_err(|&obstacle| Decline::Obstacle(obstacle))?;
+        fails(
+            directive.has("task") && !probes::has_inside(extent),
+            Decline::Obstacle(Obstacle::InsideMacro),
+        )?;
+        if !extent.next_iterations.is_empty() {
+            let ends_with_it = |&parent: &usize| self.outline.regions[parent].span.end == region.span.end;
+            let is_in_parallel_loop =
+                region.parents.iter().flatten().chain(&region.foreign_parents).any(ends_with_it);
+            fails(
+                is_in_parallel_loop || function.is_some_and(|function| function.is_recursive),
+                Decline::SharedLabel,
+            )?;
+        }
+        Ok(Accepted { extent, condition: (!conditions.is_empty()).then(|| conditions.join(" && ")) })
+    }
+
+    /// The `#if` expressions under which the directive exists and is host code.
+    fn host_conditions(&self, region: &Region, context: &Context) -> Result<Vec<String>, Decline> {
+        let is_acc_loop =
+            region.directive.model == Model::OpenAcc && region.directive.class() == Some(Class::Subsidiary);
+        if !context.is_on_host || is_acc_loop {
+            return Err(Decline::DeviceCode);
+        }
+        let mut conditions: Vec<String> = region.condition.iter().cloned().collect();
+        for ancestor in context.device_ancestors.iter().map(|&index| &self.outline.regions[index]) {
+            let present: Vec<String> = self
+                .source
+                .condition_at(ancestor.span.start)
+                .into_iter()
+                .chain(ancestor.condition.clone())
+                .collect();
+            if present.is_empty() {
+                return Err(Decline::SharedWithDevice);
+            }
+            conditions.push(format!("!({})", present.join(" && ")));
+        }
+        Ok(conditions)
+    }
+
+    fn apply_filters(&self, region: &Region, kind: Kind, function: Option<&Function>) -> Result<(), Decline> {
+        let filter = &self.options.filter;
+        let function = function.map(|function| function.name.to_lowercase()).unwrap_or_default();
+        let later = self.switched_off.partition_point(|span| span.end <= region.span.start);
+        if !filter.admits_kind(kind) && kind.is_opt_in() {
+            Err(Decline::OptIn)
+        } else if !filter.admits_kind(kind)
+            || !filter.files.admit(&self.file.name)
+            || !filter.functions.admit(function)
+        {
+            Err(Decline::Filtered)
+        } else if self.switched_off.get(later).is_some_and(|span| span.contains(&region.span.start)) {
+            Err(Decline::SwitchedOff)
+        } else if self.options.models.as_ref().is_some_and(|models| !models.contains(&region.directive.model))
+        {
+            Err(Decline::Ignored)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Cancellation jumps from a barrier to the end of the team's code, and from a `cancel` to the end of a task.
+    /// C runs the stop as a cleanup on the way, but Fortran has none.
+    fn may_be_cancelled(&self, index: usize) -> bool {
+        let region = &self.outline.regions[index];
+        let has_barrier =
+            region.directive.class() == Some(Class::Worksharing) || region.directive.has("barrier");
+        let team_cancels = region.parents.iter().flatten().any(|&parent| self.contexts[parent].holds_cancel);
+        self.is_fortran
+            && (has_barrier && team_cancels
+                || region.directive.has("task") && self.contexts[index].holds_cancel)
+    }
+
+    fn entry(
+        &self,
+        offset: usize,
+        directive: String,
+        function: Option<&Function>,
+        decline: Option<Decline>,
+    ) -> Entry {
+        let presumed = Some(self.lines.presumed(offset)).filter(|_| self.source.is_preprocessor_output());
+        Entry {
+            file: presumed.and_then(|place| place.file).unwrap_or(&self.file.name).to_owned(),
+            line: presumed.map_or(self.lines.line(offset), |place| place.line),
+            directive,
+            status: decline.map_or(Status::Timed, Decline::status),
+            reason: decline.map(|decline| decline.to_string()),
+            function: function.map(|function| function.name.clone()),
+        }
+    }
+
+    fn timer(&self, entry: &Entry, offset: usize, hazards: &[Hazard]) -> Timer {
+        let function = entry.function.as_deref().unwrap_or("(included)");
+        Timer::new(
+            function,
+            &entry.directive,
+            &entry.file,
+            entry.line,
+            offset - self.lines.line_start(offset),
+            hazards,
+        )
+    }
+
+    fn place(&self, plan: &mut Plan, index: usize, accepted: &Accepted, probes: Probes, timer: Timer) {
+        let (region, extent) = (&self.outline.regions[index], accepted.extent);
+        let (start, order) = (region.opening, 4 * index as isize);
+        let is_elsewhere = |&offset: &usize| {
+            !(self.source.is_compiled_with(offset, start) && self.source.is_compiled_with(start, offset))
+        };
+        let inner_places = extent.head.iter().chain(&extent.tail).filter(|_| !probes.tail.is_empty());
+        let is_guarded = accepted.condition.is_some() || inner_places.chain(&extent.end).any(is_elsewhere);
+        let mut add = |offsets: &[usize], rank, steps: &[Step], guard: Guard| {
+            let guard = if is_guarded { guard } else { Guard::None };
+            let is_needed = !steps.is_empty() || matches!(guard, Guard::Define(_) | Guard::TestAndUndefine);
+            plan.insertions.extend(offsets.iter().filter(|_| is_needed).map(|&offset| Insertion {
+                offset,
+                rank,
+                steps: steps.to_vec(),
+                timer: timer.clone(),
+                model: Some(region.directive.model),
+                guard: guard.clone(),
+                anchor: region.span.start,
+                completion: "",
+            }));
+        };
+        let tail_rank = if extent.tail == extent.head {
+            (Phase::Opening, order + 2)
+        } else {
+            (Phase::Closing, -order - 1)
+        };
+        add(&[start], (Phase::Opening, order), &probes.before, Guard::Define(accepted.condition.clone()));
+        add(&extent.head, (Phase::Opening, order + 1), &probes.head, Guard::Test);
+        add(&extent.tail, tail_rank, &probes.tail, Guard::Test);
+        add(&extent.end, (Phase::Closing, -order), &probes.after, Guard::TestAndUndefine);
+        add(&extent.next_iterations, (Phase::Closing, -order), &[Step::Stop], Guard::None);
+    }
+
+    fn add_function(&self, plan: &mut Plan, function: &Function) {
+        let body = function
+            .body
+            .as_ref()
+            .filter(|body| self.source.is_compiled_with(body.entry, function.span.start));
+        let entry = self.entry(
+            function.span.start,
+            "function".to_owned(),
+            Some(function),
+            body.is_none().then_some(Decline::UncertainBody),
+        );
+        let timer = self.timer(&entry, function.span.start, &[]);
+        plan.entries.push(entry);
+        let Some(body) = body else { return };
+        let mut add = |offset, rank, step, completion| {
+            let (timer, steps) = (timer.clone(), vec![step]);
+            plan.insertions.push(Insertion {
+                offset,
+                rank,
+                steps,
+                timer,
+                model: None,
+                guard: Guard::None,
+                anchor: offset,
+                completion,
+            });
+        };
+        add(body.entry, (Phase::Opening, -2), Step::StartFunction, "");
+        for exit in &body.exits {
+            match exit {
+                Exit::Plain(offset) => add(*offset, (Phase::Opening, -1), Step::Stop, ""),
+                Exit::Labelled(offset) => add(*offset, (Phase::Opening, -1), Step::Stop, "continue"),
+                Exit::Conditional(span) => {
+                    add(span.start, (Phase::Opening, -1), Step::Stop, "then");
+                    add(span.end, (Phase::Closing, isize::MIN), Step::EndIf, "");
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! Spells steps as the macros of `accinst.h`.
+
+use std::fmt::Write;
+
+use crate::clauses::Order;
+use crate::plan::Insertion;
+use crate::probes::Step;
+
+pub(super) fn lines(insertion: &Insertion, indent: usize) -> Vec<String> {
+    let (tag, name) = (&insertion.timer.tag, literal(&insertion.timer.name));
+    let model = insertion.model.map_or("", |model| model.sentinel());
+    let spell = |step: &Step| match step {
+        Step::Start => format!("ACCINST_BEGIN({model}, {tag}, {name})"),
+        Step::Stop | Step::CloseBlock | Step::ReleaseTask | Step::Resume => format!("ACCINST_END({model})"),
+        Step::Wait => format!("ACCINST_WAIT({tag})"),
+        Step::OpenBlock => format!("ACCINST_BLOCK({model})"),
+        Step::Order(Order::Address { kind, item }) => {
+            format!("ACCINST_{}({item})", kind.to_ascii_uppercase())
+        }
+        Step::Order(Order::OnQueue(queue)) => format!("ACCINST_ON_QUEUE({queue})"),
+        Step::Order(Order::AfterQueue(queue)) => format!("ACCINST_AFTER_QUEUE({queue})"),
+        Step::Order(Order::AfterQueues) => "ACCINST_AFTER_QUEUES()".to_owned(),
+        Step::Launch => format!("ACCINST_LAUNCH({model}, {tag})"),
+        Step::DeclareTask => format!("ACCINST_TASK({tag})"),
+        Step::Create => format!("ACCINST_CREATE({tag}, {name})"),
+        Step::Run => format!("ACCINST_RUN({tag})"),
+        Step::CreateAndRun => format!("ACCINST_CREATE_AND_RUN({tag}, {name})"),
+        Step::Pause => format!("ACCINST_PAUSE({tag})"),
+        Step::StartFunction => format!("ACCINST_FUNCTION({tag}, {name})"),
+        Step::EndIf => unreachable!("only Fortran functions list their exits"),
+    };
+    let code: Vec<String> = insertion.steps.iter().map(spell).collect();
+    (!code.is_empty()).then(|| format!("{:indent$}{}", "", code.join(" "))).into_iter().collect()
+}
+
+/// A string literal in plain ASCII that no trigraph or character set can change.
+fn literal(text: &str) -> String {
+    let mut literal = String::from('"');
+    for byte in text.bytes() {
+        let _ = match byte {
+            b'"' | b'\\' | b'?' => write!(literal, "\\{}", char::from(byte)),
+            b' '..=b'~' => write!(literal, "{}", char::from(byte)),
+            _ => write!(literal, "\\{byte:03o}"),
+        };
+    }
+    literal + "\""
+}

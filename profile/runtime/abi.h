@@ -1,0 +1,72 @@
+/* The application side of PerfStubs and TaskStubs, as lists that the stubs expand. */
+#ifndef ACCINST_ABI_H
+#define ACCINST_ABI_H
+
+#include <stdint.h>
+
+#define EXPORT __attribute__((visibility("default")))
+
+/* The PerfStubs functions that return nothing. `ps_x_` calls the tool's `ps_tool_x`. */
+#define PERFSTUBS_PROCEDURES(X)                                                 \
+    X(finalize, (void), ())                                                     \
+    X(pause_measurement, (void), ())                                            \
+    X(resume_measurement, (void), ())                                           \
+    X(dump_data, (void), ())                                                    \
+    X(stop_string, (const char *name), (name))                                  \
+    X(stop_current, (void), ())                                                 \
+    X(set_parameter, (const char *name, int64_t value), (name, value))          \
+    X(dynamic_phase_start, (const char *prefix, int index), (prefix, index))    \
+    X(dynamic_phase_stop, (const char *prefix, int index), (prefix, index))     \
+    X(get_timer_data, (void *data), (data))                                     \
+    X(get_counter_data, (void *data), (data))                                   \
+    X(get_metadata, (void *data), (data))                                       \
+    X(free_timer_data, (void *data), (data))                                    \
+    X(free_counter_data, (void *data), (data))                                  \
+    X(free_metadata, (void *data), (data))
+
+enum { PERFSTUBS_NOT_TRIED, PERFSTUBS_TOOL_FOUND, PERFSTUBS_NO_TOOL };
+
+extern EXPORT int perfstubs_initialized;
+EXPORT void ps_initialize_(void);
+EXPORT void *ps_timer_create_(const char *name);
+EXPORT void ps_timer_start_(void *timer);
+EXPORT void ps_timer_stop_(void *timer);
+
+struct execution_space {
+    enum { SPACE_CPU, SPACE_GPU, SPACE_OTHER } type;
+    uint64_t device;
+    uint64_t instance;
+};
+
+/* The TaskStubs functions that return nothing. `tasktimer_x` calls the tool's `tasktimer_x_impl`. */
+#define TASKSTUBS_PROCEDURES(X)                                                                          \
+    X(finalize, (void), ())                                                                              \
+    X(schedule, (void *task, void *arguments, uint64_t count), (task, arguments, count))                 \
+    X(start, (void *task, struct execution_space *space), (task, space))                                 \
+    X(yield, (void *task), (task))                                                                       \
+    X(resume, (void *task, struct execution_space *space), (task, space))                                \
+    X(stop, (void *task), (task))                                                                        \
+    X(destroy, (void *task), (task))                                                                     \
+    X(add_parents, (void *task, const uint64_t *ids, uint64_t count), (task, ids, count))                \
+    X(add_children, (void *task, const uint64_t *ids, uint64_t count), (task, ids, count))               \
+    X(data_transfer_start,                                                                               \
+      (uint64_t id, struct execution_space *from_space, const char *from_name, const void *from,         \
+       struct execution_space *to_space, const char *to_name, const void *to),                           \
+      (id, from_space, from_name, from, to_space, to_name, to))                                          \
+    X(data_transfer_stop, (uint64_t id), (id))                                                           \
+    X(command_start, (const char *name), (name))                                                         \
+    X(command_stop, (void), ())                                                                          \
+    X(sample_value, (const char *name, double value), (name, value))                                     \
+    X(mark, (const char *label), (label))
+
+#define DECLARE(name, parameters, arguments) EXPORT void tasktimer_##name parameters;
+TASKSTUBS_PROCEDURES(DECLARE)
+#undef DECLARE
+EXPORT void tasktimer_initialize(void);
+EXPORT void *tasktimer_create(void *function, const char *name, uint64_t id, const uint64_t *parents, uint64_t count);
+
+/* The probes put these between the directive and the place in a timer's name. The reader knows them too. */
+#define COUNT_ONLY_MARK " (count only)"
+#define LAUNCH_MARK " (launch)"
+
+#endif

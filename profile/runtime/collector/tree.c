@@ -1,0 +1,141 @@
+/* The slow paths: a thread's first region, and a call path's first call. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "collector.h"
+
+enum { RECORDS_IN_BATCH = 64, FIRST_EDGES = 64, FIRST_DEPTH = 32 };
+
+_Thread_local __attribute__((tls_model("initial-exec"))) struct thread *current_thread;
+static pthread_key_t thread_key;
+static struct thread *idle_threads;
+static uint32_t thread_count;
+
+/* libgomp starts new threads for every nested team. Each takes over the tree of one that has ended. */
+static void release_thread(void *pointer) {
+    struct thread *thread = pointer;
+    if (thread != current_thread) return;
+    while (thread->top != thread->base) pop(thread, ticks());
+    current_thread = NULL;
+    pthread_mutex_lock(&store_lock);
+    thread->next_idle = idle_threads;
+    idle_threads = thread;
+    pthread_mutex_unlock(&store_lock);
+}
+
+static void lock(void) { pthread_mutex_lock(&store_lock); }
+static void unlock(void) { pthread_mutex_unlock(&store_lock); }
+
+/* A forked child gets a file of its own when it starts a region. */
+static void start_afresh(void) {
+    forget_store();
+    current_thread = idle_threads = NULL;
+    thread_count = 0;
+    unlock();
+}
+
+static void set_up(void) {
+    choose_clock();
+    pthread_key_create(&thread_key, release_thread);
+    pthread_atfork(lock, unlock, start_afresh);
+}
+
+static struct record *new_record(struct thread *thread, enum kind kind, uint32_t name, uint32_t link) {
+    if (thread->spare == thread->spare_end) {
+        thread->spare = take_records(RECORDS_IN_BATCH);
+        thread->spare_end = thread->spare ? thread->spare + RECORDS_IN_BATCH : NULL;
+    }
+    if (!thread->spare) return &thread->overflow;
+    struct record *record = thread->spare++;
+    record->thread = thread->number;
+    record->name = name;
+    record->link = link;
+    if (kind == KIND_TALLY) record->shortest = INT64_MAX;
+    record->kind = kind;
+    return record;
+}
+
+static struct thread *new_thread(void) {
+    struct thread *thread = calloc(1, sizeof *thread);
+    struct frame *frames = calloc(FIRST_DEPTH, sizeof *frames);
+    struct edge *edges = calloc(FIRST_EDGES, sizeof *edges);
+    if (!thread || !frames || !edges) return free(thread), free(frames), free(edges), report_loss(ENOMEM), NULL;
+    thread->top = thread->base = frames;
+    thread->last = frames + FIRST_DEPTH - 1;
+    thread->edges = edges;
+    thread->edge_mask = FIRST_EDGES - 1;
+    thread->number = thread_count++;
+    frames->node = new_record(thread, KIND_NODE, 0, 0);
+    return thread;
+}
+
+struct thread *adopt_thread(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    int saved_errno = errno;
+    pthread_once(&once, set_up);
+    lock();
+    struct thread *thread = idle_threads ? idle_threads : new_thread();
+    if (thread) idle_threads = thread->next_idle;
+    unlock();
+    pthread_setspecific(thread_key, thread);
+    errno = saved_errno;
+    return current_thread = thread;
+}
+
+bool grow_stack(struct thread *thread) {
+    int saved_errno = errno;
+    size_t depth = (size_t)(thread->top - thread->base), capacity = 2 * depth + 2;
+    struct frame *frames = realloc(thread->base, capacity * sizeof *frames);
+    if (frames) {
+        thread->base = frames;
+        thread->top = frames + depth;
+        thread->last = frames + capacity - 1;
+    } else {
+        lock(), report_loss(ENOMEM), unlock();
+    }
+    errno = saved_errno;
+    return frames != NULL;
+}
+
+/* Makes room for two more edges. */
+static bool reserve_edges(struct thread *thread) {
+    size_t capacity = thread->edge_mask + 1;
+    if (4 * (thread->edge_count + 2) <= capacity) return true;
+    struct edge *old = thread->edges, *new = calloc(2 * capacity, sizeof *new);
+    if (!new) return report_loss(ENOMEM), false;
+    thread->edges = new;
+    thread->edge_mask = 2 * capacity - 1;
+    for (size_t at = 0; at < capacity; at++)
+        if (old[at].region) *edge_slot(thread, old[at].parent, old[at].region) = old[at];
+    free(old);
+    return true;
+}
+
+/* Recursion goes back to the ancestor with the same name, so the tree's size does not depend on its depth. */
+static struct record *node_for(struct thread *thread, struct record *parent, uint32_t name) {
+    if (!name || parent == &thread->overflow) return &thread->overflow;
+    for (struct record *above = parent; above->name; above = record_at(above->link))
+        if (above->name == name) return above;
+    return new_record(thread, KIND_NODE, name, record_index(parent));
+}
+
+struct edge *add_edge(struct thread *thread, struct record *parent, struct region *region) {
+    int saved_errno = errno;
+    struct edge *edge = NULL;
+    lock();
+    if (reserve_edges(thread)) {
+        uint32_t name = name_record(region);
+        /* The edge with no parent is where the thread keeps the region's tally. */
+        struct edge *home = edge_slot(thread, NULL, region);
+        if (!home->region) {
+            *home = (struct edge){NULL, region, NULL, name ? new_record(thread, KIND_TALLY, name, 0) : &thread->overflow};
+            thread->edge_count++;
+        }
+        edge = edge_slot(thread, parent, region);
+        *edge = (struct edge){parent, region, node_for(thread, parent, name), home->tally};
+        thread->edge_count++;
+    }
+    unlock();
+    errno = saved_errno;
+    return edge;
+}

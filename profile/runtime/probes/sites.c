@@ -1,0 +1,84 @@
+/* Finds the tools, and maps tags to timers. The key is the tag's value and not its address, because a
+ * Fortran compiler may copy a constant and dlclose may reuse an address. */
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "probes.h"
+
+_Atomic enum tools accinst_tools;
+_Atomic(struct site *) accinst_sites[1 << SITE_BUCKET_BITS];
+bool accinst_untied_tasks_migrate;
+static bool cancellation_is_on;
+
+static void find_tools(void) {
+    int saved_errno = errno;
+    ps_initialize_();
+    enum tools found = perfstubs_initialized == PERFSTUBS_TOOL_FOUND ? TOOLS_TIMERS : TOOLS_NONE;
+    /* TaskStubs has no flag that says whether it found a tool. */
+    if (dlsym(RTLD_DEFAULT, "tasktimer_create_impl") || getenv("TASKTIMER_EXTERNAL_TOOL_LIBRARY")) {
+        tasktimer_initialize();
+        found = TOOLS_TASKS;
+    }
+    /* libgomp keeps an untied task on the thread that started it. Other runtimes need not. */
+    accinst_untied_tasks_migrate = dlsym(RTLD_DEFAULT, "__kmpc_fork_call") || !dlsym(RTLD_DEFAULT, "GOMP_task");
+    const char *cancellation = getenv("OMP_CANCELLATION");
+    cancellation_is_on = cancellation && *cancellation && !strcasestr(cancellation, "false");
+    dlerror();
+    atomic_store(&accinst_tools, found);
+    errno = saved_errno;
+}
+
+enum tools accinst_find_tools(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (accinst_tools == TOOLS_UNKNOWN) pthread_once(&once, find_tools);
+    return accinst_tools;
+}
+
+/* The instrumentor starts a name with a hazard that the region is exposed to. */
+static bool take_hazard(const char **name, const char *hazard) {
+    bool found = strncmp(*name, hazard, strlen(hazard)) == 0;
+    if (found) *name += strlen(hazard);
+    return found;
+}
+
+static char *with_mark(const char *name, const char *mark) {
+    const char *place = strstr(name, " [{");
+    int before = (int)(place ? (size_t)(place - name) : strlen(name));
+    char *marked;
+    return asprintf(&marked, "%.*s%s%s", before, name, mark, name + before) < 0 ? NULL : marked;
+}
+
+struct site *accinst_add_site(uint64_t tag, const char *text, size_t length) {
+    if (accinst_find_tools() == TOOLS_NONE) return NULL;
+    int saved_errno = errno;
+    struct site *site = calloc(1, sizeof *site);
+    char *copy = strndup(text, length);
+    if (site && copy) {
+        const char *name = copy;
+        site->tag = tag;
+        site->is_count_only = take_hazard(&name, "(untied) ") && accinst_untied_tasks_migrate;
+        site->is_count_only |= take_hazard(&name, "(cancellable) ") && cancellation_is_on;
+        site->name = with_mark(name, site->is_count_only ? COUNT_ONLY_MARK : "");
+        site->launch_name = with_mark(name, LAUNCH_MARK);
+    }
+    free(copy);
+    errno = saved_errno;
+    if (!site || !site->name || !site->launch_name) return NULL;
+    /* Threads that race here each add a site. That is harmless, since tools tell timers apart by name. */
+    site->next = atomic_load(site_bucket(tag));
+    while (!atomic_compare_exchange_weak(site_bucket(tag), &site->next, site)) {}
+    return site;
+}
+
+void *accinst_site_timer(struct site *site) {
+    if (!site->timer) {
+        int saved_errno = errno;
+        site->timer = ps_timer_create_(site->name);
+        errno = saved_errno;
+    }
+    return site->timer;
+}
