@@ -19,7 +19,7 @@ mod tables;
 pub use directive::{Clause, Directive, split_arguments};
 pub use language::{Dialect, Form, Language};
 pub use lines::{LineIndex, Location};
-pub use outline::{Body, Exit, Extent, Function, Obstacle, Outline, Region};
+pub use outline::{Body, Exit, Extent, Function, MacroBody, Obstacle, Outline, Region};
 pub use source::{Include, Refusal, Source};
 pub use tables::{Association, Class, Model};
 

@@ -55,6 +55,21 @@ pub struct Extent {
     pub next_iterations: Vec<usize>,
     /// Whether its code is a Fortran BLOCK construct with no END directive after it.
     pub is_block_construct: bool,
+    /// For a Fortran task or target construct, whether it might not compile inside a BLOCK.
+    pub resists_block: bool,
+    /// The macro whose definition holds the whole construct. All the offsets above are then in its text.
+    pub in_macro: Option<MacroBody>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MacroBody {
+    pub name: String,
+    /// With their brackets, if it takes any.
+    pub parameters: String,
+    pub text: String,
+    /// Where in the text the construct starts.
+    pub opening: usize,
 }
 
 /// Why statements cannot be put around a construct.
@@ -171,7 +186,12 @@ pub(crate) fn build(source: &Source, macros: &Macros) -> Result<Outline, Refusal
 }
 
 fn branches_that_may_move_the_end(tree: &Conditionals, found: &Found) -> impl Iterator<Item = BranchId> {
-    let reach = found.shape.as_ref().map_or(found.limit, |shape| shape.end.to);
+    let reach = found
+        .shape
+        .as_ref()
+        .ok()
+        .filter(|shape| shape.in_macro.is_none())
+        .map_or(found.limit, |shape| shape.end.to);
     let first = tree.branches.partition_point(|branch| branch.span.start <= found.directive.span.start);
     let within = (first..tree.branches.len()).take_while(move |&id| tree.branches[id].span.start <= reach);
     // The group that holds the end goes on past it.
@@ -193,16 +213,21 @@ impl Merger {
         pass.functions.sort_by_key(|function| function.span.start);
         let mut functions = pass.functions.iter().peekable();
         let mut open_functions: Vec<&Function> = Vec::new();
-        let mut open: [Vec<(Key, usize)>; 2] = Default::default();
+        // Each with the offset and the index at which it ends.
+        let mut open: [Vec<(Key, (usize, usize))>; 2] = Default::default();
         let mut previous = (usize::MAX, 0);
-        for Found { directive, condition, opening, limit, shape, in_concurrent_loop } in pass.found {
+        for (index, found) in pass.found.into_iter().enumerate() {
+            let Found { directive, condition, opening, limit, holds_at_most, shape, in_concurrent_loop } =
+                found;
             let start = directive.span.start;
             previous = (start, if previous.0 == start { previous.1 + 1 } else { 0 });
             let key = (start, previous.1, directive.name(), condition.clone());
             open_functions
                 .extend(std::iter::from_fn(|| functions.next_if(|function| function.span.start <= start)));
             while open_functions.pop_if(|function| function.span.end <= start).is_some() {}
-            open.iter_mut().for_each(|stack| while stack.pop_if(|(_, end)| *end <= start).is_some() {});
+            open.iter_mut().for_each(|stack| {
+                while stack.pop_if(|(_, end)| end.0 <= start || end.1 < index).is_some() {}
+            });
             let model = directive.model as usize;
             let seen = self.sightings.entry(key.clone()).or_insert_with(|| Sightings {
                 region: Region {
@@ -228,7 +253,7 @@ impl Merger {
                 .extend(open[1 - model].iter().rfind(|(it, _)| it.0 < opening).map(|it| it.0.clone()));
             // A construct that is not closed in this configuration is taken to be closed in another.
             if !matches!(shape, Err(Obstacle::MissingEnd | Obstacle::NoLoop)) {
-                open[model].push((key, limit));
+                open[model].push((key, (limit, index + holds_at_most)));
             }
             seen.shapes.push(shape);
         }
@@ -278,7 +303,14 @@ fn agree(
     if let Some(obstacle) = obstacles().find(|it| valid.is_empty() || !is_invalid(it)) {
         return Err(obstacle);
     }
-    let places = |gap: fn(&Shape) -> Gap| common_places(tree, home, valid.iter().map(|shape| gap(shape)));
+    let in_macro = valid.iter().find_map(|shape| shape.in_macro.clone());
+    if in_macro.is_some() && valid.iter().any(|shape| *shape != valid[0]) {
+        return Err(Obstacle::InsideMacro);
+    }
+    let places = |gap: fn(&Shape) -> Gap| match in_macro {
+        Some(_) => Some(vec![gap(valid[0]).from]),
+        None => common_places(tree, home, valid.iter().map(|shape| gap(shape))),
+    };
     let end = places(|shape| shape.end).ok_or(Obstacle::AmbiguousEnd)?;
     Ok(Extent {
         head: places(|shape| shape.head).ok_or(Obstacle::AmbiguousEnd)?,
@@ -286,6 +318,8 @@ fn agree(
         end,
         next_iterations: distinct(valid.iter().flat_map(|shape| shape.next_iterations.iter().copied())),
         is_block_construct: valid.iter().any(|shape| shape.is_block_construct),
+        resists_block: valid.iter().any(|shape| shape.resists_block),
+        in_macro,
     })
 }
 

@@ -1,6 +1,6 @@
 //! What a language's front end finds in one configuration of a file.
 
-use crate::{Directive, Function, Obstacle};
+use crate::{Directive, Function, MacroBody, Obstacle};
 
 #[derive(Default)]
 pub(crate) struct Pass {
@@ -18,16 +18,22 @@ pub(crate) struct Found {
     pub(crate) opening: usize,
     /// Where the construct ends, or the latest that it can.
     pub(crate) limit: usize,
+    /// How many of the directives after it it can hold. Offsets cannot tell that within one macro call.
+    pub(crate) holds_at_most: usize,
     pub(crate) shape: Result<Shape, Obstacle>,
     pub(crate) in_concurrent_loop: bool,
 }
 
+#[derive(PartialEq)]
 pub(crate) struct Shape {
+    /// The gaps are then places in this text.
+    pub(crate) in_macro: Option<MacroBody>,
     pub(crate) head: Gap,
     pub(crate) tail: Gap,
     pub(crate) end: Gap,
     pub(crate) next_iterations: Vec<usize>,
     pub(crate) is_block_construct: bool,
+    pub(crate) resists_block: bool,
 }
 
 /// A stretch with no code in it, so that all its places are equivalent in this configuration.
@@ -39,7 +45,15 @@ pub(crate) struct Gap {
 
 impl Shape {
     pub(crate) fn new(head: Gap, tail: Gap, end: Gap) -> Shape {
-        Shape { head, tail, end, next_iterations: Vec::new(), is_block_construct: false }
+        Shape {
+            in_macro: None,
+            head,
+            tail,
+            end,
+            next_iterations: Vec::new(),
+            is_block_construct: false,
+            resists_block: false,
+        }
     }
 }
 
@@ -66,3 +80,6 @@ impl Pass {
         lists.is_empty()
     }
 }
+
+/// A place that may hold a directive, with its model or with the name of the macro that may hide it.
+pub(crate) type Site<'a> = (usize, Option<crate::Model>, Option<&'a [u8]>);

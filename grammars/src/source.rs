@@ -60,17 +60,19 @@ impl Scan {
         self.commands.push(CommandLine { span, command });
     }
 
-    pub(crate) fn add_include(&mut self, text: &[u8], line: Span, is_fortran_line: bool) -> Option<()> {
-        let open = line.start + text[line.clone()].find_byteset(b"\"<'")?;
+    pub(crate) fn add_include(&mut self, text: &[u8], line: Span, is_fortran_line: bool) {
+        let Some(open) = text[line.clone()].find_byteset(b"\"<'").map(|at| line.start + at) else { return };
         let angled = text[open] == b'<';
-        let close = open + 1 + text[open + 1..line.end].find_byte(if angled { b'>' } else { text[open] })?;
+        let Some(length) = text[open + 1..line.end].find_byte(if angled { b'>' } else { text[open] }) else {
+            return;
+        };
+        let close = open + 1 + length;
         self.includes.push(Include {
             span: open..close + 1,
             name: lossy(&text[open + 1..close]),
             angled,
             is_fortran_line,
         });
-        Some(())
     }
 }
 

@@ -6,8 +6,10 @@
 
 mod clauses;
 mod context;
+mod decline;
 mod device;
 mod filter;
+mod insertions;
 mod names;
 mod plan;
 mod probes;

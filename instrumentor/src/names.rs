@@ -17,13 +17,13 @@ pub(crate) struct Timer {
 
 impl Timer {
     /// The name is `function: directive [{file} {line}]`, whose brackets TAU reads as a source location.
-    /// `offset` tells apart the directives of one line.
+    /// `serial` tells apart the directives of one line.
     pub(crate) fn new(
         function: &str,
         directive: &str,
         file: &str,
         line: usize,
-        offset: usize,
+        serial: usize,
         hazards: &[Hazard],
     ) -> Timer {
         const LETTERS: &[u8] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
@@ -31,7 +31,7 @@ impl Timer {
         let (untied, cancellable) =
             (prefix(Hazard::Migration, "(untied) "), prefix(Hazard::Cancellation, "(cancellable) "));
         let name = format!("{untied}{cancellable}{function}: {directive} [{{{file}}} {{{line}}}]");
-        let mut hash = xxhash_rust::xxh3::xxh3_64_with_seed(name.as_bytes(), offset as u64) as usize;
+        let mut hash = xxhash_rust::xxh3::xxh3_64_with_seed(name.as_bytes(), serial as u64) as usize;
         let mut tag = (line % 1000).to_string();
         while tag.len() < 8 {
             tag.push(char::from(LETTERS[hash % LETTERS.len()]));

@@ -3,15 +3,17 @@
 use std::collections::BTreeSet;
 
 use accinst_grammars::{
-    Association, Class, Exit, Extent, Function, LineIndex, Model, Obstacle, Outline, Region, Source, Span,
+    Association, Class, Extent, Function, LineIndex, Model, Obstacle, Outline, Region, Source, Span,
 };
 use serde::{Deserialize, Serialize};
 
 use crate::clauses::OrderReader;
 use crate::context::{self, Context};
+use crate::decline::Decline;
 use crate::device::DeviceCode;
+use crate::insertions::{self, Insertion, Placement};
 use crate::names::{Hazard, Timer};
-use crate::probes::{self, Probes, Setting, Step};
+use crate::probes::{self, Probes, Setting};
 use crate::{File, Kind, Options, filter};
 
 #[derive(Debug, Default)]
@@ -45,84 +47,6 @@ pub enum Status {
     Skipped,
     /// No timer belongs there, or the user asked for none.
     NotTimed,
-}
-
-#[derive(Debug)]
-pub(crate) struct Insertion {
-    pub(crate) offset: usize,
-    /// Orders the insertions at one offset.
-    pub(crate) rank: (Phase, isize),
-    pub(crate) steps: Vec<Step>,
-    pub(crate) timer: Timer,
-    pub(crate) model: Option<Model>,
-    pub(crate) guard: Guard,
-    /// Where the text is whose indentation it takes.
-    pub(crate) anchor: usize,
-    /// A word that completes the statement that is cut at `offset`.
-    pub(crate) completion: &'static str,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Phase {
-    Closing,
-    Opening,
-}
-
-/// When a construct's steps are in different `#if` branches, the first defines a macro that the others test.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Guard {
-    None,
-    /// With the `#if` expression under which it is timed at all.
-    Define(Option<String>),
-    Test,
-    TestAndUndefine,
-}
-
-#[derive(Clone, Copy, Debug, thiserror::Error)]
-enum Decline {
-    #[error("it governs no work of its own")]
-    NoWork,
-    #[error("it is device code")]
-    DeviceCode,
-    #[error("it is inside a simd loop or an atomic statement")]
-    InsideSimd,
-    #[error("it often costs less than a timer; choose its kind to time it")]
-    OptIn,
-    #[error("a filter excludes it")]
-    Filtered,
-    #[error("an `accinst: off` comment excludes it")]
-    SwitchedOff,
-    #[error("the compiler is not told to obey it")]
-    Ignored,
-
-    #[error("the directive is unknown")]
-    Unknown,
-    #[error("its function is compiled for a device too, where a timer would not link")]
-    SharedWithDevice,
-    #[error("PURE, ELEMENTAL and constexpr code and DO CONCURRENT loops admit no call to a timer")]
-    Pure,
-    #[error("a workshare construct admits no call")]
-    InsideWorkshare,
-    #[error("a call here would break the OpenMP construct around it; build through `accinst cc`")]
-    OtherModel,
-    #[error(
-        "its loop shares a terminal label with a parallel or recursive outer loop; give it its own label"
-    )]
-    SharedLabel,
-    #[error("an ENTRY, an INCLUDE or a conditional line hides where it starts or returns")]
-    UncertainBody,
-    #[error(transparent)]
-    Obstacle(Obstacle),
-}
-
-impl Decline {
-    fn status(self) -> Status {
-        use Decline::{DeviceCode, Filtered, Ignored, InsideSimd, NoWork, OptIn, SwitchedOff};
-        match self {
-            NoWork | DeviceCode | InsideSimd | OptIn | Filtered | SwitchedOff | Ignored => Status::NotTimed,
-            _ => Status::Skipped,
-        }
-    }
 }
 
 /// A region that is timed.
@@ -185,7 +109,8 @@ impl<'a> Planner<'a> {
         // An untied task cannot be followed from thread to thread through a scheduling point that has no steps.
         let untracked_tasks: BTreeSet<usize> = (0..regions.len())
             .filter(|&index| {
-                decisions[index].is_err() && context::is_scheduling_point(&regions[index].directive)
+                !decisions[index].as_ref().is_ok_and(|it| self.has_block(it))
+                    && context::is_scheduling_point(&regions[index].directive)
             })
             .filter_map(|index| self.contexts[index].untied_task)
             .collect();
@@ -209,24 +134,31 @@ impl<'a> Planner<'a> {
                     may_migrate.then_some(Hazard::Migration),
                     self.may_be_cancelled(index).then_some(Hazard::Cancellation),
                 ];
-                let timer = self.timer(
-                    &entry,
-                    directive.span.start,
-                    &hazards.into_iter().flatten().collect::<Vec<_>>(),
-                );
+                let timer = self.timer(&entry, index, &hazards.into_iter().flatten().collect::<Vec<_>>());
                 let setting = Setting {
                     is_fortran: self.is_fortran,
-                    has_block: !(self.is_fortran && self.options.lacks_block),
+                    has_block: self.has_block(accepted),
                     is_in_timed_untied_task: context.untied_task.is_some_and(is_tracked),
                     orders: order_reader.orders(directive),
                 };
-                self.place(plan, index, accepted, Probes::new(directive, accepted.extent, setting), timer);
+                let probes = Probes::new(directive, accepted.extent, setting);
+                let placement = Placement {
+                    index,
+                    region,
+                    extent: accepted.extent,
+                    condition: accepted.condition.clone(),
+                };
+                placement.add(self.source, &probes, &timer, &mut plan.insertions);
                 timed_functions.extend(region.function);
                 plan.is_fragment |= function.is_none();
             }
             plan.entries.push(entry);
         }
         timed_functions
+    }
+
+    fn has_block(&self, accepted: &Accepted) -> bool {
+        !(self.is_fortran && self.options.lacks_block || accepted.extent.resists_block)
     }
 
     fn decide(&self, region: &'a Region, context: &Context) -> Result<Accepted<'a>, Decline> {
@@ -266,7 +198,7 @@ impl<'a> Planner<'a> {
         let extent = region.extent.as_ref().map_err(|&obstacle| Decline::Obstacle(obstacle))?;
         fails(
             directive.has("task") && !probes::has_inside(extent),
-            Decline::Obstacle(Obstacle::InsideMacro),
+            Decline::Obstacle(Obstacle::AmbiguousEnd),
         )?;
         if !extent.next_iterations.is_empty() {
             let ends_with_it = |&parent: &usize| self.outline.regions[parent].span.end == region.span.end;
@@ -354,50 +286,9 @@ impl<'a> Planner<'a> {
         }
     }
 
-    fn timer(&self, entry: &Entry, offset: usize, hazards: &[Hazard]) -> Timer {
+    fn timer(&self, entry: &Entry, serial: usize, hazards: &[Hazard]) -> Timer {
         let function = entry.function.as_deref().unwrap_or("(included)");
-        Timer::new(
-            function,
-            &entry.directive,
-            &entry.file,
-            entry.line,
-            offset - self.lines.line_start(offset),
-            hazards,
-        )
-    }
-
-    fn place(&self, plan: &mut Plan, index: usize, accepted: &Accepted, probes: Probes, timer: Timer) {
-        let (region, extent) = (&self.outline.regions[index], accepted.extent);
-        let (start, order) = (region.opening, 4 * index as isize);
-        let is_elsewhere = |&offset: &usize| {
-            !(self.source.is_compiled_with(offset, start) && self.source.is_compiled_with(start, offset))
-        };
-        let inner_places = extent.head.iter().chain(&extent.tail).filter(|_| !probes.tail.is_empty());
-        let is_guarded = accepted.condition.is_some() || inner_places.chain(&extent.end).any(is_elsewhere);
-        let mut add = |offsets: &[usize], rank, steps: &[Step], guard: Guard| {
-            let guard = if is_guarded { guard } else { Guard::None };
-            let is_needed = !steps.is_empty() || matches!(guard, Guard::Define(_) | Guard::TestAndUndefine);
-            plan.insertions.extend(offsets.iter().filter(|_| is_needed).map(|&offset| Insertion {
-                offset,
-                rank,
-                steps: steps.to_vec(),
-                timer: timer.clone(),
-                model: Some(region.directive.model),
-                guard: guard.clone(),
-                anchor: region.span.start,
-                completion: "",
-            }));
-        };
-        let tail_rank = if extent.tail == extent.head {
-            (Phase::Opening, order + 2)
-        } else {
-            (Phase::Closing, -order - 1)
-        };
-        add(&[start], (Phase::Opening, order), &probes.before, Guard::Define(accepted.condition.clone()));
-        add(&extent.head, (Phase::Opening, order + 1), &probes.head, Guard::Test);
-        add(&extent.tail, tail_rank, &probes.tail, Guard::Test);
-        add(&extent.end, (Phase::Closing, -order), &probes.after, Guard::TestAndUndefine);
-        add(&extent.next_iterations, (Phase::Closing, -order), &[Step::Stop], Guard::None);
+        Timer::new(function, &entry.directive, &entry.file, entry.line, serial, hazards)
     }
 
     fn add_function(&self, plan: &mut Plan, function: &Function) {
@@ -411,32 +302,8 @@ impl<'a> Planner<'a> {
             Some(function),
             body.is_none().then_some(Decline::UncertainBody),
         );
-        let timer = self.timer(&entry, function.span.start, &[]);
+        let timer = self.timer(&entry, 0, &[]);
         plan.entries.push(entry);
-        let Some(body) = body else { return };
-        let mut add = |offset, rank, step, completion| {
-            let (timer, steps) = (timer.clone(), vec![step]);
-            plan.insertions.push(Insertion {
-                offset,
-                rank,
-                steps,
-                timer,
-                model: None,
-                guard: Guard::None,
-                anchor: offset,
-                completion,
-            });
-        };
-        add(body.entry, (Phase::Opening, -2), Step::StartFunction, "");
-        for exit in &body.exits {
-            match exit {
-                Exit::Plain(offset) => add(*offset, (Phase::Opening, -1), Step::Stop, ""),
-                Exit::Labelled(offset) => add(*offset, (Phase::Opening, -1), Step::Stop, "continue"),
-                Exit::Conditional(span) => {
-                    add(span.start, (Phase::Opening, -1), Step::Stop, "then");
-                    add(span.end, (Phase::Closing, isize::MIN), Step::EndIf, "");
-                }
-            }
-        }
+        plan.insertions.extend(body.into_iter().flat_map(|body| insertions::for_function(body, &timer)));
     }
 }

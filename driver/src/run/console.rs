@@ -158,9 +158,9 @@ impl Child {
                 let _ = signal::kill(pid, Signal::try_from(origin.signal).ok());
             }
             match remote.as_ref().and_then(Remote::asked) {
-                Some(asked) if asked.elapsed() > GRACE => drop(signal::killpg(pid, Signal::SIGKILL)),
+                Some(asked) if asked.elapsed() > GRACE => _ = signal::killpg(pid, Signal::SIGKILL),
                 Some(_) if !std::mem::replace(&mut has_asked, true) => {
-                    drop(signal::killpg(pid, Signal::SIGTERM))
+                    _ = signal::killpg(pid, Signal::SIGTERM)
                 }
                 _ => {}
             }

@@ -3,6 +3,7 @@
 //! Functions come from tree-sitter. The end of a statement comes from its tokens, because a macro can hide
 //! syntax from the tree but seldom unbalances a bracket.
 
+mod definitions;
 mod functions;
 mod lexer;
 mod statements;
@@ -15,7 +16,7 @@ pub(crate) use lexer::quoted_length;
 use lexer::{Lexeme, Lexer};
 use tokens::{Kind, Stream};
 
-use crate::pass::Pass;
+use crate::pass::{Pass, Site};
 use crate::preprocessor::{Command, Configuration, Macros};
 use crate::source::Scan;
 use crate::{Model, Refusal, Source, leading_word, lossy};
@@ -43,11 +44,7 @@ fn pragma_model(command: &Command) -> Option<Model> {
     Model::from_sentinel(leading_word(text))
 }
 
-/// The places that may hold a directive, each with its model or the macro that may hide it.
-pub(crate) fn sites<'a>(
-    source: &'a Source,
-    macros: &Macros,
-) -> Vec<(usize, Option<Model>, Option<&'a [u8]>)> {
+pub(crate) fn sites<'a>(source: &'a Source, macros: &Macros) -> Vec<Site<'a>> {
     let pragmas =
         source.commands.iter().filter_map(|line| Some((line.span.start, pragma_model(&line.command)?)));
     let mut sites: Vec<_> = pragmas.map(|(offset, model)| (offset, Some(model), None)).collect();
@@ -68,7 +65,15 @@ pub(crate) fn pass(source: &Source, macros: &Macros, configuration: &Configurati
     let stream = Stream::read(source, macros, configuration);
     let mut pass = Pass { functions: functions::find(source, &stream)?, ..Pass::default() };
     declare_device_functions(source.text(), &stream, &mut pass);
+    let in_brackets = stream.directives_in_round_brackets();
     pass.found = statements::attach(source.text(), stream);
+    let finder = definitions::Finder { language: source.dialect().language, macros, configuration };
+    for call in pass.found.chunk_by_mut(|a, b| a.directive.span == b.directive.span) {
+        // Brackets may be those of another macro's arguments, where a definition cannot be changed.
+        if !in_brackets.contains(&call[0].directive.span.start) {
+            finder.look_inside(source.text(), call);
+        }
+    }
     Ok(pass)
 }
 
@@ -96,6 +101,7 @@ fn declare_device_functions(text: &[u8], stream: &Stream, pass: &mut Pass) {
                 pass.device_names.extend(models.iter().filter(|it| it.1).map(|it| (it.0, lossy(name))));
                 routine_is_next &= name.starts_with_str("__");
             }
+            Kind::Punctuation(b'=' | b';') => routine_is_next = false,
             // The calls in a body are followed later, from the function that holds them.
             Kind::Punctuation(b'{') if target_blocks > 0 && stream.opens_code(text, at) => {
                 at = token.partner.max(at)

@@ -12,6 +12,7 @@ pub(super) fn attach(text: &[u8], mut stream: Stream) -> Vec<Found> {
     let mut directives = std::mem::take(&mut stream.directives);
     let mut walker = Walker { text, stream: &stream, associations: &associations, ends: HashMap::new() };
     let mut found = Vec::new();
+    let mut positions = Vec::new();
     let mut block_ends = Vec::new();
     // Going backwards, a stack of directives finds the end of its shared statement once.
     for (at, token) in stream.tokens.iter().enumerate().rev() {
@@ -24,14 +25,19 @@ pub(super) fn attach(text: &[u8], mut stream: Stream) -> Vec<Found> {
                 walker.ends.insert(at, last);
                 let limit =
                     last.map_or(*block_ends.last().unwrap_or(&text.len()), |it| stream.tokens[it].span.end);
-                let shape = last.and_then(|last| walker.shape(at, last, associations[index]));
+                let shape =
+                    last.and_then(|last| walker.shape(at, last, associations[index], directive.has("task")));
                 if !directive.is_end {
                     let opening = token.span.start;
+                    let holds_at_most =
+                        positions.len() - last.map_or(0, |last| positions.partition_point(|&it| it > last));
+                    positions.push(at);
                     found.push(Found {
                         directive,
                         condition,
                         opening,
                         limit,
+                        holds_at_most,
                         shape,
                         in_concurrent_loop: false,
                     });
@@ -77,11 +83,20 @@ impl Walker<'_> {
         }
     }
 
-    fn shape(&self, at: usize, last: usize, association: Association) -> Result<Shape, Obstacle> {
+    fn shape(
+        &self,
+        at: usize,
+        last: usize,
+        association: Association,
+        needs_head: bool,
+    ) -> Result<Shape, Obstacle> {
         let tokens = &self.stream.tokens;
         let shares_span_with_next =
             |at: usize| tokens.get(at + 1).is_some_and(|next| next.span == tokens[at].span);
-        if at > 0 && shares_span_with_next(at - 1) || shares_span_with_next(last) {
+        if at > 0 && shares_span_with_next(at - 1)
+            || shares_span_with_next(last)
+            || needs_head && shares_span_with_next(at)
+        {
             return Err(Obstacle::InsideMacro);
         }
         if !self.is_statement_position(at, association) {

@@ -1,5 +1,7 @@
 //! The tokens of one configuration, with directives in all their spellings made into single tokens.
 
+use std::collections::HashSet;
+
 use super::lexer::{Lexeme, Lexer};
 use crate::preprocessor::{Command, Configuration, Expander, Macros, unescape};
 use crate::{Directive, Language, Model, Source, Span, leading_word, lossy, split_arguments};
@@ -46,6 +48,8 @@ struct Reader<'a> {
     language: Language,
     macros: &'a Macros<'a>,
     configuration: &'a Configuration<'a>,
+    /// Where in the file the text is used, if it is not the file's own.
+    used_at: Option<usize>,
 }
 
 /// The macro call that some text is the expansion of.
@@ -58,11 +62,45 @@ impl Stream {
     pub(super) fn read(source: &Source, macros: &Macros, configuration: &Configuration) -> Stream {
         let lexemes: Vec<_> =
             Lexer::new(source.text()).filter(|(_, span)| configuration.is_active(span.start)).collect();
-        let mut reader =
-            Reader { stream: Stream::default(), language: source.dialect().language, macros, configuration };
+        let mut reader = Reader {
+            stream: Stream::default(),
+            language: source.dialect().language,
+            macros,
+            configuration,
+            used_at: None,
+        };
         reader.read(source.text(), &lexemes, None);
         reader.stream.pair_brackets();
         reader.stream
+    }
+
+    /// The tokens of a macro's replacement text, for a call at `offset`.
+    pub(super) fn of_macro(
+        text: &[u8],
+        language: Language,
+        macros: &Macros,
+        configuration: &Configuration,
+        offset: usize,
+    ) -> Stream {
+        let mut reader =
+            Reader { stream: Stream::default(), language, macros, configuration, used_at: Some(offset) };
+        reader.read(text, &Lexer::new(text).collect::<Vec<_>>(), None);
+        reader.stream.pair_brackets();
+        reader.stream
+    }
+
+    /// The offsets of the directives that stand between round brackets.
+    pub(super) fn directives_in_round_brackets(&self) -> HashSet<usize> {
+        let mut closed_at = 0;
+        let mut offsets = HashSet::new();
+        for (at, token) in self.tokens.iter().enumerate() {
+            match token.kind {
+                Kind::Punctuation(b'(') if !token.from_macro => closed_at = closed_at.max(token.partner),
+                Kind::Directive(_) if at < closed_at => _ = offsets.insert(token.span.start),
+                _ => {}
+            }
+        }
+        offsets
     }
 
     pub(super) fn kind(&self, at: usize) -> Option<Kind> {
@@ -96,7 +134,11 @@ impl Stream {
     }
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    fn expander(&self, offset: usize) -> Expander<'a> {
+        Expander::new(self.macros, self.configuration, self.used_at.unwrap_or(offset))
+    }
+
     fn read(&mut self, text: &[u8], mut lexemes: &[(Lexeme, Span)], call: Option<&Call>) {
         while let Some((lexeme, span)) = lexemes.first() {
             let spelling = &text[span.clone()];
@@ -135,8 +177,7 @@ impl Reader<'_> {
         let span = call.map_or(span, |call| call.span);
         let mut directive = Directive::parse(model, &text[word.len()..], self.language, span.clone());
         if directive.class().is_none() {
-            let expanded =
-                Expander::new(self.macros, self.configuration, span.start).expand(&text[word.len()..]);
+            let expanded = self.expander(span.start).expand(&text[word.len()..]);
             directive = Directive::parse(model, &expanded, self.language, span.clone());
         }
         self.push(Kind::Directive(self.stream.directives.len()), span, call);
@@ -153,9 +194,7 @@ impl Reader<'_> {
         let length = 1 + bracketed_length(text, &lexemes[1..], b'(', b')')?;
         let span = lexemes[0].1.start..lexemes[length - 1].1.end;
         let operand = &text[lexemes[1].1.end..span.end - 1];
-        let expanded =
-            Expander::new(self.macros, self.configuration, call.map_or(span.start, |it| it.span.start))
-                .expand(operand);
+        let expanded = self.expander(call.map_or(span.start, |it| it.span.start)).expand(operand);
         if let [b'"', literal @ .., b'"'] = expanded.trim_ascii() {
             self.pragma(unescape(literal).trim_ascii(), &span, call);
         }
@@ -167,7 +206,7 @@ impl Reader<'_> {
         if !self.macros.may_make_directive(name) && !self.macros.may_make_statement(name) {
             return None;
         }
-        let expander = Expander::new(self.macros, self.configuration, lexemes[0].1.start);
+        let expander = self.expander(lexemes[0].1.start);
         let takes_arguments = expander.expand(name) == name;
         let length = 1 + if takes_arguments { bracketed_length(text, &lexemes[1..], b'(', b')')? } else { 0 };
         let span = lexemes[0].1.start..lexemes[length - 1].1.end;

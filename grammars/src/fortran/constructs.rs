@@ -1,11 +1,13 @@
 //! Pairs each directive with its loop, its statement or its END directive.
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
 
 use super::classify::Kind;
+use super::externals::doubtful_calls;
 use super::statements::Statement;
 use crate::pass::{Found, Gap, Shape};
-use crate::{Association, Directive, Model, Obstacle};
+use crate::{Association, Directive, Form, Model, Obstacle};
 
 /// The statements of a construct, as indices.
 #[derive(Clone, Copy)]
@@ -23,10 +25,16 @@ struct Pairer<'a> {
     closers: &'a [Option<usize>],
 }
 
-pub(super) fn pair(text: &[u8], statements: &[Statement], closers: &[Option<usize>]) -> Vec<Found> {
+pub(super) fn pair(
+    text: &[u8],
+    form: Form,
+    statements: &[Statement],
+    closers: &[Option<usize>],
+) -> Vec<Found> {
     let pairer = Pairer { text, statements, closers };
     let mut reaches = pairer.blocks();
     let jumps = pairer.jumps();
+    let doubtful = LazyCell::new(|| doubtful_calls(text, form, statements));
     let mut found = Vec::new();
     let mut open_loops: Vec<usize> = Vec::new();
     let mut concurrent_until = 0;
@@ -56,11 +64,28 @@ pub(super) fn pair(text: &[u8], statements: &[Statement], closers: &[Option<usiz
             {
                 return Err(Obstacle::BranchOut);
             }
-            pairer.shape(index, reach, &open_loops)
+            // gfortran also crashes on an iterator inside a BLOCK.
+            let is_sensitive = || {
+                doubtful
+                    .get(doubtful.partition_point(|&call| call < index))
+                    .is_some_and(|&call| call <= reach.last)
+                    || directive
+                        .clauses
+                        .iter()
+                        .flat_map(|it| &it.argument)
+                        .any(|it| it.to_lowercase().contains("iterator"))
+            };
+            let is_deferred =
+                directive.has("task") || directive.model == Model::OpenMp && directive.offloads();
+            Ok(Shape {
+                resists_block: is_deferred && is_sensitive(),
+                ..pairer.shape(index, reach, &open_loops)?
+            })
         });
         found.push(Found {
             opening: statements[pairer.top_of_stack(index, directive.model)].span.start,
             limit: statements[reach.map_or(index, |reach| reach.last)].span.end,
+            holds_at_most: statements.len(),
             in_concurrent_loop: index < concurrent_until,
             directive,
             condition,

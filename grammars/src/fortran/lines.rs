@@ -135,3 +135,17 @@ pub(super) fn without_comment<'a>(content: &'a [u8], quote: &mut Option<u8>, for
     let code = content[..end].trim_ascii_end();
     code.strip_suffix(b"&").filter(|_| form == Form::Free).map_or((code, false), |code| (code, true))
 }
+
+/// The code in a span, in lower case, without comments, directives and character constants.
+pub(super) fn code_of(text: &[u8], span: Span, form: Form) -> String {
+    let mut code = String::new();
+    for (_, line) in Lines::new(text, span, form) {
+        if let Line::Code { content, .. } = line {
+            let (line, _) = without_comment(&text[content], &mut None, form);
+            for piece in line.split(|byte| matches!(byte, b'"' | b'\'')).step_by(2) {
+                code.extend([&*String::from_utf8_lossy(piece), " "]);
+            }
+        }
+    }
+    code.to_ascii_lowercase()
+}

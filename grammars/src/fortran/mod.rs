@@ -5,6 +5,7 @@
 
 mod classify;
 mod constructs;
+mod externals;
 mod lines;
 mod nesting;
 mod procedures;
@@ -14,10 +15,10 @@ use std::collections::HashSet;
 
 use lines::{Line, Lines};
 
-use crate::pass::Pass;
+use crate::pass::{Pass, Site};
 use crate::preprocessor::{Configuration, Macros};
 use crate::source::Scan;
-use crate::{Form, Model, Refusal, Source, Span, leading_word, lossy, words};
+use crate::{Form, Refusal, Source, Span, leading_word, lossy, words};
 
 pub(crate) fn scan(text: &[u8], form: Form) -> Scan {
     let mut scan = Scan::default();
@@ -29,7 +30,7 @@ pub(crate) fn scan(text: &[u8], form: Form) -> Scan {
             }
             Line::Directive { .. } => scan.has_sentinel = true,
             Line::Code { content, .. } if is_include(&text[content.clone()]) => {
-                drop(scan.add_include(text, content, true))
+                scan.add_include(text, content, true);
             }
             Line::Code { .. } | Line::Comment => {}
         }
@@ -44,12 +45,7 @@ fn is_include(content: &[u8]) -> bool {
     })
 }
 
-/// The places that may hold a directive, each with its model or the macro that may hide it.
-pub(crate) fn sites<'a>(
-    source: &'a Source,
-    form: Form,
-    macros: &Macros,
-) -> Vec<(usize, Option<Model>, Option<&'a [u8]>)> {
+pub(crate) fn sites<'a>(source: &'a Source, form: Form, macros: &Macros) -> Vec<Site<'a>> {
     let text = source.text();
     if source.conditionals.branches.len() == 1 && !macros.any_makes_directive() {
         return Vec::new();
@@ -73,18 +69,10 @@ pub(crate) fn pass(
     let statements = statements::read(source, form, macros, configuration);
     let closers = nesting::closers(&statements)?;
     let mut pass = procedures::find(source.text(), &statements, &closers);
-    pass.found = constructs::pair(source.text(), &statements, &closers);
+    pass.found = constructs::pair(source.text(), form, &statements, &closers);
     Ok(pass)
 }
 
 pub(crate) fn identifiers(text: &[u8], span: Span, form: Form) -> HashSet<String> {
-    let mut found = HashSet::new();
-    for (_, line) in Lines::new(text, span, form) {
-        if let Line::Code { content, .. } = line {
-            let (code, _) = lines::without_comment(&text[content], &mut None, form);
-            let outside_strings = code.split(|byte| matches!(byte, b'"' | b'\'')).step_by(2);
-            found.extend(outside_strings.flat_map(words).map(|word| lossy(word).to_ascii_lowercase()));
-        }
-    }
-    found
+    words(lines::code_of(text, span, form).as_bytes()).map(lossy).collect()
 }

@@ -118,6 +118,6 @@ fn conditional_exit(text: &[u8], statement: &Statement) -> Option<Exit> {
     let spelling = text[statement.span.clone()].to_ascii_lowercase();
     let follows_condition = |&at: &usize| spelling[..at].trim_ascii_end().ends_with(b")");
     let keyword = spelling.find_iter("return").find(follows_condition)?;
-    let in_comment = spelling[..keyword].lines().last()?.contains(&b'!');
+    let in_comment = spelling[..keyword].lines().next_back()?.contains(&b'!');
     (!in_comment).then_some(Exit::Conditional(statement.span.start + keyword..statement.span.end))
 }

@@ -143,6 +143,11 @@ impl Conditionals {
             .map(|(arm, taken)| (if taken && arm.fails { IMPOSSIBLE } else { &arm.test }, taken))
     }
 
+    /// Whether a test on the way to `branch` mentions a macro.
+    pub(super) fn depends_on(&self, branch: BranchId, name: &[u8]) -> bool {
+        self.tests(branch).any(|(arm, _)| words(arm.text.as_bytes()).any(|word| word == name))
+    }
+
     /// An `#if` expression that is true later on if `branch` was taken, or `None` if it always is. Tests of
     /// macros that the file goes on to change, such as include guards, are left out.
     pub(crate) fn expression(&self, branch: BranchId) -> Option<String> {

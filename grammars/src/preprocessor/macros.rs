@@ -28,6 +28,14 @@ impl Definition {
         Definition { name: lossy(name), parameters, body: body.trim_ascii().to_vec() }
     }
 
+    /// The parameters in their brackets, or nothing for a macro that takes none.
+    pub(crate) fn parameter_list(&self) -> String {
+        self.parameters
+            .as_ref()
+            .map(|list| format!("({})", lossy(&list.join(&b", "[..]))))
+            .unwrap_or_default()
+    }
+
     pub(crate) fn makes_directive(&self) -> bool {
         let is_sentinel = |text: &[u8]| [b"$omp", b"$acc"].iter().any(|it| text.eq_ignore_ascii_case(*it));
         self.body.contains_str("_Pragma") || self.body.get(1..5).is_some_and(is_sentinel)
@@ -44,6 +52,8 @@ struct Visible<'a> {
     /// Where the file itself defines it, as opposed to a header.
     offset: Option<usize>,
     condition: Option<String>,
+    /// Whether it stands under a test of its own name, as a default that the command line may replace.
+    is_default: bool,
 }
 
 /// The macros of a file and its headers.
@@ -65,6 +75,7 @@ impl<'a> Macros<'a> {
                 let branch = file.conditionals.branch_at(line.span.start);
                 macros.by_name.entry(name).or_default().push(Visible {
                     definition,
+                    is_default: file.conditionals.depends_on(branch, name),
                     offset: std::ptr::eq(file, source).then_some(line.span.start),
                     condition: (branch != TOP).then(|| file.conditionals.expression(branch)).flatten(),
                 });
@@ -133,6 +144,15 @@ impl<'a> Expander<'a> {
 
     pub(crate) fn expand(&self, text: &[u8]) -> Vec<u8> {
         self.expand_except(text, &mut Vec::new())
+    }
+
+    /// The definition in force, if [`Expander::condition`] is enough to tell that it is.
+    pub(crate) fn certain_definition(&self, name: &[u8]) -> Option<&'a Definition> {
+        let visible = self.definition(name).filter(|visible| !visible.is_default)?;
+        let is_rival = |other: &&Visible| {
+            other.condition.is_none() || visible.condition.is_none() || other.condition == visible.condition
+        };
+        (self.macros.by_name[name].iter().filter(is_rival).count() == 1).then_some(visible.definition)
     }
 
     fn definition(&self, name: &[u8]) -> Option<&'a Visible<'a>> {

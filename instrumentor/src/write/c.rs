@@ -2,11 +2,30 @@
 
 use std::fmt::Write;
 
+use super::splice::Line;
 use crate::clauses::Order;
-use crate::plan::Insertion;
+use crate::insertions::{Insertion, Redefinition};
 use crate::probes::Step;
 
-pub(super) fn lines(insertion: &Insertion, indent: usize) -> Vec<String> {
+pub(super) fn lines(insertion: &Insertion, indent: usize) -> Vec<Line> {
+    let commands = match &insertion.redefinition {
+        None if insertion.steps.is_empty() => Vec::new(),
+        None => return vec![Line::Code(format!("{:indent$}{}", "", code(insertion)))],
+        Some(Redefinition::End(name)) => vec![format!("#pragma pop_macro(\"{name}\")")],
+        Some(Redefinition::Begin(body, inner)) => {
+            let (name, mut text) = (&body.name, body.text.clone());
+            inner.iter().rev().for_each(|it| text.insert_str(it.offset, &format!(" {} ", code(it))));
+            vec![
+                format!("#pragma push_macro(\"{name}\")"),
+                format!("#undef {name}"),
+                format!("#define {name}{} {}", body.parameters, text.trim()),
+            ]
+        }
+    };
+    commands.into_iter().map(Line::Preprocessor).collect()
+}
+
+fn code(insertion: &Insertion) -> String {
     let (tag, name) = (&insertion.timer.tag, literal(&insertion.timer.name));
     let model = insertion.model.map_or("", |model| model.sentinel());
     let spell = |step: &Step| match step {
@@ -29,8 +48,7 @@ pub(super) fn lines(insertion: &Insertion, indent: usize) -> Vec<String> {
         Step::StartFunction => format!("ACCINST_FUNCTION({tag}, {name})"),
         Step::EndIf => unreachable!("only Fortran functions list their exits"),
     };
-    let code: Vec<String> = insertion.steps.iter().map(spell).collect();
-    (!code.is_empty()).then(|| format!("{:indent$}{}", "", code.join(" "))).into_iter().collect()
+    insertion.steps.iter().map(spell).collect::<Vec<_>>().join(" ")
 }
 
 /// A string literal in plain ASCII that no trigraph or character set can change.

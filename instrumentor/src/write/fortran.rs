@@ -4,7 +4,7 @@ use accinst_grammars::{Form, Model};
 use bstr::ByteSlice;
 
 use crate::clauses::Order;
-use crate::plan::Insertion;
+use crate::insertions::Insertion;
 use crate::probes::Step;
 
 pub(super) struct Writer {

@@ -10,7 +10,8 @@ use std::collections::BTreeSet;
 use accinst_grammars::{Language, Model, Source};
 use splice::{Line, Splicer};
 
-use crate::plan::{Guard, Insertion, Plan};
+use crate::Plan;
+use crate::insertions::{Guard, Insertion};
 use crate::strip::FORMAT;
 
 /// Where the text is going.
@@ -78,7 +79,7 @@ pub fn rewrite(source: &Source, plan: &Plan, target: &Target) -> Vec<u8> {
                 for insertion in group {
                     let indent = splicer.indent_at(insertion.anchor);
                     let code = match &fortran {
-                        Some(writer) => writer.lines(insertion, indent),
+                        Some(writer) => writer.lines(insertion, indent).into_iter().map(Line::Code).collect(),
                         None => c::lines(insertion, indent),
                     };
                     // Fortran has a sentinel for OpenMP's conditional lines, but only the preprocessor for OpenACC's.
@@ -104,7 +105,7 @@ fn places_to_renumber(source: &Source, plan: &Plan) -> BTreeSet<usize> {
     places
 }
 
-fn guarded(insertion: &Insertion, needs_model: bool, code: Vec<String>) -> Vec<Line> {
+fn guarded(insertion: &Insertion, needs_model: bool, code: Vec<Line>) -> Vec<Line> {
     let marker = format!("ACCINST_OPEN_{}", insertion.timer.tag);
     let model = needs_model.then(|| format!("defined({})", Model::OpenAcc.feature_macro()));
     let (condition, last) = match &insertion.guard {
@@ -118,9 +119,5 @@ fn guarded(insertion: &Insertion, needs_model: bool, code: Vec<String>) -> Vec<L
     };
     let endif = condition.as_ref().map(|_| "#endif".to_owned());
     let before = condition.map(|condition| Line::Preprocessor(format!("#if {condition}")));
-    before
-        .into_iter()
-        .chain(code.into_iter().map(Line::Code))
-        .chain(last.into_iter().chain(endif).map(Line::Preprocessor))
-        .collect()
+    before.into_iter().chain(code).chain(last.into_iter().chain(endif).map(Line::Preprocessor)).collect()
 }
