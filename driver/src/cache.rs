@@ -11,7 +11,7 @@ use anyhow::{Context, Result, bail};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::toolchain::{self, unwrapped};
+use crate::toolchain::{self, Family, unwrapped};
 
 const INTERCEPTOR: (&str, &str) = ("intercept/intercept.c", include_str!("../runtime/intercept.c"));
 
@@ -102,6 +102,9 @@ impl Builder {
     fn compile(&self) -> Command {
         let mut command = unwrapped(&self.compiler);
         command.args(&self.target_flags).args(["-std=c11", "-O2", "-fPIC", "-fvisibility=hidden"]);
+        // This way of reaching a thread's variables spills no register, and still lets a library be loaded late.
+        let is_x86 = cfg!(target_arch = "x86_64") && toolchain::cross_c_compiler(&self.compiler).is_none();
+        command.args((is_x86 && Family::of(&self.compiler) == Family::Gnu).then_some("-mtls-dialect=gnu2"));
         command
     }
 

@@ -28,6 +28,7 @@ enum { PERFSTUBS_NOT_TRIED, PERFSTUBS_TOOL_FOUND, PERFSTUBS_NO_TOOL };
 
 extern EXPORT int perfstubs_initialized;
 EXPORT void ps_initialize_(void);
+EXPORT void ps_register_thread_(void);
 EXPORT void *ps_timer_create_(const char *name);
 EXPORT void ps_timer_start_(void *timer);
 EXPORT void ps_timer_stop_(void *timer);

@@ -47,6 +47,7 @@ pub struct Region {
     pub times: Option<Times>,
     /// The longest that a thread had been inside it when the profile was read, or when the program ended.
     pub open_for_s: Option<f64>,
+    place: String,
 }
 
 /// In seconds.
@@ -127,6 +128,10 @@ impl Profile {
                 let region = regions.entry((name.place, name.directive)).or_insert_with(|| Region {
                     file: name.place.map(|(file, _)| self.info.shorten(file).to_owned()),
                     line: name.place.map(|(_, line)| line),
+                    place: name
+                        .place
+                        .map(|(file, line)| format!("{}:{line}", nearby(&self.info, file)))
+                        .unwrap_or_default(),
                     directive: name.directive.to_owned(),
                     function: name.function.map(str::to_owned),
                     times: Some(Times::default()),
@@ -173,8 +178,17 @@ impl Region {
 
     /// `file:line`, or nothing for a timer that names no place.
     pub fn place(&self) -> String {
-        self.file.as_ref().zip(self.line).map(|(file, line)| format!("{file}:{line}")).unwrap_or_default()
+        self.place.clone()
     }
+}
+
+/// A path for people, who often run a program in a build folder beside its sources.
+fn nearby(info: &RunInfo, file: &str) -> String {
+    let from_above = |(levels, folder): (usize, &Path)| {
+        Some("../".repeat(levels) + Path::new(file).strip_prefix(folder).ok()?.to_str()?)
+    };
+    let folders = Path::new(&info.directory).ancestors().filter(|folder| folder.parent().is_some());
+    folders.take(3).enumerate().find_map(from_above).unwrap_or(file.to_owned())
 }
 
 fn describe_loss(errno: i32) -> String {

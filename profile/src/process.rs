@@ -12,6 +12,8 @@ use crate::{Error, clock, io_error};
 
 const MAGIC: u64 = u64::from_le_bytes(*b"ACCVIEW\0");
 const VERSION: u64 = 1;
+/// A time at or below this is running, and lacks the present tick.
+const RUNNING: i64 = -1_000_000;
 const RECORD_WORDS: usize = 8;
 const HEADER_WORDS: usize = 4 * RECORD_WORDS;
 
@@ -141,7 +143,13 @@ impl Process {
         let body = words.get(..used).or(is_alive.then_some(words)).ok_or("it is cut short")?;
         let Records { names, nodes, tallies } = Records::split(body)?;
 
-        let last_event = nodes.iter().map(|node| node[4] as i64).max().unwrap_or(0);
+        let last_event = nodes
+            .iter()
+            .map(|node| node[4])
+            .chain(tallies.iter().map(|tally| tally[5]))
+            .map(|tick| tick as i64)
+            .max()
+            .unwrap_or(0);
         let known_end = match header[field::FINISHED] {
             0 => is_alive.then(|| tick_now(header)).flatten().unwrap_or(header[field::SEEN] as i64),
             finished => finished as i64,
@@ -149,7 +157,7 @@ impl Process {
         let end = known_end.max(last_event).max(header[field::STARTED] as i64);
         let seconds = |ticks: i64| ticks.max(0) as f64 / rate;
         let closed = |time: u64| {
-            seconds(if (time as i64) < 0 { (time as i64).saturating_add(end) } else { time as i64 })
+            seconds(if (time as i64) <= RUNNING { (time as i64).saturating_add(end) } else { time as i64 })
         };
 
         let mut by_key: HashMap<(u32, u32), Tally> = HashMap::new();
@@ -171,7 +179,7 @@ impl Process {
                 let [inclusive, shortest, longest, opened] = [2, 3, 4, 5].map(|at| record[at] as i64);
                 tally.inclusive = closed(record[2]);
                 tally.range = (shortest <= longest).then(|| (seconds(shortest), seconds(longest)));
-                tally.open_for = (inclusive < 0).then(|| seconds(end.saturating_sub(opened)));
+                tally.open_for = (inclusive <= RUNNING).then(|| seconds(end.saturating_sub(opened)));
                 (tally.tasks_created, tally.task_work) = (record[6], seconds(record[7] as i64));
             }
         }

@@ -173,7 +173,7 @@ fn describe(region: &Region) -> String {
         region.function.as_ref().map(|function| format!("in {function}")),
         range
             .map(|(shortest, longest)| format!("calls take {} to {}", duration(shortest), duration(longest))),
-        Some(format!("{} thread{}", region.threads, if region.threads == 1 { "" } else { "s" })),
+        Some(format!("entered by {} thread{}", region.threads, if region.threads == 1 { "" } else { "s" })),
         Some(region.place()),
     ];
     format!("  {}", parts.into_iter().flatten().collect::<Vec<_>>().join(", "))

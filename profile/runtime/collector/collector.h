@@ -15,8 +15,10 @@
 
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 
-/* A timer's handle. There is one for each name, and it is never freed. */
+/* A timer's handle. There is one for each name, and it is never freed. It shares no cache line with
+ * what threads write. */
 struct region {
+    _Alignas(64) size_t hash;
     struct region *next;
     /* Its name record in this process's file, or 0 if there is none yet. */
     uint32_t record;
@@ -35,10 +37,8 @@ struct edge {
 struct frame {
     const struct region *region;
     struct record *node, *tally;
+    /* Negated for a call inside another of the same region. */
     int64_t started;
-    /* False in recursion, where the outer call holds the inclusive time. */
-    bool is_outermost;
-    struct task *task;
 };
 
 enum { NAME_CACHE_SIZE = 64 };
@@ -64,18 +64,19 @@ void choose_clock(void);
 double ticks_per_second(void);
 int64_t nanoseconds(void);
 
-static inline int64_t ticks(void) {
+static inline int64_t cycles(void) {
 #if defined(__x86_64__)
-    if (LIKELY(uses_cycle_counter)) return (int64_t)__builtin_ia32_rdtsc();
+    return (int64_t)__builtin_ia32_rdtsc();
 #elif defined(__aarch64__)
-    if (LIKELY(uses_cycle_counter)) {
-        int64_t count;
-        __asm__ volatile("mrs %0, cntvct_el0" : "=r"(count));
-        return count;
-    }
-#endif
+    int64_t count;
+    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(count));
+    return count;
+#else
     return nanoseconds();
+#endif
 }
+
+static inline int64_t ticks(void) { return LIKELY(uses_cycle_counter) ? cycles() : nanoseconds(); }
 
 /* store.c. All but `find_region` need `store_lock`. */
 extern pthread_mutex_t store_lock;
@@ -90,16 +91,25 @@ void report_loss(int error);
 void forget_store(void);
 
 /* tree.c */
-extern _Thread_local __attribute__((tls_model("initial-exec"))) struct thread *current_thread;
+/* `quick_thread` is the same, but null unless the clock is the cycle counter. */
+extern _Thread_local __attribute__((tls_model("initial-exec"))) struct thread *current_thread, *quick_thread;
 /* Each returns null when memory is short. */
 struct thread *adopt_thread(void);
 struct edge *add_edge(struct thread *thread, struct record *parent, struct region *region);
 bool grow_stack(struct thread *thread);
 
+/* Where the search for an edge starts. The mask counts bytes, which saves a multiplication. */
+static inline struct edge *edge_at(const struct thread *thread, size_t hash) {
+    return (struct edge *)((char *)thread->edges + (hash & thread->edge_mask));
+}
+
+static inline size_t edge_hash(const struct record *parent, const struct region *region) {
+    return region->hash ^ (uintptr_t)parent;
+}
+
 static inline struct edge *edge_slot(const struct thread *thread, const struct record *parent, const struct region *region) {
-    size_t at = (size_t)((((uintptr_t)parent * 31 + (uintptr_t)region) * 0x9e3779b97f4a7c15u) >> 40);
-    for (;; at++) {
-        struct edge *edge = &thread->edges[at & thread->edge_mask];
+    for (size_t hash = edge_hash(parent, region);; hash += sizeof(struct edge)) {
+        struct edge *edge = edge_at(thread, hash);
         if (LIKELY(edge->region == region && edge->parent == parent) || !edge->region) return edge;
     }
 }
@@ -110,29 +120,34 @@ static inline struct edge *find_edge(struct thread *thread, struct record *paren
 }
 
 /* The stack must have room. */
-static inline void push(struct thread *thread, const struct edge *edge, struct task *task, int64_t now) {
-    struct frame *below = thread->top++;
-    bool is_outermost = edge->tally->inclusive >= 0;
-    below[1] = (struct frame){edge->region, edge->node, edge->tally, now, is_outermost, task};
-    edge->node->last_event = now;
-    below->node->exclusive += now;
-    edge->node->exclusive -= now;
-    if (is_outermost) {
-        edge->tally->opened = now;
-        edge->tally->inclusive -= now;
+static inline void push(struct thread *thread, const struct edge *edge, int64_t now) {
+    struct frame *frame = ++thread->top;
+    struct record *node = edge->node, *tally = edge->tally;
+    int64_t inclusive = tally->inclusive;
+    *frame = (struct frame){edge->region, node, tally, now};
+    frame[-1].node->exclusive += now;
+    node->exclusive -= now;
+    /* In recursion the outermost call holds the inclusive time. */
+    if (LIKELY(inclusive > RUNNING)) {
+        tally->opened = now;
+        tally->inclusive = inclusive - now;
+    } else {
+        node->last_event = now;
+        frame->started = -now;
     }
 }
 
 /* Returns how long the frame lasted. */
 static inline int64_t pop(struct thread *thread, int64_t now) {
     struct frame *frame = thread->top--;
-    /* Two cores' counters can differ by a few ticks. */
-    if (now < frame->node->last_event) now = frame->node->last_event;
-    frame->node->last_event = now;
-    frame->node->exclusive += now;
+    struct record *node = frame->node, *tally = frame->tally;
+    int64_t started = frame->started;
+    node->last_event = now;
+    node->exclusive += now;
     frame[-1].node->exclusive -= now;
-    if (frame->is_outermost) frame->tally->inclusive += now;
-    return now - frame->started;
+    if (!LIKELY(started > 0)) return now + started;
+    tally->inclusive += now;
+    return now - started;
 }
 
 static inline void note_duration(struct record *tally, int64_t duration) {

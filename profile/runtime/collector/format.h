@@ -12,6 +12,8 @@
 /* "ACCVIEW" and a NUL, as a little-endian number. */
 #define PROFILE_MAGIC 0x0057454956434341u
 enum { PROFILE_VERSION = 1 };
+/* A time at or below this is running. Two cores' counters can differ enough to make a short one just negative. */
+enum { RUNNING = -1000000 };
 enum clock { CLOCK_NANOSECONDS, CLOCK_CYCLES };
 
 struct header {

@@ -150,8 +150,9 @@ struct region *find_region(const char *name) {
     pthread_mutex_lock(&store_lock);
     struct region **bucket = &regions[hash % NAME_BUCKETS], *region = *bucket;
     while (region && strcmp(region->name, name) != 0) region = region->next;
-    if (!region && (region = calloc(1, sizeof *region + length + 1))) {
-        memcpy(region->name, name, length);
+    if (!region && (region = aligned_alloc(64, (sizeof *region + length + 64) / 64 * 64))) {
+        *region = (struct region){.hash = (size_t)(hash * 0x9e3779b97f4a7c15u >> 32) * sizeof(struct edge)};
+        memcpy(region->name, name, length + 1);
         region->is_launch = strstr(name, LAUNCH_MARK " [{") != NULL;
         region->next = *bucket;
         *bucket = region;

@@ -11,8 +11,9 @@
 
 struct task {
     struct region *region;
-    /* The thread whose stack it is on, if any, and its edge there. */
+    /* The thread whose stack it is on, if any, and its place there. */
     struct thread *thread;
+    ptrdiff_t depth;
     struct record *tally;
     /* When it last started or resumed, or 0 while it has yielded. */
     int64_t running_since;
@@ -53,7 +54,8 @@ static void run(struct task *task, int calls) {
     edge->node->calls += calls;
     task->thread = thread;
     task->tally = edge->tally;
-    push(thread, edge, task, task->running_since = ticks());
+    push(thread, edge, task->running_since = ticks());
+    task->depth = thread->top - thread->base;
 }
 
 EXPORT void tasktimer_start_impl(void *task, struct execution_space *space) { (void)space, run(task, 1); }
@@ -66,7 +68,7 @@ EXPORT void tasktimer_yield_impl(void *pointer) {
     int64_t now = ticks();
     if (task->running_since) task->tally->task_work += now - task->running_since;
     task->running_since = 0;
-    if (task->thread->top->task == task) {
+    if (task->thread->top - task->thread->base == task->depth) {
         task->time_on_stacks += pop(task->thread, now);
         task->thread = NULL;
     }

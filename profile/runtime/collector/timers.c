@@ -12,16 +12,18 @@ static __attribute__((noinline)) void start_slowly(struct region *region) {
     struct edge *edge = find_edge(thread, thread->top->node, region);
     if (!edge) return;
     edge->node->calls++;
-    push(thread, edge, NULL, ticks());
+    push(thread, edge, ticks());
 }
 
+/* The stubs never pass on a null handle. */
 EXPORT void ps_tool_timer_start(void *region) {
-    struct thread *thread = current_thread;
-    if (LIKELY(thread && thread->top != thread->last && uses_cycle_counter)) {
-        struct edge *edge = edge_slot(thread, thread->top->node, region);
-        if (LIKELY(edge->region)) {
+    struct thread *thread = quick_thread;
+    if (LIKELY(thread && thread->top != thread->last)) {
+        struct record *parent = thread->top->node;
+        struct edge *edge = edge_at(thread, edge_hash(parent, region));
+        if (LIKELY(edge->region == region && edge->parent == parent)) {
             edge->node->calls++;
-            push(thread, edge, NULL, ticks());
+            push(thread, edge, cycles());
             return;
         }
     }
@@ -29,7 +31,9 @@ EXPORT void ps_tool_timer_start(void *region) {
 }
 
 /* A timer that is not running on this thread is ignored, and those inside one that stops end with it. */
-static __attribute__((noinline)) void stop_slowly(struct thread *thread, const struct region *region) {
+static __attribute__((noinline)) void stop_slowly(const struct region *region) {
+    struct thread *thread = current_thread;
+    if (!thread) return;
     struct frame *frame = thread->top;
     while (frame != thread->base && frame->region != region) frame--;
     for (int64_t now = ticks(); frame != thread->base && thread->top >= frame;) {
@@ -39,13 +43,12 @@ static __attribute__((noinline)) void stop_slowly(struct thread *thread, const s
 }
 
 EXPORT void ps_tool_timer_stop(void *region) {
-    struct thread *thread = current_thread;
-    if (!thread || !region) return;
-    if (LIKELY(thread->top->region == region && uses_cycle_counter)) {
+    struct thread *thread = quick_thread;
+    if (LIKELY(thread && thread->top->region == region)) {
         struct record *tally = thread->top->tally;
-        note_duration(tally, pop(thread, ticks()));
+        note_duration(tally, pop(thread, cycles()));
     } else {
-        stop_slowly(thread, region);
+        stop_slowly(region);
     }
 }
 
@@ -54,8 +57,8 @@ EXPORT void ps_tool_start_string(const char *name) {
     if (region) start_slowly(region);
 }
 
-EXPORT void ps_tool_stop_string(const char *name) { ps_tool_timer_stop(ps_tool_timer_create(name)); }
+EXPORT void ps_tool_stop_string(const char *name) { stop_slowly(ps_tool_timer_create(name)); }
 
 EXPORT void ps_tool_stop_current(void) {
-    if (current_thread) stop_slowly(current_thread, current_thread->top->region);
+    if (current_thread) stop_slowly(current_thread->top->region);
 }

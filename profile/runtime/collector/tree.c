@@ -4,9 +4,9 @@
 
 #include "collector.h"
 
-enum { RECORDS_IN_BATCH = 64, FIRST_EDGES = 64, FIRST_DEPTH = 32 };
+enum { RECORDS_IN_BATCH = 64, FIRST_EDGES = 256, FIRST_DEPTH = 32 };
 
-_Thread_local __attribute__((tls_model("initial-exec"))) struct thread *current_thread;
+_Thread_local __attribute__((tls_model("initial-exec"))) struct thread *current_thread, *quick_thread;
 static pthread_key_t thread_key;
 static struct thread *idle_threads;
 static uint32_t thread_count;
@@ -16,7 +16,7 @@ static void release_thread(void *pointer) {
     struct thread *thread = pointer;
     if (thread != current_thread) return;
     while (thread->top != thread->base) pop(thread, ticks());
-    current_thread = NULL;
+    current_thread = quick_thread = NULL;
     pthread_mutex_lock(&store_lock);
     thread->next_idle = idle_threads;
     idle_threads = thread;
@@ -29,7 +29,7 @@ static void unlock(void) { pthread_mutex_unlock(&store_lock); }
 /* A forked child gets a file of its own when it starts a region. */
 static void start_afresh(void) {
     forget_store();
-    current_thread = idle_threads = NULL;
+    current_thread = quick_thread = idle_threads = NULL;
     thread_count = 0;
     unlock();
 }
@@ -63,8 +63,9 @@ static struct thread *new_thread(void) {
     thread->top = thread->base = frames;
     thread->last = frames + FIRST_DEPTH - 1;
     thread->edges = edges;
-    thread->edge_mask = FIRST_EDGES - 1;
+    thread->edge_mask = (FIRST_EDGES - 1) * sizeof *edges;
     thread->number = thread_count++;
+
     frames->node = new_record(thread, KIND_NODE, 0, 0);
     return thread;
 }
@@ -79,6 +80,7 @@ struct thread *adopt_thread(void) {
     unlock();
     pthread_setspecific(thread_key, thread);
     errno = saved_errno;
+    quick_thread = uses_cycle_counter ? thread : NULL;
     return current_thread = thread;
 }
 
@@ -99,12 +101,12 @@ bool grow_stack(struct thread *thread) {
 
 /* Makes room for two more edges. */
 static bool reserve_edges(struct thread *thread) {
-    size_t capacity = thread->edge_mask + 1;
+    size_t capacity = thread->edge_mask / sizeof(struct edge) + 1;
     if (4 * (thread->edge_count + 2) <= capacity) return true;
     struct edge *old = thread->edges, *new = calloc(2 * capacity, sizeof *new);
     if (!new) return report_loss(ENOMEM), false;
     thread->edges = new;
-    thread->edge_mask = 2 * capacity - 1;
+    thread->edge_mask = (2 * capacity - 1) * sizeof *new;
     for (size_t at = 0; at < capacity; at++)
         if (old[at].region) *edge_slot(thread, old[at].parent, old[at].region) = old[at];
     free(old);

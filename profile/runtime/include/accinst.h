@@ -10,9 +10,11 @@
 /* The compiler wrapper asks for weak references, so that its objects also link without the library. */
 #ifdef ACCINST_WEAK
 #define ACCINST_API extern __attribute__((__weak__, __nothrow__, __visibility__("default")))
+#define ACCINST_DATA extern __attribute__((__weak__, __visibility__("default")))
 #define ACCINST_LINKED(function) (&function != 0)
 #else
 #define ACCINST_API extern __attribute__((__nothrow__, __visibility__("default")))
+#define ACCINST_DATA extern __attribute__((__visibility__("default")))
 #define ACCINST_LINKED(function) 1
 #endif
 
@@ -33,8 +35,9 @@ enum accinst_order {
     ACCINST_ORDER_AFTER_QUEUES
 };
 
-/* Starts a timer, and returns the tag, or null when no tool is loaded. */
-ACCINST_API const char *accinst_c_start(const char *, const char *);
+/* Set once it is known that no tool is loaded. */
+ACCINST_DATA int accinst_is_off;
+ACCINST_API void accinst_c_start(const char *, const char *);
 /* Stops the timer or task with this tag, and any inside it. Does nothing if it is not running on this thread. */
 ACCINST_API void accinst_c_stop(const char *);
 /* The thread's task waits until the timer with this tag stops. */
@@ -50,6 +53,12 @@ ACCINST_API const char *accinst_c_run(void *);
 /* Takes an untied task off this thread, and puts it on whichever thread goes on with it. */
 ACCINST_API void *accinst_c_pause(void);
 ACCINST_API void accinst_c_resume(void *);
+
+ACCINST_INLINE const char *accinst_enter(const char *accinst_tag, const char *accinst_name) {
+    if (!ACCINST_LINKED(accinst_is_off) || __atomic_load_n(&accinst_is_off, __ATOMIC_RELAXED)) return 0;
+    accinst_c_start(accinst_tag, accinst_name);
+    return accinst_tag;
+}
 
 ACCINST_INLINE void accinst_leave(const char *const *accinst_tag) {
     if (*accinst_tag) accinst_c_stop(*accinst_tag);
@@ -81,8 +90,7 @@ ACCINST_INLINE void accinst_go_on(void *const *accinst_paused) {
 #define ACCINST_ORDER(kind, key) ACCINST_CALL(accinst_c_order, (kind, (__UINTPTR_TYPE__)(key)))
 
 /* These open a block that ACCINST_END closes. */
-#define ACCINST_BEGIN(model, tag, name) \
-    ACCINST_##model({ ACCINST_SCOPE(tag, ACCINST_VALUE(accinst_c_start, (#tag, name))))
+#define ACCINST_BEGIN(model, tag, name) ACCINST_##model({ ACCINST_SCOPE(tag, accinst_enter(#tag, name)))
 #define ACCINST_BLOCK(model) ACCINST_##model({)
 #define ACCINST_TASK(tag) ACCINST_omp({ void *accinst_task_##tag;)
 #define ACCINST_RUN(tag) ACCINST_omp({ ACCINST_SCOPE(tag, ACCINST_VALUE(accinst_c_run, (accinst_task_##tag))))
@@ -106,6 +114,6 @@ ACCINST_INLINE void accinst_go_on(void *const *accinst_paused) {
 #define ACCINST_AFTER_QUEUES() ACCINST_acc(ACCINST_ORDER(ACCINST_ORDER_AFTER_QUEUES, 0))
 
 /* Times the rest of the function. */
-#define ACCINST_FUNCTION(tag, name) ACCINST_SCOPE(tag, ACCINST_VALUE(accinst_c_start, (#tag, name)))
+#define ACCINST_FUNCTION(tag, name) ACCINST_SCOPE(tag, accinst_enter(#tag, name))
 
 #endif

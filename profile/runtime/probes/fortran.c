@@ -12,7 +12,7 @@ static void nothing(void) {}
 #define DEFINE(name, parameters, body)
 #else
 #define SPELLING(name, suffix, parameters) EXPORT void accinst_##name##suffix parameters __attribute__((alias("do_" #name)));
-#define DEFINE(name, parameters, body) static void do_##name parameters { if (!is_off()) body; }
+#define DEFINE(name, parameters, body) static void do_##name parameters { if (LIKELY(is_off())) return; body; }
 
 /* The wrapper names this when it links, so that the real subroutines replace the weak ones. */
 EXPORT const char accinst_library = 1;

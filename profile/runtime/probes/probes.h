@@ -15,9 +15,9 @@
 
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 
-/* One instrumented directive. Sites are never freed. */
+/* One instrumented directive. Sites are never freed, and share no cache line with what threads write. */
 struct site {
-    uint64_t tag;
+    _Alignas(64) uint64_t tag;
     struct site *next;
     _Atomic(void *) timer;
     /* Its stop may be skipped, or come on another thread, so its timer stops as soon as it starts. */
@@ -26,6 +26,7 @@ struct site {
     char *launch_name;
 };
 
+/* Above the top of the stack, `task` and `waiter` are null. */
 struct frame {
     uint64_t tag;
     void *timer;
@@ -58,7 +59,7 @@ extern _Atomic enum tools accinst_tools;
 extern _Thread_local struct thread accinst_thread;
 
 static inline bool is_off(void) {
-    return atomic_load_explicit(&accinst_tools, memory_order_relaxed) == TOOLS_NONE;
+    return __atomic_load_n(&accinst_is_off, __ATOMIC_RELAXED);
 }
 
 static inline uint64_t tag_value(const char *tag) {
@@ -68,7 +69,7 @@ static inline uint64_t tag_value(const char *tag) {
 }
 
 /* sites.c */
-enum { SITE_BUCKET_BITS = 12 };
+enum { SITE_BUCKET_BITS = 13 };
 extern _Atomic(struct site *) accinst_sites[1 << SITE_BUCKET_BITS];
 extern bool accinst_untied_tasks_migrate;
 /* Looks for tools on the first call. */
@@ -77,17 +78,22 @@ enum tools accinst_find_tools(void);
 struct site *accinst_add_site(uint64_t tag, const char *name, size_t length);
 void *accinst_site_timer(struct site *site);
 
-static inline _Atomic(struct site *) *site_bucket(uint64_t tag) {
-    return &accinst_sites[(tag * 0x9e3779b97f4a7c15u) >> (64 - SITE_BUCKET_BITS)];
-}
+static inline size_t bucket_of(uint64_t tag) { return (size_t)((tag * 0x9e3779b97f4a7c15u) >> (64 - SITE_BUCKET_BITS)); }
 
 static inline struct site *find_site(uint64_t tag) {
-    struct site *site = atomic_load_explicit(site_bucket(tag), memory_order_acquire);
+    struct site *site = atomic_load_explicit(&accinst_sites[bucket_of(tag)], memory_order_acquire);
     while (site && site->tag != tag) site = site->next;
     return site;
 }
 
 /* regions.c */
+/* The timer of the first ordinary site in each bucket, which spares most starts a walk along pointers.
+ * A shortcut is written once, its tag last. */
+struct shortcut {
+    _Atomic uint64_t tag;
+    _Atomic(void *) timer;
+};
+extern struct shortcut accinst_shortcuts[1 << SITE_BUCKET_BITS];
 /* Returns null when memory is short. */
 struct frame *accinst_push(struct thread *thread, uint64_t tag);
 void accinst_start_slowly(uint64_t tag, const char *name, size_t length);
@@ -96,10 +102,13 @@ void accinst_stop_slowly(uint64_t tag);
 static inline void start_region(const char *tag_text, const char *name, size_t length) {
     struct thread *thread = &accinst_thread;
     uint64_t tag = tag_value(tag_text);
-    struct site *site = find_site(tag);
-    void *timer = site ? atomic_load_explicit(&site->timer, memory_order_acquire) : NULL;
-    if (LIKELY(timer && !site->is_count_only && thread->top != thread->last)) {
-        *++thread->top = (struct frame){.tag = tag, .timer = timer};
+    struct shortcut *shortcut = &accinst_shortcuts[bucket_of(tag)];
+    struct frame *top = thread->top;
+    if (LIKELY(atomic_load_explicit(&shortcut->tag, memory_order_acquire) == tag && top != thread->last)) {
+        void *timer = atomic_load_explicit(&shortcut->timer, memory_order_relaxed);
+        thread->top = top + 1;
+        top[1].tag = tag;
+        top[1].timer = timer;
         ps_timer_start_(timer);
     } else {
         accinst_start_slowly(tag, name, length);
@@ -109,7 +118,7 @@ static inline void start_region(const char *tag_text, const char *name, size_t l
 static inline void stop_region(const char *tag_text) {
     struct thread *thread = &accinst_thread;
     struct frame *top = thread->top;
-    if (LIKELY(top && top->tag == tag_value(tag_text) && !top->task && !top->waiter)) {
+    if (LIKELY(top && top->tag == tag_value(tag_text) && !((uintptr_t)top->task | (uintptr_t)top->waiter))) {
         thread->top = top - 1;
         ps_timer_stop_(top->timer);
     } else {
@@ -119,6 +128,12 @@ static inline void stop_region(const char *tag_text) {
 
 /* tasks.c */
 void *accinst_create_task(const char *tag, const char *name, size_t length);
+/* Takes the top frame off the stack. */
+static inline struct frame take_top(struct thread *thread) {
+    struct frame frame = *thread->top;
+    *thread->top-- = (struct frame){0};
+    return frame;
+}
 /* Stops the top frame's timer, finishes its task and resumes its waiter. */
 void accinst_pop(struct thread *thread);
 

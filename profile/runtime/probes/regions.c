@@ -6,6 +6,7 @@
 #include "probes.h"
 
 _Thread_local struct thread accinst_thread;
+struct shortcut accinst_shortcuts[1 << SITE_BUCKET_BITS];
 static pthread_key_t thread_key;
 static bool has_thread_key;
 
@@ -35,7 +36,8 @@ static bool grow(struct thread *thread) {
     size_t capacity = 2 * depth + 32;
     struct frame *base = realloc(thread->base, capacity * sizeof *base);
     if (base) {
-        *base = (struct frame){0};
+        size_t kept = thread->base ? depth + 1 : 0;
+        memset(base + kept, 0, (capacity - kept) * sizeof *base);
         thread->base = base;
         thread->top = base + depth;
         thread->last = base + capacity - 1;
@@ -56,6 +58,9 @@ void accinst_start_slowly(uint64_t tag, const char *name, size_t length) {
     struct site *site = find_site(tag);
     if (!site && !(site = accinst_add_site(tag, name, length))) return;
     void *timer = accinst_site_timer(site);
+    struct shortcut *shortcut = &accinst_shortcuts[bucket_of(tag)];
+    void *none = NULL;
+    if (timer && !site->is_count_only && !shortcut->timer && atomic_compare_exchange_strong(&shortcut->timer, &none, timer)) shortcut->tag = tag;
     struct frame *frame = site->is_count_only ? NULL : accinst_push(&accinst_thread, tag);
     ps_timer_start_(timer);
     if (frame) frame->timer = timer;
@@ -74,10 +79,6 @@ void accinst_stop_slowly(uint64_t tag) {
     while (thread->top >= frame) accinst_pop(thread);
 }
 
-const char *accinst_c_start(const char *tag, const char *name) {
-    if (is_off()) return NULL;
-    start_region(tag, name, SIZE_MAX);
-    return tag;
-}
+void accinst_c_start(const char *tag, const char *name) { start_region(tag, name, SIZE_MAX); }
 
 void accinst_c_stop(const char *tag) { stop_region(tag); }

@@ -9,6 +9,7 @@
 
 #include "probes.h"
 
+int accinst_is_off;
 _Atomic enum tools accinst_tools;
 _Atomic(struct site *) accinst_sites[1 << SITE_BUCKET_BITS];
 bool accinst_untied_tasks_migrate;
@@ -29,6 +30,7 @@ static void find_tools(void) {
     cancellation_is_on = cancellation && *cancellation && !strcasestr(cancellation, "false");
     dlerror();
     atomic_store(&accinst_tools, found);
+    __atomic_store_n(&accinst_is_off, found == TOOLS_NONE, __ATOMIC_RELAXED);
     errno = saved_errno;
 }
 
@@ -48,29 +50,33 @@ static bool take_hazard(const char **name, const char *hazard) {
 static char *with_mark(const char *name, const char *mark) {
     const char *place = strstr(name, " [{");
     int before = (int)(place ? (size_t)(place - name) : strlen(name));
-    char *marked;
-    return asprintf(&marked, "%.*s%s%s", before, name, mark, name + before) < 0 ? NULL : marked;
+    /* Tools read a task's name on every thread, so it too has cache lines of its own. */
+    size_t size = (strlen(name) + strlen(mark) + 64) / 64 * 64;
+    char *marked = aligned_alloc(64, size);
+    if (marked) snprintf(marked, size, "%.*s%s%s", before, name, mark, name + before);
+    return marked;
 }
 
 struct site *accinst_add_site(uint64_t tag, const char *text, size_t length) {
     if (accinst_find_tools() == TOOLS_NONE) return NULL;
     int saved_errno = errno;
-    struct site *site = calloc(1, sizeof *site);
+    struct site *site = aligned_alloc(_Alignof(struct site), sizeof *site);
     char *copy = strndup(text, length);
     if (site && copy) {
         const char *name = copy;
-        site->tag = tag;
+        *site = (struct site){.tag = tag};
         site->is_count_only = take_hazard(&name, "(untied) ") && accinst_untied_tasks_migrate;
         site->is_count_only |= take_hazard(&name, "(cancellable) ") && cancellation_is_on;
         site->name = with_mark(name, site->is_count_only ? COUNT_ONLY_MARK : "");
         site->launch_name = with_mark(name, LAUNCH_MARK);
     }
+    bool is_whole = site && copy && site->name && site->launch_name;
     free(copy);
     errno = saved_errno;
-    if (!site || !site->name || !site->launch_name) return NULL;
+    if (!is_whole) return NULL;
     /* Threads that race here each add a site. That is harmless, since tools tell timers apart by name. */
-    site->next = atomic_load(site_bucket(tag));
-    while (!atomic_compare_exchange_weak(site_bucket(tag), &site->next, site)) {}
+    site->next = atomic_load(&accinst_sites[bucket_of(tag)]);
+    while (!atomic_compare_exchange_weak(&accinst_sites[bucket_of(tag)], &site->next, site)) {}
     return site;
 }
 

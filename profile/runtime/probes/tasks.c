@@ -67,7 +67,7 @@ static void end_wait(struct task *task) {
 }
 
 void accinst_pop(struct thread *thread) {
-    struct frame frame = *thread->top--;
+    struct frame frame = take_top(thread);
     if (frame.task && !frame.task->is_launch) thread->task = frame.waiter;
     if (frame.task) finish(frame.task);
     end_wait(frame.waiter);
@@ -109,7 +109,7 @@ const char *accinst_c_run(void *pointer) {
 void *accinst_c_pause(void) {
     struct thread *thread = &accinst_thread;
     if (!accinst_untied_tasks_migrate || !thread->task || thread->top->task != thread->task) return NULL;
-    struct frame frame = *thread->top--;
+    struct frame frame = take_top(thread);
     if (frame.task->handle) tasktimer_yield(frame.task->handle);
     ps_timer_stop_(frame.timer);
     end_wait(thread->task = frame.waiter);

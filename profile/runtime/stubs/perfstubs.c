@@ -24,6 +24,16 @@ static struct {
 
 static _Thread_local int thread_is_registered;
 
+static void ignore(void *timer) { (void)timer; }
+
+static void register_and_start(void *timer) {
+    ps_register_thread_();
+    tool.timer_start(timer);
+}
+
+/* These two are on the hot path, so every choice is made beforehand. */
+static void (*start_timer)(void *) = ignore, (*stop_timer)(void *) = ignore;
+
 static void find_tool(void) {
 #define FIND(name, ...) *(void **)&tool.name = dlsym(RTLD_DEFAULT, "ps_tool_" #name);
     FIND(initialize, )
@@ -31,6 +41,8 @@ static void find_tool(void) {
         PERFSTUBS_PROCEDURES(FIND)
         FIND(register_thread, ) FIND(timer_create, ) FIND(timer_start, ) FIND(timer_stop, )
         FIND(start_string, ) FIND(create_counter, ) FIND(sample_counter, ) FIND(set_metadata, )
+        if (tool.timer_start) start_timer = tool.register_thread ? register_and_start : tool.timer_start;
+        if (tool.timer_stop) stop_timer = tool.timer_stop;
         /* A tool registers the thread that initialises it. */
         thread_is_registered = 1;
         tool.initialize();
@@ -63,17 +75,12 @@ void *ps_timer_create_(const char *name) {
     return tool.timer_create ? tool.timer_create(name) : NULL;
 }
 
-static __attribute__((noinline)) void register_and_start(void *timer) {
-    ps_register_thread_();
-    tool.timer_start(timer);
-}
-
 void ps_timer_start_(void *timer) {
-    if (timer && tool.timer_start) (tool.register_thread ? register_and_start : tool.timer_start)(timer);
+    if (timer) start_timer(timer);
 }
 
 void ps_timer_stop_(void *timer) {
-    if (timer && tool.timer_stop) tool.timer_stop(timer);
+    if (timer) stop_timer(timer);
 }
 
 EXPORT void ps_start_string_(const char *name) {

@@ -5,9 +5,9 @@ use nix::sys::signal::Signal;
 use super::{count, duration, printable};
 use crate::{Ending, Profile, Region, State};
 
-const HEADINGS: [&str; 10] =
-    ["share", "exclusive", "inclusive", "calls", "min", "max", "threads", "directive", "function", "place"];
-const NUMERIC_COLUMNS: usize = 7;
+const HEADINGS: [&str; 9] =
+    ["share", "exclusive", "inclusive", "calls", "min", "max", "directive", "function", "place"];
+const NUMERIC_COLUMNS: usize = 6;
 
 /// Shows the `most` costliest regions.
 pub fn text(profile: &Profile, most: usize) -> String {
@@ -57,7 +57,11 @@ pub fn headline(profile: &Profile) -> String {
     }];
     parts.extend((profile.ranks > 1).then(|| format!("{} ranks", profile.ranks)));
     if profile.threads > 0 && profile.wall_s > 0.0 {
-        parts.push(format!("{} thread{}", profile.threads, if profile.threads == 1 { "" } else { "s" }));
+        parts.push(format!(
+            "timed on {} thread{}",
+            profile.threads,
+            if profile.threads == 1 { "" } else { "s" }
+        ));
         parts.push(format!("{:.1}% in regions", 100.0 * (profile.in_regions_s / profile.wall_s).min(1.0)));
     }
     parts.join(", ")
@@ -86,7 +90,7 @@ pub fn notes(profile: &Profile) -> Vec<String> {
     notes
 }
 
-fn row(profile: &Profile, region: &Region) -> [String; 10] {
+fn row(profile: &Profile, region: &Region) -> [String; 9] {
     let time = |seconds: Option<f64>| seconds.map_or("-".to_owned(), duration);
     let range = region.times.and_then(|times| times.range);
     [
@@ -96,7 +100,6 @@ fn row(profile: &Profile, region: &Region) -> [String; 10] {
         count(region.calls),
         time(range.map(|(shortest, _)| shortest)),
         time(range.map(|(_, longest)| longest)),
-        region.threads.to_string(),
         region.directive.clone(),
         region.function.clone().unwrap_or_default(),
         region.place(),
@@ -109,7 +112,7 @@ fn table(profile: &Profile, most: usize) -> Vec<String> {
         .chain(profile.regions.iter().take(most).map(|it| row(profile, it)))
         .collect();
     // One long name should not push every other row's place off the screen.
-    let widths: [usize; 10] = std::array::from_fn(|column| {
+    let widths: [usize; 9] = std::array::from_fn(|column| {
         rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(40)
     });
     let cell = |(column, text): (usize, &String)| match widths[column] {

@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+# Measures the cost of a timed region and of a task, with the collector and with no tool.
+# Needs accinst and accview on the path.
+set -euo pipefail
+here=$(cd "$(dirname "$0")" && pwd)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+
+eval "flags=($(accinst flags --cflags --libs))"
+# shellcheck disable=SC2154
+gfortran -O2 -fopenmp "$here/probe.c" "$here/probe.f90" "${flags[@]}" -o probe
+for threads in 1 2; do
+    echo "collector, $(OMP_NUM_THREADS=$threads accview run -o run -- ./probe 2>/dev/null)"
+done
+echo "no tool,   $(OMP_NUM_THREADS=1 ./probe)"
+echo "profile after 120 million regions and tasks: $(cat run/*.profile | wc -c) bytes"

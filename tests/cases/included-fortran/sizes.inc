@@ -1,0 +1,1 @@
+  integer, parameter :: n = 4

@@ -1,0 +1,4 @@
+  ! expect: 2
+  !$acc data copy(v)
+  include 'loop.inc'
+  !$acc end data

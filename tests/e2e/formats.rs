@@ -1,0 +1,82 @@
+//! What users stored with earlier releases. The files in `tests/samples` never change.
+
+use proptest::prelude::*;
+use proptest::test_runner::TestRunner;
+
+use crate::support::{Sandbox, assert_contains, calls, expect, region};
+
+fn samples() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.run("cp -r \"$ROOT\"/tests/samples/* .");
+    sandbox
+}
+
+#[test]
+fn a_run_of_format_1_opens_whole() {
+    let report = samples().json("accview report run-1 --format json");
+    assert_eq!(
+        calls(&report),
+        expect(&[("sample.c", 4, 1), ("sample.c", 5, 2), ("sample.c", 8, 3), ("sample.c", 11, 1)])
+    );
+    assert_eq!((&report["state"], &report["tasks"]["count"]), (&"interrupted".into(), &3.into()));
+    let milliseconds = |line, figure: &str| (region(&report, line)[figure].as_f64().unwrap() * 1e3) as u64;
+    assert_eq!((milliseconds(8, "exclusive_s"), milliseconds(11, "open_for_s")), (60, 100));
+}
+
+#[test]
+fn sources_of_format_1_strip_and_build() {
+    let sandbox = samples();
+    sandbox.run(
+        "cd in-place-1; gfortran -fopenmp timed/* $(accinst flags --cflags --libs); accview run -- ./a.out",
+    );
+    assert_eq!(
+        calls(&sandbox.json("cd in-place-1; accview report --format json")).into_values().sum::<u64>(),
+        11
+    );
+    sandbox.run("cd in-place-1; accinst strip timed; diff -r timed original");
+}
+
+#[test]
+fn a_config_of_version_1_applies() {
+    let listing =
+        samples().run("cp config-1.toml accinst.toml; accinst list in-place-1/original | grep -c ': timed'");
+    assert_eq!(listing.stdout, "2\n");
+}
+
+#[test]
+fn newer_and_damaged_files_get_a_clear_message() {
+    for (damage, cause) in [
+        ("truncate -s 300 run-1/*.profile", "is damaged (it is cut short)"),
+        ("printf '\\2' | dd of=$(echo run-1/*.profile) bs=1 seek=8 conv=notrunc", "a newer accview wrote"),
+        ("sed -i 's/\"version\": 1/\"version\": 2/' run-1/run.json", "a newer accview wrote"),
+        ("truncate -s 20 run-1/run.json", "run.json is damaged"),
+    ] {
+        let ran = samples().try_run(&format!("{damage}; accview report run-1"));
+        assert_eq!(ran.code, Some(2));
+        assert_contains(&ran.stderr, cause);
+    }
+    assert_contains(
+        &samples().try_run("sed -i 's/format 1/format 2/' in-place-1/timed/*; accinst strip .").stderr,
+        "a newer accinst",
+    );
+}
+
+#[test]
+fn no_damage_makes_the_reader_panic() {
+    let sandbox = samples();
+    let name = sandbox.run("echo -n run-1/*.profile").stdout;
+    let whole = std::fs::read(sandbox.path(&name)).unwrap();
+    let changes =
+        prop::collection::vec((0..9000usize, prop_oneof![any::<u8>(), Just(0xff), Just(0x80)]), 1..200);
+    let check = |changes: Vec<(usize, u8)>| {
+        let mut bytes = whole.clone();
+        changes.into_iter().for_each(|(at, byte)| bytes[at] = byte);
+        sandbox.write(&name, bytes);
+        match accinst_profile::Profile::read(&sandbox.path("run-1")) {
+            Ok(profile) => prop_assert!(accinst_profile::report::text(&profile, 9).starts_with("./sample")),
+            Err(error) => prop_assert!(error.to_string().contains(".profile")),
+        }
+        Ok(())
+    };
+    TestRunner::deterministic().run(&changes, check).unwrap();
+}

@@ -1,0 +1,128 @@
+//! `accview run` as a transparent prefix, and what it says when there is nothing to show.
+
+use crate::support::{SMALL_C, Sandbox, assert_contains, calls, eventually, expect};
+
+#[test]
+fn the_demo_profiles_its_solver() {
+    let sandbox = Sandbox::new();
+    assert_contains(&sandbox.run("accview --demo -- 10").stderr, "residual");
+    let mut counts: Vec<u64> = calls(&sandbox.report()).into_values().collect();
+    counts.sort_unstable();
+    assert_eq!(counts, [1, 2, 10, 10]);
+}
+
+#[test]
+fn streams_and_status_are_the_programs_own() {
+    let sandbox = Sandbox::new();
+    let ran = sandbox.try_run("echo in | accview run --build 'cat; echo built' -- sh -c 'cat; exit 7'");
+    assert_eq!((ran.code, ran.stdout.as_str()), (Some(7), "in\n"));
+    assert!(ran.stderr.starts_with("built\n"));
+}
+
+#[test]
+fn a_signal_to_accview_reaches_the_program() {
+    let sandbox = Sandbox::new();
+    let program = "trap \"exit 5\" TERM; sleep 0.3; touch ready; while true; do sleep 0.1; done";
+    let mut accview =
+        sandbox.command(&format!("exec accview run -- sh -c '{program}' 2>/dev/null")).spawn().unwrap();
+    eventually("the program", || sandbox.path("ready").exists().then_some(()));
+    sandbox.run(&format!("kill -TERM {}", accview.id()));
+    assert_eq!(accview.wait().unwrap().code(), Some(5));
+}
+
+#[test]
+fn loose_files_of_several_languages_in_any_order() {
+    let sandbox = Sandbox::with(&[
+        ("main.f90", "use solver\ncall solve()\nend\n"),
+        (
+            "solver.f90",
+            "module solver\ncontains\nsubroutine solve()\n!$acc kernels\nx = sin(1.0)\n!$acc end kernels\nend subroutine\nend module\n",
+        ),
+        ("it's.c", "void unused(void) {}\n"),
+    ]);
+    sandbox.run("accview main.f90 *.c solver.f90");
+    assert_eq!(calls(&sandbox.report()), expect(&[("solver.f90", 4, 1)]));
+    assert_eq!(sandbox.run("ls").stdout, "it's.c\nmain.f90\nsolver.f90\n");
+}
+
+#[test]
+fn mpi_ranks_are_summed() {
+    let sandbox = Sandbox::with(&[("a.c", SMALL_C)]);
+    sandbox.run("accview --build 'mpicc -fopenmp a.c' -- mpirun --oversubscribe -n 2 ./a.out");
+    assert_eq!((calls(&sandbox.report()), &sandbox.report()["ranks"]), (expect(&[("a.c", 4, 6)]), &2.into()));
+}
+
+#[test]
+fn an_empty_or_partial_profile_is_explained() {
+    let makefile = "app: a.o b.o\n\tgcc $(F) a.o b.o -o app\n%.o: %.c\n\tgcc $(F) -c $<\n";
+    let other = "void other(void) {\n#pragma omp parallel\n  other();\n}\n";
+    let sandbox = Sandbox::with(&[("a.c", SMALL_C), ("b.c", other), ("Makefile", makefile)]);
+    for (script, explanation) in [
+        ("accview --build make -- ./app", "the build lacks -fopenmp"),
+        (
+            "accview --build make -- ./app",
+            "found nothing to rebuild, or calls no compiler that accinst knows; try --build 'make -B'",
+        ),
+        ("accview -- ./app", "./app has no timers"),
+        (
+            "make -B F=-fopenmp; sleep 0.1; touch a.c; accview --build 'make F=-fopenmp' -- ./app",
+            "the regions in b.o have no timers",
+        ),
+        ("accview --build 'make -B F=-fopenmp' -- true", "true reached none"),
+    ] {
+        assert_contains(&sandbox.run(script).stderr, explanation);
+    }
+}
+
+#[test]
+fn skipped_regions_reach_the_report() {
+    let source = "real a(4)\n!$omp parallel workshare\n!$omp critical\na = 1\n!$omp end critical\n!$omp end parallel workshare\nend\n";
+    let sandbox = Sandbox::with(&[("a.f90", source)]);
+    assert_contains(
+        &sandbox.run("accview a.f90").stderr,
+        "skipped: a.f90:3: omp critical: a workshare construct admits no call",
+    );
+}
+
+#[test]
+fn what_is_missing_is_one_line() {
+    let sandbox = Sandbox::with(&[("a.c", SMALL_C), ("mine/run.json", "{}")]);
+    for (script, cause) in [
+        ("accview -- ./absent", "there is no program `./absent`"),
+        ("accview -- a.c", "write ./a.c"),
+        ("accview absent.c", "cannot use absent.c: No such file"),
+        ("CC=absent accview a.c", "there is no compiler `absent`"),
+        ("accinst cc absent a.c", "there is no compiler `absent`"),
+        ("accinst absent", "absent: No such file"),
+        ("accview report", "there is no run under .accview"),
+        ("accview report absent", "absent holds no run"),
+        ("accview run -o mine -- true", "is not from accview and will not be overwritten"),
+        ("accview", "there is nothing to run"),
+    ] {
+        let ran = sandbox.try_run(script);
+        assert_contains(&ran.stderr, cause);
+        assert_eq!((ran.code, ran.stderr.lines().count()), (Some(2), 1), "{script}");
+    }
+}
+
+#[test]
+fn odd_file_names_stay_text() {
+    let name = "a \"b\" 'c' ??( é $(x) \u{1b}[31m";
+    let fortran = "!$omp parallel\n!$omp end parallel\nend\n";
+    for (extension, text, line) in
+        [("c", SMALL_C, 4), ("f90", fortran, 1), ("F", &fortran.replace("\nend", "\n      end"), 1)]
+    {
+        let sandbox = Sandbox::with(&[(&format!("{name}.{extension}"), text)]);
+        assert!(
+            !sandbox
+                .run("accview a\\ * 2> /dev/null; accview report; accinst list .")
+                .stdout
+                .contains('\u{1b}')
+        );
+        assert!(
+            calls(&sandbox.report()).contains_key(&(format!("{name}.{extension}"), line)),
+            "{}",
+            sandbox.report()
+        );
+    }
+}
