@@ -132,7 +132,7 @@ impl Builder {
         names.collect::<Vec<_>>().par_iter().map(compile).collect()
     }
 
-    /// The folder of `libaccinst.a`, `libaccinst-stubs.a` and `absent.o`, and of a link to the linker, `ld`.
+    /// The folder of `libaccinst.a`, `libaccinst-stubs.a`, `probes-fortran.o` and `absent.o`, and of a link to the linker, `ld`.
     pub(crate) fn libraries(&self) -> Result<PathBuf> {
         self.part("lib", |sources, output| {
             for (folder, library) in [("probes", "libaccinst.a"), ("stubs", "libaccinst-stubs.a")] {
@@ -160,6 +160,17 @@ impl Builder {
             run(self.compile().args(["-shared", "-pthread", "-o"]).arg(output.join(&name)).args(objects))
         });
         Ok(built?.join(name))
+    }
+
+    /// Whether a compiler knows a flag.
+    pub(crate) fn accepts(compiler: &Path, flag: &str) -> Result<bool> {
+        let builder = Builder { compiler: compiler.to_owned(), target_flags: vec![flag.to_owned()] };
+        let answer = builder.part("flag", |_, output| {
+            let is_known =
+                run(unwrapped(compiler).args([flag, "-fsyntax-only", "-x", "c", "/dev/null"])).is_ok();
+            Ok(fs::write(output.join(if is_known { "yes" } else { "no" }), "")?)
+        });
+        Ok(answer?.join("yes").exists())
     }
 
     pub(crate) fn collector(&self) -> Result<PathBuf> {

@@ -3,7 +3,7 @@
 //! Compilers do that to a function that a directive declares, and to one that device code in the same
 //! translation unit calls. Calls are followed by name alone, which errs towards finding too many.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use accinst_grammars::{Class, Function, Model, Outline, Region, Span};
 
@@ -14,6 +14,29 @@ pub(crate) struct DeviceCode {
     pub(crate) model: Model,
     pub(crate) span: Span,
     pub(crate) is_called_by_host: bool,
+}
+
+/// One file's device code, arranged for look-up: disjoint spans in order, for each model and kind of caller.
+pub(crate) struct DeviceMap(BTreeMap<(Model, bool), Vec<Span>>);
+
+impl DeviceMap {
+    pub(crate) fn new(mut pieces: Vec<DeviceCode>) -> DeviceMap {
+        pieces.sort_by_key(|piece| piece.span.start);
+        let mut map: BTreeMap<_, Vec<Span>> = BTreeMap::new();
+        for DeviceCode { model, span, is_called_by_host } in pieces {
+            let spans = map.entry((model, is_called_by_host)).or_default();
+            match spans.last_mut().filter(|last| span.start < last.end) {
+                Some(last) => last.end = last.end.max(span.end),
+                None => spans.push(span),
+            }
+        }
+        DeviceMap(map)
+    }
+
+    pub(crate) fn holds(&self, offset: usize, model: Model, is_called_by_host: bool) -> bool {
+        let spans = self.0.get(&(model, is_called_by_host)).map_or(&[][..], Vec::as_slice);
+        spans.get(spans.partition_point(|span| span.end <= offset)).is_some_and(|span| span.contains(&offset))
+    }
 }
 
 /// Whether the code that a region governs is device code.
@@ -116,7 +139,7 @@ impl<'a> Unit<'a> {
         let on_host = if on_device.is_empty() {
             HashMap::new()
         } else {
-            self.reach(self.host_names(model, &on_device), |_, _| true)
+            self.reach(self.host_names(model, &on_device), |id, _| on_device.contains_key(&id))
         };
         let mut code: Vec<_> = (on_device.iter())
             .map(|(id, function)| {

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::clauses::OrderReader;
 use crate::context::{self, Context};
 use crate::decline::Decline;
-use crate::device::DeviceCode;
+use crate::device::DeviceMap;
 use crate::insertions::{self, Insertion, Placement};
 use crate::names::{Hazard, Timer};
 use crate::probes::{self, Probes, Setting};
@@ -59,7 +59,7 @@ struct Planner<'a> {
     file: &'a File,
     source: &'a Source,
     outline: &'a Outline,
-    on_device: &'a [DeviceCode],
+    on_device: &'a DeviceMap,
     options: &'a Options,
     contexts: Vec<Context>,
     switched_off: Vec<Span>,
@@ -73,7 +73,7 @@ impl Plan {
         self.insertions.is_empty() && !self.needs_header
     }
 
-    pub(crate) fn new(file: &File, outline: &Outline, on_device: &[DeviceCode], options: &Options) -> Plan {
+    pub(crate) fn new(file: &File, outline: &Outline, on_device: &DeviceMap, options: &Options) -> Plan {
         let source = &file.source;
         let planner = Planner {
             file,
@@ -179,14 +179,13 @@ impl<'a> Planner<'a> {
             && directive.model == Model::OpenAcc
             && !self.source.dialect().preprocessed
             && self.options.models.is_none();
-        let device_code = || {
-            self.on_device.iter().filter(|it| {
-                (it.model == directive.model || is_unguarded) && it.span.contains(&directive.span.start)
-            })
+        let is_on_device = |is_called_by_host| {
+            let mut models = Model::ALL.into_iter().filter(|&model| model == directive.model || is_unguarded);
+            models.any(|model| self.on_device.holds(directive.span.start, model, is_called_by_host))
         };
         let fails = |condition: bool, why: Decline| if condition { Err(why) } else { Ok(()) };
-        fails(device_code().any(|it| it.is_called_by_host), Decline::SharedWithDevice)?;
-        fails(device_code().next().is_some(), Decline::DeviceCode)?;
+        fails(is_on_device(true), Decline::SharedWithDevice)?;
+        fails(is_on_device(false), Decline::DeviceCode)?;
         fails(
             context.is_in_simd || directive.has("ordered") && directive.clause("simd").is_some(),
             Decline::InsideSimd,

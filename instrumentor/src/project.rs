@@ -6,7 +6,7 @@ use accinst_grammars::{Model, Outline, Refusal, Source};
 use bstr::ByteSlice;
 use rayon::prelude::*;
 
-use crate::device::{self, DeviceCode};
+use crate::device::{self, DeviceCode, DeviceMap};
 use crate::{Filter, Plan, is_instrumented};
 
 pub struct File {
@@ -23,7 +23,7 @@ pub struct Options {
     pub filter: Filter,
     /// The models that the compiler is told to obey, when that is known.
     pub models: Option<Vec<Model>>,
-    /// Whether the compiler is held to a Fortran standard that lacks the BLOCK construct.
+    /// Whether Fortran must do without the BLOCK constructs that pass on handles and dependences.
     pub lacks_block: bool,
 }
 
@@ -52,6 +52,7 @@ pub fn plan(files: &[File], options: &Options) -> Vec<Result<Plan, Refusal>> {
     let found: Vec<_> = units.par_iter().flat_map_iter(|unit| device::find(files, &parsed, unit)).collect();
     found.into_iter().for_each(|(file, code)| on_device[file].push(code));
 
+    let on_device: Vec<DeviceMap> = on_device.into_iter().map(DeviceMap::new).collect();
     let plan_file = |index: usize| match &outlines[index] {
         Some(Ok(outline)) => Ok(Plan::new(&files[index], outline, &on_device[index], options)),
         Some(Err(refusal)) => Err(refusal.clone()),

@@ -162,6 +162,7 @@ fn fortran_flags_that_change_how_source_reads_or_links() {
         ("-fno-underscoring -fdefault-integer-8", "a.f90"),
         ("-fsecond-underscore -Wimplicit-interface -Werror", "a.f90"),
         ("-flto -O2", "a.f90"),
+        ("-fcheck=all", "a.f90"),
     ] {
         let build = format!(
             "accinst cc gfortran -fopenmp {flags} -c {file} -o a.o; gfortran -fopenmp a.o; ./a.out; accinst cc gfortran -fopenmp a.o"

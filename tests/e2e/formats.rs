@@ -31,7 +31,7 @@ fn sources_of_format_1_strip_and_build() {
     );
     assert_eq!(
         calls(&sandbox.json("cd in-place-1; accview report --format json")).into_values().sum::<u64>(),
-        11
+        10
     );
     sandbox.run("cd in-place-1; accinst strip timed; diff -r timed original");
 }

@@ -74,7 +74,11 @@ impl Sandbox {
     }
 
     pub(crate) fn try_run(&self, script: &str) -> Ran {
-        let Output { status, stdout, stderr } = self.command(script).output().unwrap();
+        let Output { status, stdout, stderr } = self
+            .command("exec timeout 300 bash -o pipefail -ec \"$SCRIPT\"")
+            .env("SCRIPT", script)
+            .output()
+            .unwrap();
         let text = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).into_owned();
         Ran { code: status.code(), stdout: text(stdout), stderr: text(stderr) }
     }

@@ -75,17 +75,22 @@ call produce(y)
 !$omp end single
 !$omp end parallel
 end
-subroutine produce(item)
-!$omp task depend(out: item) shared(item)
-item = 1
+subroutine produce(cell)
+!$omp task depend(out: cell) shared(cell)
+cell = 1
 !$omp end task
 end
 ",
     )]);
-    for compiler in ["gfortran", "flang-new-19 -L/usr/lib/llvm-19/lib"] {
-        let expected = [(7, vec![]), (9, vec![7, 15, 15]), (15, vec![]), (15, vec![])];
-        assert_eq!(graph(&sandbox, &format!("{compiler} -fopenmp a.f90")), expected);
-    }
+    assert_eq!(
+        graph(&sandbox, "gfortran -fopenmp a.f90"),
+        [(7, vec![]), (9, vec![7, 15, 15]), (15, vec![]), (15, vec![])]
+    );
+    // Flang cannot pass the handle on, so its tasks are whole but have no edges.
+    assert_eq!(
+        graph(&sandbox, "flang-new-19 -L/usr/lib/llvm-19/lib -fopenmp a.f90"),
+        [7, 9, 15, 15].map(|line| (line, vec![]))
+    );
 }
 
 #[test]
@@ -143,37 +148,33 @@ fn untied_tasks_move_between_threads_and_stay_exact() {
     let sandbox = Sandbox::with(&[(
         "a.c",
         "#include <stdio.h>
-int leaves(int depth) {
-  int left = 1, right = 0;
-  if (depth) {
-#pragma omp task untied shared(left, right)
-    {
-#pragma omp task untied shared(left)
-      left = leaves(depth - 1);
-#pragma omp taskyield
-      right = leaves(depth - 1);
-#pragma omp taskwait
-    }
-#pragma omp taskwait
-  }
-  return left + right;
-}
+int done[2][1000], sum;
 int main(void) {
 #pragma omp parallel num_threads(4)
 #pragma omp single
-  printf(\"%d\\n\", leaves(10));
+  for (int i = 0; i < 1000; i++)
+#pragma omp task untied
+  {
+#pragma omp task untied
+    done[0][i] = 1;
+#pragma omp taskwait
+    done[1][i] = done[0][i];
+#pragma omp taskyield
+  }
+  for (int i = 0; i < 1000; i++) sum += done[1][i];
+  printf(\"%d\\n\", sum);
 }",
     )]);
     for (compiler, can_time_the_wait) in [("gcc", true), ("clang-19", false)] {
-        assert_eq!(sandbox.run(&format!("CC={compiler} accview a.c")).stdout, "1024\n");
+        assert_eq!(sandbox.run(&format!("CC={compiler} accview a.c")).stdout, "1000\n");
         let report = sandbox.report();
-        let rows = [5, 7, 9, 11, 13].map(|line| ("a.c", line, 1023));
-        assert_eq!(calls(&report), expect(&[&rows[..], &[("a.c", 18, 1), ("a.c", 19, 4)]].concat()));
+        let rows = [7, 9, 11, 13].map(|line| ("a.c", line, 1000));
+        assert_eq!(calls(&report), expect(&[&rows[..], &[("a.c", 4, 1), ("a.c", 5, 4)]].concat()));
         assert_eq!(region(&report, 11)["inclusive_s"] != Value::Null, can_time_the_wait);
-        assert!(region(&report, 5)["exclusive_s"].as_f64().unwrap() > 0.0);
+        assert!(region(&report, 7)["exclusive_s"].as_f64().unwrap() > 0.0);
         ["", "-DTIMERS_ONLY"]
             .iter()
-            .for_each(|flags| assert_eq!(sandbox.run_strictly(".accview/build/a", flags).0, "1024\n"));
+            .for_each(|flags| assert_eq!(sandbox.run_strictly(".accview/build/a", flags).0, "1000\n"));
     }
     assert_contains(&sandbox.run("accview report").stdout, "only counted");
 }

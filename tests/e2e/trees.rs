@@ -156,3 +156,12 @@ fn a_fortran_copy_with_both_models_builds_with_either_or_neither() {
         assert_eq!(sandbox.run(&format!("{build}; ./a.out")).stdout, "IT'S!  0 16 18 20\n");
     }
 }
+
+#[test]
+fn a_header_that_is_left_out_is_named() {
+    let sandbox = Sandbox::with(&[("a.c", "#include \"team.h\"\n"), ("team.h", SMALL_C)]);
+    assert_contains(
+        &sandbox.run("accinst a.c").stderr,
+        "team.h holds regions, but is not under the given paths",
+    );
+}

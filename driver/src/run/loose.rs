@@ -67,7 +67,9 @@ impl Job {
                     folder.display().to_string(),
                 ]);
             }
-            flags.extend((family == Family::Gnu).then(|| "-foffload=-lm".to_owned()));
+            // GCC links device code for only one model at a time.
+            let offload = if models.len() > 1 { "-foffload=disable" } else { "-foffload=-lm" };
+            flags.extend((family == Family::Gnu).then(|| offload.to_owned()));
             Ok([compiler, flags].concat())
         };
 

@@ -5,7 +5,7 @@ mod copy;
 mod in_place;
 mod walk;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
@@ -152,12 +152,32 @@ impl Tree {
                 remarks.problem(&item.path, "its name is not that of a C, C++ or Fortran file; build it with `accinst cc COMPILER -x LANGUAGE`");
             }
         }
-        Ok(Tree { remarks, listing, project, plans, sources })
+        let tree = Tree { remarks, listing, project, plans, sources };
+        Ok(tree.with_notes_on_other_headers())
+    }
+
+    fn with_notes_on_other_headers(mut self) -> Tree {
+        let listed: HashSet<&usize> = self.sources.iter().flatten().collect();
+        let others = self
+            .project
+            .files
+            .iter()
+            .zip(&self.plans)
+            .enumerate()
+            .filter(|(index, (_, plan))| !listed.contains(index) && !plan.is_empty());
+        let notes = others.map(|(_, (file, _))| {
+            format!(
+                "{} holds regions, but is not under the given paths; name it too, to time them",
+                file.name
+            )
+        });
+        self.remarks.notes.extend(notes);
+        self
     }
 
     /// The sources under the given paths, once each. Headers from elsewhere are read, but not changed or listed.
     fn listed_sources(&self) -> Vec<(&Item, usize)> {
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         let pairs =
             self.listing.items.iter().zip(&self.sources).filter_map(|(item, &source)| Some((item, source?)));
         pairs.filter(|&(_, index)| seen.insert(index)).collect()

@@ -92,7 +92,8 @@ impl Compiler<'_> {
             extra.extend([joined("-I", &cache::include_folder()?), "-DACCINST_WEAK".into()]);
         }
         if is_link && (has_timers_already || gains_timers || linking::has_instrumented_input(invocation)) {
-            extra.push("-Wl,-u,accinst_library".into());
+            // As an object, and not as a member of the archive, it replaces the weak subroutines and pulls in the rest.
+            extra.push(joined("-Wl,", &self.builder()?.libraries()?.join("probes-fortran.o")));
             extra.extend(self.builder()?.link_flags()?);
         }
         let mut step = summarise(&project, &plans, family);
@@ -103,6 +104,15 @@ impl Compiler<'_> {
         if !gains_timers && !has_timers_already {
             return self.become_compiler(&extra);
         }
+        // Clang takes a prefix map as a wish to tidy every `__FILE__`.
+        let keep_spelling = "-fno-file-reproducible";
+        let has_own_map = invocation
+            .flags
+            .iter()
+            .any(|flag| flag.starts_with("-ffile-") || flag.starts_with("-fmacro-prefix-map"));
+        if family == Family::Clang && !has_own_map && Builder::accepts(&self.path, keep_spelling)? {
+            extra.push(keep_spelling.into());
+        }
         let staging = Staging::new(&project, &plans, &include_path)?;
         Attempts { compiler: self, family, project: &project, staging: &staging, extra }.run()
     }
@@ -111,7 +121,15 @@ impl Compiler<'_> {
     fn plan(&self, settings: &Settings, include_path: &IncludePath) -> Result<(Project, Vec<Plan>)> {
         let mut options = settings.options()?;
         options.models = include_path.family.models(&self.invocation.flags);
-        options.lacks_block = ["-std=f95", "-std=f2003"].iter().any(|flag| self.invocation.has(flag));
+        // Pointer checks would stop the program at a dependence on an array that is not yet allocated.
+        let checks_pointers = |flag: &String| {
+            flag.starts_with("-fcheck=") && (flag.contains("all") || flag.contains("pointer"))
+        };
+        options.lacks_block = self
+            .invocation
+            .flags
+            .iter()
+            .any(|flag| flag == "-std=f95" || flag == "-std=f2003" || checks_pointers(flag));
         let mut project = Project::default();
         project.load(
             self.invocation.units.iter().map(|unit| (unit.path.clone(), unit.dialect)).collect(),

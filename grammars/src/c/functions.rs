@@ -72,6 +72,7 @@ fn mask(text: &[u8], stream: &Stream) -> Vec<u8> {
             Kind::Directive(_) | Kind::Include => {}
             // A call of a macro that holds statements reads as an empty statement.
             _ if token.from_macro => masked[token.span.start] = b';',
+            Kind::Punctuation(byte) => masked[token.span.start] = byte,
             Kind::Literal => {
                 masked[token.span.start] = if text[token.span.start] == b'"' && token.span.len() > 1 {
                     masked[token.span.start + 1] = b'"';

@@ -27,7 +27,7 @@ impl Lexer<'_> {
 
     fn command(&mut self) -> Vec<u8> {
         let mut cleaned = Vec::new();
-        self.at += 1;
+        self.at += if self.text[self.at] == b'#' { 1 } else { 2 };
         while let rest @ [first, ..] = &self.text[self.at..] {
             if let Some(length) = splice_length(rest) {
                 self.at += length;
@@ -64,7 +64,7 @@ impl Iterator for Lexer<'_> {
                 self.at += length;
                 continue;
             }
-            if first == b'#' && self.at_line_start {
+            if self.at_line_start && (first == b'#' || rest.starts_with(b"%:")) {
                 return Some((Lexeme::Command(self.command()), start..self.at));
             }
             let (lexeme, length) = match first {
@@ -74,7 +74,10 @@ impl Iterator for Lexer<'_> {
                     Some(length) => (Lexeme::Literal, length),
                     None => (Lexeme::Word, leading_word(rest).len()),
                 },
-                _ => (Lexeme::Punctuation, 1),
+                _ => (
+                    Lexeme::Punctuation,
+                    if rest.starts_with(b"<%") || rest.starts_with(b"%>") { 2 } else { 1 },
+                ),
             };
             self.at_line_start = false;
             self.at += length;

@@ -158,7 +158,14 @@ impl<'a> Reader<'a> {
                 },
                 Lexeme::Word => self.push(keyword(spelling), span, call),
                 Lexeme::Literal => self.push(Kind::Literal, span, call),
-                Lexeme::Punctuation => self.push(Kind::Punctuation(spelling[0]), span, call),
+                Lexeme::Punctuation => {
+                    let byte = match spelling {
+                        b"<%" => b'{',
+                        b"%>" => b'}',
+                        _ => spelling[0],
+                    };
+                    self.push(Kind::Punctuation(byte), span, call);
+                }
             }
         }
     }

@@ -3,8 +3,8 @@
 use std::cell::LazyCell;
 use std::collections::HashMap;
 
+use super::block_hazards::doubtful_statements;
 use super::classify::Kind;
-use super::externals::doubtful_calls;
 use super::statements::Statement;
 use crate::pass::{Found, Gap, Shape};
 use crate::{Association, Directive, Form, Model, Obstacle};
@@ -34,7 +34,7 @@ pub(super) fn pair(
     let pairer = Pairer { text, statements, closers };
     let mut reaches = pairer.blocks();
     let jumps = pairer.jumps();
-    let doubtful = LazyCell::new(|| doubtful_calls(text, form, statements));
+    let doubtful = LazyCell::new(|| doubtful_statements(text, form, statements));
     let mut found = Vec::new();
     let mut open_loops: Vec<usize> = Vec::new();
     let mut concurrent_until = 0;
@@ -64,16 +64,8 @@ pub(super) fn pair(
             {
                 return Err(Obstacle::BranchOut);
             }
-            // gfortran also crashes on an iterator inside a BLOCK.
             let is_sensitive = || {
-                doubtful
-                    .get(doubtful.partition_point(|&call| call < index))
-                    .is_some_and(|&call| call <= reach.last)
-                    || directive
-                        .clauses
-                        .iter()
-                        .flat_map(|it| &it.argument)
-                        .any(|it| it.to_lowercase().contains("iterator"))
+                doubtful.get(doubtful.partition_point(|&at| at < index)).is_some_and(|&at| at <= reach.last)
             };
             let is_deferred =
                 directive.has("task") || directive.model == Model::OpenMp && directive.offloads();

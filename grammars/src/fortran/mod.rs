@@ -3,9 +3,9 @@
 //! Lines are joined into statements, tree-sitter nests the statements that open and close something, and
 //! directives are then paired with their loops and END directives.
 
+mod block_hazards;
 mod classify;
 mod constructs;
-mod externals;
 mod lines;
 mod nesting;
 mod procedures;

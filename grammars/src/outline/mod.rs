@@ -53,7 +53,7 @@ pub struct Extent {
     pub next_iterations: Vec<usize>,
     /// Whether its code is a Fortran BLOCK construct with no END directive after it.
     pub is_block_construct: bool,
-    /// For a Fortran task or target construct, whether it might not compile inside a BLOCK.
+    /// For a Fortran task or target construct, whether a BLOCK around it might change its meaning.
     pub resists_block: bool,
     /// The macro whose definition holds the whole construct. All the offsets above are then in its text.
     pub in_macro: Option<MacroBody>,

@@ -164,6 +164,10 @@ impl Conditionals {
         (!parts.is_empty()).then(|| parts.join(" && "))
     }
 
+    pub(crate) fn taken_by_default(&self) -> Vec<bool> {
+        self.taken(&Assignment::default())
+    }
+
     /// Which branches a compiler would take.
     pub(super) fn taken(&self, assignment: &Assignment) -> Vec<bool> {
         let mut taken = vec![true; self.branches.len()];

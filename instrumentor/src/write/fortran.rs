@@ -62,7 +62,7 @@ impl Writer {
             Step::CloseBlock | Step::ReleaseTask => plain("end block"),
             Step::DeclareTask => [plain(&format!("{BLOCK}; integer(8) :: {task}")), interface()].concat(),
             Step::Create => self.call("create", &[vec![task], tag(), name()]),
-            Step::Run => self.call("run", &[vec![task]]),
+            Step::Run => self.call("run", &[vec![task], tag()]),
             Step::CreateAndRun => self.call("create_and_run", &[tag(), name()]),
             Step::Pause => {
                 [plain(&format!("{BLOCK}; integer(8) :: {paused}")), self.call("pause", &[vec![paused]])]

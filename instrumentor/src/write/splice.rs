@@ -76,7 +76,7 @@ impl<'a> Splicer<'a> {
             && self.text[..line_start].trim_end_with(|it| it == '\r' || it == '\n').ends_with(b"\\");
         let is_first = self.text[line_start..offset].iter().rev().all(u8::is_ascii_whitespace) && !is_spliced;
         let fits_inline = !language.is_fortran()
-            && self.text.get(blanks) != Some(&b'#')
+            && !matches!(self.text.get(blanks), Some(b'#' | b'%'))
             && lines.iter().all(|line| matches!(line, Line::Code(_)));
         let mut note = String::new();
         if is_first {

@@ -11,7 +11,7 @@
 #ifdef ACCINST_WEAK
 #define ACCINST_API extern __attribute__((__weak__, __nothrow__, __visibility__("default")))
 #define ACCINST_DATA extern __attribute__((__weak__, __visibility__("default")))
-#define ACCINST_LINKED(function) (&function != 0)
+#define ACCINST_LINKED(function) (&function != ACCINST_NULL)
 #else
 #define ACCINST_API extern __attribute__((__nothrow__, __visibility__("default")))
 #define ACCINST_DATA extern __attribute__((__visibility__("default")))
@@ -22,7 +22,10 @@
 #define ACCINST_INLINE extern __inline__ __attribute__((__gnu_inline__, __always_inline__))
 
 #ifdef __cplusplus
+#define ACCINST_NULL __null
 extern "C" {
+#else
+#define ACCINST_NULL 0
 #endif
 
 enum accinst_order {
@@ -55,7 +58,7 @@ ACCINST_API void *accinst_c_pause(void);
 ACCINST_API void accinst_c_resume(void *);
 
 ACCINST_INLINE const char *accinst_enter(const char *accinst_tag, const char *accinst_name) {
-    if (!ACCINST_LINKED(accinst_is_off) || __atomic_load_n(&accinst_is_off, __ATOMIC_RELAXED)) return 0;
+    if (!ACCINST_LINKED(accinst_is_off) || __atomic_load_n(&accinst_is_off, __ATOMIC_RELAXED)) return ACCINST_NULL;
     accinst_c_start(accinst_tag, accinst_name);
     return accinst_tag;
 }
@@ -83,7 +86,7 @@ ACCINST_INLINE void accinst_go_on(void *const *accinst_paused) {
 #define ACCINST_acc(code)
 #endif
 
-#define ACCINST_VALUE(function, arguments) (ACCINST_LINKED(function) ? function arguments : 0)
+#define ACCINST_VALUE(function, arguments) (ACCINST_LINKED(function) ? function arguments : ACCINST_NULL)
 #define ACCINST_CALL(function, arguments) (ACCINST_LINKED(function) ? function arguments : (void)0);
 #define ACCINST_SCOPE(tag, start) \
     const char *const accinst_scope_##tag __attribute__((__cleanup__(accinst_leave), __unused__)) = start;

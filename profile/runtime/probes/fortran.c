@@ -14,8 +14,19 @@ static void nothing(void) {}
 #define SPELLING(name, suffix, parameters) EXPORT void accinst_##name##suffix parameters __attribute__((alias("do_" #name)));
 #define DEFINE(name, parameters, body) static void do_##name parameters { if (LIKELY(is_off())) return; body; }
 
-/* The wrapper names this when it links, so that the real subroutines replace the weak ones. */
-EXPORT const char accinst_library = 1;
+/* Flang 19 does not make the handle firstprivate, so the task would read a variable that is gone. Only gfortran is
+ * trusted with it. Elsewhere the task is created when it starts, and so has no parents. */
+static void *create(const char *tag, const char *name, int length) {
+    if (accinst_find_tools() != TOOLS_NONE && accinst_has_libgomp) return accinst_create_task(tag, name, (size_t)length);
+    if (!find_site(tag_value(tag))) accinst_add_site(tag_value(tag), name, (size_t)length);
+    accinst_thread.pending.count = 0;
+    return NULL;
+}
+
+static void run(void *const *task, const char *tag) {
+    if (accinst_has_libgomp) accinst_c_run(*task);
+    else if (find_site(tag_value(tag))) accinst_c_run(accinst_create_task(tag, "", 0));
+}
 
 /* Every compiler's descriptor of a CLASS(*) argument starts with the address of the data. */
 static void depend(const char *order, void *const *item, int length) {
@@ -37,8 +48,8 @@ SUBROUTINE(stop, (const char *tag), stop_region(tag))
 SUBROUTINE(wait, (const char *tag), accinst_c_wait(tag))
 SUBROUTINE(launch, (const char *tag), accinst_c_launch(tag))
 SUBROUTINE(create, (void **task, const char *tag, const char *name, UNUSED int tag_length, int length),
-           *task = accinst_create_task(tag, name, (size_t)length))
-SUBROUTINE(run, (void *const *task), accinst_c_run(*task))
+           *task = create(tag, name, length))
+SUBROUTINE(run, (void *const *task, const char *tag), run(task, tag))
 SUBROUTINE(create_and_run, (const char *tag, const char *name, UNUSED int tag_length, int length),
            accinst_c_run(accinst_create_task(tag, name, (size_t)length)))
 SUBROUTINE(pause, (void **task), *task = accinst_c_pause())

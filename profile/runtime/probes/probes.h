@@ -71,7 +71,8 @@ static inline uint64_t tag_value(const char *tag) {
 /* sites.c */
 enum { SITE_BUCKET_BITS = 13 };
 extern _Atomic(struct site *) accinst_sites[1 << SITE_BUCKET_BITS];
-extern bool accinst_untied_tasks_migrate;
+/* libgomp keeps an untied task on the thread that started it. Other runtimes need not. */
+extern bool accinst_has_libgomp;
 /* Looks for tools on the first call. */
 enum tools accinst_find_tools(void);
 /* Returns null when no tool is loaded or memory is short. `length` may overstate a name that ends with NUL. */

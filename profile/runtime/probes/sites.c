@@ -12,7 +12,7 @@
 int accinst_is_off;
 _Atomic enum tools accinst_tools;
 _Atomic(struct site *) accinst_sites[1 << SITE_BUCKET_BITS];
-bool accinst_untied_tasks_migrate;
+bool accinst_has_libgomp;
 static bool cancellation_is_on;
 
 static void find_tools(void) {
@@ -24,8 +24,7 @@ static void find_tools(void) {
         tasktimer_initialize();
         found = TOOLS_TASKS;
     }
-    /* libgomp keeps an untied task on the thread that started it. Other runtimes need not. */
-    accinst_untied_tasks_migrate = dlsym(RTLD_DEFAULT, "__kmpc_fork_call") || !dlsym(RTLD_DEFAULT, "GOMP_task");
+    accinst_has_libgomp = dlsym(RTLD_DEFAULT, "GOMP_task") && !dlsym(RTLD_DEFAULT, "__kmpc_fork_call");
     const char *cancellation = getenv("OMP_CANCELLATION");
     cancellation_is_on = cancellation && *cancellation && !strcasestr(cancellation, "false");
     dlerror();
@@ -65,7 +64,7 @@ struct site *accinst_add_site(uint64_t tag, const char *text, size_t length) {
     if (site && copy) {
         const char *name = copy;
         *site = (struct site){.tag = tag};
-        site->is_count_only = take_hazard(&name, "(untied) ") && accinst_untied_tasks_migrate;
+        site->is_count_only = take_hazard(&name, "(untied) ") && !accinst_has_libgomp;
         site->is_count_only |= take_hazard(&name, "(cancellable) ") && cancellation_is_on;
         site->name = with_mark(name, site->is_count_only ? COUNT_ONLY_MARK : "");
         site->launch_name = with_mark(name, LAUNCH_MARK);

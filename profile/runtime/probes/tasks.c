@@ -108,7 +108,7 @@ const char *accinst_c_run(void *pointer) {
 
 void *accinst_c_pause(void) {
     struct thread *thread = &accinst_thread;
-    if (!accinst_untied_tasks_migrate || !thread->task || thread->top->task != thread->task) return NULL;
+    if (accinst_has_libgomp || !thread->task || thread->top->task != thread->task) return NULL;
     struct frame frame = take_top(thread);
     if (frame.task->handle) tasktimer_yield(frame.task->handle);
     ps_timer_stop_(frame.timer);

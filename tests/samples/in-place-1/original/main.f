@@ -1,0 +1,5 @@
+      PROGRAM P
+C$OMP PARALLEL DO NUM_THREADS(2)
+      DO I = 1, 2
+      END DO; CALL TEAM
+      END
