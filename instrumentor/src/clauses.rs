@@ -119,6 +119,10 @@ impl OrderReader<'_> {
 
     fn addresses(&self, argument: &str) -> Option<Vec<Order>> {
         let [kind, list] = split_arguments(argument, ':').collect::<Vec<_>>()[..] else { return None };
+        // A comma may then be a template's, and not the list's.
+        if list.contains('<') {
+            return None;
+        }
         let kind = match kind.trim().to_ascii_lowercase().as_str() {
             "in" => "in",
             "out" | "inout" => "out",

@@ -13,8 +13,8 @@ use anyhow::{Context, Result, bail};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use shared::{Filters, print};
 
-/// How many regions, and lines of a program's output, the closing summary shows.
-const SUMMARY_ROWS: usize = 10;
+/// How many lines of a program's output stay on the terminal after the dashboard.
+const LAST_LINES: usize = 10;
 
 /// Builds an OpenACC or OpenMP program with timers, runs it, and shows its profile live.
 #[derive(Parser)]
@@ -118,11 +118,11 @@ fn profile(arguments: JobArguments, shows_dashboard: bool) -> Result<ExitCode> {
             run::exit_as(status)
         }
         Outcome::Ran { folder, status } => {
-            output[output.len().saturating_sub(SUMMARY_ROWS)..].iter().for_each(|line| eprintln!("{line}"));
+            output[output.len().saturating_sub(LAST_LINES)..].iter().for_each(|line| eprintln!("{line}"));
             let name = report::printable(&folder.to_string_lossy());
             match Profile::read(&folder) {
                 Ok(profile) => {
-                    eprintln!("\n{}The run is kept in {name}.", report::text(&profile, SUMMARY_ROWS))
+                    eprintln!("\n{}The run is kept in {name}.", report::summary(&profile))
                 }
                 Err(error) => eprintln!("accview: warning: {error}"),
             }
@@ -134,7 +134,7 @@ fn profile(arguments: JobArguments, shows_dashboard: bool) -> Result<ExitCode> {
 fn write_report(folder: Option<PathBuf>, format: Format, output: Option<PathBuf>) -> Result<ExitCode> {
     let profile = Profile::read(&folder.map_or_else(run::latest, Ok)?)?;
     let text = match format {
-        Format::Text => report::text(&profile, usize::MAX),
+        Format::Text => report::text(&profile),
         Format::Json => report::json(&profile),
     };
     match output {

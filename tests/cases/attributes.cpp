@@ -28,3 +28,8 @@ int main() {
   Sum sum(5);
   std::printf("%d %d %c\n", sum(1), sum(2), text[1]);
 }
+template <int A, int B> int slot;
+void unused() {
+#pragma omp task depend(out : slot<1, 2>)
+  ;
+}

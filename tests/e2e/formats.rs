@@ -73,7 +73,7 @@ fn no_damage_makes_the_reader_panic() {
         changes.into_iter().for_each(|(at, byte)| bytes[at] = byte);
         sandbox.write(&name, bytes);
         match accinst_profile::Profile::read(&sandbox.path("run-1")) {
-            Ok(profile) => prop_assert!(accinst_profile::report::text(&profile, 9).starts_with("./sample")),
+            Ok(profile) => prop_assert!(accinst_profile::report::text(&profile).starts_with("./sample")),
             Err(error) => prop_assert!(error.to_string().contains(".profile")),
         }
         Ok(())

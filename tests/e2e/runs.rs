@@ -5,7 +5,7 @@ use crate::support::{SMALL_C, Sandbox, assert_contains, calls, eventually, expec
 #[test]
 fn the_demo_profiles_its_solver() {
     let sandbox = Sandbox::new();
-    assert_contains(&sandbox.run("accview --demo -- 10").stderr, "residual");
+    assert_contains(&sandbox.run("accview --demo -- 10; accview report").stdout, "residual");
     let mut counts: Vec<u64> = calls(&sandbox.report()).into_values().collect();
     counts.sort_unstable();
     assert_eq!(counts, [1, 2, 10, 10]);

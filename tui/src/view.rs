@@ -88,7 +88,10 @@ fn bar(share: f64) -> String {
 /// Keeps the end of a place, where its file name and line are.
 fn keep_end(text: &str, width: usize) -> String {
     match text.chars().count().checked_sub(width) {
-        Some(excess @ 1..) => format!("…{}", text.chars().skip(excess + 1).collect::<String>()),
+        Some(excess @ 1..) => {
+            let end: String = text.chars().skip(excess + 1).collect();
+            format!("…{}", end.find('/').map_or(end.as_str(), |slash| &end[slash..]))
+        }
         _ => text.to_owned(),
     }
 }

@@ -4,7 +4,7 @@ mod json;
 mod text;
 
 pub use json::json;
-pub use text::{headline, notes, text};
+pub use text::{headline, notes, summary, text};
 
 /// Three significant digits and a unit.
 pub fn duration(seconds: f64) -> String {

@@ -9,20 +9,29 @@ const HEADINGS: [&str; 9] =
     ["share", "exclusive", "inclusive", "calls", "min", "max", "directive", "function", "place"];
 const NUMERIC_COLUMNS: usize = 6;
 
-/// Shows the `most` costliest regions.
-pub fn text(profile: &Profile, most: usize) -> String {
+const SUMMARY_ROWS: usize = 10;
+/// Those of the columns that fit most terminals.
+const SUMMARY_COLUMNS: [usize; 6] = [0, 1, 2, 3, 6, 8];
+
+pub fn text(profile: &Profile) -> String {
+    write(profile, usize::MAX, &Vec::from_iter(0..HEADINGS.len()))
+}
+
+/// The costliest regions, and their main figures.
+pub fn summary(profile: &Profile) -> String {
+    write(profile, SUMMARY_ROWS, &SUMMARY_COLUMNS)
+}
+
+fn write(profile: &Profile, most: usize, columns: &[usize]) -> String {
     let mut lines = vec![format!("{}: {}", profile.info.command.join(" "), headline(profile))];
     if !profile.regions.is_empty() {
         lines.push(String::new());
-        lines.extend(table(profile, most));
+        lines.extend(table(profile, most, columns));
         if let Some(rest) = profile.regions.len().checked_sub(most).filter(|&rest| rest > 0) {
             lines.push(format!("... and {rest} more; `accview report` shows all"));
         }
         lines.push(String::new());
-        lines.push(
-            "share: the busiest thread's exclusive time, over the run's. Other times are sums over threads."
-                .to_owned(),
-        );
+        lines.push("Times are sums over threads; share is the busiest thread's exclusive time.".to_owned());
     }
     if profile.tasks.count > 0 {
         let work = profile.tasks.work_s.map_or("unmeasured".to_owned(), duration);
@@ -106,7 +115,7 @@ fn row(profile: &Profile, region: &Region) -> [String; 9] {
     ]
 }
 
-fn table(profile: &Profile, most: usize) -> Vec<String> {
+fn table(profile: &Profile, most: usize, columns: &[usize]) -> Vec<String> {
     let rows: Vec<_> = [HEADINGS.map(str::to_owned)]
         .into_iter()
         .chain(profile.regions.iter().take(most).map(|it| row(profile, it)))
@@ -119,5 +128,7 @@ fn table(profile: &Profile, most: usize) -> Vec<String> {
         width if column < NUMERIC_COLUMNS => format!("{text:>width$}"),
         width => format!("{text:width$}"),
     };
-    rows.iter().map(|row| row.iter().enumerate().map(cell).collect::<Vec<_>>().join("  ")).collect()
+    rows.iter()
+        .map(|row| columns.iter().map(|&column| cell((column, &row[column]))).collect::<Vec<_>>().join("  "))
+        .collect()
 }
