@@ -5,7 +5,7 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use accinst_instrumentor::{Dialect, File, Include, Refusal, Source, strip};
+use accinst_instrumentor::{Dialect, File, Include, Options, Plan, Refusal, Source, strip};
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
@@ -49,6 +49,18 @@ pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
 impl Project {
     pub(crate) fn index_of(&self, path: &Path) -> Option<usize> {
         *self.known.get(&identity(path).ok()?)?
+    }
+
+    /// A plan for each file, which is empty for one that is refused. `problems` then has those that the filters admit.
+    pub(crate) fn plan(&mut self, options: &Options) -> Vec<Plan> {
+        let results = accinst_instrumentor::plan(&self.files, options).into_iter().zip(&self.paths);
+        let plans = results
+            .map(|(plan, path)| {
+                plan.map_err(|why| self.problems.push((path.clone(), why.into()))).unwrap_or_default()
+            })
+            .collect();
+        self.problems.retain(|(path, _)| options.filter.files.admit(path));
+        plans
     }
 
     /// Reads `roots`, and then what they include, in the dialect of the first file to do so.

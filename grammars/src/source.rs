@@ -34,6 +34,8 @@ pub struct Include {
 pub enum Refusal {
     #[error("it holds a NUL byte, so it is binary or UTF-16; save it as UTF-8, or exclude it")]
     Binary,
+    #[error("its lines end in a bare carriage return; save it with LF or CRLF line ends")]
+    BareCarriageReturns,
     #[error("it is larger than the limit of {} MB; split it, or exclude it", Source::LARGEST / 1_000_000)]
     TooLarge,
     #[error("its brackets or `#if` lines nest or branch past any real code; check it, or exclude it")]
@@ -86,6 +88,9 @@ impl Source {
         }
         if text.find_byte(0).is_some() {
             return Err(Refusal::Binary);
+        }
+        if text.find_byte(b'\n').is_none() && text.trim_ascii_end().contains(&b'\r') {
+            return Err(Refusal::BareCarriageReturns);
         }
         let Scan { commands, includes, has_sentinel } = match dialect.language {
             Language::Fortran(form) => fortran::scan(&text, form),

@@ -3,7 +3,8 @@
 #include <stdio.h>
 #define FILL(v, n) do { \
     int count = (n); \
-    _Pragma("omp parallel for num_threads(2)") \
+    _Pragma("omp parallel for \
+             num_threads(2)") \
     for (int i = 0; i < count; i++) (v)[i] += i; \
     (v)[0] += __LINE__; \
   } while (0)

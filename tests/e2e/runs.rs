@@ -126,3 +126,9 @@ fn odd_file_names_stay_text() {
         );
     }
 }
+
+#[test]
+fn a_signal_that_nohup_ignores_stays_ignored() {
+    let ran = Sandbox::new().run("nohup accview run --build true -- sh -c 'kill -HUP $$; echo alive'");
+    assert_eq!(ran.stdout, "alive\n");
+}

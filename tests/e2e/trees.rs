@@ -39,6 +39,7 @@ fn bad_files_are_reported_and_the_rest_are_done() {
     let sandbox = Sandbox::with(&[
         ("src/good.c", SMALL_C),
         ("src/binary.c", "\0\0"),
+        ("src/mac.c", &SMALL_C.replace('\n', "\r")),
         ("src/open.c", &format!("{SMALL_C}{}", "/* ".repeat(100_000))),
     ]);
     sandbox.run("ln -s . src/loop; ln -s self.c src/self.c; mkfifo src/pipe.c; truncate -s 65M src/huge.f90");
@@ -47,6 +48,7 @@ fn bad_files_are_reported_and_the_rest_are_done() {
         assert_eq!(ran.code, Some(2));
         for remark in [
             "binary.c: it holds a NUL",
+            "mac.c: its lines end in a bare",
             "loop: it is a link",
             "self.c: Too many",
             "pipe.c is not a regular",

@@ -133,7 +133,6 @@ impl Child {
     pub(super) fn wait(self, mut heartbeat: impl FnMut()) -> Result<(ExitStatus, PendingOutput)> {
         let Child { mut process, remote, output } = self;
         let pid = Pid::from_raw(process.id() as i32);
-        // The handlers are set after the spawn, so that the child inherits a signal that `nohup` ignores.
         let passed_on = [
             Signal::SIGINT,
             Signal::SIGTERM,
@@ -143,7 +142,7 @@ impl Child {
             Signal::SIGUSR2,
         ];
         let mut signals = SignalsInfo::<WithOrigin>::new(
-            passed_on.iter().filter(|_| remote.is_none()).map(|&it| it as i32),
+            passed_on.iter().filter(|&&it| remote.is_none() && !is_ignored(it)).map(|&it| it as i32),
         )?;
         let (sender, ended) = mpsc::channel();
         std::thread::spawn(move || sender.send(process.wait()));
@@ -180,4 +179,12 @@ pub fn exit_as(status: ExitStatus) -> ! {
         let _ = signal_hook::low_level::emulate_default_handler(number);
     }
     std::process::exit(status.code().or(status.signal().map(|number| 128 + number)).unwrap_or(1))
+}
+
+/// A signal that `nohup` ignores must stay so, for the program to inherit that.
+fn is_ignored(signal: Signal) -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask =
+        status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    mask.is_some_and(|mask| mask >> (signal as u32 - 1) & 1 == 1)
 }

@@ -124,17 +124,8 @@ impl Tree {
         project.load(listing.files().filter(is_stray_header).filter_map(guess).collect(), &locator);
 
         progress.begin("parsing", 0);
-        let mut problems = std::mem::take(&mut project.problems);
-        let results = accinst_instrumentor::plan(&project.files, &options).into_iter().zip(&project.paths);
-        let plans = results
-            .map(|(plan, path)| {
-                plan.map_err(|why| problems.push((path.clone(), why.into()))).unwrap_or_default()
-            })
-            .collect();
-        problems
-            .iter()
-            .filter(|(path, _)| options.filter.files.admit(path))
-            .for_each(|(path, cause)| remarks.problem(path, cause));
+        let plans = project.plan(&options);
+        project.problems.iter().for_each(|(path, cause)| remarks.problem(path, cause));
         let sources: Vec<_> = listing
             .items
             .iter()

@@ -22,7 +22,7 @@ use staging::{IncludePath, Staging};
 use crate::Settings;
 use crate::cache::{self, Builder, joined};
 use crate::notes::{Note, Step};
-use crate::project::Project;
+use crate::project::{Locator, Project};
 use crate::toolchain::{self, Family, unwrapped};
 
 struct Compiler<'a> {
@@ -135,18 +135,12 @@ impl Compiler<'_> {
             self.invocation.units.iter().map(|unit| (unit.path.clone(), unit.dialect)).collect(),
             include_path,
         );
-        let mut problems = std::mem::take(&mut project.problems);
-        let results = accinst_instrumentor::plan(&project.files, &options).into_iter().zip(&project.paths);
-        let plans: Vec<Plan> = results
-            .map(|(plan, path)| {
-                plan.map_err(|why| problems.push((path.clone(), why.into()))).unwrap_or_default()
-            })
-            .collect();
+        let plans = project.plan(&options);
         for (file, plan) in project.files.iter().zip(&plans).filter(|(_, plan)| !plan.entries.is_empty()) {
             Note { file: file.name.clone(), skipped: skipped(plan), failure: None }.save();
         }
-        for (path, cause) in problems.iter().filter(|(path, _)| options.filter.files.admit(path)) {
-            note_failure(&crate::project::Locator::name(include_path, path), &format!("{cause:#}"));
+        for (path, cause) in &project.problems {
+            note_failure(&include_path.name(path), &format!("{cause:#}"));
         }
         Ok((project, plans))
     }

@@ -36,7 +36,11 @@ impl Lexer<'_> {
                 self.at += length;
             } else {
                 let length = if matches!(first, b'"' | b'\'') { quoted_length(rest) } else { 1 };
-                cleaned.extend(&rest[..length]);
+                // A literal may be continued too.
+                for line in rest[..length].split_inclusive(|&byte| byte == b'\n') {
+                    let spliced = line.trim_ascii_end().strip_suffix(b"\\").filter(|_| line.ends_with(b"\n"));
+                    cleaned.extend(spliced.unwrap_or(line));
+                }
                 self.at += length;
                 if *first == b'\n' {
                     break;
