@@ -22,7 +22,6 @@ pub(crate) struct Step {
     pub(crate) missing_flags: Vec<String>,
     /// The objects that were linked, have parallel regions, and have no timer.
     pub(crate) plain_objects: Vec<PathBuf>,
-    pub(crate) is_static_link: bool,
 }
 
 impl Step {

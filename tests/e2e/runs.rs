@@ -64,6 +64,7 @@ fn an_empty_or_partial_profile_is_explained() {
             "found nothing to rebuild, or calls no compiler that accinst knows; try --build 'make -B'",
         ),
         ("accview -- ./app", "./app has no timers"),
+        ("accinst cc gcc -fopenmp -static a.c; accview -- ./a.out", "linked with -static"),
         (
             "make -B F=-fopenmp; sleep 0.1; touch a.c; accview --build 'make F=-fopenmp' -- ./app",
             "the regions in b.o have no timers",

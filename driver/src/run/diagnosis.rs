@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use accinst_profile::{Profile, RunInfo, Untimed};
 
 use crate::notes::{Note, Step};
-use crate::wrapper::calls_timers;
+use crate::wrapper::{calls_timers, is_static_program};
 
 pub(super) struct BuildFacts<'a> {
     pub(super) script: &'a str,
@@ -48,7 +48,7 @@ fn why_nothing_ran(build: Option<&BuildFacts>, program: &Path, name: &str) -> St
     let missing: BTreeSet<&str> =
         steps.iter().flat_map(|step| &step.missing_flags).map(String::as_str).collect();
     let has_timers = steps.iter().any(|step| step.timed > 0);
-    if steps.iter().any(|step| step.is_static_link) {
+    if is_static_program(program) {
         return "a program that is linked with -static cannot load the collector; link it without that flag"
             .to_owned();
     }

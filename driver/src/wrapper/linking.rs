@@ -1,6 +1,7 @@
 //! Decides whether a link needs the timers' libraries, and lets Fortran objects link without them.
 
 use std::fs::{self, File};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -20,6 +21,13 @@ fn contains_any(path: &Path, needles: &[&str]) -> bool {
 /// A thin archive only names its members, so it counts.
 pub(crate) fn calls_timers(path: &Path) -> bool {
     contains_any(path, &["accinst_", "!<thin>\n"])
+}
+
+/// A dynamic program names its loader in its first page.
+pub(crate) fn is_static_program(path: &Path) -> bool {
+    let mut start = [0; 4096];
+    let was_read = File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok();
+    was_read && start.starts_with(b"\x7fELF") && !start.contains_str("/ld")
 }
 
 /// Whether any input calls a timer. Other links are left exactly as they are, which matters because CMake records

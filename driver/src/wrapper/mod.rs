@@ -16,7 +16,7 @@ use accinst_profile::Untimed;
 use anyhow::{Context, Result, anyhow};
 use arguments::{Goal, Invocation};
 use attempt::Attempts;
-pub(crate) use linking::calls_timers;
+pub(crate) use linking::{calls_timers, is_static_program};
 use staging::{IncludePath, Staging};
 
 use crate::Settings;
@@ -99,22 +99,21 @@ impl Compiler<'_> {
         let mut step = summarise(&project, &plans, family);
         step.timed += usize::from(has_timers_already);
         step.plain_objects = if is_link { linking::plain_objects(invocation) } else { Vec::new() };
-        step.is_static_link = is_link && invocation.has("-static");
         step.log();
         if !gains_timers && !has_timers_already {
             return self.become_compiler(&extra);
         }
-        // Clang takes a prefix map as a wish to tidy every `__FILE__`.
-        let keep_spelling = "-fno-file-reproducible";
-        let has_own_map = invocation
-            .flags
-            .iter()
-            .any(|flag| flag.starts_with("-ffile-") || flag.starts_with("-fmacro-prefix-map"));
-        if family == Family::Clang && !has_own_map && Builder::accepts(&self.path, keep_spelling)? {
-            extra.push(keep_spelling.into());
-        }
+        extra.extend(self.flag_to_keep_file_spelling(family)?.map(OsString::from));
         let staging = Staging::new(&project, &plans, &include_path)?;
         Attempts { compiler: self, family, project: &project, staging: &staging, extra }.run()
+    }
+
+    /// Clang takes a prefix map as a wish to tidy every `__FILE__`, unless it is told otherwise.
+    fn flag_to_keep_file_spelling(&self, family: Family) -> Result<Option<&'static str>> {
+        const FLAG: &str = "-fno-file-reproducible";
+        let is_map = |flag: &String| flag.starts_with("-ffile-") || flag.starts_with("-fmacro-prefix-map");
+        let is_needed = family == Family::Clang && !self.invocation.flags.iter().any(is_map);
+        Ok((is_needed && Builder::accepts(&self.path, FLAG)?).then_some(FLAG))
     }
 
     /// A file that cannot be read or parsed gets an empty plan, a warning and a note.

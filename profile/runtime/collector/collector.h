@@ -107,7 +107,8 @@ static inline size_t edge_hash(const struct record *parent, const struct region 
     return region->hash ^ (uintptr_t)parent;
 }
 
-static inline struct edge *edge_slot(const struct thread *thread, const struct record *parent, const struct region *region) {
+static inline struct edge *edge_slot(const struct thread *thread, const struct record *parent,
+                                     const struct region *region) {
     for (size_t hash = edge_hash(parent, region);; hash += sizeof(struct edge)) {
         struct edge *edge = edge_at(thread, hash);
         if (LIKELY(edge->region == region && edge->parent == parent) || !edge->region) return edge;

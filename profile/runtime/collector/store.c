@@ -51,7 +51,10 @@ void report_loss(int error) {
         if (file >= 0) close(file);
     }
     const char *cause = error == ENOBUFS ? "it has reached its size limit; raise ACCVIEW_LIMIT_KB" : strerror(error);
-    int length = snprintf(text, sizeof text, "accview: cannot write the profile in %s (%s); the program goes on, and figures will be missing\n", folder, cause);
+    int length =
+        snprintf(text, sizeof text,
+                 "accview: cannot write the profile in %s (%s); the program goes on, and figures will be missing\n",
+                 folder, cause);
     if (write(STDERR_FILENO, text, (size_t)length) < 0) {}
 }
 

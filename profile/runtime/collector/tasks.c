@@ -28,7 +28,8 @@ static struct region *region_named(struct thread *thread, const char *name) {
     return *cached;
 }
 
-EXPORT void *tasktimer_create_impl(void *function, const char *name, uint64_t id, const uint64_t *parents, uint64_t count) {
+EXPORT void *tasktimer_create_impl(void *function, const char *name, uint64_t id, const uint64_t *parents,
+                                   uint64_t count) {
     (void)function, (void)id, (void)parents, (void)count;
     struct thread *thread = current_thread ? current_thread : adopt_thread();
     struct region *region = thread ? region_named(thread, name ? name : "unnamed task") : NULL;
@@ -49,7 +50,8 @@ static void run(struct task *task, int calls) {
         task->running_since = ticks();
         return;
     }
-    struct edge *edge = thread->top != thread->last || grow_stack(thread) ? find_edge(thread, thread->base->node, task->region) : NULL;
+    struct edge *edge =
+        thread->top != thread->last || grow_stack(thread) ? find_edge(thread, thread->base->node, task->region) : NULL;
     if (!edge) return;
     edge->node->calls += calls;
     task->thread = thread;

@@ -130,7 +130,8 @@ struct edge *add_edge(struct thread *thread, struct record *parent, struct regio
         /* The edge with no parent is where the thread keeps the region's tally. */
         struct edge *home = edge_slot(thread, NULL, region);
         if (!home->region) {
-            *home = (struct edge){NULL, region, NULL, name ? new_record(thread, KIND_TALLY, name, 0) : &thread->overflow};
+            *home =
+                (struct edge){NULL, region, NULL, name ? new_record(thread, KIND_TALLY, name, 0) : &thread->overflow};
             thread->edge_count++;
         }
         edge = edge_slot(thread, parent, region);

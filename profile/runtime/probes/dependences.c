@@ -76,7 +76,8 @@ static void follow(struct thread *thread, const struct ids *group) {
     for (size_t at = 0; at < group->count; at++) accinst_append(&thread->parents, group->items[at]);
 }
 
-static void join(struct thread *thread, struct dependences **table, enum accinst_order order, uint64_t key, uint64_t id) {
+static void join(struct thread *thread, struct dependences **table, enum accinst_order order, uint64_t key,
+                 uint64_t id) {
     struct entry *entry = entry_for(table, key);
     if (!entry) return;
     /* Readers, and new addresses, are what makes a table grow. */
@@ -103,7 +104,8 @@ void accinst_resolve(struct thread *thread, struct dependences **siblings, uint6
         uint64_t key = thread->pending.items[at + 1];
         struct dependences *queues = thread->queues;
         if (order == ACCINST_ORDER_AFTER_QUEUES) {
-            for (size_t queue = 0; queues && queue < queues->capacity; queue++) follow(thread, &queues->entries[queue].current);
+            for (size_t queue = 0; queues && queue < queues->capacity; queue++)
+                follow(thread, &queues->entries[queue].current);
         } else if (order == ACCINST_ORDER_AFTER_QUEUE) {
             if (queues) follow(thread, &slot(queues, key)->current);
         } else if (order == ACCINST_ORDER_ON_QUEUE) {

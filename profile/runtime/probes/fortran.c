@@ -8,16 +8,20 @@
  * other arguments. It is read as an int, which is right for both widths that compilers use. */
 #ifdef ACCINST_ABSENT
 static void nothing(void) {}
-#define SPELLING(name, suffix, parameters) EXPORT void accinst_##name##suffix(void) __attribute__((weak, alias("nothing")));
+#define SPELLING(name, suffix, parameters) \
+    EXPORT void accinst_##name##suffix(void) __attribute__((weak, alias("nothing")));
 #define DEFINE(name, parameters, body)
 #else
-#define SPELLING(name, suffix, parameters) EXPORT void accinst_##name##suffix parameters __attribute__((alias("do_" #name)));
-#define DEFINE(name, parameters, body) static void do_##name parameters { if (LIKELY(is_off())) return; body; }
+#define SPELLING(name, suffix, parameters) \
+    EXPORT void accinst_##name##suffix parameters __attribute__((alias("do_" #name)));
+#define DEFINE(name, parameters, body) \
+    static void do_##name parameters { if (LIKELY(is_off())) return; body; }
 
 /* Flang 19 does not make the handle firstprivate, so the task would read a variable that is gone. Only gfortran is
  * trusted with it. Elsewhere the task is created when it starts, and so has no parents. */
 static void *create(const char *tag, const char *name, int length) {
-    if (accinst_find_tools() != TOOLS_NONE && accinst_has_libgomp) return accinst_create_task(tag, name, (size_t)length);
+    if (accinst_find_tools() == TOOLS_NONE) return NULL;
+    if (accinst_has_libgomp) return accinst_create_task(tag, name, (size_t)length);
     if (!find_site(tag_value(tag))) accinst_add_site(tag_value(tag), name, (size_t)length);
     accinst_thread.pending.count = 0;
     return NULL;
@@ -39,11 +43,14 @@ static void depend(const char *order, void *const *item, int length) {
 #endif
 
 #define SUBROUTINE(name, parameters, body) \
-    DEFINE(name, parameters, body) SPELLING(name, , parameters) SPELLING(name, _, parameters) SPELLING(name, __, parameters)
-#define DEPEND(rank) SUBROUTINE(depend##rank, (const char *order, void *const *item, int length), depend(order, item, length))
+    DEFINE(name, parameters, body)            \
+    SPELLING(name, , parameters) SPELLING(name, _, parameters) SPELLING(name, __, parameters)
+#define DEPEND(rank) \
+    SUBROUTINE(depend##rank, (const char *order, void *const *item, int length), depend(order, item, length))
 #define UNUSED __attribute__((unused))
 
-SUBROUTINE(start, (const char *tag, const char *name, UNUSED int tag_length, int length), start_region(tag, name, (size_t)length))
+SUBROUTINE(start, (const char *tag, const char *name, UNUSED int tag_length, int length),
+           start_region(tag, name, (size_t)length))
 SUBROUTINE(stop, (const char *tag), stop_region(tag))
 SUBROUTINE(wait, (const char *tag), accinst_c_wait(tag))
 SUBROUTINE(launch, (const char *tag), accinst_c_launch(tag))

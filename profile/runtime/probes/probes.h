@@ -79,7 +79,9 @@ enum tools accinst_find_tools(void);
 struct site *accinst_add_site(uint64_t tag, const char *name, size_t length);
 void *accinst_site_timer(struct site *site);
 
-static inline size_t bucket_of(uint64_t tag) { return (size_t)((tag * 0x9e3779b97f4a7c15u) >> (64 - SITE_BUCKET_BITS)); }
+static inline size_t bucket_of(uint64_t tag) {
+    return (size_t)((tag * 0x9e3779b97f4a7c15u) >> (64 - SITE_BUCKET_BITS));
+}
 
 static inline struct site *find_site(uint64_t tag) {
     struct site *site = atomic_load_explicit(&accinst_sites[bucket_of(tag)], memory_order_acquire);

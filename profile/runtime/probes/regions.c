@@ -60,7 +60,9 @@ void accinst_start_slowly(uint64_t tag, const char *name, size_t length) {
     void *timer = accinst_site_timer(site);
     struct shortcut *shortcut = &accinst_shortcuts[bucket_of(tag)];
     void *none = NULL;
-    if (timer && !site->is_count_only && !shortcut->timer && atomic_compare_exchange_strong(&shortcut->timer, &none, timer)) shortcut->tag = tag;
+    if (timer && !site->is_count_only && !shortcut->timer &&
+        atomic_compare_exchange_strong(&shortcut->timer, &none, timer))
+        shortcut->tag = tag;
     struct frame *frame = site->is_count_only ? NULL : accinst_push(&accinst_thread, tag);
     ps_timer_start_(timer);
     if (frame) frame->timer = timer;

@@ -38,7 +38,8 @@ static struct task *new_task(struct thread *thread, struct site *site, bool is_l
         task->id = new_id(thread);
         thread->parents.count = 0;
         if (creator) accinst_append(&thread->parents, creator->id);
-        if (thread->pending.count) accinst_resolve(thread, creator ? &creator->children : &thread->dependences, task->id);
+        if (thread->pending.count)
+            accinst_resolve(thread, creator ? &creator->children : &thread->dependences, task->id);
         const char *name = is_launch ? site->launch_name : site->name;
         task->handle = tasktimer_create(NULL, name, task->id, thread->parents.items, thread->parents.count);
     }
@@ -122,7 +123,8 @@ void accinst_c_resume(void *task) {
 
 void accinst_c_wait(const char *tag) {
     struct thread *thread = &accinst_thread;
-    if (thread->task && thread->top->tag == tag_value(tag) && !thread->top->waiter) make_wait(thread->top, thread->task);
+    if (thread->task && thread->top->tag == tag_value(tag) && !thread->top->waiter)
+        make_wait(thread->top, thread->task);
 }
 
 void accinst_c_order(enum accinst_order order, uintptr_t key) {
