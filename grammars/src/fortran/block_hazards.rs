@@ -86,9 +86,11 @@ pub(super) fn doubtful_statements(text: &[u8], form: Form, statements: &[Stateme
                 let code = arguments.map(|it| it.to_lowercase() + " ").collect::<String>();
                 match found.0.association() {
                     Association::Declaration => scope.declare(&code),
-                    // gfortran also crashes on an iterator there.
-                    _ => doubtful
-                        .extend((scope.is_doubtful(&code) || code.contains("iterator")).then_some(index)),
+                    // gfortran crashes on an iterator in the same procedure as one of our BLOCKs.
+                    _ if uses(&code).any(|found| found == ("iterator", true)) => {
+                        return (0..statements.len()).collect();
+                    }
+                    _ => doubtful.extend(scope.is_doubtful(&code).then_some(index)),
                 }
             }
             Kind::Other => scope.declare(&code()),
