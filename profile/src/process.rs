@@ -97,15 +97,15 @@ fn snapshot(file: &File, limit: usize) -> std::io::Result<Vec<u64>> {
 }
 
 /// Notes in the file that its process was alive just now, so that a reader knows when a killed one ended.
-/// `was_alive` stands in for the lock of one that has only just gone. Returns whether it has gone.
-pub(crate) fn mark_seen(path: &Path, was_alive: bool) -> std::io::Result<bool> {
+/// Returns whether it has gone. It then did so since the last call, so this note must be its last.
+pub(crate) fn mark_seen(path: &Path) -> std::io::Result<bool> {
     let file = File::options().read(true).write(true).open(path)?;
     let header = snapshot(&file, HEADER_WORDS)?;
     if header.len() < HEADER_WORDS || header[0] != MAGIC {
         return Ok(false);
     }
     let is_alive = is_locked(&file);
-    if let Some(now) = tick_now(&header).filter(|_| is_alive || was_alive) {
+    if let Some(now) = tick_now(&header) {
         file.write_all_at(&now.to_le_bytes(), 8 * field::SEEN as u64)?;
     }
     Ok(!is_alive)

@@ -160,7 +160,7 @@ impl Recording {
 
     /// Call it several times a second, so that the figures are right even if accview is killed with the program.
     pub fn heartbeat(&mut self) {
-        self.mark_processes(false);
+        self.mark_processes();
         if self.saved.elapsed() > Duration::from_secs(1) {
             (self.saved, self.info.wall_s) = (Instant::now(), self.started.elapsed().as_secs_f64());
             // The collector reports a full disk, and the last save reports it again.
@@ -172,16 +172,13 @@ impl Recording {
     pub fn end(&mut self, ending: Ending) {
         self.info.wall_s = self.started.elapsed().as_secs_f64();
         self.info.ending = Some(ending);
-        self.mark_processes(true);
+        self.mark_processes();
     }
 
-    fn mark_processes(&mut self, has_ended: bool) {
+    fn mark_processes(&mut self) {
         for path in process_files(&self.folder).unwrap_or_default() {
-            if !self.ended.contains(&path) {
-                // One that is gone now died since the last heartbeat, most likely with the program.
-                if process::mark_seen(&path, has_ended).is_ok_and(|has_gone| has_gone) {
-                    self.ended.insert(path);
-                }
+            if !self.ended.contains(&path) && process::mark_seen(&path).is_ok_and(|has_gone| has_gone) {
+                self.ended.insert(path);
             }
         }
     }

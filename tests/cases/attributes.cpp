@@ -28,8 +28,9 @@ int main() {
   Sum sum(5);
   std::printf("%d %d %c\n", sum(1), sum(2), text[1]);
 }
-template <int A, int B> int slot;
+template <int A, int B> struct Slot { static int value; };
+template <int A, int B> int Slot<A, B>::value;
 void unused() {
-#pragma omp task depend(out : slot<1, 2>)
+#pragma omp task depend(out : Slot<1, 2>::value)
   ;
 }
