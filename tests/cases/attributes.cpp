@@ -29,7 +29,7 @@ int main() {
   std::printf("%d %d %c\n", sum(1), sum(2), text[1]);
 }
 template <int A, int B> struct Slot { static int value; };
-template <int A, int B> int Slot<A, B>::value;
+template <> int Slot<1, 2>::value = 0;
 void unused() {
 #pragma omp task depend(out : Slot<1, 2>::value)
   ;
