@@ -92,9 +92,10 @@ impl Compiler<'_> {
             extra.extend([joined("-I", &cache::include_folder()?), "-DACCINST_WEAK".into()]);
         }
         if is_link && (has_timers_already || gains_timers || linking::has_instrumented_input(invocation)) {
+            let builder = self.builder()?;
             // As an object, and not as a member of the archive, it replaces the weak subroutines and pulls in the rest.
-            extra.push(joined("-Wl,", &self.builder()?.libraries()?.join("probes-fortran.o")));
-            extra.extend(self.builder()?.link_flags()?);
+            extra.push(joined("-Wl,", &builder.libraries()?.join("probes-fortran.o")));
+            extra.extend(builder.link_flags()?);
         }
         let mut step = summarise(&project, &plans, family);
         step.timed += usize::from(has_timers_already);
