@@ -1,11 +1,13 @@
 //! `accinst.toml`, and the settings that it shares with the command line.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use accinst_instrumentor::{Filter, Kind, Options, Patterns};
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use serde::{Deserialize, Serialize};
+
+use crate::check::CheckSettings;
 
 const FILE_NAME: &str = "accinst.toml";
 const VERSION: u32 = 1;
@@ -13,13 +15,51 @@ const VERSION: u32 = 1;
 /// How accview passes its settings down to the wrapped compilers, as JSON.
 pub(crate) const SETTINGS_VARIABLE: &str = "ACCINST_SETTINGS";
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Config {
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Config {
     #[serde(rename = "version")]
     _version: Option<u32>,
-    #[serde(default)]
     instrument: Settings,
+    pub(crate) check: CheckSettings,
+}
+
+impl Config {
+    /// The places at or above `start`, and then those at or above the working directory.
+    pub(crate) fn candidates(start: &Path) -> Vec<PathBuf> {
+        let starts = [start, Path::new(".")].map(|path| path.canonicalize().unwrap_or_default());
+        starts.iter().flat_map(|start| start.ancestors()).map(|folder| folder.join(FILE_NAME)).collect()
+    }
+
+    pub(crate) fn read(path: &Path) -> Result<Config> {
+        let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+        Config::parse(&String::from_utf8_lossy(&bytes))
+            .with_context(|| format!("cannot use {}", path.display()))
+    }
+
+    fn parse(text: &str) -> Result<Config> {
+        let version = text.parse::<toml::Table>()?.get("version").and_then(toml::Value::as_integer);
+        if let Some(version) = version.filter(|&version| version > i64::from(VERSION)) {
+            bail!("it has version {version}, and this accinst knows only {VERSION}; upgrade accinst");
+        }
+        let config: Config = toml::from_str(text).map_err(with_nearest_name)?;
+        config.instrument.options()?;
+        config.check.options()?;
+        config.check.files()?;
+        Ok(config)
+    }
+}
+
+/// serde quotes an unknown name, and then all that it knows.
+fn with_nearest_name(error: toml::de::Error) -> anyhow::Error {
+    let mut quoted = error.message().split('`').skip(1).step_by(2);
+    let written = quoted.next().filter(|_| error.message().starts_with("unknown"));
+    match written
+        .and_then(|written| quoted.max_by_key(|name| (strsim::jaro_winkler(written, name) * 1e6) as u32))
+    {
+        Some(nearest) => anyhow!("{error}did you mean `{nearest}`?"),
+        None => error.into(),
+    }
 }
 
 /// The `[instrument]` table.
@@ -39,23 +79,8 @@ pub struct Settings {
 impl Settings {
     /// Reads the nearest `accinst.toml` at or above `start`, or else at or above the working directory.
     pub fn discover(start: &Path) -> Result<Settings> {
-        let starts = [start, Path::new(".")].map(|path| path.canonicalize().unwrap_or_default());
-        let mut candidates =
-            starts.iter().flat_map(|start| start.ancestors()).map(|folder| folder.join(FILE_NAME));
-        let Some(path) = candidates.find(|path| path.is_file()) else { return Ok(Settings::default()) };
-        let bytes = fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
-        Settings::parse(&String::from_utf8_lossy(&bytes))
-            .with_context(|| format!("cannot use {}", path.display()))
-    }
-
-    fn parse(text: &str) -> Result<Settings> {
-        let version = text.parse::<toml::Table>()?.get("version").and_then(toml::Value::as_integer);
-        if let Some(version) = version.filter(|&version| version > i64::from(VERSION)) {
-            bail!("it has version {version}, and this accinst knows only {VERSION}; upgrade accinst");
-        }
-        let settings = toml::from_str::<Config>(text)?.instrument;
-        settings.options()?;
-        Ok(settings)
+        let path = Config::candidates(start).into_iter().find(|path| path.is_file());
+        Ok(path.as_deref().map(Config::read).transpose()?.unwrap_or_default().instrument)
     }
 
     /// The settings of the accview that runs this build, if one does.

@@ -1,13 +1,16 @@
 //! Everything that touches files and processes: configuration, source trees, compilers, builds and runs.
 //! Knows no syntax, and draws nothing.
 
+mod arguments;
 mod cache;
+pub mod check;
 mod config;
 mod notes;
 mod project;
 pub mod run;
 mod toolchain;
 pub mod tree;
+mod walk;
 mod wrapper;
 
 pub use cache::{compile_flags, link_flags};

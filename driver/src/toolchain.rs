@@ -59,7 +59,7 @@ impl Family {
             .map_or(Family::Unknown, |path| Family::named(&name_of(&path)))
     }
 
-    fn named(name: &str) -> Family {
+    pub(crate) fn named(name: &str) -> Family {
         let family = |word| match word {
             "gcc" | "g++" | "gfortran" => Some(Family::Gnu),
             "clang" | "clang++" | "amdclang" | "amdclang++" => Some(Family::Clang),

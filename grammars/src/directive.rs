@@ -28,9 +28,9 @@ impl Directive {
     /// Parses what follows the sentinel, with continuation lines joined and comments removed.
     pub(crate) fn parse(model: Model, text: &[u8], language: Language, span: Span) -> Directive {
         let (is_end, (leaves, rest)) =
-            match strip_name(text, "end", language).map(|rest| read_leaves(model, rest, language)) {
+            match strip_name(text, "end", language).map(|rest| read_leaves(model, rest, language, false)) {
                 Some(found) if !found.0.is_empty() => (true, found),
-                _ => (false, read_leaves(model, text, language)),
+                _ => (false, read_leaves(model, text, language, false)),
             };
         // The grammar needs a word before the brackets that follow the name.
         let has_argument = rest.trim_ascii_start().starts_with(b"(");
@@ -122,14 +122,28 @@ pub fn split_arguments(text: &str, separator: char) -> impl Iterator<Item = &str
 }
 
 /// Reads the longest chain of leaves that ends with a word. In fixed form it may end inside one.
-fn read_leaves(model: Model, text: &[u8], language: Language) -> (Vec<&'static Leaf>, &[u8]) {
+/// `is_wide` admits the combinations that OpenMP 6.0 adds.
+pub(crate) fn read_leaves(
+    model: Model,
+    text: &[u8],
+    language: Language,
+    is_wide: bool,
+) -> (Vec<&'static Leaf>, &[u8]) {
     let mut chain: Vec<&'static Leaf> = Vec::new();
     let mut rest = text;
     let mut best = (Vec::new(), text);
     while let Some((leaf, after)) = model
         .leaves()
         .iter()
-        .filter(|leaf| chain.last().is_none_or(|last| last.combines_with.contains(&leaf.name)))
+        .filter(|leaf| {
+            rest.trim_ascii_start().first().map(u8::to_ascii_lowercase) == leaf.name.bytes().next()
+        })
+        .filter(|leaf| {
+            chain.last().is_none_or(|last| {
+                last.combines_with.contains(&leaf.name)
+                    || is_wide && last.newly_combines_with.contains(leaf.name)
+            })
+        })
         .filter_map(|leaf| Some((leaf, strip_name(rest, leaf.name, language)?)))
         .min_by_key(|(_, after)| after.len())
     {
@@ -143,7 +157,7 @@ fn read_leaves(model: Model, text: &[u8], language: Language) -> (Vec<&'static L
 }
 
 /// Fortran ignores case, and may leave out the blanks in a name. OpenMP 6.0 may spell them as underscores.
-fn strip_name<'a>(text: &'a [u8], name: &str, language: Language) -> Option<&'a [u8]> {
+pub(crate) fn strip_name<'a>(text: &'a [u8], name: &str, language: Language) -> Option<&'a [u8]> {
     let mut rest = text.trim_ascii_start();
     for wanted in name.bytes() {
         if wanted == b' ' {

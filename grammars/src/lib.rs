@@ -2,7 +2,8 @@
 //! Opens no files, and knows nothing of timers.
 //!
 //! [`Source::scan`] is one cheap pass that finds includes and macros. [`Source::outline`] does the rest,
-//! once for each choice of `#if` branches that matters, and merges the results.
+//! once for each choice of `#if` branches that matters, and merges the results. [`program`] reads a file
+//! in depth, down to its symbols and expressions, for the checks.
 
 mod c;
 mod directive;
@@ -12,9 +13,10 @@ mod lines;
 mod outline;
 mod pass;
 mod preprocessor;
+pub mod program;
 mod source;
 mod syntax;
-mod tables;
+pub mod tables;
 
 pub use directive::{Clause, Directive, split_arguments};
 pub use language::{Dialect, Form, Language};

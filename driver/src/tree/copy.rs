@@ -10,8 +10,8 @@ use std::path::{Component, Path};
 use anyhow::{Context, Result, bail};
 use rayon::prelude::*;
 
-use super::walk::{COPY_MARKER, Item};
 use super::{Progress, Tree};
+use crate::walk::{COPY_MARKER, Item};
 
 const MARKER_HEADING: &[u8] = b"accinst copy 1\n";
 

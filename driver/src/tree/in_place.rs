@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
-use super::walk::Listing;
 use super::{Progress, Remarks, Tree};
 use crate::project;
+use crate::walk::Listing;
 
 impl Tree {
     pub fn write_in_place(&mut self, progress: &dyn Progress) {
@@ -62,7 +62,7 @@ pub fn strip(paths: &[PathBuf], progress: &dyn Progress) -> Result<(usize, Remar
 }
 
 /// A crash leaves either the old text or the new. Links, permissions and the owner stay as they were.
-fn replace(path: &Path, text: &[u8]) -> Result<()> {
+pub(crate) fn replace(path: &Path, text: &[u8]) -> Result<()> {
     let real = path.canonicalize()?;
     let metadata = fs::metadata(&real)?;
     let mut draft =

@@ -3,16 +3,16 @@
 
 mod copy;
 mod in_place;
-mod walk;
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use crate::walk::{Item, Listing};
 use accinst_instrumentor::{Dialect, Entry, Include, Language, Plan, Target, rewrite};
 use anyhow::Result;
+pub(crate) use in_place::replace;
 pub use in_place::strip;
-use walk::{Item, Listing};
 
 use crate::Settings;
 use crate::project::{self, Locator, Project};
@@ -32,7 +32,7 @@ pub struct Remarks {
 }
 
 impl Remarks {
-    fn problem(&mut self, path: &Path, cause: impl std::fmt::Display) {
+    pub(crate) fn problem(&mut self, path: &Path, cause: impl std::fmt::Display) {
         self.problems.push(format!("{}: {cause:#}", path.display()));
     }
 }
@@ -81,7 +81,7 @@ impl Locator for TreeLocator<'_> {
 }
 
 /// Without `.`, and without `name/..`.
-fn tidy(path: &Path) -> PathBuf {
+pub(crate) fn tidy(path: &Path) -> PathBuf {
     use std::path::Component::{CurDir, Normal, ParentDir};
     path.components().fold(PathBuf::new(), |mut tidy, component| {
         match component {

@@ -9,9 +9,9 @@ use accinst_instrumentor::is_instrumented;
 use anyhow::Result;
 use bstr::ByteSlice;
 
-use super::arguments::{Goal, Unit};
 use super::staging::Staging;
 use super::{Compiler, linking, note_failure};
+use crate::arguments::{Goal, Unit};
 use crate::cache;
 use crate::project::Project;
 use crate::toolchain::Family;

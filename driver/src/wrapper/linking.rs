@@ -8,7 +8,7 @@ use anyhow::Result;
 use bstr::ByteSlice;
 use memmap2::Mmap;
 
-use super::arguments::Invocation;
+use crate::arguments::Invocation;
 use crate::cache;
 use crate::toolchain::unwrapped;
 

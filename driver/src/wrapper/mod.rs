@@ -1,7 +1,6 @@
 //! `accinst cc`: runs a compiler on instrumented copies of its sources, and otherwise stays out of sight.
 //! Whatever goes wrong on our side, the build goes on with the originals.
 
-mod arguments;
 mod attempt;
 mod linking;
 mod staging;
@@ -11,10 +10,10 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
+use crate::arguments::{Goal, Invocation};
 use accinst_instrumentor::{Plan, Status, is_instrumented};
 use accinst_profile::Untimed;
 use anyhow::{Context, Result, anyhow};
-use arguments::{Goal, Invocation};
 use attempt::Attempts;
 pub(crate) use linking::{calls_timers, is_static_program};
 use staging::{IncludePath, Staging};

@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 use bstr::ByteSlice;
 use tempfile::TempDir;
 
-use super::arguments::{Invocation, Unit};
+use crate::arguments::{Invocation, Unit};
 use crate::cache::joined;
 use crate::project::{self, Locator, Project};
 use crate::toolchain::Family;

@@ -6,7 +6,7 @@ use crate::source::text_start;
 use crate::{Span, is_word_byte, leading_word};
 
 #[derive(Debug, PartialEq, Eq)]
-pub(super) enum Lexeme {
+pub(crate) enum Lexeme {
     Word,
     Literal,
     Punctuation,
@@ -14,15 +14,20 @@ pub(super) enum Lexeme {
     Command(Vec<u8>),
 }
 
-pub(super) struct Lexer<'a> {
+pub(crate) struct Lexer<'a> {
     text: &'a [u8],
     at: usize,
     at_line_start: bool,
 }
 
 impl Lexer<'_> {
-    pub(super) fn new(text: &[u8]) -> Lexer<'_> {
+    pub(crate) fn new(text: &[u8]) -> Lexer<'_> {
         Lexer { text, at: text_start(text), at_line_start: true }
+    }
+
+    /// For text that does not start a line, so that a `#` at its start is no preprocessor line.
+    pub(crate) fn inside_line(text: &[u8]) -> Lexer<'_> {
+        Lexer { text, at: 0, at_line_start: false }
     }
 
     fn command(&mut self) -> Vec<u8> {

@@ -12,9 +12,9 @@ mod tokens;
 use std::collections::HashSet;
 
 use bstr::ByteSlice;
-pub(crate) use lexer::quoted_length;
-use lexer::{Lexeme, Lexer};
+pub(crate) use lexer::{Lexeme, Lexer, quoted_length};
 use tokens::{Kind, Stream};
+pub(crate) use tokens::{attribute_directives, bracketed_length, joined};
 
 use crate::pass::{Pass, Site};
 use crate::preprocessor::{Command, Configuration, Macros};

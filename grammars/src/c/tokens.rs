@@ -217,22 +217,14 @@ impl<'a> Reader<'a> {
         let takes_arguments = expander.expand(name) == name;
         let length = 1 + if takes_arguments { bracketed_length(text, &lexemes[1..], b'(', b')')? } else { 0 };
         let span = lexemes[0].1.start..lexemes[length - 1].1.end;
-        let expansion = [b"; ", &*expander.expand(&joined(text, &lexemes[..length]))].concat();
-        // The semicolon keeps a leading `#` from starting a preprocessor line.
-        let expanded: Vec<_> = Lexer::new(&expansion).skip(1).collect();
+        let expansion = expander.expand(&joined(text, &lexemes[..length]));
+        let expanded: Vec<_> = Lexer::inside_line(&expansion).collect();
         self.read(&expansion, &expanded, Some(&Call { span: &span, condition: expander.condition() }));
         Some(length)
     }
 
     fn attribute(&mut self, text: &[u8], lexemes: &[(Lexeme, Span)], call: Option<&Call>) -> Option<usize> {
-        lexemes.get(1).filter(|(_, span)| &text[span.clone()] == b"[")?;
-        let length = bracketed_length(text, lexemes, b'[', b']').filter(|&length| length >= 4)?;
-        let inside = lossy(&joined(text, &lexemes[2..length - 2]));
-        let mut directives = Vec::new();
-        match inside.strip_prefix("using omp").and_then(|rest| rest.trim_start().strip_prefix(':')) {
-            Some(list) => attribute_directives(list, true, &mut directives),
-            None => attribute_directives(&inside, false, &mut directives),
-        }
+        let (length, directives) = attribute_directives(text, lexemes)?;
         let span = lexemes[0].1.start..lexemes[length - 1].1.end;
         directives
             .iter()
@@ -254,7 +246,12 @@ fn keyword(word: &[u8]) -> Kind {
 }
 
 /// How many lexemes there are from an opening bracket to its partner, if no preprocessor line is among them.
-fn bracketed_length(text: &[u8], lexemes: &[(Lexeme, Span)], open: u8, close: u8) -> Option<usize> {
+pub(crate) fn bracketed_length(
+    text: &[u8],
+    lexemes: &[(Lexeme, Span)],
+    open: u8,
+    close: u8,
+) -> Option<usize> {
     let mut depth = 0;
     let before_commands =
         lexemes.iter().take(LONGEST_CALL).take_while(|(it, _)| !matches!(it, Lexeme::Command(_)));
@@ -268,7 +265,7 @@ fn bracketed_length(text: &[u8], lexemes: &[(Lexeme, Span)], open: u8, close: u8
 }
 
 /// The text of some lexemes, with one blank wherever they do not touch.
-fn joined(text: &[u8], lexemes: &[(Lexeme, Span)]) -> Vec<u8> {
+pub(crate) fn joined(text: &[u8], lexemes: &[(Lexeme, Span)]) -> Vec<u8> {
     let mut output = Vec::new();
     for (at, (_, span)) in lexemes.iter().enumerate() {
         output.extend((at > 0 && lexemes[at - 1].1.end < span.start).then_some(b' '));
@@ -277,14 +274,27 @@ fn joined(text: &[u8], lexemes: &[(Lexeme, Span)]) -> Vec<u8> {
     output
 }
 
+/// How many lexemes the `[[...]]` at the start of `lexemes` has, and the text of the directives in it.
+pub(crate) fn attribute_directives(text: &[u8], lexemes: &[(Lexeme, Span)]) -> Option<(usize, Vec<String>)> {
+    lexemes.get(1).filter(|(_, span)| &text[span.clone()] == b"[")?;
+    let length = bracketed_length(text, lexemes, b'[', b']').filter(|&length| length >= 4)?;
+    let inside = lossy(&joined(text, &lexemes[2..length - 2]));
+    let mut directives = Vec::new();
+    match inside.strip_prefix("using omp").and_then(|rest| rest.trim_start().strip_prefix(':')) {
+        Some(list) => collect_directives(list, true, &mut directives),
+        None => collect_directives(&inside, false, &mut directives),
+    }
+    Some((length, directives))
+}
+
 /// Collects the text of each `omp::directive(...)` in a list of attributes, through `omp::sequence(...)`.
-fn attribute_directives(list: &str, in_namespace: bool, directives: &mut Vec<String>) {
+fn collect_directives(list: &str, in_namespace: bool, directives: &mut Vec<String>) {
     for attribute in split_arguments(list, ',') {
         let Some((name, rest)) = attribute.split_once('(') else { continue };
         let argument = rest.trim_end().strip_suffix(')').unwrap_or(rest);
         match (name.replace(' ', "").as_str(), in_namespace) {
             ("omp::directive", _) | ("directive", true) => directives.push(argument.to_owned()),
-            ("omp::sequence", _) | ("sequence", true) => attribute_directives(argument, true, directives),
+            ("omp::sequence", _) | ("sequence", true) => collect_directives(argument, true, directives),
             _ => {}
         }
     }

@@ -2,11 +2,11 @@
 
 use bstr::ByteSlice;
 
-use super::statements::leading_number;
+use super::joining::leading_number;
 use crate::{Directive, leading_word};
 
 #[derive(Debug)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     /// With the condition under which a macro expands to it.
     Directive(Box<(Directive, Option<String>)>),
     /// A module, a submodule or a block data unit.
@@ -45,7 +45,7 @@ pub(super) enum Kind {
 }
 
 #[derive(Default)]
-pub(super) struct Classifier {
+pub(crate) struct Classifier {
     /// Whether a unit has opened since the last place where one could. Until then `real functional(n)`
     /// starts a function, and afterwards it declares an array.
     in_unit: bool,
@@ -85,7 +85,7 @@ const EXECUTABLE: &[&str] = &[
 
 impl Classifier {
     /// Returns the construct name too.
-    pub(super) fn classify(&mut self, text: &[u8]) -> (Option<Box<[u8]>>, Kind) {
+    pub(crate) fn classify(&mut self, text: &[u8]) -> (Option<Box<[u8]>>, Kind) {
         let word = leading_word(text);
         match &text[word.len()..] {
             [b':', rest @ ..] if !rest.starts_with(b":") => (Some(word.into()), self.kind(rest)),
@@ -263,11 +263,11 @@ fn is_function_shaped(target: &[u8]) -> bool {
 }
 
 /// The offset after the bracket that closes one that was opened before `text`.
-fn closing_bracket(text: &[u8]) -> usize {
+pub(crate) fn closing_bracket(text: &[u8]) -> usize {
     outside_brackets(text, b')').map_or(text.len(), |at| at + 1)
 }
 
-fn outside_brackets(text: &[u8], wanted: u8) -> Option<usize> {
+pub(crate) fn outside_brackets(text: &[u8], wanted: u8) -> Option<usize> {
     let mut depth = 0;
     text.iter().position(|&byte| {
         let found = depth == 0 && byte == wanted;

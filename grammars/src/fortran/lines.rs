@@ -6,7 +6,7 @@ use crate::source::text_start;
 use crate::{Form, Model, Span};
 
 #[derive(Debug, PartialEq, Eq)]
-pub(super) enum Line {
+pub(crate) enum Line {
     /// A comment or a blank line.
     Comment,
     /// A preprocessor line, with the lines that backslashes join to it.
@@ -26,14 +26,14 @@ pub(super) enum Line {
 }
 
 /// Yields each line with its span, which includes the line end.
-pub(super) struct Lines<'a> {
+pub(crate) struct Lines<'a> {
     text: &'a [u8],
     rest: Span,
     form: Form,
 }
 
 impl Lines<'_> {
-    pub(super) fn new(text: &[u8], span: Span, form: Form) -> Lines<'_> {
+    pub(crate) fn new(text: &[u8], span: Span, form: Form) -> Lines<'_> {
         Lines { text, rest: span.start.max(text_start(text))..span.end, form }
     }
 
@@ -60,7 +60,7 @@ impl Iterator for Lines<'_> {
     }
 }
 
-pub(super) fn classify(text: &[u8], span: Span, form: Form) -> Line {
+pub(crate) fn classify(text: &[u8], span: Span, form: Form) -> Line {
     let line = text[span.clone()].trim_ascii_end();
     let indent = line.len() - line.trim_ascii_start().len();
     let (start, end) = (span.start, span.start + line.len());
@@ -119,7 +119,7 @@ fn classify_fixed(line: &[u8], start: usize, last_column: usize) -> Line {
 
 /// A line's content up to its comment, and whether a free-form `&`, which is cut off, asks for another line.
 /// `quote` carries an open character constant from line to line.
-pub(super) fn without_comment<'a>(content: &'a [u8], quote: &mut Option<u8>, form: Form) -> (&'a [u8], bool) {
+pub(crate) fn without_comment<'a>(content: &'a [u8], quote: &mut Option<u8>, form: Form) -> (&'a [u8], bool) {
     let mut end = content.len();
     for at in memchr::memchr3_iter(b'"', b'\'', b'!', content) {
         match (content[at], *quote) {
@@ -137,7 +137,7 @@ pub(super) fn without_comment<'a>(content: &'a [u8], quote: &mut Option<u8>, for
 }
 
 /// The code in a span, in lower case, without comments, directives and character constants.
-pub(super) fn code_of(text: &[u8], span: Span, form: Form) -> String {
+pub(crate) fn code_of(text: &[u8], span: Span, form: Form) -> String {
     let mut code = String::new();
     for (_, line) in Lines::new(text, span, form) {
         if let Line::Code { content, .. } = line {

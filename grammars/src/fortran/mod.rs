@@ -4,9 +4,10 @@
 //! directives are then paired with their loops and END directives.
 
 mod block_hazards;
-mod classify;
+pub(crate) mod classify;
 mod constructs;
-mod lines;
+pub(crate) mod joining;
+pub(crate) mod lines;
 mod nesting;
 mod procedures;
 mod statements;

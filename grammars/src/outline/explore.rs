@@ -3,7 +3,7 @@
 use super::Outline;
 use super::merge::Merger;
 use crate::pass::Found;
-use crate::preprocessor::{BranchId, Conditionals, Configuration, Goal, Macros, Planner, TOP};
+use crate::preprocessor::{Assignment, BranchId, Conditionals, Configuration, Goal, Macros, Planner, TOP};
 use crate::{Language, Refusal, Source, c, fortran};
 
 /// Real files need fewer than ten. The limit keeps time linear in the size of the file.
@@ -16,7 +16,7 @@ pub(crate) fn build(source: &Source, macros: &Macros) -> Result<Outline, Refusal
         return Err(Refusal::TooIntricate);
     }
     let language = source.dialect().language;
-    let mut planner = Planner::new(tree);
+    let mut planner = Planner::new(tree, Assignment::default());
     planner.want(Goal { branches: [TOP; 2], model: None, condition: None }, &[]);
     let sites = match language {
         Language::Fortran(form) => fortran::sites(source, form, macros),

@@ -52,6 +52,17 @@ impl Condition {
         Condition::Atom(if revision == 0 { atom } else { format!("{atom}@{revision}") })
     }
 
+    pub(super) fn atoms(&self) -> Vec<&str> {
+        match self {
+            Condition::Constant(_) => Vec::new(),
+            Condition::Atom(atom) => vec![atom],
+            Condition::Not(inner) => inner.atoms(),
+            Condition::All(parts) | Condition::Any(parts) => {
+                parts.iter().flat_map(Condition::atoms).collect()
+            }
+        }
+    }
+
     pub(crate) fn defined(name: &str) -> Condition {
         Condition::Atom(format!("defined({name})"))
     }
@@ -78,7 +89,7 @@ fn in_brackets(text: &str) -> Option<&str> {
 }
 
 /// Truth values for some atoms. The others count as false, as in a build with no `-D`.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Assignment {
     values: HashMap<String, bool>,
     trail: Vec<String>,
@@ -129,7 +140,8 @@ impl Assignment {
         solved
     }
 
-    fn assign(&mut self, atom: &str, value: bool) -> bool {
+    /// Returns false if the atom has the other value already.
+    pub(crate) fn assign(&mut self, atom: &str, value: bool) -> bool {
         if !self.values.contains_key(atom) {
             self.values.insert(atom.to_owned(), value);
             self.trail.push(atom.to_owned());

@@ -164,6 +164,13 @@ impl Conditionals {
         (!parts.is_empty()).then(|| parts.join(" && "))
     }
 
+    /// Each test that is not looked into, with the offset of its group.
+    pub(crate) fn atoms(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.branches
+            .iter()
+            .flat_map(|branch| branch.test.atoms().into_iter().map(|atom| (branch.group.start, atom)))
+    }
+
     pub(crate) fn taken_by_default(&self) -> Vec<bool> {
         self.taken(&Assignment::default())
     }

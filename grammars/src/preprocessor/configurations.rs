@@ -46,13 +46,15 @@ impl Configuration<'_> {
 
 pub(crate) struct Planner<'a> {
     conditionals: &'a Conditionals,
+    settled: Assignment,
     pending: BTreeSet<Goal>,
     seen: BTreeSet<Goal>,
 }
 
 impl<'a> Planner<'a> {
-    pub(crate) fn new(conditionals: &'a Conditionals) -> Planner<'a> {
-        Planner { conditionals, pending: BTreeSet::new(), seen: BTreeSet::new() }
+    /// `settled` holds the tests whose values are known.
+    pub(crate) fn new(conditionals: &'a Conditionals, settled: Assignment) -> Planner<'a> {
+        Planner { conditionals, settled, pending: BTreeSet::new(), seen: BTreeSet::new() }
     }
 
     /// Asks for a goal, unless one of the configurations in `done` has reached it already.
@@ -65,7 +67,7 @@ impl<'a> Planner<'a> {
     /// A configuration that reaches as many pending goals as fit together. Goals that none reaches are dropped.
     pub(crate) fn next(&mut self) -> Option<Configuration<'a>> {
         let features = Model::ALL.map(|model| Condition::defined(model.feature_macro()));
-        let mut assignment = Assignment::default();
+        let mut assignment = self.settled.clone();
         let mut reached_any = false;
         self.pending.retain(|goal| {
             let extra =

@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use bstr::ByteSlice;
+use rustc_hash::FxHashMap;
 
 use super::{Command, Configuration, TOP};
 use crate::{Source, leading_word, lossy, words};
@@ -51,6 +52,8 @@ struct Visible<'a> {
     definition: &'a Definition,
     /// Where the file itself defines it, as opposed to a header.
     offset: Option<usize>,
+    /// Where the file undefines it.
+    until: usize,
     condition: Option<String>,
     /// Whether it stands under a test of its own name, as a default that the command line may replace.
     is_default: bool,
@@ -58,23 +61,43 @@ struct Visible<'a> {
 
 /// The macros of a file and its headers.
 pub(crate) struct Macros<'a> {
-    by_name: HashMap<&'a [u8], Vec<Visible<'a>>>,
+    by_name: FxHashMap<&'a [u8], Vec<Visible<'a>>>,
     /// The names that may expand to a directive.
     directive_makers: HashSet<&'a [u8]>,
+    /// The names that an `#undef` has.
+    undefined: HashSet<&'a [u8]>,
 }
 
 impl<'a> Macros<'a> {
     pub(crate) fn new(source: &'a Source, headers: &[&'a Source]) -> Macros<'a> {
-        let mut macros = Macros { by_name: HashMap::new(), directive_makers: HashSet::new() };
+        let mut macros = Macros {
+            by_name: FxHashMap::default(),
+            directive_makers: HashSet::new(),
+            undefined: HashSet::new(),
+        };
         let mut users: HashMap<&[u8], Vec<&[u8]>> = HashMap::new();
         let mut makers = Vec::new();
         for file in headers.iter().copied().chain([source]) {
             for line in &file.commands {
+                if let Command::Undefine(name) = &line.command
+                    && std::ptr::eq(file, source)
+                {
+                    let is_certain = |it: &&mut Visible| {
+                        it.offset.is_some_and(|at| file.is_compiled_with(line.span.start, at))
+                    };
+                    let earlier =
+                        macros.by_name.get_mut(name.as_bytes()).into_iter().flatten().rev().take(16);
+                    earlier.filter(is_certain).for_each(|it| it.until = it.until.min(line.span.start));
+                }
+                if let Command::Undefine(name) = &line.command {
+                    macros.undefined.insert(name.as_bytes());
+                }
                 let Command::Define(definition) = &line.command else { continue };
                 let name = definition.name.as_bytes();
                 let branch = file.conditionals.branch_at(line.span.start);
                 macros.by_name.entry(name).or_default().push(Visible {
                     definition,
+                    until: usize::MAX,
                     is_default: file.conditionals.depends_on(branch, name),
                     offset: std::ptr::eq(file, source).then_some(line.span.start),
                     condition: (branch != TOP).then(|| file.conditionals.expression(branch)).flatten(),
@@ -89,6 +112,21 @@ impl<'a> Macros<'a> {
             }
         }
         macros
+    }
+
+    pub(crate) fn is_known(&self, name: &[u8]) -> bool {
+        self.by_name.contains_key(name)
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.by_name.is_empty()
+    }
+
+    /// `Some` if every build has the macro defined at `offset`, with its text if they all agree on that too.
+    pub(crate) fn settled(&self, name: &[u8], offset: usize) -> Option<Option<&[u8]>> {
+        let all = self.by_name.get(name).filter(|_| !self.undefined.contains(name))?;
+        let sure = all.iter().find(|it| it.condition.is_none() && it.offset.is_none_or(|at| at < offset))?;
+        Some((all.len() == 1 && !sure.is_default).then_some(&sure.definition.body))
     }
 
     pub(crate) fn may_make_directive(&self, name: &[u8]) -> bool {
@@ -146,6 +184,11 @@ impl<'a> Expander<'a> {
         self.expand_except(text, &mut Vec::new())
     }
 
+    /// Whether the macro in force needs brackets, or `None` if none is.
+    pub(crate) fn takes_arguments(&self, name: &[u8]) -> Option<bool> {
+        self.definition(name).map(|visible| visible.definition.parameters.is_some())
+    }
+
     /// The definition in force, if [`Expander::condition`] is enough to tell that it is.
     pub(crate) fn certain_definition(&self, name: &[u8]) -> Option<&'a Definition> {
         let visible = self.definition(name).filter(|visible| !visible.is_default)?;
@@ -158,6 +201,7 @@ impl<'a> Expander<'a> {
     fn definition(&self, name: &[u8]) -> Option<&'a Visible<'a>> {
         self.macros.by_name.get(name)?.iter().rfind(|visible| {
             visible.offset.is_none_or(|offset| offset < self.offset)
+                && self.offset < visible.until
                 && visible.condition.as_deref().is_none_or(|it| self.configuration.satisfies(it))
         })
     }

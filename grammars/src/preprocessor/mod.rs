@@ -5,6 +5,7 @@ mod conditionals;
 mod configurations;
 mod macros;
 
+pub(crate) use condition::Assignment;
 pub(crate) use conditionals::{BranchId, Conditionals, TOP};
 pub(crate) use configurations::{Configuration, Goal, Planner};
 pub(crate) use macros::{Definition, Expander, Macros};

@@ -7,22 +7,22 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use walkdir::WalkDir;
 
-use super::Remarks;
+use crate::tree::Remarks;
 
 /// The file that marks a folder as an instrumented copy, and lists what was written there.
-pub(super) const COPY_MARKER: &str = ".accinst-copy";
+pub(crate) const COPY_MARKER: &str = ".accinst-copy";
 
-pub(super) struct Item {
-    pub(super) path: PathBuf,
+pub(crate) struct Item {
+    pub(crate) path: PathBuf,
     /// Its place in a copy.
-    pub(super) relative: PathBuf,
-    pub(super) is_folder: bool,
+    pub(crate) relative: PathBuf,
+    pub(crate) is_folder: bool,
     /// For a link that stays a link, its text. Other links are followed.
-    pub(super) link: Option<PathBuf>,
+    pub(crate) link: Option<PathBuf>,
 }
 
-pub(super) struct Listing {
-    pub(super) items: Vec<Item>,
+pub(crate) struct Listing {
+    pub(crate) items: Vec<Item>,
 }
 
 /// Resolves links up to the last component, so that a link that the user named keeps its name.
@@ -34,7 +34,7 @@ fn located(path: &Path) -> std::io::Result<PathBuf> {
 }
 
 impl Listing {
-    pub(super) fn new(paths: &[PathBuf], output: Option<&Path>, remarks: &mut Remarks) -> Result<Listing> {
+    pub(crate) fn new(paths: &[PathBuf], output: Option<&Path>, remarks: &mut Remarks) -> Result<Listing> {
         let mut roots = Vec::new();
         for path in paths {
             match fs::metadata(path).and_then(|_| located(path)) {
@@ -143,7 +143,7 @@ impl Listing {
         }
     }
 
-    pub(super) fn files(&self) -> impl Iterator<Item = &Path> {
+    pub(crate) fn files(&self) -> impl Iterator<Item = &Path> {
         self.items
             .iter()
             .filter(|item| !item.is_folder && item.link.is_none())

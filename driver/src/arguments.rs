@@ -65,7 +65,7 @@ const MAKES_NO_CODE: &[&str] =
     &["-E", "-M", "-MM", "-fsyntax-only", "-###", "--version", "--help", "-show", "-showme", "--showme"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Goal {
+pub(crate) enum Goal {
     NoCode,
     Assembly,
     Objects,
@@ -73,25 +73,25 @@ pub(super) enum Goal {
 }
 
 #[derive(Debug)]
-pub(super) struct Unit {
+pub(crate) struct Unit {
     /// Its index among the arguments.
-    pub(super) position: usize,
-    pub(super) path: PathBuf,
-    pub(super) dialect: Dialect,
+    pub(crate) position: usize,
+    pub(crate) path: PathBuf,
+    pub(crate) dialect: Dialect,
 }
 
 #[derive(Debug)]
-pub(super) struct Invocation {
+pub(crate) struct Invocation {
     /// With response files expanded.
-    pub(super) arguments: Vec<OsString>,
+    pub(crate) arguments: Vec<OsString>,
     /// The options, with a value in the next argument left out.
-    pub(super) flags: Vec<String>,
+    pub(crate) flags: Vec<String>,
     /// The options that have values, and those values.
     values: Vec<(&'static str, OsString)>,
     /// The sources, and the headers that `-include` names.
-    pub(super) units: Vec<Unit>,
+    pub(crate) units: Vec<Unit>,
     /// The inputs that are not sources.
-    pub(super) other_inputs: Vec<PathBuf>,
+    pub(crate) other_inputs: Vec<PathBuf>,
 }
 
 fn expand_response_files(arguments: &[OsString], depth: usize) -> Vec<OsString> {
@@ -109,7 +109,7 @@ fn expand_response_files(arguments: &[OsString], depth: usize) -> Vec<OsString> 
 }
 
 impl Invocation {
-    pub(super) fn parse(arguments: &[OsString], is_cpp_driver: bool) -> Invocation {
+    pub(crate) fn parse(arguments: &[OsString], is_cpp_driver: bool) -> Invocation {
         let arguments = expand_response_files(arguments, 0);
         let mut parsed = Invocation {
             arguments: Vec::new(),
@@ -136,7 +136,7 @@ impl Invocation {
                     .extend((*option == "-Xpreprocessor").then(|| value.to_string_lossy().into_owned()));
                 parsed.values.push((option, value.clone()));
             } else {
-                let joined = ["-MF", "-iquote", "-I", "-L", "-l", "-o", "-x"]
+                let joined = ["-MF", "-iquote", "-I", "-D", "-L", "-l", "-o", "-x"]
                     .into_iter()
                     .find(|option| bytes.starts_with(option.as_bytes()));
                 parsed.values.extend(
@@ -162,8 +162,7 @@ impl Invocation {
 
     fn dialect(&self, path: &Path, language: Option<&str>, is_cpp_driver: bool) -> Option<Dialect> {
         let by_name = Dialect::of_unit(path);
-        let fortran = |form, preprocessed| Dialect { language: Language::Fortran(form), preprocessed };
-        let mut dialect = match language {
+        let dialect = match language {
             None | Some("none") => by_name?,
             Some("c") => Dialect { language: Language::C, preprocessed: true },
             Some("c++") => Dialect { language: Language::Cpp, preprocessed: true },
@@ -174,13 +173,17 @@ impl Invocation {
             },
             Some(_) => return None,
         };
-        let Language::Fortran(form) = dialect.language else {
-            return Some(Dialect {
-                language: if is_cpp_driver { Language::Cpp } else { dialect.language },
-                ..dialect
-            });
+        let is_cpp = is_cpp_driver && !dialect.language.is_fortran();
+        Some(if is_cpp { Dialect { language: Language::Cpp, ..dialect } } else { self.adjusted(dialect) })
+    }
+
+    /// A Fortran dialect as the flags change it.
+    pub(crate) fn adjusted(&self, mut dialect: Dialect) -> Dialect {
+        let Language::Fortran(form) = dialect.language else { return dialect };
+        let (mut is_fixed, mut last_column) = match form {
+            Form::Fixed { last_column } => (true, last_column),
+            Form::Free => (false, 72),
         };
-        let (mut is_fixed, mut last_column) = (form != Form::Free, 72);
         for flag in &self.flags {
             match flag.as_str() {
                 "-ffree-form" | "-free" | "-Mfree" => is_fixed = false,
@@ -195,14 +198,14 @@ impl Invocation {
                 }
             }
         }
-        Some(fortran(if is_fixed { Form::Fixed { last_column } } else { Form::Free }, dialect.preprocessed))
+        fortran(if is_fixed { Form::Fixed { last_column } } else { Form::Free }, dialect.preprocessed)
     }
 
-    pub(super) fn has(&self, flag: &str) -> bool {
+    pub(crate) fn has(&self, flag: &str) -> bool {
         self.flags.iter().any(|it| it == flag)
     }
 
-    pub(super) fn values<'a>(&'a self, option: &'a str) -> impl DoubleEndedIterator<Item = &'a Path> {
+    pub(crate) fn values<'a>(&'a self, option: &'a str) -> impl DoubleEndedIterator<Item = &'a Path> {
         self.values.iter().filter(move |(name, _)| *name == option).map(|(_, value)| Path::new(value))
     }
 
@@ -210,7 +213,7 @@ impl Invocation {
         self.values(option).next_back()
     }
 
-    pub(super) fn goal(&self) -> Goal {
+    pub(crate) fn goal(&self) -> Goal {
         if MAKES_NO_CODE.iter().any(|flag| self.has(flag))
             || self.units.is_empty() && self.other_inputs.is_empty() && self.value("-l").is_none()
         {
@@ -225,12 +228,12 @@ impl Invocation {
     }
 
     /// The object that `-c` makes of a unit.
-    pub(super) fn object_of(&self, unit: &Unit) -> PathBuf {
+    pub(crate) fn object_of(&self, unit: &Unit) -> PathBuf {
         self.value("-o").map_or_else(|| local_name(&unit.path, "o"), Path::to_owned)
     }
 
     /// The files in which the compiler may list dependencies. Versions differ in how they name them.
-    pub(super) fn dependency_files(&self) -> Vec<PathBuf> {
+    pub(crate) fn dependency_files(&self) -> Vec<PathBuf> {
         let passed_on = self
             .flags
             .iter()
@@ -247,6 +250,10 @@ impl Invocation {
         }
         files
     }
+}
+
+fn fortran(form: Form, preprocessed: bool) -> Dialect {
+    Dialect { language: Language::Fortran(form), preprocessed }
 }
 
 fn local_name(source: &Path, extension: &str) -> PathBuf {

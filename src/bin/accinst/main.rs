@@ -1,5 +1,7 @@
 //! The command line of `accinst`.
 
+mod checking;
+#[path = "../shared/mod.rs"]
 mod shared;
 
 use std::ffi::OsString;
@@ -16,7 +18,8 @@ use clap::{Parser, Subcommand, ValueEnum};
 use indicatif::{ProgressBar, ProgressStyle};
 use shared::{Filters, print};
 
-/// Puts PerfStubs and TaskStubs timers around the OpenACC and OpenMP regions of C, C++ and Fortran.
+/// Checks the OpenACC and OpenMP directives of C, C++ and Fortran, and puts PerfStubs and TaskStubs timers around
+/// their regions.
 #[derive(Parser)]
 #[command(
     name = "accinst",
@@ -46,6 +49,15 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Find mistakes in directives, with no build
+    Check(checking::Arguments),
+    /// Say what a rule of `check` means, or list them all
+    Explain {
+        rule: Option<String>,
+        /// Print the manual's page of all rules, as Markdown
+        #[arg(long, conflicts_with = "rule")]
+        all: bool,
+    },
     /// List every directive, and whether it gets a timer
     List {
         #[arg(required = true, value_name = "PATH")]
@@ -115,6 +127,8 @@ fn main() -> ExitCode {
 fn run(arguments: Arguments) -> Result<ExitCode> {
     match arguments.command {
         None => instrument(arguments),
+        Some(Command::Check(arguments)) => checking::check(arguments),
+        Some(Command::Explain { rule, all }) => checking::explain(rule.as_deref(), all),
         Some(Command::List { paths, format, filters }) => {
             let tree = Tree::read(&paths, None, &filters.settings(&paths[0])?, &Bar::new())?;
             match format {

@@ -1,0 +1,244 @@
+//! Subscripts as polynomials in loop indices and in values that do not change.
+
+use std::cell::RefCell;
+
+use accinst_grammars::program::{Expr, ExprKind, Operator, SymbolId, SymbolKind};
+use rustc_hash::FxHashMap;
+
+use super::body::Use;
+use super::{Body, Mode, NodeId};
+
+/// Larger numbers and longer polynomials are not followed, so that nothing overflows.
+const LARGEST: i64 = 1 << 40;
+const MOST_TERMS: usize = 24;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Atom {
+    /// The index of the loop at this node.
+    Index(NodeId),
+    Symbol(SymbolId),
+    /// An expression that does not change and is not looked into.
+    Opaque(usize),
+}
+
+/// Terms in order, none of them zero. Each is a sorted product of atoms, and its factor.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) struct Polynomial(pub(super) Vec<(Vec<Atom>, i64)>);
+
+impl Polynomial {
+    pub(super) fn number(value: i64) -> Polynomial {
+        Polynomial::of([(Vec::new(), value)])
+    }
+
+    fn atom(atom: Atom) -> Polynomial {
+        Polynomial(vec![(vec![atom], 1)])
+    }
+
+    pub(super) fn of(terms: impl IntoIterator<Item = (Vec<Atom>, i64)>) -> Polynomial {
+        let mut terms: Vec<_> = terms.into_iter().collect();
+        terms.sort();
+        terms.dedup_by(|next, kept| next.0 == kept.0 && (kept.1 = kept.1.saturating_add(next.1), true).1);
+        terms.retain(|(_, factor)| *factor != 0);
+        Polynomial(terms)
+    }
+
+    /// `self + factor * other`.
+    pub(super) fn plus(&self, factor: i64, other: &Polynomial) -> Polynomial {
+        let scaled = other.0.iter().map(|(atoms, own)| (atoms.clone(), own.saturating_mul(factor)));
+        Polynomial::of(self.0.iter().cloned().chain(scaled))
+    }
+
+    pub(super) fn times(&self, other: &Polynomial) -> Polynomial {
+        Polynomial::of(self.0.iter().flat_map(|(left, a)| {
+            other.0.iter().map(move |(right, b)| {
+                let mut atoms = [&left[..], right].concat();
+                atoms.sort();
+                (atoms, a.saturating_mul(*b))
+            })
+        }))
+    }
+
+    pub(super) fn as_number(&self) -> Option<i64> {
+        match &self.0[..] {
+            [] => Some(0),
+            [(atoms, value)] if atoms.is_empty() => Some(*value),
+            _ => None,
+        }
+    }
+
+    pub(super) fn atoms(&self) -> impl Iterator<Item = Atom> {
+        self.0.iter().flat_map(|(atoms, _)| atoms.iter().copied())
+    }
+
+    pub(super) fn indices(&self) -> Vec<NodeId> {
+        let mut indices: Vec<_> =
+            self.atoms().filter_map(|it| if let Atom::Index(id) = it { Some(id) } else { None }).collect();
+        indices.sort();
+        indices.dedup();
+        indices
+    }
+
+    /// What an index is multiplied by, and the rest.
+    pub(super) fn split(&self, index: NodeId) -> (Polynomial, Polynomial) {
+        let (mut factor, mut rest) = (Vec::new(), Vec::new());
+        for (mut atoms, value) in self.0.iter().cloned() {
+            match atoms.iter().position(|&atom| atom == Atom::Index(index)) {
+                Some(at) => {
+                    atoms.remove(at);
+                    factor.push((atoms, value));
+                }
+                None => rest.push((atoms, value)),
+            }
+        }
+        (Polynomial::of(factor), Polynomial(rest))
+    }
+
+    pub(super) fn with(&self, index: NodeId, value: &Polynomial) -> Polynomial {
+        let (factor, rest) = self.split(index);
+        rest.plus(1, &factor.times(value))
+    }
+}
+
+#[derive(PartialEq, Eq)]
+pub(super) struct Range {
+    pub(super) first: Polynomial,
+    pub(super) last: Polynomial,
+    pub(super) step: i64,
+}
+
+/// A region in which values that nothing writes count as fixed.
+pub(super) struct Frame<'b, 'a> {
+    pub(super) body: &'b Body<'a>,
+    pub(super) region: NodeId,
+    /// Each variable that may change, with the one plain assignment that does it if there is just one.
+    changing: FxHashMap<SymbolId, Option<Use<'a>>>,
+    opaque: RefCell<Vec<&'a Expr>>,
+}
+
+impl<'b, 'a> Frame<'b, 'a> {
+    pub(super) fn new(body: &'b Body<'a>, region: NodeId) -> Frame<'b, 'a> {
+        let mut changing = FxHashMap::default();
+        for used in body.uses_in(region).filter(|used| used.mode.may_write()) {
+            let is_definition = used.mode == Mode::Write
+                && used.value.is_some()
+                && used.update.is_none()
+                && used.expr.children().next().is_none();
+            changing.entry(used.symbol).and_modify(|it| *it = None).or_insert(is_definition.then_some(used));
+        }
+        Frame { body, region, changing, opaque: RefCell::default() }
+    }
+
+    /// Whether every thread and every iteration sees one value.
+    pub(super) fn is_fixed(&self, expr: &Expr, node: NodeId) -> bool {
+        !expr.any(&mut |part| match &part.kind {
+            ExprKind::Name(id) => {
+                let symbol = &self.body.program[*id];
+                self.changing.contains_key(id)
+                    || symbol.is_thread_private
+                    || matches!(
+                        symbol.name.as_str(),
+                        "omp_get_thread_num" | "omp_get_team_num" | "omp_get_wtime"
+                    )
+                    || self.body.copy_of(node, *id).is_some_and(|copy| {
+                        copy.node >= self.region.max(1) && copy.attribute != super::Attribute::FirstPrivate
+                    })
+            }
+            ExprKind::Call(callee, _) => {
+                !callee.symbol().is_some_and(|id| {
+                    matches!(
+                        self.body.program[id].name.as_str(),
+                        "size"
+                            | "min"
+                            | "max"
+                            | "ubound"
+                            | "lbound"
+                            | "omp_get_num_threads"
+                            | "omp_get_num_teams"
+                    )
+                }) && !matches!(&callee.kind, ExprKind::Member(_, method) if method == "size")
+            }
+            ExprKind::Unknown(_) | ExprKind::Assign(..) => true,
+            _ => false,
+        })
+    }
+
+    /// The value of `expr` at the event `at`, in the region `node`.
+    pub(super) fn polynomial(&self, expr: &'a Expr, node: NodeId, at: usize) -> Option<Polynomial> {
+        self.expand(expr, node, at, 0)
+    }
+
+    fn expand(&self, expr: &'a Expr, node: NodeId, at: usize, depth: usize) -> Option<Polynomial> {
+        let inner = |expr| self.expand(expr, node, at, depth);
+        let result = match &expr.kind {
+            ExprKind::Integer(value) => Polynomial::number(*value),
+            ExprKind::Cast(operand) | ExprKind::Unary(Operator::Add, operand) => inner(operand)?,
+            ExprKind::Unary(Operator::Subtract, operand) => Polynomial::default().plus(-1, &inner(operand)?),
+            ExprKind::Binary(Operator::Add, left, right) => inner(left)?.plus(1, &inner(right)?),
+            ExprKind::Binary(Operator::Subtract, left, right) => inner(left)?.plus(-1, &inner(right)?),
+            ExprKind::Binary(Operator::Multiply, left, right) => inner(left)?.times(&inner(right)?),
+            _ if self.body.program.constant(expr).is_some() => {
+                Polynomial::number(self.body.program.constant(expr)?)
+            }
+            ExprKind::Name(symbol) => self.variable(*symbol, expr, node, at, depth)?,
+            _ if self.is_fixed(expr, node) => {
+                let mut known = self.opaque.borrow_mut();
+                let index = known
+                    .iter()
+                    .position(|other| other.is_like(expr))
+                    .unwrap_or_else(|| (known.len(), known.push(expr)).0);
+                Polynomial::atom(Atom::Opaque(index))
+            }
+            _ => return None,
+        };
+        (result.0.len() <= MOST_TERMS
+            && result.0.iter().all(|(atoms, factor)| atoms.len() < 8 && (-LARGEST..LARGEST).contains(factor)))
+        .then_some(result)
+    }
+
+    fn variable(
+        &self,
+        symbol: SymbolId,
+        expr: &Expr,
+        node: NodeId,
+        at: usize,
+        depth: usize,
+    ) -> Option<Polynomial> {
+        let body = self.body;
+        let counts =
+            |id: &NodeId| body.loops_of.get(&symbol).is_some_and(|loops| loops.binary_search(id).is_ok());
+        if let Some(id) = body.between(node, self.region).find(counts) {
+            return Some(Polynomial::atom(Atom::Index(id)));
+        }
+        match self.changing.get(&symbol) {
+            Some(Some(definition))
+                if definition.at < at && body.holds(definition.node, node) && depth < 4 =>
+            {
+                self.expand(definition.value?, definition.node, definition.at, depth + 1)
+            }
+            _ => self.is_fixed(expr, node).then(|| Polynomial::atom(Atom::Symbol(symbol))),
+        }
+    }
+
+    pub(super) fn range(&self, node: NodeId) -> Option<Range> {
+        let counted = self.body.counted(node)?;
+        let bound =
+            |expr| self.polynomial(expr, self.body.nodes[node].parent, self.body.nodes[node].events.start);
+        let last = bound(counted.limit)?.plus(1, &Polynomial::number(counted.to_last));
+        Some(Range { first: bound(counted.first)?, last, step: counted.step })
+    }
+
+    /// Whether no atom can be a thread's own value that a header or a module declares.
+    pub(super) fn is_seen(&self, polynomial: &Polynomial) -> bool {
+        let is_unseen = |id: SymbolId| {
+            self.body.program[id].kind == SymbolKind::Unseen
+                && self.body.program[id].name.chars().any(char::is_lowercase)
+        };
+        !polynomial.atoms().any(|atom| match atom {
+            Atom::Symbol(id) => is_unseen(id),
+            Atom::Opaque(index) => {
+                self.opaque.borrow()[index].any(&mut |part| part.symbol().is_some_and(is_unseen))
+            }
+            Atom::Index(_) => false,
+        })
+    }
+}

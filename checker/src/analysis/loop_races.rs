@@ -1,0 +1,582 @@
+//! Races between the iterations of a loop that is declared parallel.
+
+use accinst_grammars::program::{Directive, Expr, ExprKind, Operator, Storage, SymbolId, SymbolKind, Type};
+use accinst_grammars::{Language, Span};
+use bstr::ByteSlice;
+
+use super::affine::Frame;
+use super::body::Use;
+use super::dependence::{Relation, members};
+use super::{Attribute, Body, Mode, NodeId, NodeKind, Reason, Site, What, task_races, team_races};
+
+/// Pairs are only looked for among this many accesses to one variable.
+pub(super) const MOST_USES: usize = 64;
+
+pub(crate) struct Race<'a> {
+    pub(crate) kind: RaceKind,
+    pub(crate) symbol: SymbolId,
+    /// The access that is reported, and the one that it races with.
+    pub(crate) span: Span,
+    pub(crate) other: Option<Span>,
+    /// Whether all of a variable is raced on, so that a clause can name it.
+    pub(crate) is_whole: bool,
+    pub(crate) directive: &'a Directive,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum RaceKind {
+    /// With the operator, if a reduction can do it.
+    Accumulation(Option<&'static str>),
+    Temporary,
+    InnerIndex,
+    /// Each iteration stores a value that nothing in the loop reads.
+    LastValue,
+    /// With the distance in iterations.
+    Carried(Option<i64>),
+    /// With the `nowait` clause.
+    AfterNowait(Span),
+    NoBarrier,
+    Sections,
+    Tasks,
+    /// A `critical` or a lock excludes the threads of one team only.
+    AcrossTeams,
+    InCallee,
+}
+
+/// An update that a function always makes, unprotected, to a static variable or through a parameter.
+#[derive(Clone)]
+pub(super) struct SharedUpdate {
+    symbol: SymbolId,
+    parameter: Option<usize>,
+    span: Span,
+}
+
+/// What keeps other threads away from an access.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Protection<'a> {
+    None,
+    /// A `critical` with this name.
+    Critical(&'a str),
+    Lock,
+    Full,
+}
+
+impl<'a> Body<'a> {
+    pub(crate) fn races(&self) -> &[Race<'a>] {
+        self.races.get_or_init(|| {
+            let mut races = Vec::new();
+            for site in self.sites().filter(|site| site.is_known()) {
+                let is_clear = |site: Site| {
+                    site.directive.is_whole()
+                        && site.clauses().flat_map(|it| it.items()).all(|item| {
+                            !item.expr.as_ref().is_some_and(|it| {
+                                matches!(it.kind, ExprKind::Unknown(_))
+                                    || self.may_be_macro(it)
+                                        && site.program().constant(it).is_none()
+                                        && item.tokens == 1
+                                        && site.clauses().any(|c| c.name.contains("private"))
+                            })
+                        })
+                };
+                if self.sites_around(site.id).all(is_clear) {
+                    find(site, &mut races);
+                    team_races::find(site, &mut races);
+                    task_races::find(site, &mut races);
+                }
+            }
+            let mut seen = rustc_hash::FxHashSet::default();
+            races.retain(|race| seen.insert((race.symbol, race.span.start)));
+            races
+        })
+    }
+
+    pub(super) fn protection(&self, node: NodeId, at: usize, region: NodeId) -> Protection<'a> {
+        let mut found = Protection::None;
+        for id in self.between(node, region) {
+            match self.nodes[id].kind {
+                NodeKind::Hidden => return Protection::Full,
+                NodeKind::Construct(it)
+                    if it.directive.has_any(&["atomic", "ordered"]) || !it.directive.is_whole() =>
+                {
+                    return Protection::Full;
+                }
+                NodeKind::Construct(it) if it.directive.is("critical") => {
+                    found = Protection::Critical(it.directive.argument().map_or("", |name| &name.word));
+                }
+                _ => {}
+            }
+        }
+        let may_lock = |event: &super::Event| match event.what {
+            What::Call { name, .. } => {
+                name.is_empty()
+                    || ["lock", "mutex", "sem_", "acquire"].iter().any(|it| {
+                        name.to_ascii_lowercase().replace("block", "").replace("clock", "").contains(it)
+                    })
+            }
+            What::Access(access) => access.mode == Mode::Mention,
+            What::Opaque => true,
+            _ => false,
+        };
+        let is_locked = found == Protection::None
+            && self.events[self.nodes[region].events.start..at].iter().rev().take(2000).any(may_lock);
+        if is_locked { Protection::Lock } else { found }
+    }
+
+    /// The plain reads and writes in a region, in order, for each variable that it writes.
+    pub(super) fn written_in(
+        &self,
+        region: NodeId,
+        mut is_wanted: impl FnMut(&Use<'a>) -> bool,
+    ) -> Vec<Vec<Use<'a>>> {
+        let mut uses: Vec<Use> = self
+            .uses_in(region)
+            .filter(|it| it.mode != Mode::Inquire && !(it.is_result && it.node == region))
+            .collect();
+        uses.sort_by_key(|used| used.symbol);
+        let groups = uses
+            .chunk_by(|a, b| a.symbol == b.symbol)
+            .filter(|group| group.iter().any(|it| it.mode == Mode::Write));
+        groups
+            .map(|group| group.iter().filter(|it| is_wanted(it)).take(MOST_USES).copied().collect())
+            .collect()
+    }
+
+    /// Whether an operator that the program defines, or an atomic type, may stand behind a store.
+    pub(super) fn may_be_overloaded(&self, used: &Use) -> bool {
+        let is_record = self.program[used.symbol].element == Type::Record;
+        let has_atomics = || {
+            ["atomic<", "_Atomic", "atomic_int"]
+                .iter()
+                .any(|it| self.unit.file.source.text().contains_str(it))
+        };
+        match used.expr.symbol() {
+            Some(_) => {
+                is_record
+                    && !self.is_fortran()
+                    && (self.program.language == Language::Cpp || used.update.is_some())
+            }
+            None => is_record && !self.is_fortran() && has_atomics(),
+        }
+    }
+
+    /// The operator with which a reduction would do an update.
+    pub(super) fn reduction_operator(&self, write: &Use) -> Option<&'static str> {
+        let ExprKind::Assign(compound, target, value) = &write.update?.kind else { return Some("+") };
+        let operator = match (compound, &value.kind) {
+            (Some(operator), _) | (None, ExprKind::Binary(operator, ..)) => *operator,
+            (None, ExprKind::Call(callee, _)) => {
+                let name = &self.program[callee.symbol()?].name;
+                return ["max", "min", "iand", "ior", "ieor"]
+                    .into_iter()
+                    .find(|it| name.to_ascii_lowercase().contains(it));
+            }
+            _ => return None,
+        };
+        fn is_operand(chain: &Expr, operator: Operator, target: &Expr) -> bool {
+            let kin = |it: Operator| if it == Operator::Subtract { Operator::Add } else { it };
+            match &chain.kind {
+                ExprKind::Binary(own, left, right) if kin(*own) == kin(operator) => {
+                    is_operand(left, operator, target)
+                        || *own != Operator::Subtract && is_operand(right, operator, target)
+                }
+                _ => chain.is_like(target),
+            }
+        }
+        (compound.is_some() || is_operand(value, operator, target)).then_some(())?;
+        Some(match (operator, self.is_fortran()) {
+            (Operator::Add | Operator::Subtract, _) => "+",
+            (Operator::Multiply, _) => "*",
+            (Operator::And, true) => ".and.",
+            (Operator::Or, true) => ".or.",
+            (Operator::And, false) => "&&",
+            (Operator::Or, false) => "||",
+            (Operator::BitAnd, _) => "&",
+            (Operator::BitOr, _) => "|",
+            (Operator::BitXor, _) => "^",
+            _ => return None,
+        })
+    }
+
+    /// `max` or `min`, for `if (x > best) best = x`.
+    fn extreme(&self, write: &Use, region: NodeId) -> Option<&'static str> {
+        let ExprKind::Binary(operator, left, right) = &self.conditions(write.node, region).next()?.kind
+        else {
+            return None;
+        };
+        let is_above = matches!(operator, Operator::Greater | Operator::GreaterOrEqual);
+        let is_left = left.is_like(write.value?) && right.is_like(write.expr);
+        let is_right = right.is_like(write.value?) && left.is_like(write.expr);
+        (operator.is_order() && (is_left || is_right)).then_some(if is_above == is_left {
+            "max"
+        } else {
+            "min"
+        })
+    }
+
+    fn shared_updates(&self) -> Vec<SharedUpdate> {
+        let is_plain = self.constructs.is_empty()
+            && !self.function.is_broken
+            && !self.events.iter().any(|it| matches!(it.what, What::Call { .. } | What::Opaque));
+        let first_jump =
+            self.events.iter().position(|it| matches!(it.what, What::Jump(_))).unwrap_or(self.events.len());
+        let update = |used: Use| {
+            let symbol = &self.program[used.symbol];
+            let is_direct = used.expr.symbol().is_some();
+            let is_pointee = matches!(&used.expr.kind, ExprKind::Unary(_, base) if base.symbol().is_some());
+            let parameter = self.function.parameters.iter().position(|&it| it == used.symbol);
+            let is_through = parameter.is_some()
+                && if self.is_fortran() || symbol.is_alias {
+                    is_direct && symbol.shape == accinst_grammars::program::Shape::Scalar
+                } else {
+                    is_pointee
+                };
+            let is_static = symbol.storage == Storage::Static
+                && symbol.kind == SymbolKind::Variable
+                && !symbol.is_thread_private
+                && !symbol.may_be_hidden
+                && (is_direct || is_pointee);
+            (used.update.is_some()
+                && used.node == 0
+                && !self.may_be_overloaded(&used)
+                && (is_through || is_static))
+                .then(|| SharedUpdate { symbol: used.symbol, parameter, span: used.expr.span.clone() })
+        };
+        if is_plain { self.uses(0..first_jump).filter_map(update).collect() } else { Vec::new() }
+    }
+
+    /// The races of the calls that `is_concurrent` admits, which the threads of `team` all make.
+    pub(super) fn races_in_callees(
+        &self,
+        site: Site<'_, 'a>,
+        team: NodeId,
+        is_concurrent: impl Fn(NodeId) -> bool,
+        races: &mut Vec<Race<'a>>,
+    ) {
+        for at in self.nodes[site.id].events.clone() {
+            let (event, unit) = (&self.events[at], self.unit);
+            let What::Call { name, arguments } = event.what else { continue };
+            let Some(&Some(callee)) = unit.procedures.get(&accinst_grammars::program::Name::from(name))
+            else {
+                continue;
+            };
+            let updates = unit
+                .updates
+                .borrow_mut()
+                .entry(callee)
+                .or_insert_with(|| Body::new(unit, callee).shared_updates())
+                .clone();
+            if updates.is_empty()
+                || !is_concurrent(event.node)
+                || self.protection(event.node, at, team) != Protection::None
+            {
+                continue;
+            }
+            for update in updates {
+                let actual = update.parameter.and_then(|it| arguments.get(it)).map(|it| match &it.kind {
+                    ExprKind::Unary(Operator::AddressOf, inner) => &**inner,
+                    _ => it,
+                });
+                let is_shared = |id: SymbolId| {
+                    self.is_plain_scalar(id)
+                        && !self.program[id].is_thread_private
+                        && !self.program[id].may_be_hidden
+                        && self.copy_of(event.node, id).is_none_or(|copy| copy.node < team)
+                };
+                let symbol = if update.parameter.is_some() {
+                    actual.and_then(Expr::symbol).filter(|&id| is_shared(id))
+                } else {
+                    Some(update.symbol)
+                };
+                let (span, other) = (event.span.clone(), Some(update.span));
+                races.extend(symbol.map(|symbol| Race {
+                    kind: RaceKind::InCallee,
+                    symbol,
+                    span,
+                    other,
+                    is_whole: false,
+                    directive: site.directive,
+                }));
+            }
+        }
+    }
+}
+
+/// A loop whose iterations may run at once.
+struct Parallel<'b, 'a> {
+    site: Site<'b, 'a>,
+    /// The construct whose threads run it, if that is in this function.
+    team: Option<Site<'b, 'a>>,
+    loops: &'b [NodeId],
+    frame: Frame<'b, 'a>,
+    is_simd_only: bool,
+    spans_teams: bool,
+}
+
+fn parallel<'b, 'a>(site: Site<'b, 'a>) -> Option<Parallel<'b, 'a>> {
+    let (body, directive) = (site.body, site.directive);
+    let around = || body.sites_around(site.id);
+    let is_simd_only = directive.has("simd") && !directive.has_any(&["for", "do", "distribute", "taskloop"]);
+    let team = if site.is_acc() {
+        let compute = around().find(|it| it.is_compute());
+        let is_independent = match compute.map(|it| it.directive.first()) {
+            Some("serial") => false,
+            Some("kernels") => directive.has_clause("independent"),
+            _ => !directive.has_clause("seq") && !directive.has_clause("auto"),
+        };
+        (directive.has("loop") && is_independent).then_some(compute)?
+    } else if is_simd_only || directive.has("taskloop") {
+        Some(site)
+    } else {
+        (directive.has_any(&["for", "do", "distribute", "loop"])
+            && directive.keyword("bind") != Some("thread"))
+        .then_some(())?;
+        let team = around().find(|it| it.starts_team() || it.is_compute());
+        let is_nested_loop = directive.is("loop")
+            && site.parent().is_some_and(|it| !matches!(it.directive.last(), "parallel" | "teams"));
+        let is_one_team = team.is_some_and(|it| {
+            it.is_single_threaded() && (it.id == site.id || !directive.has("parallel"))
+                || !it.starts_team() && !directive.has("loop")
+        });
+        (!is_nested_loop
+            && !is_one_team
+            && (team.is_some() || body.function.kind != accinst_grammars::program::FunctionKind::Main))
+            .then_some(team)?
+    };
+    let loops = &body.nodes[site.id].associated[..];
+    let loops = &loops[..loops.len().min(if directive.has_clause("ordered") {
+        site.constant("collapse").unwrap_or(1).max(1) as usize
+    } else {
+        usize::MAX
+    })];
+    let spans_teams = directive.has("distribute")
+        && around()
+            .find(|it| it.directive.has("teams"))
+            .is_some_and(|it| it.constant("num_teams") != Some(1));
+    (!loops.is_empty() && site.depth().is_some()).then(|| Parallel {
+        site,
+        team,
+        loops,
+        frame: Frame::new(body, team.map_or(0, |team| team.id)),
+        is_simd_only,
+        spans_teams,
+    })
+}
+
+fn find<'a>(site: Site<'_, 'a>, races: &mut Vec<Race<'a>>) {
+    let Some(parallel) = parallel(site) else { return };
+    let body = site.body;
+    for uses in body.written_in(site.id, |used| parallel.is_shared(used)) {
+        let mut writes = uses.iter().filter(|used| used.mode == Mode::Write && !body.may_be_overloaded(used));
+        races.extend(writes.find_map(|write| parallel.race(write, &uses)));
+    }
+    if let Some(team) = parallel.team.filter(|_| !site.is_acc() && !parallel.is_simd_only) {
+        body.races_in_callees(site, team.id, |node| body.conditions(node, site.id).next().is_none(), races);
+    }
+}
+
+impl<'a> Parallel<'_, 'a> {
+    fn is_shared(&self, used: &Use) -> bool {
+        let (site, body) = (self.site, self.site.body);
+        if body.sites_around(used.node).take_while(|it| it.id > site.id).any(|it| {
+            it.directive.has_clause("depend") || it.directive.has_any(&["single", "masked", "master"])
+        }) {
+            return false;
+        }
+        if !site.is_acc() {
+            let is_lane_copy = self.is_simd_only
+                && body.copy_reached(used).is_some_and(|copy| copy.attribute == Attribute::Reduction);
+            let is_local =
+                self.team.is_none() && body.is_own_local(used.symbol) && !body.is_pointer(used.symbol);
+            return !is_lane_copy
+                && !is_local
+                && body.is_shared_in(used, self.team.map_or(site.id, |team| team.id));
+        }
+        let is_fine_grained = site.directive.has_clause("vector")
+            || site.directive.has_clause("worker")
+            || site.outer().any(|it| it.directive.has("loop") && !it.directive.has_clause("seq"));
+        let is_alias =
+            body.program[used.symbol].is_alias && body.program[used.symbol].kind == SymbolKind::Unseen;
+        !is_alias
+            && body.copy_reached(used).is_none_or(|copy| match copy.reason {
+                Reason::Scalar => true,
+                _ if copy.node >= site.id || copy.attribute == Attribute::Reduction => false,
+                _ => is_fine_grained || self.team.is_some_and(|compute| copy.node < compute.id),
+            })
+    }
+
+    /// Whether a condition may single out one iteration or one thread.
+    fn selects(&self, used: &Use<'a>, by_parity_too: bool) -> bool {
+        let body = self.site.body;
+        let is_varying_count = |expr: &Expr| {
+            let mut is_data = false;
+            let varies = expr.any(&mut |part| {
+                is_data |= matches!(part.kind, ExprKind::Index(..) | ExprKind::Member(..)) && !by_parity_too;
+                is_data |= matches!(part.kind, ExprKind::Binary(Operator::Remainder | Operator::BitAnd, ..))
+                    && !by_parity_too;
+                is_data |= part
+                    .symbol()
+                    .is_some_and(|id| matches!(body.program[id].name.as_str(), "mod" | "modulo"))
+                    && !by_parity_too;
+                !is_data
+                    && part.symbol().is_some_and(|id| {
+                        id != used.symbol
+                            && body.program[id].element != Type::Real
+                            && !self.frame.is_fixed(part, used.node)
+                    })
+            });
+            varies && !is_data
+        };
+        body.conditions(used.node, self.site.id).any(|condition| {
+            condition.symbol().is_some_and(|id| id != used.symbol)
+                && !self.frame.is_fixed(condition, used.node)
+                && by_parity_too
+                || body.is_doubtful(condition) && by_parity_too
+                || condition.any(&mut |part| match &part.kind {
+                    ExprKind::Binary(Operator::Equal, left, right) => {
+                        is_varying_count(left) || is_varying_count(right)
+                    }
+                    ExprKind::Binary(
+                        Operator::NotEqual | Operator::Remainder | Operator::BitAnd,
+                        left,
+                        right,
+                    ) => by_parity_too && (is_varying_count(left) || is_varying_count(right)),
+                    _ => false,
+                })
+        })
+    }
+
+    fn race(&self, write: &Use<'a>, uses: &[Use<'a>]) -> Option<Race<'a>> {
+        let (site, body) = (self.site, self.site.body);
+        let is_repointed =
+            |it: &Use| body.is_pointer(it.symbol) && it.mode == Mode::Write && it.expr.symbol().is_some();
+        if write.expr.symbol().is_none() && uses.iter().any(is_repointed) {
+            return None;
+        }
+        let race = |kind, span: &Span, other: Option<&Use>| {
+            let is_whole = members(write.expr).is_empty()
+                && (write.expr.symbol().is_some() || !body.is_pointer(write.symbol));
+            Some(Race {
+                kind,
+                symbol: write.symbol,
+                span: span.clone(),
+                other: other.map(|it| it.expr.span.clone()),
+                is_whole,
+                directive: site.directive,
+            })
+        };
+        let is_same = self.frame.relate(write, write, self.loops) == Some(Relation::Same);
+        match body.protection(write.node, write.at, site.id) {
+            Protection::None => {}
+            Protection::Critical(_)
+                if self.spans_teams && is_same && write.update.is_some() && self.is_surely_shared(write) =>
+            {
+                return race(RaceKind::AcrossTeams, &write.expr.span, None);
+            }
+            _ => return None,
+        }
+        if is_same {
+            let (kind, other) = self
+                .on_one_location(write, uses)
+                .filter(|_| self.is_surely_shared(write) && !self.selects(write, false))?;
+            return race(kind, &write.expr.span, other);
+        }
+        let has_doacross = site.directive.value("ordered").is_some()
+            || site.directive.has_clause("ordered") && body.has_construct(site.id);
+        let safe_length = site
+            .directive
+            .has_clause("safelen")
+            .then(|| site.constant("safelen"))
+            .filter(|_| self.is_simd_only);
+        let jumps_early = || {
+            body.events[body.nodes[site.id].events.start..write.at]
+                .iter()
+                .any(|it| matches!(it.what, What::Jump(_)))
+        };
+        if has_doacross || self.selects(write, true) || safe_length == Some(None) || jumps_early() {
+            return None;
+        }
+        uses.iter().filter(|other| other.mode.is_plain()).find_map(|other| {
+            let Relation::Carried(distance) = self.frame.relate(write, other, self.loops)? else {
+                return None;
+            };
+            let is_within =
+                safe_length.flatten().is_none_or(|safe| distance.is_some_and(|it| it.abs() < safe));
+            // Lanes keep the order of the text, so reading ahead of a later store is safe in them.
+            let reads_ahead =
+                self.is_simd_only && distance.is_some_and(|it| (it > 0) == (other.at < write.at));
+            let is_alternative = body.exclude_each_other(write.node, other.node)
+                && body.conditions(write.node, site.id).all(|it| self.frame.is_fixed(it, write.node));
+            let is_free = body.protection(other.node, other.at, site.id) == Protection::None
+                && !self.selects(other, true);
+            (is_within && !reads_ahead && !is_alternative && is_free)
+                .then(|| race(RaceKind::Carried(distance), &other.expr.span, Some(write)))?
+        })
+    }
+
+    /// Whether no declaration elsewhere, and no caller, can give each thread its own.
+    fn is_surely_shared(&self, write: &Use<'a>) -> bool {
+        let symbol = &self.site.program()[write.symbol];
+        let is_seen = symbol.kind == SymbolKind::Variable && !symbol.may_be_hidden;
+        match (self.site.is_acc(), self.team) {
+            (true, _) => is_seen || write.expr.symbol().is_none(),
+            (false, None) => is_seen && symbol.storage == Storage::Static && write.expr.symbol().is_some(),
+            (false, Some(_)) => is_seen && self.frame.has_seen_subscripts(write),
+        }
+    }
+
+    fn on_one_location<'u>(
+        &self,
+        write: &'u Use<'a>,
+        uses: &'u [Use<'a>],
+    ) -> Option<(RaceKind, Option<&'u Use<'a>>)> {
+        let (site, body) = (self.site, self.site.body);
+        let is_there = |it: &&Use<'a>| {
+            members(it.expr) == members(write.expr)
+                && (it.expr.symbol().is_some() == write.expr.symbol().is_some()
+                    || body.is_fortran()
+                    || !it.mode.is_plain())
+        };
+        let first = uses.iter().find(is_there)?;
+        let read = uses.iter().filter(is_there).find(|it| it.mode == Mode::Read && it.at > write.at);
+        let is_uniform = write.value.is_some_and(|value| self.frame.is_fixed(value, write.node));
+        if first.mode == Mode::Read {
+            let is_also_used = uses.iter().filter(|it| it.mode == Mode::Read).count()
+                > uses.iter().filter(|it| it.mode == Mode::Write).count();
+            let is_stepped = write.update.is_some_and(|update| !matches!(body.events[write.at + 1].what, What::Access(next) if next.expr.span.start < update.span.start && next.expr.span.end > update.span.end));
+            return match (write.update, body.extreme(write, site.id)) {
+                (None, Some(extreme)) => Some((RaceKind::Accumulation(Some(extreme)), None)),
+                (Some(_), _) => Some((
+                    RaceKind::Accumulation(
+                        body.reduction_operator(write).filter(|_| !is_also_used && is_stepped),
+                    ),
+                    None,
+                )),
+                _ if is_uniform => None,
+                _ => self.frame.overlap(write, first).then_some((RaceKind::Carried(None), Some(first))),
+            };
+        }
+        // Compilers give each OpenACC thread, and each lane, its own scalars unless a clause says otherwise.
+        let is_scalar = write.expr.symbol().is_some()
+            && body.program[write.symbol].shape != accinst_grammars::program::Shape::Array;
+        let is_copied = || {
+            self.team.is_some_and(|compute| {
+                compute.clauses_naming(write.symbol).any(|it| {
+                    matches!(it.name.as_str(), "copy" | "copyin" | "create" | "copyout" | "present")
+                })
+            })
+        };
+        if is_scalar && (self.is_simd_only || site.is_acc() && !(is_copied() && read.is_some()))
+            || first.mode != Mode::Write
+            || write.is_result
+        {
+            return None;
+        }
+        match read {
+            _ if write.is_control => Some((RaceKind::InnerIndex, None)),
+            Some(_) if is_uniform && uses.iter().filter(|it| it.mode == Mode::Write).count() == 1 => None,
+            Some(read) => Some((RaceKind::Temporary, Some(read))),
+            None => (!is_uniform && body.conditions(write.node, site.id).next().is_none())
+                .then_some((RaceKind::LastValue, None)),
+        }
+    }
+}

@@ -1,0 +1,24 @@
+//! What the rules share.
+
+mod affine;
+mod body;
+mod dependence;
+mod device_flow;
+mod loop_races;
+mod loops;
+mod movement;
+mod sharing;
+mod site;
+mod task_races;
+mod team_races;
+mod trace;
+mod unit;
+
+pub(crate) use body::{Access, Body, Event, Mode, NodeId, NodeKind, What};
+pub(crate) use device_flow::{DeviceFault, DeviceFaultKind};
+pub(crate) use loop_races::{Race, RaceKind};
+pub(crate) use loops::{flattened, for_index, stride};
+pub(crate) use movement::{Movement, movement};
+pub(crate) use sharing::{Attribute, Reason};
+pub(crate) use site::Site;
+pub(crate) use unit::{File, Level, Unit};

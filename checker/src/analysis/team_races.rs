@@ -1,0 +1,313 @@
+//! Races between the threads of a team that no barrier parts, other than within one worksharing loop.
+
+use accinst_grammars::program::{Header, SymbolKind};
+
+use super::affine::Frame;
+use super::body::Use;
+use super::loop_races::Protection;
+use super::{Mode, NodeId, NodeKind, Race, RaceKind, Site, What};
+
+const WORKSHARING: &[&str] = &["for", "do", "loop", "sections", "single", "workshare", "scope"];
+
+/// Which threads run an access.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Runner {
+    All,
+    Primary,
+    /// Those that the worksharing construct at this node picks, for its section of this number.
+    Shared(NodeId, usize),
+}
+
+struct Team<'b, 'a> {
+    site: Site<'b, 'a>,
+    frame: Frame<'b, 'a>,
+    /// The events at which the threads may wait for each other.
+    barriers: Vec<usize>,
+}
+
+pub(super) fn find<'a>(site: Site<'_, 'a>, races: &mut Vec<Race<'a>>) {
+    let body = site.body;
+    if !site.starts_team()
+        || !matches!(site.directive.last(), "parallel" | "teams" | "sections")
+        || site.is_single_threaded()
+    {
+        return;
+    }
+    let mut team = Team { site, frame: Frame::new(body, site.id), barriers: Vec::new() };
+    team.barriers = body.nodes[site.id].events.clone().filter(|&at| team.may_be_barrier(at)).collect();
+    let is_wanted = |used: &Use<'a>| {
+        let symbol = &body.program[used.symbol];
+        used.mode.is_plain()
+            && body.is_shared_in(used, site.id)
+            && !body.may_be_overloaded(used)
+            && (symbol.kind == SymbolKind::Variable && !symbol.may_be_hidden)
+    };
+    for uses in body.written_in(site.id, is_wanted) {
+        let run: Vec<(Use, Runner)> =
+            uses.iter().filter_map(|used| Some((*used, team.runner(used.node)?))).collect();
+        let replicated = || {
+            run.iter()
+                .find_map(|(used, runner)| (*runner == Runner::All).then(|| team.replicated(used, &uses))?)
+        };
+        let pair = || {
+            run.iter()
+                .enumerate()
+                .find_map(|(at, later)| run[..at].iter().rev().find_map(|earlier| team.pair(earlier, later)))
+        };
+        races.extend(replicated().or_else(pair));
+    }
+    body.races_in_callees(site, site.id, |node| team.runner(node) == Some(Runner::All), races);
+}
+
+impl<'a> Team<'_, 'a> {
+    fn may_be_barrier(&self, at: usize) -> bool {
+        let (body, event) = (self.site.body, &self.site.body.events[at]);
+        let inner = || body.sites_around(event.node).take_while(|site| site.id > self.site.id);
+        match event.what {
+            What::Leave => body.site(event.node).is_some_and(|site| {
+                site.directive.is("barrier")
+                    || WORKSHARING.contains(&site.directive.first()) && site.clause("nowait").is_none()
+                    || !site.directive.is_whole()
+            }),
+            What::Call { .. } | What::Opaque => {
+                inner().next().is_none() && !self.site.directive.has("sections")
+            }
+            What::Label | What::Jump(_) => inner().next().is_none(),
+            _ => false,
+        }
+    }
+
+    /// `None` when a condition, a task or a nested team makes it hard to say.
+    fn runner(&self, node: NodeId) -> Option<Runner> {
+        let body = self.site.body;
+        let mut runner = Runner::All;
+        for id in body.around(node).take_while(|&id| id >= self.site.id) {
+            match body.nodes[id].kind {
+                NodeKind::Construct(construct) => match construct.directive.last() {
+                    "sections" => runner = Runner::Shared(id, 0),
+                    _ if id == self.site.id => {}
+                    "critical" | "atomic" | "ordered" | "taskgroup" => {}
+                    "simd" if construct.directive.is("simd") => {}
+                    "master" | "masked"
+                        if !construct.directive.has_clause("filter")
+                            && construct.directive.leaves.len() == 1 =>
+                    {
+                        runner = Runner::Primary
+                    }
+                    _ if WORKSHARING.contains(&construct.directive.first())
+                        && !construct.directive.is("scope") =>
+                    {
+                        runner = Runner::Shared(id, 0)
+                    }
+                    _ => return None,
+                },
+                NodeKind::Loop(repeated) if runner == Runner::All && !self.is_shared_out(id) => {
+                    match repeated.header {
+                        Header::For { .. } | Header::Do { .. } => drop(self.frame.range(id)?),
+                        _ => return None,
+                    }
+                }
+                _ => {}
+            }
+        }
+        let outermost = body
+            .sites_around(node)
+            .take_while(|site| site.id > self.site.id)
+            .filter(|_| runner != Runner::All)
+            .last();
+        let is_for_all = body
+            .conditions(outermost.map_or(node, |site| site.id), self.site.id)
+            .all(|it| self.frame.is_fixed(it, node));
+        (is_for_all || self.site.directive.has("sections")).then_some(runner)
+    }
+
+    /// Whether a region lies in a construct that picks its threads.
+    fn is_shared_out(&self, node: NodeId) -> bool {
+        let mut around = self.site.body.sites_around(node).take_while(|site| site.id >= self.site.id);
+        around
+            .any(|site| site.directive.has_any(WORKSHARING) || site.directive.has_any(&["master", "masked"]))
+    }
+
+    fn race(&self, kind: RaceKind, used: &Use, other: Option<&Use>) -> Option<Race<'a>> {
+        let (span, other) = (used.expr.span.clone(), other.map(|it| it.expr.span.clone()));
+        Some(Race {
+            kind,
+            symbol: used.symbol,
+            span,
+            other,
+            is_whole: used.expr.symbol().is_some(),
+            directive: self.site.directive,
+        })
+    }
+
+    /// A store that every thread makes.
+    fn replicated(&self, write: &Use<'a>, uses: &[Use<'a>]) -> Option<Race<'a>> {
+        let body = self.site.body;
+        let jumps_before = body.events[body.nodes[self.site.id].events.start..write.at]
+            .iter()
+            .any(|it| matches!(it.what, What::Jump(_)));
+        let is_open = write.mode == Mode::Write
+            && !jumps_before
+            && body.protection(write.node, write.at, self.site.id) == Protection::None;
+        (is_open
+            && self.frame.has_seen_subscripts(write)
+            && self.frame.overlap(write, write)
+            && self.site.bare_loop().is_none())
+        .then_some(())?;
+        let is_uniform =
+            |used: &Use<'a>| used.value.is_some_and(|value| self.frame.is_fixed(value, used.node));
+        match uses.iter().find(|it| it.mode == Mode::Read && it.at > write.at) {
+            _ if write.is_control => self.race(RaceKind::InnerIndex, write, None),
+            _ if write.update.is_some() => {
+                self.race(RaceKind::Accumulation(body.reduction_operator(write)), write, None)
+            }
+            Some(read) if !is_uniform(write) => self.race(RaceKind::Temporary, write, Some(read)),
+            _ => None,
+        }
+    }
+
+    fn pair(
+        &self,
+        (earlier, first): &(Use<'a>, Runner),
+        (later, second): &(Use<'a>, Runner),
+    ) -> Option<Race<'a>> {
+        let body = self.site.body;
+        let phase = |used: &Use| self.barriers.partition_point(|&at| at < used.at);
+        let section = |used: &Use, runner: &Runner| match *runner {
+            Runner::Shared(id, _) if body.site(id).is_some_and(|site| site.directive.has("sections")) => {
+                Runner::Shared(
+                    id,
+                    body.sites()
+                        .filter(|it| {
+                            it.directive.is("section")
+                                && it.id > id
+                                && body.nodes[it.id].events.start < used.at
+                        })
+                        .count(),
+                )
+            }
+            other => other,
+        };
+        let (first, second) = (section(earlier, first), section(later, second));
+        let is_conflict = earlier.mode == Mode::Write || later.mode == Mode::Write;
+        let is_own_result = later.is_result && (earlier.is_result || body.holds(later.node, earlier.node));
+        if !is_conflict
+            || first == second
+            || phase(earlier) != phase(later)
+            || is_own_result
+            || body.exclude_each_other(earlier.node, later.node)
+        {
+            return None;
+        }
+        let protection = |used: &Use| body.protection(used.node, used.at, self.site.id);
+        let is_ordered_by_hand = || {
+            body.sites().any(|it| {
+                body.holds(self.site.id, it.id)
+                    && (it.directive.is("flush")
+                        || it.directive.is("atomic")
+                            && it.directive.clauses.iter().any(|c| c.name != "update")
+                        || it.directive.is("critical") && self.site.directive.has("sections"))
+            })
+        };
+        let is_free = match (protection(earlier), protection(later)) {
+            (Protection::Critical(a), Protection::Critical(b)) => a != b,
+            (Protection::None, Protection::None) => !is_ordered_by_hand(),
+            _ => false,
+        };
+        let is_chosen = |used: &Use, runner| {
+            runner != Runner::All
+                && body.conditions(used.node, self.site.id).any(|it| !self.frame.is_fixed(it, used.node))
+        };
+        if !is_free
+            || !self.frame.overlap(earlier, later)
+            || earlier.expr.symbol().is_none() && (is_chosen(earlier, first) || is_chosen(later, second))
+        {
+            return None;
+        }
+        let kind = match (first, second) {
+            (Runner::Shared(a, _), Runner::Shared(b, _)) if a == b => RaceKind::Sections,
+            (Runner::Shared(a, _), Runner::Shared(b, _)) if self.keep_iterations(earlier, a, later, b) => {
+                return None;
+            }
+            (Runner::Shared(id, _), _) => {
+                RaceKind::AfterNowait(body.site(id)?.clause("nowait")?.span.clone())
+            }
+            _ => RaceKind::NoBarrier,
+        };
+        self.race(kind, later, Some(earlier))
+    }
+
+    /// Whether two loops give each thread the same iterations, and those reach the same elements.
+    fn keep_iterations(&self, earlier: &Use<'a>, first: NodeId, later: &Use<'a>, second: NodeId) -> bool {
+        let body = self.site.body;
+        let schedule = |id: NodeId| {
+            let directive = body.site(id)?.directive;
+            let clause =
+                directive.clause("schedule").filter(|_| directive.keyword("schedule") == Some("static"))?;
+            Some(clause.items().get(1).map(|chunk| body.quote(&chunk.span)))
+        };
+        schedule(first).is_some()
+            && schedule(first) == schedule(second)
+            && self.frame.follow_alike(
+                earlier,
+                &body.nodes[first].associated,
+                later,
+                &body.nodes[second].associated,
+            )
+    }
+}
+
+impl<'a> Site<'_, 'a> {
+    /// The loop that is all of a parallel region, if every thread runs all of it to store the same shared data.
+    pub(crate) fn bare_loop(self) -> Option<NodeId> {
+        let (body, directive) = (self.body, self.directive);
+        let is_bare_team = if self.is_acc() {
+            directive.is("parallel") && self.constant("num_gangs") != Some(1)
+        } else {
+            matches!(directive.last(), "parallel" | "teams")
+        };
+        let statements = super::flattened(&self.construct.body);
+        let are_loops = statements.iter().all(|it| {
+            matches!(
+                it.kind,
+                accinst_grammars::program::StatementKind::Loop(_)
+                    | accinst_grammars::program::StatementKind::Declare { .. }
+            )
+        });
+        if !is_bare_team
+            || !are_loops
+            || !directive.is_whole()
+            || self.is_single_threaded()
+            || body.has_construct(self.id)
+            || body.has_unknown_effects(self.id)
+        {
+            return None;
+        }
+        let frame = Frame::new(body, self.id);
+        let is_thread_aware = body
+            .events_in(self.id)
+            .iter()
+            .any(|event| body.quote(event.span).to_ascii_lowercase().contains("omp_get_"));
+        let outermost = (self.id + 1..body.nodes[self.id].end).find(|&id| body.repeated(id).is_some())?;
+        frame.range(outermost).filter(|range| !is_thread_aware && frame.is_seen(&range.first))?;
+        let is_repeated = |used: Use<'a>| {
+            let is_common = body.is_shared_in(&used, self.id)
+                && frame.overlap(&used, &used)
+                && (self.is_acc() || !body.program[used.symbol].may_be_hidden);
+            let is_reduced =
+                body.copy_reached(&used).is_some_and(|copy| copy.attribute == super::Attribute::Reduction);
+            used.mode == Mode::Write
+                && !used.is_control
+                && !used.is_result
+                && (is_common || is_reduced)
+                && body.conditions(used.node, self.id).all(|it| {
+                    !it.any(&mut |part| {
+                        part.symbol()
+                            .is_some_and(|id| body.is_plain_scalar(id) && !body.is_index_in(id, self.id))
+                            && !frame.is_fixed(part, used.node)
+                    })
+                })
+        };
+        body.uses_in(outermost).any(is_repeated).then_some(outermost)
+    }
+}

@@ -1,0 +1,420 @@
+//! Walks a function once, and records its regions and events.
+
+use accinst_grammars::program::{
+    Construct, Expr, ExprKind, Header, Jump, Loop, Operator, Shape, Statement, StatementKind, SymbolId,
+    SymbolKind, Type,
+};
+use accinst_grammars::{Class, Language, Span};
+
+use super::body::Node;
+use super::{Access, Body, Event, Mode, NodeId, NodeKind, What, for_index};
+
+/// Functions that only read their arguments, and never reach a directive or the runtime's state.
+const HARMLESS: &str = "abs acos aimag aint all amax1 amin1 any asin assert atan atan2 atof atoi btest calloc cbrt ceil \
+    ceiling cmplx conjg cos cosh count dabs dble dcmplx dexp dimag dlog dmax1 dmin1 dot_product dsqrt erf erfc exp fabs \
+    fflush float floor fma fmax fmin fmod fprintf iabs iand ieor int ior ishft len_trim log log10 log2 malloc matmul max \
+    max0 maxloc maxval merge min min0 minloc minval mod modulo new nint not omp_get_max_threads omp_get_num_teams \
+    omp_get_num_threads omp_get_team_num omp_get_thread_num omp_get_wtime pow printf product puts real reshape round \
+    sign sin sinh sngl sqrt sum tan tanh transpose trim";
+const INQUIRIES: &str = "allocated associated c_sizeof epsilon huge kind lbound len present shape size sizeof storage_size tiny ubound";
+
+struct Recorder<'b, 'a> {
+    body: &'b mut Body<'a>,
+    node: NodeId,
+    is_control: bool,
+    /// Whether an address met now is stored somewhere.
+    is_stored: bool,
+    /// The indices of the implied loops around.
+    implied: Vec<SymbolId>,
+}
+
+pub(super) fn record(body: &mut Body) {
+    let function = body.function;
+    let mut recorder = Recorder { body, node: 0, is_control: false, is_stored: false, implied: Vec::new() };
+    recorder.inside(NodeKind::Block(None), &function.span, |recorder| recorder.statements(&function.body));
+    for id in body.constructs.clone() {
+        body.nodes[id].associated = body.find_associated(id);
+    }
+}
+
+fn is_among(names: &str, name: &str) -> bool {
+    names.split_ascii_whitespace().any(|known| known == name)
+}
+
+impl<'a> Recorder<'_, 'a> {
+    fn push(&mut self, what: What<'a>, span: &'a Span) {
+        self.body.events.push(Event { what, node: self.node, span });
+    }
+
+    fn inside(&mut self, kind: NodeKind<'a>, span: &'a Span, record: impl FnOnce(&mut Self)) {
+        let (id, start) = (self.body.nodes.len(), self.body.events.len());
+        let parent = std::mem::replace(&mut self.node, id);
+        self.body.nodes.push(Node {
+            kind,
+            parent,
+            span: span.clone(),
+            events: 0..0,
+            end: 0,
+            associated: Vec::new(),
+        });
+        self.push(What::Enter, span);
+        record(self);
+        self.push(What::Leave, span);
+        (self.body.nodes[id].events, self.body.nodes[id].end) =
+            (start..self.body.events.len(), self.body.nodes.len());
+        self.node = parent;
+    }
+
+    fn statements(&mut self, statements: &'a [Statement]) {
+        let mut is_governed = false;
+        for statement in statements {
+            match is_governed {
+                true => {
+                    self.inside(NodeKind::Hidden, &statement.span, |recorder| recorder.statement(statement))
+                }
+                false => self.statement(statement),
+            }
+            is_governed = matches!(&statement.kind, StatementKind::Construct(it)
+                if !it.directive.is_end && it.body.is_empty() && it.directive.class().is_none_or(|class| class == Class::Variant));
+        }
+    }
+
+    fn statement(&mut self, statement: &'a Statement) {
+        let span = &statement.span;
+        if statement.is_opaque() {
+            self.push(What::Opaque, span);
+        }
+        match &statement.kind {
+            StatementKind::Expression(expr) => self.read(expr),
+            StatementKind::Declare { symbol, sizes, value } => {
+                self.body.declarations.insert(*symbol, self.node);
+                sizes.iter().for_each(|size| self.read(size));
+                value.iter().for_each(|value| self.initialise(*symbol, value));
+            }
+            StatementKind::Block(None, body) if !self.body.is_fortran() => self.statements(body),
+            StatementKind::Block(name, body) => {
+                self.inside(NodeKind::Block(name.as_ref()), span, |it| it.statements(body))
+            }
+            StatementKind::If(name, arms) => self.inside(NodeKind::Block(name.as_ref()), span, |recorder| {
+                for (at, arm) in arms.iter().enumerate() {
+                    arm.condition.iter().for_each(|condition| recorder.read(condition));
+                    recorder.inside(NodeKind::Arm(&arms[..=at]), span, |it| it.statements(&arm.body));
+                    let id = recorder.body.events[recorder.body.events.len() - 1].node;
+                    recorder.body.nodes[id].span =
+                        arm.body.first().zip(arm.body.last()).map_or(0..0, |(a, b)| a.span.start..b.span.end);
+                }
+            }),
+            StatementKind::Switch(selector, body) => {
+                self.read(selector);
+                self.inside(NodeKind::Switch(selector), span, |it| it.statements(body));
+            }
+            StatementKind::Case => self.push(What::Case, span),
+            StatementKind::Label(name) => {
+                self.body.labels.entry(name).and_modify(|it| *it = None).or_insert(Some(self.node));
+                self.push(What::Label, span);
+            }
+            StatementKind::Loop(repeated) => self.repetition(repeated, span),
+            StatementKind::Jump(jump) => {
+                if let Jump::Return(Some(value)) | Jump::GoTo(_, Some(value)) = jump {
+                    self.store(value);
+                }
+                self.push(What::Jump(jump), span);
+            }
+            StatementKind::Transfer { control, items, is_input } => {
+                control.iter().for_each(|expr| self.touch(expr, Mode::Escape));
+                items
+                    .iter()
+                    .for_each(|expr| self.touch(expr, if *is_input { Mode::Escape } else { Mode::Read }));
+            }
+            StatementKind::Allocate(objects) => {
+                objects.iter().for_each(|expr| self.touch(expr, Mode::Escape))
+            }
+            StatementKind::Free(objects) => objects.iter().for_each(|expr| self.free(expr)),
+            StatementKind::Construct(construct) => self.construct(construct, span),
+            StatementKind::StrayEnd(directive) => self.body.stray_ends.push(directive),
+            StatementKind::Hidden(body) => self.inside(NodeKind::Hidden, span, |it| it.statements(body)),
+            _ => {}
+        }
+    }
+
+    fn free(&mut self, object: &'a Expr) {
+        self.push(What::Free(object), &object.span);
+        self.touch(object, Mode::Escape);
+    }
+
+    fn construct(&mut self, construct: &'a Construct, span: &'a Span) {
+        self.body.constructs.push(self.body.nodes.len());
+        self.inside(NodeKind::Construct(construct), span, |recorder| {
+            match construct.directive.is("begin metadirective") {
+                true => recorder.inside(NodeKind::Hidden, span, |it| it.statements(&construct.body)),
+                false => recorder.statements(&construct.body),
+            }
+            for clause in
+                construct.directive.clauses.iter().chain(construct.end.iter().flat_map(|end| &end.clauses))
+            {
+                let is_reduction = clause.name == "reduction";
+                if is_reduction || matches!(clause.name.as_str(), "lastprivate" | "linear" | "copyprivate") {
+                    for (symbol, expr) in clause.variables() {
+                        let update = is_reduction.then_some(expr);
+                        let access =
+                            Access { update, is_result: true, ..recorder.access(symbol, expr, Mode::Write) };
+                        recorder.push(What::Access(access), &expr.span);
+                    }
+                }
+            }
+        });
+    }
+
+    fn repetition(&mut self, repeated: &'a Loop, span: &'a Span) {
+        let indices = match &repeated.header {
+            Header::For { .. } => for_index(&repeated.header).into_iter().collect(),
+            Header::Do { index, .. } => index.symbol().into_iter().collect(),
+            Header::Range { variable, .. } => variable.iter().copied().collect(),
+            Header::Concurrent { indices, .. } => indices.clone(),
+            _ => Vec::new(),
+        };
+        for index in indices {
+            self.body.loops_of.entry(index).or_default().push(self.body.nodes.len());
+        }
+        self.inside(NodeKind::Loop(repeated), span, |recorder| {
+            recorder.is_control = true;
+            let mut step_last = None;
+            match &repeated.header {
+                Header::For { start, test, step } => {
+                    recorder.statements(start);
+                    test.iter().for_each(|test| recorder.read(test));
+                    step_last = step.as_ref();
+                }
+                Header::Do { index, first, last, step } => {
+                    [first, last].into_iter().chain(step).for_each(|bound| recorder.read(bound));
+                    recorder.touch(index, Mode::Write);
+                }
+                Header::Range { variable, values } => {
+                    recorder.body.declarations.extend(variable.map(|variable| (variable, recorder.node)));
+                    recorder.touch(values, Mode::Escape);
+                }
+                Header::Concurrent { bounds, .. } => bounds.iter().for_each(|bound| recorder.read(bound)),
+                Header::While(Some(condition)) | Header::Unknown(condition) => {
+                    recorder.is_control = false;
+                    // C's `do` tests at its end.
+                    if condition.span.start < repeated.header_span.end {
+                        recorder.read(condition)
+                    } else {
+                        step_last = Some(condition)
+                    }
+                }
+                _ => {}
+            }
+            recorder.is_control = false;
+            recorder.statements(&repeated.body);
+            recorder.is_control = matches!(repeated.header, Header::For { .. });
+            step_last.iter().for_each(|step| recorder.read(step));
+            recorder.is_control = false;
+        });
+    }
+
+    fn access(&self, symbol: SymbolId, expr: &'a Expr, mode: Mode) -> Access<'a> {
+        Access {
+            symbol,
+            expr,
+            mode,
+            value: None,
+            update: None,
+            is_control: self.is_control,
+            is_result: false,
+        }
+    }
+
+    fn initialise(&mut self, symbol: SymbolId, value: &'a Expr) {
+        match self.body.program[symbol].is_alias {
+            true => {
+                self.body.aliased.extend(value.root());
+                self.touch(value, Mode::Escape);
+            }
+            false => self.store(value),
+        }
+        self.note_pointer(symbol, value);
+        if self.body.is_own_local(symbol) {
+            self.push(
+                What::Access(Access { value: Some(value), ..self.access(symbol, &NAME_ONLY, Mode::Write) }),
+                &value.span,
+            );
+        }
+    }
+
+    fn note_pointer(&mut self, target: SymbolId, value: &Expr) {
+        if self.body.is_pointer(target)
+            && !matches!(
+                value.without_casts().kind,
+                ExprKind::Call(..) | ExprKind::Literal | ExprKind::Integer(_)
+            )
+        {
+            self.body.aliased.insert(target);
+        }
+    }
+
+    fn store(&mut self, value: &'a Expr) {
+        let outer = std::mem::replace(&mut self.is_stored, true);
+        self.read(value);
+        self.is_stored = outer;
+    }
+
+    fn read(&mut self, expr: &'a Expr) {
+        self.touch(expr, Mode::Read);
+    }
+
+    fn touch(&mut self, expr: &'a Expr, mode: Mode) {
+        if let Some(symbol) = expr.root() {
+            self.designator(symbol, expr, mode, |access| access);
+            return;
+        }
+        match &expr.kind {
+            ExprKind::Assign(operator, target, value) => {
+                self.assignment(expr, operator.is_some(), target, value)
+            }
+            ExprKind::Associate(pointer, target) => {
+                self.body.aliased.extend(pointer.root().into_iter().chain(target.root()));
+                self.touch(target, Mode::Escape);
+                self.touch(pointer, Mode::Escape);
+            }
+            ExprKind::Call(callee, arguments) => self.call(expr, callee, arguments),
+            ExprKind::Unary(Operator::AddressOf, inner) => {
+                self.body.aliased.extend(inner.root().filter(|_| self.is_stored));
+                self.touch(inner, Mode::Escape);
+            }
+            ExprKind::Binary(Operator::And | Operator::Or, left, right) if !self.body.is_fortran() => {
+                self.read(left);
+                self.inside(NodeKind::Guarded(left), &right.span, |it| it.read(right));
+            }
+            // `cin >> x` stores.
+            ExprKind::Binary(Operator::ShiftRight, left, right) if self.is_stream(left) => {
+                self.read(left);
+                self.touch(right, Mode::Escape);
+            }
+            ExprKind::Conditional(parts) => {
+                self.read(&parts[0]);
+                self.inside(NodeKind::Guarded(&parts[0]), &expr.span, |it| {
+                    parts[1..].iter().for_each(|part| it.touch(part, mode))
+                });
+            }
+            ExprKind::ImpliedLoop(index, parts) => {
+                self.implied.push(*index);
+                parts.iter().for_each(|part| self.touch(part, mode));
+                self.implied.pop();
+            }
+            ExprKind::Unknown(names) => {
+                self.body.aliased.extend(names.iter().filter_map(Expr::root));
+                names.iter().for_each(|name| self.touch(name, Mode::Mention));
+            }
+            ExprKind::Cast(inner) | ExprKind::Keyword(_, inner) => self.touch(inner, mode),
+            ExprKind::Member(base, _) if mode != Mode::Read => self.touch(base, Mode::Escape),
+            _ => expr.children().for_each(|child| self.read(child)),
+        }
+    }
+
+    fn is_stream(&self, expr: &Expr) -> bool {
+        match &expr.kind {
+            ExprKind::Binary(Operator::ShiftRight, left, _) => self.is_stream(left),
+            _ => {
+                self.body.program.language == Language::Cpp
+                    && expr.root().is_some_and(|id| self.body.program[id].element != Type::Integer)
+            }
+        }
+    }
+
+    fn designator(
+        &mut self,
+        symbol: SymbolId,
+        expr: &'a Expr,
+        mode: Mode,
+        finish: impl FnOnce(Access<'a>) -> Access<'a>,
+    ) {
+        self.subscripts(expr);
+        let declared = &self.body.program[symbol];
+        if !matches!(declared.kind, SymbolKind::Variable | SymbolKind::Unseen)
+            || self.implied.contains(&symbol)
+        {
+            return;
+        }
+        // In C, the bare name of an array or a pointer gives its address.
+        let is_address = mode == Mode::Read
+            && !self.body.is_fortran()
+            && declared.shape != Shape::Scalar
+            && expr.symbol().is_some();
+        self.body.aliased.extend((is_address && self.is_stored).then_some(symbol));
+        let access = finish(self.access(symbol, expr, if is_address { Mode::Escape } else { mode }));
+        self.push(What::Access(access), &expr.span);
+    }
+
+    fn subscripts(&mut self, designator: &'a Expr) {
+        let mut children = designator.children();
+        if let Some(base) = children.next() {
+            self.subscripts(base);
+            let outer = std::mem::take(&mut self.is_stored);
+            children.for_each(|subscript| self.read(subscript));
+            self.is_stored = outer;
+        }
+    }
+
+    fn assignment(&mut self, whole: &'a Expr, is_compound: bool, target: &'a Expr, value: &'a Expr) {
+        self.store(value);
+        let Some(symbol) = target.root() else { return self.touch(target, Mode::Escape) };
+        if is_compound {
+            let access = self.access(symbol, target, Mode::Read);
+            self.push(What::Access(access), &target.span);
+        }
+        if target.symbol().is_some() {
+            self.note_pointer(symbol, value);
+        }
+        let update = (is_compound || value.any(&mut |part| part.is_like(target))).then_some(whole);
+        self.designator(symbol, target, Mode::Write, |access| Access {
+            value: (!is_compound).then_some(value),
+            update,
+            ..access
+        });
+    }
+
+    fn call(&mut self, whole: &'a Expr, callee: &'a Expr, arguments: &'a [Expr]) {
+        let program = self.body.program;
+        let function = callee.symbol().filter(|&id| program[id].kind != SymbolKind::Variable);
+        let name = function.map_or("", |id| program[id].name.trim_start_matches("std::"));
+        let is_own = function.is_some_and(|id| self.body.unit.procedures.contains_key(&program[id].name));
+        let is_harmless = !is_own
+            && (is_among(HARMLESS, name) || name.strip_suffix('f').is_some_and(|it| is_among(HARMLESS, it)));
+        let is_inquiry = self.body.is_fortran() && !is_own && is_among(INQUIRIES, name);
+        let was_stored = std::mem::take(&mut self.is_stored);
+        match (&callee.kind, function) {
+            (ExprKind::Member(object, method), _) if matches!(method.as_str(), "size" | "empty") => {
+                self.is_stored = was_stored;
+                return self.touch(object, Mode::Inquire);
+            }
+            (ExprKind::Member(object, _), _) => {
+                self.body.aliased.extend(object.root().filter(|_| was_stored));
+                self.touch(object, Mode::Escape);
+            }
+            (_, None) => self.touch(callee, Mode::Escape),
+            _ => {}
+        }
+        let is_by_value = program.language == Language::C && !self.body.may_be_macro(callee);
+        for argument in arguments {
+            match () {
+                _ if name == "free" => self.free(argument.without_casts()),
+                _ if is_inquiry => self.touch(argument, Mode::Inquire),
+                _ if is_harmless || is_by_value && !self.may_be_row(argument) => self.read(argument),
+                _ => self.touch(argument, Mode::Escape),
+            }
+        }
+        self.is_stored = was_stored;
+        if !is_harmless && !is_inquiry && name != "free" {
+            self.push(What::Call { name, arguments }, &whole.span);
+        }
+    }
+
+    /// Whether an element or a member may itself be an array or a pointer.
+    fn may_be_row(&self, argument: &Expr) -> bool {
+        argument.symbol().is_none() && argument.root().is_some()
+    }
+}
+
+/// Stands for the name in a declaration, which is no expression.
+static NAME_ONLY: Expr = Expr { kind: ExprKind::Literal, span: 0..0 };

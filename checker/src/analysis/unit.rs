@@ -1,0 +1,180 @@
+//! What holds for a whole file, and for one reading of it.
+
+use std::cell::{OnceCell, RefCell};
+
+use accinst_grammars::program::{
+    Directive, FunctionKind, Name, Program, Slip, Statement, StatementKind, SymbolId,
+};
+use accinst_grammars::{Language, Source, Span};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::loop_races::SharedUpdate;
+use crate::Options;
+use crate::suppression::{self, Suppression};
+
+/// Quoted source longer than this is cut short.
+const LONGEST_QUOTE: usize = 60;
+
+pub(crate) struct File<'a> {
+    pub(crate) source: &'a Source,
+    pub(crate) options: &'a Options,
+    pub(crate) suppressions: Vec<Suppression<'a>>,
+    slips: OnceCell<Vec<Slip>>,
+}
+
+pub(crate) struct Unit<'a> {
+    pub(crate) file: &'a File<'a>,
+    pub(crate) program: &'a Program,
+    /// The variables in `acc declare` directives.
+    pub(crate) declared_on_device: FxHashSet<SymbolId>,
+    /// The level of each `acc routine`, with its clause.
+    pub(crate) routines: FxHashMap<&'a str, (Level, Span)>,
+    pub(crate) declares_reduction: bool,
+    pub(crate) has_unified_memory: bool,
+    /// The procedures that the file defines once.
+    pub(super) procedures: FxHashMap<&'a Name, Option<usize>>,
+    pub(super) updates: RefCell<FxHashMap<usize, Vec<SharedUpdate>>>,
+    with_directives: Vec<usize>,
+}
+
+/// OpenACC's levels of parallelism, from the finest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Level {
+    Seq,
+    Vector,
+    Worker,
+    /// With its dimension.
+    Gang(i64),
+}
+
+impl<'a> File<'a> {
+    pub(crate) fn new(source: &'a Source, options: &'a Options) -> File<'a> {
+        File { source, options, suppressions: suppression::find(source), slips: OnceCell::new() }
+    }
+
+    pub(crate) fn language(&self) -> Language {
+        self.source.dialect().language
+    }
+
+    pub(crate) fn slips(&self) -> &[Slip] {
+        self.slips.get_or_init(|| self.source.slips())
+    }
+
+    /// Source text for a message, on one line.
+    pub(crate) fn quote(&self, span: &Span) -> String {
+        let text = String::from_utf8_lossy(self.source.text().get(span.clone()).unwrap_or_default());
+        let line = text.lines().next().unwrap_or_default();
+        let shown: String = line.chars().take(LONGEST_QUOTE).collect();
+        if shown.len() < text.len() {
+            format!("{}…", shown.trim_end_matches([' ', '&', '\\']))
+        } else {
+            shown
+        }
+    }
+}
+
+impl<'a> Unit<'a> {
+    pub(crate) fn new(file: &'a File<'a>, program: &'a Program) -> Unit<'a> {
+        let mut unit = Unit {
+            file,
+            program,
+            declared_on_device: FxHashSet::default(),
+            routines: FxHashMap::default(),
+            declares_reduction: false,
+            has_unified_memory: file.options.has_unified_memory(),
+            procedures: FxHashMap::default(),
+            updates: RefCell::default(),
+            with_directives: Vec::new(),
+        };
+        for (index, function) in program.functions.iter().enumerate() {
+            if unit.survey(index, &function.body) {
+                unit.with_directives.push(index);
+            }
+            if function.kind == FunctionKind::Procedure {
+                unit.procedures.entry(&function.name).and_modify(|it| *it = None).or_insert(Some(index));
+            }
+        }
+        unit
+    }
+
+    pub(crate) fn functions_with_directives(&self) -> impl Iterator<Item = usize> {
+        self.with_directives.iter().copied()
+    }
+
+    pub(crate) fn is_defined_once(&self, name: &Name) -> bool {
+        matches!(self.procedures.get(name), Some(Some(_)))
+    }
+
+    /// Notes what declarative directives say, and returns whether there is any directive.
+    fn survey(&mut self, function: usize, statements: &'a [Statement]) -> bool {
+        let mut has_directive = false;
+        for (at, statement) in statements.iter().enumerate() {
+            has_directive |=
+                statement.bodies().fold(false, |found, body| self.survey(function, body) | found);
+            let directive = match &statement.kind {
+                StatementKind::Construct(construct) => &construct.directive,
+                StatementKind::StrayEnd(directive) => &**directive,
+                _ => continue,
+            };
+            has_directive = true;
+            match directive.first() {
+                "declare" => self
+                    .declared_on_device
+                    .extend(directive.clauses.iter().flat_map(|it| it.variables()).map(|it| it.0)),
+                "declare reduction" => self.declares_reduction = true,
+                "requires" => {
+                    self.has_unified_memory |=
+                        directive.has_clause("unified_shared_memory") || directive.has_clause("self_maps")
+                }
+                "routine" => self.add_routine(function, directive, statements.get(at + 1)),
+                _ => {}
+            }
+        }
+        has_directive
+    }
+
+    fn add_routine(&mut self, function: usize, directive: &'a Directive, next: Option<&Statement>) {
+        let program = self.program;
+        let name = match (directive.argument(), next.map(|it| &it.kind)) {
+            (Some(argument), _) if argument.tokens == 1 => &argument.word,
+            (None, _) if program.language.is_fortran() => &program.functions[function].name,
+            (None, Some(StatementKind::Declare { symbol, .. })) => &program[*symbol].name,
+            _ => return,
+        };
+        if let [(level, span)] = self.levels(directive)[..] {
+            // Overloads share a name, so the level that objects to least is kept for calls.
+            let known = self.routines.entry(name).or_insert((level, span.clone()));
+            known.0 = known.0.min(level);
+        }
+    }
+
+    /// The levels that a directive names for every kind of device.
+    pub(crate) fn levels<'d>(&self, directive: &'d Directive) -> Vec<(Level, &'d Span)> {
+        let general = directive.clauses.iter().take_while(|clause| clause.name != "device_type");
+        let level = |clause: &'d accinst_grammars::program::Clause| {
+            let dimension =
+                clause.items().iter().find(|item| item.label.as_ref().is_some_and(|it| it.0 == "dim"));
+            let level = match (clause.name.as_str(), dimension) {
+                ("gang", Some(item)) => Level::Gang(self.program.constant(item.expr.as_ref()?)?),
+                ("gang", None) => Level::Gang(1),
+                ("worker", _) => Level::Worker,
+                ("vector", _) => Level::Vector,
+                ("seq", _) => Level::Seq,
+                _ => return None,
+            };
+            Some((level, &clause.span))
+        };
+        general.filter_map(level).collect()
+    }
+}
+
+impl Level {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Level::Seq => "seq",
+            Level::Vector => "vector",
+            Level::Worker => "worker",
+            Level::Gang(_) => "gang",
+        }
+    }
+}

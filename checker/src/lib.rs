@@ -1,0 +1,21 @@
+//! Turns source text into findings and fixes. Opens no files and starts no compilers.
+//!
+//! `analysis` works out what all rules share: what lies in what, who reads and writes what, how each variable is
+//! shared, and where data is fresh. Each file in `rules` then names one fault, and explains it.
+
+mod analysis;
+mod describe;
+mod edits;
+mod finding;
+mod options;
+mod rules;
+mod run;
+mod suppression;
+
+pub use describe::describe_variable;
+pub use edits::apply;
+pub use finding::{Edit, Finding, Fix, Related, Severity};
+pub use options::{Compiler, Options};
+pub use rules::{RULES, Rule, manual, rule};
+pub use run::check;
+pub use suppression::suppress;

@@ -1,0 +1,147 @@
+use super::prelude::*;
+
+pub(super) const RULE: Rule = Rule {
+    name: "bad-atomic",
+    severity: Severity::Error,
+    summary: "The statement under `atomic` has none of the permitted shapes.",
+    explanation: "An update is `x = x op expr` or one of its short forms, a read is `v = x`, a write is `x = expr`, \
+        and a capture is an update with a read of the same `x`. The `expr` must not use `x`.",
+    example: "
+ #pragma omp atomic update
+-s = a[0] + b[0];
++s += a[0] + b[0];
+",
+    check: Check::Construct(check),
+};
+
+fn check(site: Site, report: &mut Report) {
+    let (body, directive) = (site.body, site.directive);
+    let statements = flattened(&site.construct.body);
+    let expression = |statement: &&'_ Statement| matches!(&statement.kind, StatementKind::Expression(it) if body.is_doubtful(it) && it.any(&mut |part| matches!(part.kind, ExprKind::Call(..) | ExprKind::Unknown(_)) || std::ptr::eq(part, it) && it.symbol().is_some()));
+    if !directive.is("atomic")
+        || !directive.is_whole()
+        || directive.has_clause("compare")
+        || statements.iter().any(|it| it.is_opaque() || expression(it))
+    {
+        return;
+    }
+    let shapes = Shapes { body };
+    let exprs: Option<Vec<&Expr>> = statements
+        .iter()
+        .map(|it| if let StatementKind::Expression(expr) = &it.kind { Some(expr) } else { None })
+        .collect();
+    let kind =
+        ["capture", "read", "write"].into_iter().find(|it| directive.has_clause(it)).unwrap_or("update");
+    let is_valid = match (kind, exprs.as_deref().unwrap_or_default()) {
+        ("read", [only]) => shapes.read(only).is_some(),
+        ("write", [only]) => shapes.write(only).is_some(),
+        ("update", [only]) => shapes.update(only).is_some(),
+        ("capture", [only]) => {
+            matches!(&only.kind, ExprKind::Assign(None, _, value) if shapes.update(value.without_casts()).is_some())
+        }
+        ("capture", [first, second]) => {
+            let are_alike = |a: Option<&Expr>, b: Option<&Expr>| a.zip(b).is_some_and(|(a, b)| a.is_like(b));
+            are_alike(shapes.read(first), shapes.update(second).or(shapes.write(second)))
+                || are_alike(
+                    shapes.update(first).or(shapes.write(first).filter(|_| body.is_fortran())),
+                    shapes.read(second),
+                )
+        }
+        _ => false,
+    };
+    if !is_valid {
+        let span = statements
+            .first()
+            .zip(statements.last())
+            .map_or(directive.span.clone(), |(a, b)| a.span.start..b.span.end);
+        let shape = match (kind, body.is_fortran()) {
+            ("read", _) => "`v = x`",
+            ("write", _) => "`x = expr`",
+            ("update", true) => "`x = x op expr` or `x = max(x, expr)`",
+            ("update", false) => "`x op= expr`, `x = x op expr` or `x++`",
+            (_, true) => "an update of `x` and `v = x`, in either order",
+            (_, false) => "`v = x op= expr`, or a block with an update of `x` and `v = x`",
+        };
+        let finding = report.add(&span, format!("this is not a statement that `atomic {kind}` can do"));
+        finding.related(&directive.span, "under this directive").help(format!(
+            "it must be {shape}, where `expr` does not use `x`; for anything else, use a lock or `critical`"
+        ));
+    }
+}
+
+/// Each method returns the `x` of its shape.
+struct Shapes<'b, 'a> {
+    body: &'b Body<'a>,
+}
+
+impl Shapes<'_, '_> {
+    fn read<'e>(&self, statement: &'e Expr) -> Option<&'e Expr> {
+        let ExprKind::Assign(None, _, value) = &statement.kind else { return None };
+        let is_reference =
+            |it: &Expr| matches!(it.kind, ExprKind::Call(..)) && self.body.program.language != Language::C;
+        let is_place = |it: &&Expr| {
+            it.root().is_some()
+                || is_reference(it)
+                || matches!(
+                    it.kind,
+                    ExprKind::Unary(Operator::Dereference, _) | ExprKind::Index(..) | ExprKind::Member(..)
+                )
+        };
+        Some(value.without_casts()).filter(is_place)
+    }
+
+    fn write<'e>(&self, statement: &'e Expr) -> Option<&'e Expr> {
+        if let ExprKind::Assign(None, target, _) = &statement.kind { Some(target) } else { None }
+    }
+
+    fn update<'e>(&self, statement: &'e Expr) -> Option<&'e Expr> {
+        let ExprKind::Assign(compound, target, value) = &statement.kind else { return None };
+        let mut mentions = 0;
+        value.any(&mut |part| (mentions += usize::from(part.is_like(target)), false).1);
+        let is_valid = match (compound, &value.kind) {
+            (Some(operator), _) => self.is_allowed(*operator) && mentions == 0,
+            (None, ExprKind::Binary(operator, ..)) => {
+                self.is_allowed(*operator) && mentions == 1 && is_operand(value, *operator, target)
+            }
+            (None, ExprKind::Call(callee, arguments) | ExprKind::Index(callee, arguments))
+                if self.body.is_fortran() =>
+            {
+                let is_known = |id: SymbolId| {
+                    ["max", "min", "iand", "ior", "ieor"]
+                        .iter()
+                        .any(|it| self.body.program[id].name.contains(it))
+                        || self.body.program[id].may_be_hidden
+                };
+                callee.symbol().is_some_and(is_known)
+                    && mentions == 1
+                    && arguments.iter().any(|it| it.is_like(target))
+            }
+            (None, ExprKind::List(_)) => true,
+            _ => false,
+        };
+        is_valid.then_some(target)
+    }
+
+    fn is_allowed(&self, operator: Operator) -> bool {
+        use Operator::*;
+        matches!(
+            operator,
+            Add | Subtract | Multiply | Divide | BitAnd | BitOr | BitXor | ShiftLeft | ShiftRight
+        ) || self.body.is_fortran() && matches!(operator, And | Or | Equivalent | NotEquivalent)
+    }
+}
+
+/// Whether `x` is an operand in a run of operators of one kind, as in `x + a - b`.
+fn is_operand(chain: &Expr, operator: Operator, target: &Expr) -> bool {
+    let family = |it| match it {
+        Operator::Subtract => Operator::Add,
+        Operator::Divide => Operator::Multiply,
+        other => other,
+    };
+    match &chain.kind {
+        ExprKind::Binary(own, left, right) if family(*own) == family(operator) => {
+            is_operand(left, operator, target) || is_operand(right, operator, target)
+        }
+        _ => chain.without_casts().is_like(target),
+    }
+}

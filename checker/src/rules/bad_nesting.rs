@@ -1,0 +1,87 @@
+use super::prelude::*;
+
+pub(super) const RULE: Rule = Rule {
+    name: "bad-nesting",
+    severity: Severity::Error,
+    summary: "An OpenMP construct stands directly inside one that cannot hold it.",
+    explanation: "Worksharing and barriers need the whole team to arrive, which it cannot inside a loop, a `single`, \
+        a `critical` or a task. A `parallel` in between starts a new team, and so makes it legal.",
+    example: "
+ #pragma omp parallel for
+ for (i = 0; i < n; i++) {
+   a[i] = i;
+-#pragma omp barrier
+ }
+",
+    check: Check::Construct(check),
+};
+
+const WORKSHARING: &[&str] = &["for", "do", "sections", "single", "workshare"];
+const FOR_FEWER_THREADS: &[&str] = &["task", "taskloop", "critical", "ordered", "masked", "master"];
+
+fn check(site: Site, report: &mut Report) {
+    let directive = site.directive;
+    if site.is_acc()
+        || matches!(directive.class(), Some(Class::Information | Class::Variant | Class::Subsidiary))
+    {
+        return;
+    }
+    let Some((outer, leaf, help)) = misplaced(site) else {
+        if directive.first() == "distribute"
+            && site.body.function.kind == FunctionKind::Main
+            && site.outer().next().is_none()
+            && site.has_sure_context()
+        {
+            report
+                .add(&directive.name_span, "`distribute` has no `teams` around it")
+                .help("write `teams distribute`");
+        }
+        return;
+    };
+    let finding = report
+        .add(&directive.name_span, format!("`{}` cannot stand directly inside `{leaf}`", directive.first()));
+    finding.related(&outer.directive.span, format!("{} starts here", outer.title())).help(help);
+}
+
+fn misplaced<'b, 'a>(site: Site<'b, 'a>) -> Option<(Site<'b, 'a>, &'static str, &'static str)> {
+    let (own, parent) = (site.directive.first(), site.parent()?);
+    let is_among = |names: &[&str]| names.contains(&own);
+    let help = match parent.directive.last() {
+        "simd" if !is_among(&["atomic", "loop", "simd", "ordered"]) => {
+            Some("a `simd` loop may only hold `atomic`, `loop`, `simd` and `ordered simd`")
+        }
+        "loop" if !is_among(&["atomic", "loop", "simd", "parallel"]) => {
+            Some("a `loop` may only hold `parallel`, `loop`, `simd` and `atomic`")
+        }
+        "teams" if !is_among(&["atomic", "distribute", "loop", "parallel", "workdistribute"]) => {
+            Some("share the work with `distribute` or `loop`, or start threads with `parallel`")
+        }
+        "teams" => None,
+        _ if own == "distribute" => Some("put `distribute` directly inside `teams`"),
+        "target" => None,
+        _ if own == "teams" && parent.directive.class() != Some(Class::Data) => {
+            Some("put `teams` directly inside `target`, or outside every construct")
+        }
+        _ => None,
+    };
+    if let Some(help) = help {
+        return Some((parent, parent.directive.last(), help));
+    }
+    let forbids = |leaf: &str| match own {
+        "masked" | "master" => WORKSHARING.contains(&leaf) || matches!(leaf, "task" | "taskloop"),
+        "ordered" => {
+            matches!(leaf, "critical" | "ordered" | "task" | "taskloop") && !site.directive.has_clause("simd")
+        }
+        _ => {
+            (is_among(WORKSHARING) || is_among(&["barrier", "scope"]))
+                && (WORKSHARING.contains(&leaf) || FOR_FEWER_THREADS.contains(&leaf))
+        }
+    };
+    let leaves = site
+        .sure_outer()
+        .flat_map(|outer| outer.directive.leaves.iter().rev().map(move |leaf| (outer, leaf.name)));
+    let (outer, leaf) = leaves
+        .take_while(|(_, leaf)| !matches!(*leaf, "parallel" | "target" | "teams"))
+        .find(|(_, leaf)| forbids(leaf))?;
+    Some((outer, leaf, "not every thread of the team gets here; move it out of that construct"))
+}

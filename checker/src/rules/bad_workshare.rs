@@ -1,0 +1,44 @@
+use super::prelude::*;
+
+pub(super) const RULE: Rule = Rule {
+    name: "bad-workshare",
+    severity: Severity::Error,
+    summary: "`workshare` holds a statement whose work it cannot share.",
+    explanation: "It takes assignments, FORALL and WHERE, and `atomic`, `critical` and `parallel` constructs. A DO \
+        loop needs `do`, and a call or I/O needs `single`.",
+    example: "
+ subroutine clear(n, a)
+   real :: a(n)
+   !$omp parallel workshare
+-  do i = 1, n
+-    a(i) = 0
+-  end do
++  a = 0
+   !$omp end parallel workshare
+ end subroutine
+",
+    check: Check::Construct(check),
+};
+
+fn check(site: Site, report: &mut Report) {
+    for statement in
+        flattened(&site.construct.body).into_iter().filter(|_| site.directive.last() == "workshare")
+    {
+        let (span, what, help) = match &statement.kind {
+            StatementKind::Loop(it) if !matches!(it.header, Header::Concurrent { .. }) => {
+                (&it.header_span, "a DO loop", "use `do` for it, or write an array assignment")
+            }
+            StatementKind::Expression(Expr { kind: ExprKind::Call(..), .. }) => {
+                (&statement.span, "a CALL", "move it out, under `single`")
+            }
+            StatementKind::Transfer { .. } => {
+                (&statement.span, "input or output", "move it out, under `single`")
+            }
+            _ => continue,
+        };
+        report
+            .add(span, format!("`workshare` cannot hold {what}"))
+            .related(&site.directive.span, "it starts here")
+            .help(help);
+    }
+}

@@ -1,0 +1,55 @@
+use super::prelude::*;
+
+pub(super) const RULE: Rule = Rule {
+    name: "data-race",
+    severity: Severity::Warning,
+    summary: "Two threads or tasks use one variable at once, and one of them stores to it.",
+    explanation: "`master` and `masked` have no barrier, sections and sibling tasks run in any order, and a \
+        `critical` only excludes the threads of its own team and name.",
+    example: "
+ #pragma omp parallel
+ {
+-#pragma omp masked
++#pragma omp single
+   s = b[0];
+ #pragma omp for
+   for (i = 0; i < n; i++) a[i] = s;
+ }
+",
+    check: Check::Function(check),
+};
+
+fn check(body: &Body, report: &mut Report) {
+    for race in body.races() {
+        let name = body.name(race.symbol);
+        let (message, help) = match race.kind {
+            RaceKind::NoBarrier => (
+                format!("no barrier orders this use of `{name}` after another thread's"),
+                "put a `barrier` in between, or use `single`, which ends in one",
+            ),
+            RaceKind::Sections => (
+                format!("two sections use `{name}` at once"),
+                "make it private, use `reduction` or one `critical` name, or join the sections",
+            ),
+            RaceKind::Tasks if race.other.is_none() => (
+                format!("tasks that run at once all update `{name}`"),
+                "make the update `atomic`, or use a task reduction",
+            ),
+            RaceKind::Tasks => (
+                format!("a task may still be using `{name}`"),
+                "put a `taskwait` before this, or order the tasks with `depend`",
+            ),
+            RaceKind::AcrossTeams => {
+                (format!("`critical` does not keep other teams from `{name}`"), "use `atomic` or `reduction`")
+            }
+            RaceKind::InCallee => (
+                format!("all threads update `{name}` through this call"),
+                "protect the update with `atomic`, or give each thread its own",
+            ),
+            _ => continue,
+        };
+        let finding = report.add(&race.span, message);
+        race.other.as_ref().map(|other| finding.related(other, "the other use is here"));
+        finding.under(&race.directive.span, "they run at once under this").help(help);
+    }
+}

@@ -1,0 +1,96 @@
+use super::prelude::*;
+
+pub(super) const RULE: Rule = Rule {
+    name: "default-none",
+    severity: Severity::Error,
+    summary: "A variable under `default(none)` has no clause.",
+    explanation: "Loop indices, constants, threadprivate data and variables that are declared inside need none. A \
+        name that a header or a module declares is left alone.",
+    example: "
+-#pragma omp parallel for default(none) shared(a, n)
++#pragma omp parallel for default(none) shared(a, n, s)
+ for (i = 0; i < n; i++) a[i] *= s;
+",
+    check: Check::Construct(check),
+};
+
+fn check(site: Site, report: &mut Report) {
+    let body = site.body;
+    let holder = if site.is_acc() && site.is_compute() {
+        body.sites_around(site.id).find(|it| it.directive.has_clause("default"))
+    } else {
+        Some(site).filter(|it| !it.is_acc())
+    };
+    let Some(default) = holder
+        .filter(|it| it.directive.keyword("default") == Some("none"))
+        .and_then(|it| it.directive.clause("default"))
+    else {
+        return;
+    };
+    let is_listed_clearly = |site: Site| {
+        site.directive.is_whole()
+            && site.directive.clauses.iter().flat_map(Clause::items).all(|it| {
+                it.expr.as_ref().is_none_or(|expr| expr.is_understood() && !body.may_be_macro(expr))
+            })
+    };
+    let hides_data = site.is_acc() && !site.has_sure_context();
+    if !default.modifiers().is_empty()
+        || hides_data
+        || !body
+            .sites()
+            .filter(|it| body.holds(site.id, it.id) || body.holds(it.id, site.id))
+            .all(is_listed_clearly)
+    {
+        return;
+    }
+    let mut reported = Vec::new();
+    for used in body.uses_in(site.id).filter(|it| matches!(it.mode, Mode::Read | Mode::Write | Mode::Escape))
+    {
+        let is_hidden =
+            body.between(used.node, site.id).any(|id| matches!(body.nodes[id].kind, NodeKind::Hidden));
+        if reported.contains(&used.symbol) || is_hidden || has_attribute(site, used.node, used.symbol) {
+            continue;
+        }
+        reported.push(used.symbol);
+        let name = body.name(used.symbol);
+        let keyword = if !site.is_acc() {
+            "shared"
+        } else if body.is_plain_scalar(used.symbol) && !site.directive.has("kernels") {
+            "firstprivate"
+        } else {
+            "present"
+        };
+        let finding =
+            report.add(&used.expr.span, format!("`{name}` has no clause, which `default(none)` requires"));
+        finding
+            .related(&default.span, "it is required here")
+            .help(format!("name it in a clause, such as `{keyword}({name})`"));
+        finding.suggestion(site.file().add_clause(site.directive, keyword, &name));
+    }
+}
+
+fn has_attribute(site: Site, node: NodeId, id: SymbolId) -> bool {
+    let (body, symbol) = (site.body, &site.program()[id]);
+    let is_predetermined = symbol.kind != SymbolKind::Variable
+        || symbol.may_be_hidden
+        || symbol.is_thread_private
+        || symbol.storage == Storage::Member
+        || body.is_declared_in(id, site.id)
+        || body.nodes[site.id].span.contains(&symbol.scope.start)
+        || symbol.is_alias && body.is_fortran() && !symbol.is_fortran_pointer
+        || if site.is_acc() {
+            body.is_index_in(id, site.id) || site.sees_mapped(id)
+        } else {
+            symbol.is_assumed_size || symbol.is_read_only && symbol.storage == Storage::Static
+        };
+    let is_named = site
+        .clauses_naming(id)
+        .any(|it| it.spec.is_some_and(|spec| spec.takes.items == Items::Variables) || it.name == "detach");
+    let is_private_inside =
+        body.around(node).take_while(|&at| at >= site.id).filter_map(|at| body.copy_of(at, id)).any(|copy| {
+            copy.node >= site.id
+                && (copy.attribute == Attribute::Private
+                    || site.is_acc() && copy.attribute == Attribute::Reduction)
+        });
+    is_predetermined || is_named || is_private_inside
+}

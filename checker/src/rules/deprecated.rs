@@ -1,0 +1,85 @@
+use super::prelude::*;
+
+pub(super) const RULE: Rule = Rule {
+    name: "deprecated",
+    severity: Severity::Hint,
+    summary: "A directive or a clause has a newer spelling.",
+    explanation: "OpenMP 6.0 has removed what 5.1 and 5.2 deprecated, and OpenACC's `present_or_` clauses have meant \
+        the same as the plain ones since 2.5. Nothing is said when the project has chosen an older \
+        version.",
+    example: "
+-#pragma omp master
++#pragma omp masked
+ s = 1;
+",
+    check: Check::Directive(check),
+};
+
+fn check(site: Site, directive: &Directive, report: &mut Report) {
+    let file = site.file();
+    let mut note = |span: &Span, old: &str, new: &str, since: u8, fix: Option<Fix>| {
+        if site.body.options().version(directive.model).is_none_or(|chosen| chosen >= Version(since)) {
+            let finding = report.add(
+                span,
+                format!("`{old}` is deprecated since {} {}", directive.model.title(), Version(since)),
+            );
+            // Older compilers lack OpenMP's new spellings.
+            let is_safe = site.is_acc() || old == "reduction(-:)";
+            finding
+                .help(format!("write `{new}`"))
+                .fix(fix.filter(|_| !directive.is_expanded).map(|fix| Fix { is_safe, ..fix }));
+        }
+    };
+    if directive.has("master") && !directive.is_end && directive.misspelling.is_none() {
+        let name = directive.name().replace("master", "masked");
+        note(
+            &directive.name_span,
+            "master",
+            "masked",
+            51,
+            file.replace(&directive.name_span, &name).filter(|_| site.construct.end.is_none()),
+        );
+    }
+    for clause in directive.clauses.iter().filter(|it| takes(directive, it) && !it.is_expanded) {
+        let word = |word: &str| {
+            clause
+                .modifiers()
+                .iter()
+                .chain(clause.items())
+                .find(|it| it.word == word && it.tokens == 1 && !it.is_expanded)
+        };
+        match (clause.name.as_str(), clause.spec) {
+            (name, Some(spec)) if spec.name.starts_with('p') && spec.stands_for.is_some() => {
+                note(&clause.name_span, spec.name, name, 25, file.replace(&clause.name_span, name))
+            }
+            ("reduction", _) if !site.is_acc() => word("-")
+                .into_iter()
+                .for_each(|it| note(&it.span, "reduction(-:)", "+", 52, file.replace(&it.span, "+"))),
+            ("proc_bind", _) => word("master").into_iter().for_each(|it| {
+                note(&it.span, "proc_bind(master)", "primary", 51, file.replace(&it.span, "primary"))
+            }),
+            ("to", _) if directive.is("declare target") => note(
+                &clause.name_span,
+                "declare target to",
+                "enter",
+                52,
+                file.replace(&clause.name_span, "enter"),
+            ),
+            ("depend", _) if directive.is("ordered") && word("source").is_some() => note(
+                &clause.span,
+                "depend(source)",
+                "doacross(source:)",
+                52,
+                file.replace(&clause.span, "doacross(source:)"),
+            ),
+            ("depend", _) if directive.is("ordered") => note(
+                &clause.name_span,
+                "depend(sink:)",
+                "doacross",
+                52,
+                file.replace(&clause.name_span, "doacross"),
+            ),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,34 @@
+use super::prelude::*;
+
+pub(super) const RULE: Rule = Rule {
+    name: "exclusive-clauses",
+    severity: Severity::Error,
+    summary: "A directive has two clauses that rule each other out.",
+    explanation: "A loop cannot be both `seq` and shared out, a routine has one level, tasks are sized by \
+        `grainsize` or by `num_tasks`, and `copyprivate` needs the barrier that `nowait` removes.",
+    example: "
+-#pragma acc parallel loop gang seq copy(a[0:n])
++#pragma acc parallel loop gang copy(a[0:n])
+ for (i = 0; i < n; i++) a[i] = 0;
+",
+    check: Check::Directive(check),
+};
+
+fn check(site: Site, directive: &Directive, report: &mut Report) {
+    for group in groups(site, directive) {
+        for (at, clause) in group.iter().enumerate() {
+            let rules_out = |other: &&&Clause| {
+                let sets = || directive.leaves.iter().flat_map(|leaf| leaf.exclusive);
+                other.name != clause.name
+                    && sets().any(|set| set.contains(&clause.name) && set.contains(&other.name))
+            };
+            if let Some(other) = group[..at].iter().find(rules_out) {
+                let finding = report.add(
+                    &clause.span,
+                    format!("`{}` cannot go with `{}` on {}", clause.name, other.name, site.title()),
+                );
+                finding.related(&other.span, format!("`{}` is here", other.name)).help("keep one of them");
+            }
+        }
+    }
+}

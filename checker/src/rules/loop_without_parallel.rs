@@ -1,0 +1,48 @@
+use super::prelude::*;
+
+pub(super) const RULE: Rule = Rule {
+    name: "loop-without-parallel",
+    severity: Severity::Warning,
+    summary: "A worksharing loop in the main program has no team around it.",
+    explanation: "It runs in one thread. In any other procedure the caller may have started a team, so nothing is \
+        said.",
+    example: "
+ int main(void) {
+   double a[100];
+-#pragma omp for
++#pragma omp parallel for
+   for (int i = 0; i < 100; i++) a[i] = i;
+ }
+",
+    check: Check::Construct(check),
+};
+
+fn check(site: Site, report: &mut Report) {
+    let directive = site.directive;
+    let is_orphan = matches!(directive.first(), "for" | "do")
+        || site.is_acc() && directive.is("loop") && !directive.has_clause("seq");
+    let has_team = site.outer().any(|it| {
+        it.starts_team()
+            || it.is_compute()
+            || it.directive.has("loop")
+            || it.directive.class() == Some(Class::Variant)
+    });
+    let may_be_typo =
+        site.file().slips().iter().any(|slip| site.body.function.span.contains(&slip.span.start));
+    if is_orphan
+        && site.body.function.kind == FunctionKind::Main
+        && !has_team
+        && site.has_sure_context()
+        && !may_be_typo
+    {
+        let name = format!("parallel {}", directive.name());
+        let finding = report.add(
+            &directive.name_span,
+            format!("this loop runs in one thread, because no `parallel` is around its {}", site.title()),
+        );
+        let fix = site.file().replace(&directive.name_span, &name).filter(|_| {
+            site.construct.end.is_none() && !directive.is_expanded && !directive.has_clause("nowait")
+        });
+        finding.help(format!("write `{name}`")).suggestion(fix);
+    }
+}

@@ -1,0 +1,39 @@
+use super::prelude::*;
+
+pub(super) const RULE: Rule = Rule {
+    name: "missing-reduction",
+    severity: Severity::Warning,
+    summary: "Parallel iterations accumulate into one variable, with no `reduction`, `atomic` or lock.",
+    explanation: "Updates get lost, so the result changes from run to run. In OpenACC each gang updates its own copy \
+        of a scalar, and the host sees none of them. Some compilers add the reduction themselves, and \
+        others do not.",
+    example: "
+-#pragma omp parallel for
++#pragma omp parallel for reduction(+: s)
+ for (i = 0; i < n; i++) s += a[i];
+",
+    check: Check::Function(check),
+};
+
+fn check(body: &Body, report: &mut Report) {
+    for race in body.races() {
+        let RaceKind::Accumulation(operator) = race.kind else { continue };
+        let (name, directive) = (body.name(race.symbol), race.directive);
+        let who = if directive.association() == Association::Loop {
+            "iterations that run at once"
+        } else {
+            "all threads"
+        };
+        let finding =
+            report.add(&race.span, format!("{who} update `{}`, with no reduction", body.quote(&race.span)));
+        finding.under(&directive.span, "they run in parallel here");
+        match operator.filter(|_| race.is_whole) {
+            Some(operator) => {
+                let is_possible = clauses_of(&directive.leaves).any(|it| it.0 == "reduction") && !directive.clauses.iter().flat_map(Clause::variables).any(|it| it.0 == race.symbol);
+                let fix = body.unit.file.add_clause(directive, "reduction", &format!("{operator}: {name}")).filter(|_| is_possible);
+                finding.help(format!("add `reduction({operator}: {name})`")).suggestion(fix)
+            }
+            None => finding.help("accumulate into a scalar with `reduction`, make the update `atomic`, or compute the value from the index"),
+        };
+    }
+}

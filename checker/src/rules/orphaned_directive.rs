@@ -1,0 +1,91 @@
+use super::prelude::*;
+
+pub(super) const RULE: Rule = Rule {
+    name: "orphaned-directive",
+    severity: Severity::Error,
+    summary: "A directive lacks the construct that it is part of.",
+    explanation: "`section` belongs in `sections`, `ordered` in a loop that has the `ordered` clause, and `cancel` \
+        directly in the construct that it names. An `ordered` alone in a procedure is fine, as the caller \
+        may have the loop.",
+    example: "
+-#pragma omp parallel for
++#pragma omp parallel for ordered
+ for (i = 0; i < n; i++) {
+ #pragma omp ordered
+   a[0] += b[i];
+ }
+",
+    check: Check::Construct(check),
+};
+
+fn check(site: Site, report: &mut Report) {
+    let (directive, parent) = (site.directive, site.parent());
+    let is_sure = parent.is_some() || site.has_sure_context();
+    let is_in = |leaves: &[&str]| parent.is_some_and(|it| leaves.contains(&it.directive.last()));
+    let span = &directive.name_span;
+    match directive.first() {
+        "section" if is_sure && !is_in(&["sections"]) => drop(
+            report.add(span, "`section` is not directly inside `sections`").help("put `sections` around it"),
+        ),
+        "scan" if is_sure && !is_in(&["for", "do", "simd"]) => {
+            drop(report.add(span, "`scan` is not directly inside a loop with `reduction(inscan, ...)`"))
+        }
+        "cancel" | "cancellation point" if is_sure => {
+            let Some(kind) = directive.clauses.iter().find(|it| it.spec.is_some() && it.name != "if") else {
+                return;
+            };
+            let wanted: &[&str] = match kind.name.as_str() {
+                "taskgroup" => &["task", "taskloop"],
+                "for" | "do" => &["for", "do"],
+                other => &[other],
+            };
+            if !is_in(wanted) && takes(directive, kind) && (parent.is_some() || kind.name != "taskgroup") {
+                let finding = report.add(
+                    &kind.span,
+                    format!(
+                        "`{} {}` is not directly inside `{}`",
+                        directive.name(),
+                        kind.name,
+                        wanted[usize::from(kind.name == "do")]
+                    ),
+                );
+                parent.map(|it| finding.related(&it.directive.span, format!("it is in this {}", it.title())));
+            }
+        }
+        "ordered" if !directive.has_clause("simd") => ordered(site, report),
+        _ => {}
+    }
+}
+
+fn ordered(site: Site, report: &mut Report) {
+    let Some(outer) = site
+        .sure_outer()
+        .find(|it| it.directive.has_any(&["for", "do", "parallel", "simd", "sections", "single"]))
+    else {
+        return;
+    };
+    let is_doacross = site.directive.association() == Association::Standalone;
+    let (message, fix) = match outer.directive.clause("ordered") {
+        _ if !outer.directive.is_whole() || !site.directive.is_whole() => return,
+        _ if !outer.directive.has_any(&["for", "do"]) => ("`ordered` is not inside a worksharing loop", None),
+        None if is_doacross => (
+            "this `ordered` needs `ordered(n)` on its loop",
+            outer.file().add_clause(outer.directive, "ordered", "1"),
+        ),
+        None => (
+            "`ordered` is in a loop that has no `ordered` clause",
+            outer.file().add_clause(outer.directive, "ordered", ""),
+        ),
+        Some(clause) if is_doacross && clause.items().is_empty() => {
+            ("this `ordered` needs a number of loops in its loop's `ordered` clause", None)
+        }
+        Some(clause) if !is_doacross && !clause.items().is_empty() => {
+            ("a loop with `ordered(n)` takes `ordered doacross`, not an `ordered` block", None)
+        }
+        Some(_) => return,
+    };
+    let finding = report.add(&site.directive.name_span, message);
+    finding.related(&outer.directive.span, format!("it is in this {}", outer.title()));
+    fix.as_ref().map(|fix| finding.help(fix.title.to_lowercase() + " there"));
+    finding.suggestion(fix);
+}

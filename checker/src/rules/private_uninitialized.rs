@@ -1,0 +1,72 @@
+use super::prelude::*;
+
+pub(super) const RULE: Rule = Rule {
+    name: "private-uninitialized",
+    severity: Severity::Warning,
+    summary: "A `private` copy is read before anything is stored in it.",
+    explanation: "`private` gives the copy no value, whatever the original had. `firstprivate` starts it with that \
+        value.",
+    example: "
+-#pragma omp parallel for private(s)
++#pragma omp parallel for firstprivate(s)
+ for (i = 0; i < n; i++) a[i] *= s;
+",
+    check: Check::Construct(check),
+};
+
+fn check(site: Site, report: &mut Report) {
+    let body = site.body;
+    let is_opaque = || body.events_in(site.id).iter().any(|it| matches!(it.what, What::Opaque | What::Label));
+    for clause in
+        site.directive.clauses.iter().filter(|it| matches!(it.name.as_str(), "private" | "lastprivate"))
+    {
+        for (id, item) in clause.variables() {
+            let symbol = &body.program[id];
+            let is_started = site.clauses_naming(id).any(|it| it.name == "firstprivate")
+                || body.is_index_in(id, site.id)
+                    && site.loops().any(|(at, _)| body.counted(at).is_some_and(|it| it.index == id));
+            if is_started
+                || symbol.kind != SymbolKind::Variable
+                || matches!(symbol.element, Type::Record)
+                || symbol.element == Type::Unknown && body.program.language == Language::Cpp
+            {
+                continue;
+            }
+            let is_own = |node| {
+                body.copy_of(node, id).is_some_and(|copy| {
+                    copy.node == site.id || matches!(copy.attribute, Attribute::FirstPrivate)
+                })
+            };
+            let mut uses = body.uses_in(site.id).filter(|it| {
+                it.symbol == id
+                    && it.mode != Mode::Inquire
+                    && (is_own(it.node) || it.is_result && it.node != site.id)
+            });
+            let Some(first) = uses.next() else { continue };
+            let is_through_pointer = body.is_pointer(id)
+                && item.symbol().is_some()
+                && first.mode == Mode::Write
+                && first.expr.symbol().is_none();
+            // A store later in a loop may come first in time, if a condition keeps the read from the first pass.
+            let may_be_set = body.conditions(first.node, site.id).next().is_some()
+                && uses.any(|it| it.mode.may_write() && it.update.is_none());
+            if (first.mode == Mode::Read || is_through_pointer)
+                && !may_be_set
+                && !is_opaque()
+                && !body.aliased.contains(&id)
+            {
+                let name = body.name(id);
+                let finding = report.add(&first.expr.span, format!("`{name}` is read before it has a value"));
+                let is_alone = clause.items().len() == 1
+                    && clause.name == "private"
+                    && !clause.is_expanded
+                    && clauses_of(&site.directive.leaves).any(|it| it.0 == "firstprivate");
+                finding
+                    .related(&item.span, format!("`{}` makes a copy with no value", clause.name))
+                    .help(format!("use `firstprivate({name})`, or assign it first"));
+                finding
+                    .suggestion(site.file().replace(&clause.name_span, "firstprivate").filter(|_| is_alone));
+            }
+        }
+    }
+}

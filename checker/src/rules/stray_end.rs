@@ -1,0 +1,44 @@
+use super::prelude::*;
+
+pub(super) const RULE: Rule = Rule {
+    name: "stray-end",
+    severity: Severity::Error,
+    summary: "An END directive closes nothing.",
+    explanation: "Its opening directive is missing, or stands in another block. The END of a loop construct must \
+        follow the loop at once, and C has no END directives but for declarations.",
+    example: "
+ subroutine clear(a)
++  !$acc kernels
+   a = 0
+   !$acc end kernels
+ end subroutine
+",
+    check: Check::Function(check),
+};
+
+fn check(body: &Body, report: &mut Report) {
+    let in_c = body.sites().map(|site| site.directive).filter(|it| {
+        it.is_end
+            && it.association() != Association::Declaration
+            && it.class() != Some(Class::Variant)
+            && it.class() != Some(Class::Information)
+    });
+    for end in
+        body.stray_ends.iter().copied().chain(in_c).filter(|it| it.association() != Association::Declaration)
+    {
+        let is_explained =
+            body.sites().any(|site| site.construct.unclosed_at.is_some() && site.directive.is_closed_by(end))
+                || body.unit.file.slips().iter().any(|slip| body.function.span.contains(&slip.span.start))
+                || body.function.kind == FunctionKind::Fragment
+                || body.may_hide_directives(0..body.events.len());
+        if !is_explained {
+            let finding = report.add(&end.span, format!("`end {}` closes nothing", end.name()));
+            finding.help(match end.association() {
+                _ if !body.is_fortran() => "remove it: in C and C++ a construct ends with its statement",
+                Association::Loop => "remove it, or put it directly after the loop of its directive",
+                Association::Standalone => "remove it: the directive has no end",
+                _ => "remove it, or add its opening directive in the same block",
+            });
+        }
+    }
+}

@@ -1,0 +1,46 @@
+use super::prelude::*;
+
+pub(super) const RULE: Rule = Rule {
+    name: "teams-not-alone",
+    severity: Severity::Error,
+    summary: "A `target` region holds something beside its `teams`.",
+    explanation: "The teams start when the kernel is launched, so no code can run before or after them on the \
+        device.",
+    example: "
+-#pragma omp target map(a[0:n])
+-{
+-  a[0] = 0;
+-#pragma omp teams distribute parallel for
++a[0] = 0;
++#pragma omp target teams distribute parallel for map(a[0:n])
+   for (i = 1; i < n; i++) a[i] = 1;
+-}
+",
+    check: Check::Construct(check),
+};
+
+fn check(site: Site, report: &mut Report) {
+    let Some(target) =
+        site.parent().filter(|it| site.directive.first() == "teams" && it.directive.is("target"))
+    else {
+        return;
+    };
+    let is_other = |statement: &&&Statement| match &statement.kind {
+        StatementKind::Construct(it) => {
+            !std::ptr::eq(&**it, site.construct)
+                && !matches!(it.directive.class(), Some(Class::Information | Class::Variant))
+        }
+        _ => !statement.is_opaque(),
+    };
+    if let Some(other) = flattened(&target.construct.body).iter().find(is_other) {
+        let start = other.span.start;
+        let finding = report.add(
+            &(start..other.span.end.min(crate::edits::line_at(site.file().source.text(), start).end)),
+            "a `target` region with `teams` can hold nothing else",
+        );
+        finding
+            .under(&target.directive.span, "the region starts here")
+            .related(&site.directive.name_span, "its `teams`")
+            .help("move this into `teams`, or out of `target`");
+    }
+}

@@ -1,0 +1,109 @@
+//! Runs every rule on each reading of a file, and keeps the findings on which the readings agree.
+
+use accinst_grammars::program::{Program, Readings, Surroundings};
+use accinst_grammars::{Model, Source};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::analysis::{Body, File, Unit};
+use crate::finding::Report;
+use crate::rules::Check;
+use crate::{Finding, Options, RULES, suppression};
+
+/// The findings of a file, in source order.
+pub fn check(source: &Source, surroundings: &Surroundings, options: &Options) -> Vec<Finding> {
+    let file = File::new(source, options);
+    let mut report = Report { rule: RULES[0], directive: None, findings: Vec::new() };
+    for rule in RULES {
+        if let Check::Text(check) = rule.check {
+            report.rule = rule;
+            check(&file, &mut report);
+        }
+    }
+    let mut findings = report.findings;
+    if source.may_hold_directives(&surroundings.headers) {
+        findings.extend(agreed(&file, Readings::new(source, surroundings)));
+    }
+    findings.retain_mut(|finding| {
+        let level = options.levels.get(finding.rule).copied().unwrap_or(Some(finding.severity));
+        level.map(|level| finding.severity = level).is_some()
+    });
+    suppression::filter(&file, &mut findings);
+    findings.sort_by(|a, b| {
+        (a.span.start, b.severity, a.rule, &a.message).cmp(&(b.span.start, a.severity, b.rule, &b.message))
+    });
+    findings
+}
+
+/// The build's macros are unknown, so a finding stands only if every reading that has its places makes it too.
+fn agreed(file: &File, mut readings: Readings) -> Vec<Finding> {
+    let mut found: Vec<(Finding, Model, FxHashSet<usize>)> = Vec::new();
+    let mut index_of = FxHashMap::default();
+    let mut models: Vec<Vec<Model>> = Vec::new();
+    while let Some(reading) = readings.next() {
+        for program in &reading.programs {
+            for finding in check_program(file, program) {
+                let key = (finding.rule, finding.span.clone(), finding.message.clone());
+                let index = *index_of.entry(key).or_insert_with(|| {
+                    readings.doubt(finding.span.start, program);
+                    found.push((finding, program.model, FxHashSet::default()));
+                    found.len() - 1
+                });
+                found[index].2.insert(models.len());
+            }
+        }
+        models.push(reading.programs.iter().map(|program| program.model).collect());
+    }
+    let stands = |(finding, model, makers): &(Finding, Model, FxHashSet<usize>)| {
+        let places = || {
+            std::iter::once(&finding.span)
+                .chain(finding.related.iter().map(|it| &it.span))
+                .chain(&finding.directive)
+        };
+        let has_places = |reading: usize| {
+            models[reading].contains(model) && places().all(|span| readings.has(reading, span.start, *model))
+        };
+        (0..models.len()).all(|reading| makers.contains(&reading) || !has_places(reading))
+    };
+    found.into_iter().filter(stands).map(|(finding, ..)| finding).collect()
+}
+
+fn check_program(file: &File, program: &Program) -> Vec<Finding> {
+    let unit = Unit::new(file, program);
+    let mut report = Report { rule: RULES[0], directive: None, findings: Vec::new() };
+    for rule in RULES {
+        if let Check::Unit(check) = rule.check {
+            report.rule = rule;
+            check(&unit, &mut report);
+        }
+    }
+    for index in unit.functions_with_directives() {
+        check_function(&Body::new(&unit, index), &mut report);
+    }
+    report.findings
+}
+
+fn check_function(body: &Body, report: &mut Report) {
+    for rule in RULES.iter().filter(|rule| body.options().levels.get(rule.name) != Some(&None)) {
+        report.rule = rule;
+        match rule.check {
+            Check::Directive(check) => {
+                for site in body.sites() {
+                    report.directive = Some(site.directive.span.clone());
+                    let directives = std::iter::once(site.directive).chain(&site.construct.end);
+                    directives.for_each(|directive| check(site, directive, report));
+                }
+            }
+            Check::Construct(check) if !body.function.is_broken => {
+                for site in body.sites().filter(|site| site.is_known()) {
+                    report.directive = Some(site.directive.span.clone());
+                    check(site, report);
+                }
+            }
+            Check::Function(check) if !body.function.is_broken => {
+                report.directive = None;
+                check(body, report);
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! `compile_commands.json`, which says how each file is compiled.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use accinst_checker::Compiler;
+use anyhow::{Context, Result};
+use serde::Deserialize;
+
+use crate::toolchain::Family;
+
+pub(super) const FILE_NAME: &str = "compile_commands.json";
+
+#[derive(Deserialize)]
+struct Entry {
+    directory: PathBuf,
+    file: PathBuf,
+    arguments: Option<Vec<String>>,
+    command: Option<String>,
+}
+
+pub(super) struct Command {
+    pub(super) directory: PathBuf,
+    pub(super) compiler: Option<Compiler>,
+    pub(super) arguments: Vec<String>,
+}
+
+/// The first command for each file, by the file's real path.
+pub(super) struct Database(HashMap<PathBuf, Entry>);
+
+impl Database {
+    pub(super) fn read(path: &Path) -> Result<Database> {
+        let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+        let entries: Vec<Entry> =
+            serde_json::from_str(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}'))
+                .with_context(|| {
+                    format!(
+                        "{} is not a compilation database; generate it again, or remove it",
+                        path.display()
+                    )
+                })?;
+        let keyed = entries.into_iter().rev().filter_map(|entry| {
+            let directory = path.parent()?.join(&entry.directory);
+            Some((directory.join(&entry.file).canonicalize().ok()?, Entry { directory, ..entry }))
+        });
+        Ok(Database(keyed.collect()))
+    }
+
+    pub(super) fn command(&self, file: &Path) -> Option<Command> {
+        let entry = self.0.get(&file.canonicalize().ok()?)?;
+        let arguments = entry.arguments.clone().or_else(|| shlex::split(entry.command.as_deref()?))?;
+        // The compiler may come after a launcher such as ccache.
+        let programs = arguments.iter().take_while(|argument| !argument.starts_with('-')).take(3);
+        let compiler = programs.filter_map(|program| compiler(Path::new(program))).next();
+        Some(Command { directory: entry.directory.clone(), compiler, arguments })
+    }
+}
+
+/// By name alone, because an editor's server must not run what a project's files name.
+fn compiler(program: &Path) -> Option<Compiler> {
+    let by_name = |path: &Path| {
+        let name = path.file_name()?.to_str()?;
+        Some(match Family::named(name) {
+            Family::Gnu => Compiler::Gcc,
+            Family::Clang | Family::Flang => Compiler::Clang,
+            Family::Nvidia => Compiler::Nvhpc,
+            Family::Unknown if matches!(name, "icx" | "icpx" | "ifx" | "icc" | "icpc" | "ifort") => {
+                Compiler::Intel
+            }
+            Family::Unknown if name.starts_with("cray") => Compiler::Cray,
+            Family::Unknown => return None,
+        })
+    };
+    by_name(program).or_else(|| by_name(&program.canonicalize().ok()?))
+}

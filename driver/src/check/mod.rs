@@ -1,0 +1,136 @@
+//! Checks files and folders: finds each file's settings and headers, runs the rules, and applies their fixes.
+
+mod database;
+pub mod report;
+mod settings;
+mod workspace;
+
+use std::path::{Path, PathBuf};
+
+use accinst_checker::{Finding, Severity, apply};
+use accinst_grammars::{Dialect, Source};
+use anyhow::{Result, ensure};
+use rayon::prelude::*;
+pub(crate) use settings::CheckSettings;
+pub use workspace::{Prepared, Workspace};
+
+use crate::project;
+use crate::tree::{Remarks, replace, tidy};
+use crate::walk::Listing;
+
+/// A fix can bring another mistake to light, but real code settles in two or three rounds.
+const MOST_ROUNDS: usize = 20;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Fixing {
+    #[default]
+    None,
+    Safe,
+    All,
+}
+
+#[derive(Default)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// Those with findings, in the order of their paths.
+    pub files: Vec<Checked>,
+    pub files_read: usize,
+    pub fixes_applied: usize,
+    pub remarks: Remarks,
+}
+
+#[non_exhaustive]
+pub struct Checked {
+    pub path: PathBuf,
+    pub source: Source,
+    pub findings: Vec<Finding>,
+    /// Whether its project makes warnings fail.
+    pub denies_warnings: bool,
+}
+
+impl Outcome {
+    pub fn count(&self, severity: Severity) -> usize {
+        self.files.iter().flat_map(|file| &file.findings).filter(|it| it.severity == severity).count()
+    }
+
+    pub fn fails(&self, denies_warnings: bool) -> bool {
+        self.files.iter().any(|file| {
+            let least =
+                if denies_warnings || file.denies_warnings { Severity::Warning } else { Severity::Error };
+            file.findings.iter().any(|finding| finding.severity >= least)
+        })
+    }
+}
+
+/// A file that cannot be handled becomes a problem in the result, and the others are still checked.
+pub fn check(paths: &[PathBuf], workspace: &Workspace, fixing: Fixing) -> Result<Outcome> {
+    let mut outcome = Outcome::default();
+    let listing = Listing::new(paths, None, &mut outcome.remarks)?;
+    let mut sources = Vec::new();
+    for path in listing.files() {
+        let is_named = paths.iter().any(|named| named == path);
+        if Dialect::of_unit(path).or(Dialect::of_header(path, b"")).is_some() {
+            // A bad accinst.toml stops everything, as no finding could be trusted to have its level.
+            sources.extend((!workspace.excludes(path)? || is_named).then_some(path));
+        } else if is_named {
+            outcome.remarks.problem(
+                path,
+                "its name is not that of a C, C++ or Fortran file; rename it, or leave it out",
+            );
+        }
+    }
+    let results: Vec<_> =
+        sources.par_iter().with_max_len(1).map(|path| check_file(path, workspace, fixing)).collect();
+    for (path, result) in sources.into_iter().zip(results) {
+        match result {
+            Ok((checked, fixes)) => {
+                outcome.files_read += 1;
+                outcome.fixes_applied += fixes;
+                outcome.files.extend(checked);
+            }
+            Err(error) => outcome.remarks.problem(path, error),
+        }
+    }
+    Ok(outcome)
+}
+
+fn check_file(path: &Path, workspace: &Workspace, fixing: Fixing) -> Result<(Option<Checked>, usize)> {
+    let text = project::read(path)?;
+    let original = accinst_instrumentor::strip(&text)?;
+    let is_instrumented = original.is_some();
+    let mut prepared = workspace.prepare(path, original.unwrap_or(text), None)?;
+    let (mut findings, mut applied) = (prepared.findings(), 0);
+    if fixing != Fixing::None {
+        (prepared, findings, applied) = fix(prepared, findings, fixing)?;
+    }
+    if applied > 0 {
+        ensure!(
+            !is_instrumented,
+            "it is instrumented in place, so it is not fixed; run `accinst strip` first"
+        );
+        replace(path, prepared.source().text())?;
+    }
+    let denies_warnings = prepared.denies_warnings();
+    let checked = Checked { path: tidy(path), source: prepared.into_source(), findings, denies_warnings };
+    Ok(((!checked.findings.is_empty()).then_some(checked), applied))
+}
+
+/// Applies fixes until none is left. Returns the new text, its findings and the number of fixes.
+pub fn fix(
+    mut prepared: Prepared,
+    mut findings: Vec<Finding>,
+    fixing: Fixing,
+) -> Result<(Prepared, Vec<Finding>, usize)> {
+    let mut total = 0;
+    for _ in 0..MOST_ROUNDS {
+        let fixes = findings.iter().filter_map(|finding| finding.fix.as_ref());
+        let edits = fixes.filter(|fix| fix.is_safe || fixing == Fixing::All).map(|fix| &fix.edit);
+        let (text, applied) = apply(prepared.source().text(), edits);
+        if applied == 0 {
+            break;
+        }
+        prepared = prepared.with_text(text)?;
+        (findings, total) = (prepared.findings(), total + applied);
+    }
+    Ok((prepared, findings, total))
+}

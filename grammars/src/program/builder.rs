@@ -1,0 +1,212 @@
+//! The scopes, symbols and functions of the program being read.
+
+use rustc_hash::FxHashMap;
+
+use super::readings::Context;
+use super::token::{DirectiveTokens, Token};
+use super::{Function, FunctionKind, Name, Program, Statement, Storage, Symbol, SymbolId, SymbolKind, Type};
+use crate::{Language, Model, Span};
+
+/// Fortran's implicit type for each first letter.
+pub(super) type ImplicitTypes = [Option<Type>; 26];
+
+pub(super) struct Builder<'a> {
+    pub(super) context: &'a Context<'a>,
+    pub(super) language: Language,
+    pub(super) directives: &'a [DirectiveTokens],
+    pub(super) symbols: Vec<Symbol>,
+    pub(super) functions: Vec<Function>,
+    /// The function being read.
+    pub(super) owner: usize,
+    pub(super) depth: usize,
+    pub(super) is_in_directive: bool,
+    mentions: Vec<(SymbolId, Span)>,
+    scopes: Vec<Scope>,
+    modules: FxHashMap<Name, Scope>,
+}
+
+#[derive(Default)]
+pub(super) struct Scope {
+    names: FxHashMap<Name, SymbolId>,
+    start: usize,
+    is_function: bool,
+    /// Whether declarations that were not read may be in force.
+    pub(super) hides: bool,
+    pub(super) implicit: ImplicitTypes,
+    /// The modules of this file that it uses whole.
+    pub(super) uses: Vec<Name>,
+    /// Whether a bare SAVE applies.
+    pub(super) saves_all: bool,
+}
+
+impl<'a> Builder<'a> {
+    pub(super) fn new(context: &'a Context, language: Language, directives: &'a [DirectiveTokens]) -> Self {
+        let by_letter = |letter| Some(if (8..14).contains(&letter) { Type::Integer } else { Type::Real });
+        let implicit = if language.is_fortran() { std::array::from_fn(by_letter) } else { [None; 26] };
+        Builder {
+            context,
+            language,
+            directives,
+            symbols: Vec::new(),
+            functions: Vec::new(),
+            owner: 0,
+            depth: 0,
+            is_in_directive: false,
+            mentions: Vec::new(),
+            scopes: vec![Scope { implicit, is_function: true, ..Scope::default() }],
+            modules: FxHashMap::default(),
+        }
+    }
+
+    pub(super) fn finish(self, model: Model, foreign: Vec<Span>) -> Program {
+        let Builder { language, symbols, functions, mentions, .. } = self;
+        Program { model, language, symbols, functions, foreign, mentions, orphans: Vec::new() }
+    }
+
+    pub(super) fn scope(&mut self) -> &mut Scope {
+        self.scopes.last_mut().expect("the outermost scope stays open")
+    }
+
+    pub(super) fn open_scope(&mut self, start: usize) {
+        let Scope { hides, implicit, .. } = *self.scope();
+        self.scopes.push(Scope { start, hides, implicit, ..Scope::default() });
+    }
+
+    pub(super) fn close_scope(&mut self, end: usize) -> Scope {
+        let scope = self.scopes.pop().expect("scopes are closed as often as they are opened");
+        for id in scope.names.values() {
+            let symbol = &mut self.symbols[id.index()];
+            if symbol.scope.end == usize::MAX {
+                symbol.scope.end = end;
+                if scope.saves_all && symbol.storage == Storage::Automatic {
+                    symbol.storage = Storage::Static;
+                }
+            }
+        }
+        scope
+    }
+
+    /// Starts a function and its scope. Returns the function around it, for [`Builder::close_function`].
+    pub(super) fn open_function(&mut self, name: Name, kind: FunctionKind, start: usize) -> usize {
+        self.open_scope(start);
+        self.scope().is_function = true;
+        let (parameters, body) = (Vec::new(), Vec::new());
+        let span = start..start;
+        self.functions.push(Function {
+            name,
+            span,
+            kind,
+            parameters,
+            body,
+            is_broken: false,
+            is_host: false,
+            sees_hidden: false,
+        });
+        std::mem::replace(&mut self.owner, self.functions.len() - 1)
+    }
+
+    pub(super) fn function(&mut self) -> &mut Function {
+        &mut self.functions[self.owner]
+    }
+
+    pub(super) fn close_function(&mut self, outer: usize, body: Vec<Statement>, end: usize) {
+        let scope = self.close_scope(end);
+        let sees_hidden = scope.hides || self.context.is_open || self.context.headers_have_directives;
+        let function = self.function();
+        function.sees_hidden = sees_hidden;
+        (function.body, function.span.end) = (body, end);
+        if function.kind == FunctionKind::Declarations {
+            let name = function.name.clone();
+            self.modules.insert(name, scope);
+        }
+        self.owner = outer;
+    }
+
+    pub(super) fn module(&self, name: &str) -> Option<&Scope> {
+        self.modules.get(name)
+    }
+
+    pub(super) fn lookup_in(&self, scope: &Scope, name: &str, depth: usize) -> Option<SymbolId> {
+        let in_module = |module: &Name| self.lookup_in(self.modules.get(module)?, name, depth + 1);
+        scope.names.get(name).copied().or_else(|| scope.uses.iter().filter(|_| depth < 4).find_map(in_module))
+    }
+
+    pub(super) fn lookup(&self, name: &str) -> Option<SymbolId> {
+        self.scopes.iter().rev().find_map(|scope| self.lookup_in(scope, name, 0))
+    }
+
+    pub(super) fn kind_of(&self, name: &str) -> SymbolKind {
+        self.lookup(name).map_or(SymbolKind::Unseen, |id| self.symbols[id.index()].kind)
+    }
+
+    pub(super) fn symbol(&mut self, id: SymbolId) -> &mut Symbol {
+        &mut self.symbols[id.index()]
+    }
+
+    /// Makes a name in the innermost scope stand for a symbol from elsewhere.
+    pub(super) fn import(&mut self, name: Name, id: SymbolId) {
+        self.scope().names.insert(name, id);
+    }
+
+    /// The symbol of this name in the innermost scope, which is new unless Fortran declares it piece by piece.
+    pub(super) fn declare(&mut self, word: &Token, kind: SymbolKind) -> SymbolId {
+        let owner = self.owner;
+        let known = self.scope().names.get(&word.text).copied();
+        let known = known.filter(|id| self.language.is_fortran() && self.symbols[id.index()].owner == owner);
+        let id = known.unwrap_or_else(|| self.add(self.scopes.len() - 1, word));
+        let symbol = self.symbol(id);
+        if matches!(symbol.kind, SymbolKind::Unseen | SymbolKind::Variable) {
+            symbol.kind = kind;
+        }
+        id
+    }
+
+    /// What a name in an expression stands for. One that nothing declares gets a symbol too.
+    pub(super) fn resolve(&mut self, word: &Token) -> SymbolId {
+        let id = self.lookup(&word.text).unwrap_or_else(|| {
+            let hides = self.scope().hides || self.context.may_declare(word);
+            let id = self.add(self.scopes.iter().rposition(|scope| scope.is_function).unwrap_or(0), word);
+            let symbol = self.symbol(id);
+            symbol.may_be_hidden = hides;
+            match symbol.element {
+                _ if hides => symbol.element = Type::Unknown,
+                Type::Unknown => {}
+                _ => symbol.kind = SymbolKind::Variable,
+            }
+            id
+        });
+        self.symbols[id.index()].is_used |= !self.is_in_directive;
+        self.mentions.extend((!word.is_expanded).then(|| (id, word.span.clone())));
+        id
+    }
+
+    fn add(&mut self, depth: usize, word: &Token) -> SymbolId {
+        let id = SymbolId::new(self.symbols.len());
+        let scope = &mut self.scopes[depth];
+        let letter = word.text.bytes().next().map_or(usize::MAX, |it| usize::from(it.wrapping_sub(b'a')));
+        let is_global =
+            self.functions.get(self.owner).is_some_and(|it| it.kind == FunctionKind::Declarations);
+        self.symbols.push(Symbol {
+            name: word.text.clone(),
+            span: word.span.clone(),
+            scope: if self.language.is_fortran() { scope.start } else { word.span.start }..usize::MAX,
+            owner: self.owner,
+            element: scope.implicit.get(letter).copied().flatten().unwrap_or_default(),
+            storage: if is_global { Storage::Static } else { Storage::Automatic },
+            ..Symbol::default()
+        });
+        scope.names.insert(word.text.clone(), id);
+        id
+    }
+
+    /// The members of a common block that the innermost declaration of it lists.
+    pub(super) fn common_members(&self, block: &str) -> Vec<SymbolId> {
+        let members = |scope: &Scope| {
+            let is_member = |id: &SymbolId| self.symbols[id.index()].common_block.as_deref() == Some(block);
+            let mut members: Vec<_> = scope.names.values().copied().filter(is_member).collect();
+            members.sort();
+            members
+        };
+        self.scopes.iter().rev().map(members).find(|members| !members.is_empty()).unwrap_or_default()
+    }
+}

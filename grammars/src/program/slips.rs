@@ -1,0 +1,166 @@
+//! Lines that were meant as directives, or as parts of them, and that a compiler takes for something else.
+
+use bstr::ByteSlice;
+
+use crate::directive::{read_leaves, strip_name};
+use crate::fortran::lines::{Line, Lines, without_comment};
+use crate::preprocessor::{Command, Goal, Planner, TOP};
+use crate::tables::{clauses_of, is_whole};
+use crate::{Form, Language, Model, Source, Span, leading_word};
+
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Slip {
+    pub kind: SlipKind,
+    pub model: Model,
+    /// The text that is wrong. For a sentinel that is missing, the first word of the directive.
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SlipKind {
+    MisspeltSentinel,
+    MissingSentinel,
+    /// A fixed-form sentinel after column 1. The span starts at the line's.
+    Indented,
+    /// Fixed-form text past this column.
+    Truncated(usize),
+}
+
+impl Source {
+    pub fn slips(&self) -> Vec<Slip> {
+        let text = self.text();
+        let mut slips: Vec<Slip> = match self.dialect().language {
+            Language::Fortran(form) => Lines::new(text, 0..text.len(), form)
+                .filter_map(|(span, line)| in_fortran(text, span, line, form))
+                .collect(),
+            language => self
+                .commands
+                .iter()
+                .filter_map(|line| match &line.command {
+                    Command::Pragma(pragma) => in_pragma(text, line.span.clone(), pragma, language),
+                    _ => None,
+                })
+                .collect(),
+        };
+        slips.retain(|slip| {
+            let mut planner = Planner::new(&self.conditionals, Default::default());
+            planner.want(
+                Goal {
+                    branches: [self.conditionals.branch_at(slip.span.start), TOP],
+                    model: None,
+                    condition: None,
+                },
+                &[],
+            );
+            planner.next().is_some()
+        });
+        slips
+    }
+}
+
+/// The model whose sentinel `word` is, or is one slip away from.
+fn likely_model(word: &[u8]) -> Option<Model> {
+    let word = str::from_utf8(word).ok()?.to_ascii_lowercase();
+    let is_near = |model: &Model| {
+        word == model.title().to_ascii_lowercase() || strsim::osa_distance(&word, model.sentinel()) <= 1
+    };
+    Model::ALL
+        .into_iter()
+        .find(is_near)
+        .filter(|_| !matches!(word.as_str(), "ompx" | "gcc" | "omx" | "oss" | "xmp" | "smp"))
+}
+
+fn in_pragma(text: &[u8], line: Span, pragma: &[u8], language: Language) -> Option<Slip> {
+    let word = leading_word(pragma);
+    if word.is_empty() || Model::from_sentinel(word).is_some() {
+        return None;
+    }
+    let after_keyword = line.start + text[line.clone()].find("pragma")? + "pragma".len();
+    let start = after_keyword + text[after_keyword..line.end].find(word)?;
+    let span = start..start + word.len();
+    if let Some(model) =
+        likely_model(word).filter(|&model| weight(model, &pragma[word.len()..], language) > 0)
+    {
+        return Some(Slip { kind: SlipKind::MisspeltSentinel, model, span });
+    }
+    // Other compilers have pragmas of these names.
+    let is_foreign =
+        matches!(word, b"simd" | b"unroll" | b"loop" | b"error" | b"task" | b"nothing" | b"fuse")
+            || pragma == b"parallel";
+    let model = [Model::OpenMp, Model::OpenAcc]
+        .into_iter()
+        .find(|&model| !is_foreign && weight(model, pragma, language) > 0)?;
+    Some(Slip { kind: SlipKind::MissingSentinel, model, span })
+}
+
+fn in_fortran(text: &[u8], span: Span, line: Line, form: Form) -> Option<Slip> {
+    let whole = text[span.clone()].trim_ascii_end();
+    if let (Line::Directive { model, content, .. }, Form::Fixed { last_column }) = (&line, form) {
+        let lost = content.end..span.start + whole.len();
+        return is_cut(&text[content.clone()], &text[lost.clone()], *model).then_some(Slip {
+            kind: SlipKind::Truncated(last_column),
+            model: *model,
+            span: lost,
+        });
+    }
+    let indent = whole.len() - whole.trim_ascii_start().len();
+    let is_fixed = form != Form::Free;
+    let is_marker = |byte: &u8| *byte == b'!' || is_fixed && b"cC*".contains(byte);
+    let after_marker = whole
+        .get(indent)
+        .filter(|it| is_marker(it) && !matches!(line, Line::Directive { .. }))
+        .map(|_| &whole[indent + 1..])?;
+    let gap = after_marker.iter().take_while(|byte| b" \t$#".contains(byte)).count();
+    let word = leading_word(&after_marker[gap..]);
+    let model = (2..=7).contains(&word.len()).then(|| likely_model(word))??;
+    let has_dollar = after_marker[..gap].contains(&b'$');
+    let is_exact = word.eq_ignore_ascii_case(model.sentinel().as_bytes());
+    let rest = without_comment(&after_marker[gap + word.len()..], &mut None, Form::Free).0;
+    // Without its dollar it may be prose, so more must speak for it.
+    let least = if has_dollar || gap == 0 { 1 } else { 2 };
+    if !has_dollar && !is_exact || weight(model, rest, Language::Fortran(Form::Free)) < least {
+        return None;
+    }
+    let end = span.start + indent + 1 + gap + word.len();
+    Some(match is_fixed && indent > 0 && is_exact && after_marker[..gap] == *b"$" {
+        true => Slip { kind: SlipKind::Indented, model, span: span.start..end },
+        false => Slip { kind: SlipKind::MisspeltSentinel, model, span: span.start + indent..end },
+    })
+}
+
+/// Whether the text past the last column belongs to the directive, and is no comment or sequence number.
+fn is_cut(kept: &[u8], lost: &[u8], model: Model) -> bool {
+    let lost = without_comment(lost, &mut None, Form::STANDARD_FIXED).0;
+    let word = crate::lossy(leading_word(lost.trim_ascii_start())).to_ascii_lowercase();
+    let completes_clause = || {
+        let head = kept.rsplit(|&byte| !crate::is_word_byte(byte)).next().unwrap_or_default();
+        model.clause(&(crate::lossy(head).to_ascii_lowercase() + &word), &[]).is_some()
+    };
+    !kept.contains(&b'!') && !word.is_empty() && (model.clause(&word, &[]).is_some() || completes_clause())
+        || !kept.contains(&b'!') && lost.find_byteset(b"(),").is_some()
+}
+
+/// How many names and clauses the text has, if all of it reads as a directive, and otherwise 0.
+fn weight(model: Model, text: &[u8], language: Language) -> usize {
+    let after_end = strip_name(text, "end", language);
+    let (leaves, mut rest) = read_leaves(model, after_end.unwrap_or(text), language, false);
+    if leaves.is_empty() || !is_whole(&leaves) {
+        return 0;
+    }
+    let mut weight = leaves.len() + usize::from(after_end.is_some());
+    loop {
+        rest = rest.trim_start_with(|it| it == ',' || it.is_whitespace());
+        let word = leading_word(rest);
+        let name = crate::lossy(word).to_ascii_lowercase();
+        let name = model.clause(&name, &leaves).map(|row| row.stands_for.unwrap_or(row.name));
+        rest = match rest {
+            [] => return weight,
+            [b'(', inside @ ..] => &inside[crate::fortran::classify::closing_bracket(inside)..],
+            _ if clauses_of(&leaves).any(|(clause, ..)| Some(clause) == name) => &rest[word.len()..],
+            _ => return 0,
+        };
+        weight += 1;
+    }
+}

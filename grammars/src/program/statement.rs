@@ -1,0 +1,148 @@
+//! Statements, with directives among them.
+
+use super::{Directive, Expr, Name, SymbolId};
+use crate::Span;
+
+#[derive(Debug)]
+pub struct Statement {
+    pub kind: StatementKind,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum StatementKind {
+    /// An assignment or a call, or anything else with an effect. It may be `Unknown`.
+    Expression(Expr),
+    Declare {
+        symbol: SymbolId,
+        sizes: Vec<Expr>,
+        value: Option<Expr>,
+    },
+    /// With its construct name in Fortran.
+    Block(Option<Name>, Vec<Statement>),
+    /// IF, SELECT and WHERE, with the construct name. The last arm has no condition if it takes all other cases.
+    If(Option<Name>, Vec<Arm>),
+    /// C's `switch`, whose body holds its `Case` labels.
+    Switch(Expr, Vec<Statement>),
+    Case,
+    Label(Name),
+    Loop(Box<Loop>),
+    Jump(Jump),
+    /// Fortran's input and output: the control list, the items, and whether it stores into them.
+    Transfer {
+        control: Vec<Expr>,
+        items: Vec<Expr>,
+        is_input: bool,
+    },
+    /// ALLOCATE: the objects with their bounds, and the options.
+    Allocate(Vec<Expr>),
+    /// DEALLOCATE and `delete`.
+    Free(Vec<Expr>),
+    Construct(Box<Construct>),
+    /// A Fortran END directive that closes nothing.
+    StrayEnd(Box<Directive>),
+    /// An include, or an unknown macro with the statement after it. Either may hold directives.
+    Hidden(Vec<Statement>),
+    /// `;`, CONTINUE, and declarations that name no variable.
+    Empty,
+}
+
+#[derive(Debug)]
+pub struct Arm {
+    pub condition: Option<Expr>,
+    pub body: Vec<Statement>,
+}
+
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Loop {
+    pub header: Header,
+    pub header_span: Span,
+    pub name: Option<Name>,
+    pub body: Vec<Statement>,
+}
+
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Header {
+    For {
+        start: Vec<Statement>,
+        test: Option<Expr>,
+        step: Option<Expr>,
+    },
+    Do {
+        index: Expr,
+        first: Expr,
+        last: Expr,
+        step: Option<Expr>,
+    },
+    /// C++'s `for (auto x : values)`.
+    Range {
+        variable: Option<SymbolId>,
+        values: Expr,
+    },
+    /// DO CONCURRENT and FORALL.
+    Concurrent {
+        indices: Vec<SymbolId>,
+        bounds: Vec<Expr>,
+        is_forall: bool,
+    },
+    /// Any loop that counts nothing.
+    While(Option<Expr>),
+    /// A header that was not understood.
+    Unknown(Expr),
+}
+
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Jump {
+    Return(Option<Expr>),
+    /// `break` or EXIT, with the construct name.
+    Break(Option<Name>),
+    /// `continue` or CYCLE.
+    Continue(Option<Name>),
+    /// With each label that it may go to, and the expression that chooses.
+    GoTo(Vec<Name>, Option<Expr>),
+    /// STOP and `throw`.
+    Stop,
+}
+
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Construct {
+    pub directive: Directive,
+    /// Empty for a stand-alone directive. For a loop or an atomic directive, whatever statement follows it.
+    pub body: Vec<Statement>,
+    /// The END directive that stands in its place, which may be the wrong one.
+    pub end: Option<Directive>,
+    /// Where its block ends, when the END directive that it needs has not come by then.
+    pub unclosed_at: Option<Span>,
+    /// What it is the whole body of in C, as in `if`, when it has no braces around it.
+    pub sole_body_of: Option<&'static str>,
+}
+
+impl Statement {
+    /// The lists of statements directly inside it.
+    pub fn bodies(&self) -> impl Iterator<Item = &[Statement]> {
+        use StatementKind::*;
+        let (body, arms): (Option<&[Statement]>, &[Arm]) = match &self.kind {
+            Block(_, body) | Switch(_, body) | Hidden(body) => (Some(body), &[]),
+            Loop(it) => (Some(&it.body), &[]),
+            Construct(it) => (Some(&it.body), &[]),
+            If(_, arms) => (None, arms),
+            _ => (None, &[]),
+        };
+        body.into_iter().chain(arms.iter().map(|arm| arm.body.as_slice()))
+    }
+
+    /// Whether it is unknown what the statement is.
+    pub fn is_opaque(&self) -> bool {
+        match &self.kind {
+            StatementKind::Hidden(_) => true,
+            StatementKind::Expression(expr) => matches!(expr.kind, super::ExprKind::Unknown(_)),
+            StatementKind::Construct(construct) => construct.directive.leaves.is_empty(),
+            _ => false,
+        }
+    }
+}

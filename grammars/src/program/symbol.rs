@@ -1,0 +1,92 @@
+//! What a name stands for.
+
+use super::Name;
+use crate::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct SymbolId(u32);
+
+impl SymbolId {
+    pub(super) fn new(index: usize) -> SymbolId {
+        SymbolId(index as u32)
+    }
+
+    pub(super) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Symbol {
+    pub name: Name,
+    /// Its name in its declaration, or else where it is first used.
+    pub span: Span,
+    /// Where it can be named.
+    pub scope: Span,
+    /// The function that declares it.
+    pub owner: usize,
+    pub kind: SymbolKind,
+    /// The type of a scalar, or of the elements.
+    pub element: Type,
+    pub shape: Shape,
+    pub storage: Storage,
+    /// `const` in C, `intent(in)` in Fortran.
+    pub is_read_only: bool,
+    /// Whether it may be another name for other storage: a reference, a Fortran pointer, an equivalence.
+    pub is_alias: bool,
+    pub is_fortran_pointer: bool,
+    pub is_allocatable: bool,
+    pub is_assumed_size: bool,
+    pub is_thread_private: bool,
+    /// Whether text that was not read, or not understood, may declare it or add to its declaration.
+    pub may_be_hidden: bool,
+    /// Whether anything but a directive mentions it.
+    pub is_used: bool,
+    pub common_block: Option<Name>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum SymbolKind {
+    Variable,
+    /// A named constant, with its value if that is a known integer.
+    Constant(Option<i64>),
+    Procedure,
+    Type,
+    /// The file does not declare it.
+    #[default]
+    Unseen,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Type {
+    Integer,
+    Real,
+    Complex,
+    Logical,
+    Character,
+    /// A structure, a class or a derived type.
+    Record,
+    #[default]
+    Unknown,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Shape {
+    #[default]
+    Scalar,
+    Array,
+    /// A C pointer, which includes an array parameter.
+    Pointer,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Storage {
+    #[default]
+    Automatic,
+    Parameter,
+    /// One for the whole run: static, saved, global, in a module or in a common block.
+    Static,
+    /// A member of the C++ object that a method works on.
+    Member,
+}
