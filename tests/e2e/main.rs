@@ -2,10 +2,12 @@
 
 mod builds;
 mod cases;
+mod checking;
 mod collector;
 mod dashboard;
 mod formats;
 mod generated;
+mod oracles;
 mod runs;
 mod support;
 mod tasks;

@@ -6,7 +6,7 @@ use accinst_grammars::program::{Expr, ExprKind, Operator, SymbolId, SymbolKind};
 use rustc_hash::FxHashMap;
 
 use super::body::Use;
-use super::{Body, Mode, NodeId};
+use super::{Attribute, Body, Mode, NodeId};
 
 /// Larger numbers and longer polynomials are not followed, so that nothing overflows.
 const LARGEST: i64 = 1 << 40;
@@ -130,36 +130,28 @@ impl<'b, 'a> Frame<'b, 'a> {
 
     /// Whether every thread and every iteration sees one value.
     pub(super) fn is_fixed(&self, expr: &Expr, node: NodeId) -> bool {
-        !expr.any(&mut |part| match &part.kind {
+        let body = self.body;
+        let name = |callee: &Expr| callee.symbol().map_or("", |id| body.program[id].name.as_str());
+        match &expr.kind {
             ExprKind::Name(id) => {
-                let symbol = &self.body.program[*id];
-                self.changing.contains_key(id)
-                    || symbol.is_thread_private
-                    || matches!(
-                        symbol.name.as_str(),
-                        "omp_get_thread_num" | "omp_get_team_num" | "omp_get_wtime"
-                    )
-                    || self.body.copy_of(node, *id).is_some_and(|copy| {
-                        copy.node >= self.region.max(1) && copy.attribute != super::Attribute::FirstPrivate
-                    })
+                let is_threads_own = |copy: super::sharing::Copy| {
+                    copy.node >= self.region.max(1) && copy.attribute != Attribute::FirstPrivate
+                };
+                !self.changing.contains_key(id)
+                    && !body.program[*id].is_thread_private
+                    && !body.copy_of(node, *id).is_some_and(is_threads_own)
             }
-            ExprKind::Call(callee, _) => {
-                !callee.symbol().is_some_and(|id| {
-                    matches!(
-                        self.body.program[id].name.as_str(),
-                        "size"
-                            | "min"
-                            | "max"
-                            | "ubound"
-                            | "lbound"
-                            | "omp_get_num_threads"
-                            | "omp_get_num_teams"
-                    )
-                }) && !matches!(&callee.kind, ExprKind::Member(_, method) if method == "size")
-            }
-            ExprKind::Unknown(_) | ExprKind::Assign(..) => true,
-            _ => false,
-        })
+            ExprKind::Call(callee, arguments) => match (name(callee), &callee.kind) {
+                ("size" | "ubound" | "lbound" | "omp_get_num_threads" | "omp_get_num_teams", _) => true,
+                ("min" | "max" | "std::min" | "std::max", _) => {
+                    arguments.iter().all(|it| self.is_fixed(it, node))
+                }
+                (_, ExprKind::Member(_, method)) => method == "size",
+                _ => false,
+            },
+            ExprKind::Unknown(_) | ExprKind::Assign(..) => false,
+            _ => expr.children().all(|child| self.is_fixed(child, node)),
+        }
     }
 
     /// The value of `expr` at the event `at`, in the region `node`.

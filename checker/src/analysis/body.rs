@@ -79,6 +79,7 @@ pub(crate) enum What<'a> {
         arguments: &'a [Expr],
     },
     Jump(&'a Jump),
+    /// A label that a `goto` may reach.
     Label,
     Case,
     Free(&'a Expr),
@@ -100,6 +101,8 @@ pub(crate) struct Access<'a> {
     pub(crate) update: Option<&'a Expr>,
     /// Whether a loop's header makes it.
     pub(crate) is_control: bool,
+    /// Whether it is an operand of `==` or `!=`.
+    pub(crate) is_compared: bool,
     /// Whether it is the result of a `reduction` or `lastprivate` clause, stored at the construct's end.
     pub(crate) is_result: bool,
 }

@@ -86,7 +86,7 @@ impl<'a> Frame<'_, 'a> {
         self.dimensions(one, other).is_some_and(|pairs| pairs.iter().all(|(a, b)| self.meet(a, b, &[])))
     }
 
-    /// Whether the subscripts are the same function of two loops that have the same range.
+    /// Whether two loops are equally long, and their iterations of one number reach the same element.
     pub(super) fn follow_alike(
         &self,
         one: &Use<'a>,
@@ -95,16 +95,19 @@ impl<'a> Frame<'_, 'a> {
         others: &[NodeId],
     ) -> bool {
         let pairs = self.dimensions(one, other).unwrap_or_default();
-        own.len() == others.len()
-            && own.iter().zip(others).all(|(&a, &b)| {
-                self.range(a) == self.range(b)
-                    && pairs.iter().any(|(left, right)| {
-                        let (left, right) = (left.split(a), right.split(b));
-                        left.0.as_number() != Some(0)
-                            && left.0 == right.0
-                            && (left.1 == right.1 || !left.1.indices().is_empty())
-                    })
-            })
+        let are_alike = |(&a, &b): (&NodeId, &NodeId)| {
+            let (Some(first), Some(second)) = (self.range(a), self.range(b)) else { return true };
+            let follows = |(left, right): &(Polynomial, Polynomial)| {
+                let (factor, start) = (left.split(a).0, left.with(a, &first.first));
+                factor.as_number() != Some(0)
+                    && factor == right.split(b).0
+                    && (start == right.with(b, &second.first) || !start.indices().is_empty())
+            };
+            first.step == second.step
+                && first.last.plus(-1, &first.first) == second.last.plus(-1, &second.first)
+                && pairs.iter().any(follows)
+        };
+        own.len() == others.len() && own.iter().zip(others).all(are_alike)
     }
 
     /// The first and last values of a subscript, if it takes all those between or is strided from the first.

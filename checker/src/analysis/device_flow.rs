@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use accinst_grammars::program::{Clause, Directive, Expr, Name, Storage, SymbolId};
+use accinst_grammars::program::{Clause, Directive, Expr, Name, Storage, SymbolId, SymbolKind};
 use accinst_grammars::{Association, Class, Span};
 
 use super::body::Use;
@@ -31,6 +31,8 @@ pub(crate) enum DeviceFaultKind {
     NotCopiedBack(Option<Span>),
     NotCopiedIn,
     StillQueued,
+    /// A data region ends, and copies back what a queue still writes.
+    EndsTooSoon,
     AfterShutdown,
 }
 
@@ -78,27 +80,42 @@ struct Flow<'b, 'a> {
     data: BTreeMap<Key<'a>, Datum<'a>>,
     faults: Vec<DeviceFault>,
     repeats: usize,
+    /// Whether the function tests which copy it sees, and so relies on their differing.
+    has_probe: bool,
 }
 
 impl Body<'_> {
     pub(crate) fn device_faults(&self) -> &[DeviceFault] {
         self.device_faults.get_or_init(|| {
-            let mut flow = Flow { body: self, data: BTreeMap::new(), faults: Vec::new(), repeats: 0 };
+            let mut flow =
+                Flow { body: self, data: BTreeMap::new(), faults: Vec::new(), repeats: 0, has_probe: false };
             let has_device =
                 self.sites().any(|site| matches!(site.directive.class(), Some(Class::Compute | Class::Data)));
             let text = self.unit.file.source.text();
             let is_foreign_device = |span: &Span| {
                 let line = text[crate::edits::line_at(text, span.start)].to_ascii_lowercase();
-                self.function.span.contains(&span.start)
-                    && ["target", "acc"].iter().any(|it| bstr::ByteSlice::contains_str(&line[..], it))
+                ["target", "acc"].iter().any(|it| bstr::ByteSlice::contains_str(&line[..], it))
             };
-            if has_device && !self.program.foreign.iter().any(is_foreign_device) {
+            let foreign = &self.program.foreign;
+            let [from, to] = [self.function.span.start, self.function.span.end]
+                .map(|at| foreign.partition_point(|it| it.start < at));
+            if has_device && !foreign[from..to.max(from)].iter().any(is_foreign_device) {
+                let is_resident = |used: &Use| {
+                    self.unit.declared_on_device.contains(&used.symbol)
+                        && self.program[used.symbol].storage == Storage::Static
+                };
+                for used in self.uses_in(0).filter(is_resident) {
+                    flow.data.entry(key(used.symbol, used.expr)).or_default().is_held_outside = true;
+                }
                 flow.host(0);
             }
             let is_about_copies = |fault: &DeviceFault| {
                 !matches!(fault.kind, DeviceFaultKind::StillQueued | DeviceFaultKind::NotCopiedBack(None))
             };
-            flow.faults.retain(|fault| !(self.unit.has_unified_memory && is_about_copies(fault)));
+            flow.faults.retain(|fault| {
+                !(self.unit.has_unified_memory && is_about_copies(fault)
+                    || flow.has_probe && fault.kind != DeviceFaultKind::StillQueued)
+            });
             flow.faults
         })
     }
@@ -139,7 +156,7 @@ impl<'a> Flow<'_, 'a> {
                     at = body.nodes[event.node].events.end - 1;
                 }
                 What::Access(access) => self.host_access(Use { at, node: event.node, access }),
-                What::Call { name, .. } => self.call(name),
+                What::Call { name, arguments } => self.call(name, arguments),
                 What::Opaque | What::Label | What::Case => {
                     self.forget(|_| true);
                     self.wait_for_all();
@@ -150,9 +167,15 @@ impl<'a> Flow<'_, 'a> {
         }
     }
 
-    fn call(&mut self, name: &str) {
+    fn call(&mut self, name: &str, arguments: &'a [Expr]) {
         let body = self.body;
-        let is_runtime = name.starts_with("acc_") || name.starts_with("omp_target");
+        let is_runtime =
+            name.starts_with("acc_") || name.starts_with("omp_target") || name == "omp_set_default_device";
+        for (symbol, argument) in
+            arguments.iter().filter(|_| is_runtime).filter_map(|it| Some((it.root()?, it)))
+        {
+            self.data.entry(key(symbol, argument)).or_default();
+        }
         let is_contained = body.function.is_host && body.unit.procedures.contains_key(&Name::from(name));
         let is_reachable = |symbol: SymbolId| {
             !matches!(body.program[symbol].storage, Storage::Automatic | Storage::Parameter)
@@ -238,6 +261,22 @@ impl<'a> Flow<'_, 'a> {
         })
     }
 
+    /// Whether the host only compares what the device always sets to a constant. That asks if memory is shared.
+    fn is_probe(&self, read: &Use, write: usize) -> bool {
+        let body = self.body;
+        let is_constant = |write: Use| {
+            write.value.is_some_and(|value| {
+                !value.any(&mut |it| {
+                    it.symbol().is_some_and(|id| body.program[id].kind == SymbolKind::Variable)
+                })
+            }) && body
+                .sites_around(write.node)
+                .find(|site| site.is_compute())
+                .is_some_and(|site| body.conditions(write.node, site.id).next().is_none())
+        };
+        read.is_compared && body.uses(write..write + 1).any(is_constant)
+    }
+
     fn host_access(&mut self, used: Use<'a>) {
         let is_pointer_itself = self.body.is_pointer(used.symbol) && used.expr.children().next().is_none();
         if used.mode == Mode::Inquire {
@@ -257,6 +296,11 @@ impl<'a> Flow<'_, 'a> {
             self.fault(DeviceFaultKind::StillQueued, used.symbol, span, queued.clause);
         }
         match (used.mode, &datum.fresh) {
+            (Mode::Read, Fresh::OnDevice(write) | Fresh::Discarded(write, _))
+                if self.is_probe(&used, *write) =>
+            {
+                self.has_probe = true
+            }
             (Mode::Read, &Fresh::OnDevice(write)) if !self.are_apart(&used, write) => {
                 self.fault(DeviceFaultKind::StaleOnHost, used.symbol, span, self.body.events[write].span);
             }
@@ -283,8 +327,14 @@ impl<'a> Flow<'_, 'a> {
             ["if", "self", "device"].iter().any(|name| {
                 directive.value(name).is_some_and(|_| *name == "if" || site.is_compute() && site.is_acc())
             }) || !site.is_acc() && directive.has_clause("device") && site.constant("device").is_none();
+        let has_computed_item = directive
+            .clauses
+            .iter()
+            .filter(|it| movement(directive, it).is_some())
+            .flat_map(Clause::items)
+            .any(|it| it.variables().next().is_none());
         self.waits(site);
-        if is_device_side && (may_not_act || !directive.is_whole() || !site.is_known()) {
+        if is_device_side && (may_not_act || has_computed_item || !directive.is_whole() || !site.is_known()) {
             let named =
                 directive.clauses.iter().flat_map(Clause::variables).map(|(symbol, expr)| key(symbol, expr));
             let used =
@@ -315,6 +365,10 @@ impl<'a> Flow<'_, 'a> {
                     self.kernel(site)
                 } else {
                     self.host(site.id)
+                }
+                // Since OpenMP 6.0, `target data` waits for the tasks in it.
+                if site.directive.is("target data") {
+                    self.wait_for_all();
                 }
                 self.each_item(site, Self::exit);
             }
@@ -432,8 +486,19 @@ impl<'a> Flow<'_, 'a> {
                 && !std::ptr::eq(earlier.clause, own.map_or(span, |it| it.1))
                 && (own.is_none() || !writes_device)
             {
-                self.fault(DeviceFaultKind::StillQueued, symbol, span, earlier.clause);
+                let is_region_end = !site.is_compute() && site.directive.association() == Association::Block;
+                self.fault(
+                    if is_region_end { DeviceFaultKind::EndsTooSoon } else { DeviceFaultKind::StillQueued },
+                    symbol,
+                    span,
+                    earlier.clause,
+                );
             }
+        }
+        // Work that only reads leaves the earlier queue as the one to wait for.
+        if own.is_some() && earlier.is_some() && !writes_device && !writes_host && site.is_compute() {
+            datum.queued = earlier;
+            return;
         }
         let had = |test: fn(&Queued) -> bool| earlier.as_ref().is_some_and(test);
         datum.queued = self.sure_queue(site).map(|(queue, clause)| Queued {
@@ -468,13 +533,27 @@ impl<'a> Flow<'_, 'a> {
             datum.shutdown = None;
             datum.fresh = match () {
                 _ if movement.to_device => Fresh::Both,
-                _ if movement.is_zeroed || self.body.unit.declared_on_device.contains(&symbol) => {
+                _ if movement.is_zeroed
+                    || self.may_be_held(clause, symbol)
+                    || self.body.unit.declared_on_device.contains(&symbol) =>
+                {
                     Fresh::Unknown
                 }
                 _ => Fresh::Unfilled(clause.span.clone()),
             };
         }
         datum.depth += 1;
+    }
+
+    /// Whether the code counts on a caller having put the data on the device.
+    fn may_be_held(&self, clause: &Clause, symbol: SymbolId) -> bool {
+        let declared = &self.body.program[symbol];
+        let says_so = clause.spec.is_some_and(|spec| spec.stands_for.is_some());
+        match declared.storage {
+            Storage::Automatic if !declared.may_be_hidden => declared.is_alias,
+            Storage::Parameter => says_so,
+            _ => says_so || clause.has_modifier("alloc"),
+        }
     }
 
     fn exit(
@@ -545,7 +624,8 @@ impl<'a> Flow<'_, 'a> {
                     && !write.is_result
                     && !body.is_index_in(symbol, site.id)
                     && body.program[symbol].storage != Storage::Static;
-                let is_temporary = group.iter().any(|it| it.mode == Mode::Read && it.at > write.at);
+                let is_temporary =
+                    group.iter().skip_while(|it| it.mode != Mode::Write).any(|it| it.mode == Mode::Read);
                 let fresh = if is_result && !is_temporary && (write.update.is_none() || !site.is_acc()) {
                     Fresh::Discarded(write.at, None)
                 } else {
@@ -586,13 +666,19 @@ impl<'a> Flow<'_, 'a> {
                 && uses.iter().any(|it| it.mode.may_write());
             match datum.fresh.clone() {
                 _ if first.mode != Mode::Read || may_come_later || !datum.is_mapped() => {}
-                Fresh::OnHost(write) if !self.are_apart(first, write) => {
-                    self.fault(
-                        DeviceFaultKind::StaleOnDevice,
-                        symbol,
-                        &first.expr.span,
-                        self.body.events[write].span,
-                    );
+                Fresh::OnHost(write) => {
+                    if let Some(read) = uses
+                        .iter()
+                        .take_while(|it| it.mode == Mode::Read)
+                        .find(|it| !self.are_apart(it, write))
+                    {
+                        self.fault(
+                            DeviceFaultKind::StaleOnDevice,
+                            symbol,
+                            &read.expr.span,
+                            self.body.events[write].span,
+                        );
+                    }
                 }
                 Fresh::Unfilled(clause) => {
                     self.fault(DeviceFaultKind::NotCopiedIn, symbol, &first.expr.span, &clause)

@@ -225,6 +225,7 @@ impl<'a> Body<'a> {
             let is_pointee = matches!(&used.expr.kind, ExprKind::Unary(_, base) if base.symbol().is_some());
             let parameter = self.function.parameters.iter().position(|&it| it == used.symbol);
             let is_through = parameter.is_some()
+                && symbol.storage == Storage::Parameter
                 && if self.is_fortran() || symbol.is_alias {
                     is_direct && symbol.shape == accinst_grammars::program::Shape::Scalar
                 } else {
@@ -492,7 +493,12 @@ impl<'a> Parallel<'_, 'a> {
                 .iter()
                 .any(|it| matches!(it.what, What::Jump(_)))
         };
-        if has_doacross || self.selects(write, true) || safe_length == Some(None) || jumps_early() {
+        if has_doacross
+            || self.is_ordered_by_hand()
+            || self.selects(write, true)
+            || safe_length == Some(None)
+            || jumps_early()
+        {
             return None;
         }
         uses.iter().filter(|other| other.mode.is_plain()).find_map(|other| {
@@ -511,6 +517,25 @@ impl<'a> Parallel<'_, 'a> {
             (is_within && !reads_ahead && !is_alternative && is_free)
                 .then(|| race(RaceKind::Carried(distance), &other.expr.span, Some(write)))?
         })
+    }
+
+    /// Whether the threads may form a pipeline with flags of their own, or the tasks have dependences.
+    fn is_ordered_by_hand(&self) -> bool {
+        let body = self.site.body;
+        let may_synchronise = |event: &super::Event| match event.what {
+            What::Call { name, .. } => {
+                name.to_ascii_lowercase().contains("sync") && self.site.clause("nowait").is_some()
+            }
+            What::Enter => {
+                body.site(event.node).is_some_and(|it| it.directive.has_any(&["flush", "task_iteration"]))
+            }
+            _ => false,
+        };
+        // With a fixed share of the iterations and no barrier, the caller may run each thread in its turn.
+        let is_stage = self.team.is_none()
+            && self.site.clause("nowait").is_some()
+            && self.site.directive.keyword("schedule") == Some("static");
+        is_stage || body.events_in(self.team.map_or(0, |team| team.id)).iter().any(may_synchronise)
     }
 
     /// Whether no declaration elsewhere, and no caller, can give each thread its own.

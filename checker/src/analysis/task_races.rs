@@ -95,7 +95,9 @@ pub(super) fn find<'a>(task: Site<'_, 'a>, races: &mut Vec<Race<'a>>) {
 /// Whether dependences may order a later construct after the task, directly or through others.
 fn may_follow(later: &Directive, task: Site) -> bool {
     later.has_clause("depend")
-        && std::iter::once(task).chain(task.outer()).any(|site| site.directive.has_clause("depend"))
+        && std::iter::once(task)
+            .chain(task.outer())
+            .any(|site| site.directive.has_clause("depend") || site.directive.has_clause("transparent"))
 }
 
 fn may_wait(task: Site, at: usize) -> bool {

@@ -242,6 +242,9 @@ impl<'a> Team<'_, 'a> {
         let body = self.site.body;
         let schedule = |id: NodeId| {
             let directive = body.site(id)?.directive;
+            if directive.clause("order").is_some_and(|it| !it.has_modifier("unconstrained")) {
+                return Some(directive.clause("schedule").map(|it| body.quote(&it.span)));
+            }
             let clause =
                 directive.clause("schedule").filter(|_| directive.keyword("schedule") == Some("static"))?;
             Some(clause.items().get(1).map(|chunk| body.quote(&chunk.span)))
@@ -289,6 +292,15 @@ impl<'a> Site<'_, 'a> {
             .iter()
             .any(|event| body.quote(event.span).to_ascii_lowercase().contains("omp_get_"));
         let outermost = (self.id + 1..body.nodes[self.id].end).find(|&id| body.repeated(id).is_some())?;
+        if let Header::Range { variable: Some(element), values } = &body.repeated(outermost)?.header {
+            let is_common = values
+                .root()
+                .is_some_and(|id| body.copy_of(outermost, id).is_none_or(|copy| copy.node < self.id));
+            let stores =
+                body.uses_in(outermost).any(|used| used.symbol == *element && used.mode == Mode::Write);
+            return (is_common && stores && body.program[*element].is_alias && !is_thread_aware)
+                .then_some(outermost);
+        }
         frame.range(outermost).filter(|range| !is_thread_aware && frame.is_seen(&range.first))?;
         let is_repeated = |used: Use<'a>| {
             let is_common = body.is_shared_in(&used, self.id)

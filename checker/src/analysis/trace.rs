@@ -21,6 +21,7 @@ const INQUIRIES: &str = "allocated associated c_sizeof epsilon huge kind lbound 
 struct Recorder<'b, 'a> {
     body: &'b mut Body<'a>,
     node: NodeId,
+    has_goto: bool,
     is_control: bool,
     /// Whether an address met now is stored somewhere.
     is_stored: bool,
@@ -30,11 +31,23 @@ struct Recorder<'b, 'a> {
 
 pub(super) fn record(body: &mut Body) {
     let function = body.function;
-    let mut recorder = Recorder { body, node: 0, is_control: false, is_stored: false, implied: Vec::new() };
+    let mut recorder = Recorder {
+        body,
+        node: 0,
+        has_goto: function.body.iter().any(has_goto),
+        is_control: false,
+        is_stored: false,
+        implied: Vec::new(),
+    };
     recorder.inside(NodeKind::Block(None), &function.span, |recorder| recorder.statements(&function.body));
     for id in body.constructs.clone() {
         body.nodes[id].associated = body.find_associated(id);
     }
+}
+
+fn has_goto(statement: &Statement) -> bool {
+    matches!(statement.kind, StatementKind::Jump(Jump::GoTo(..)))
+        || statement.bodies().flatten().any(has_goto)
 }
 
 fn is_among(names: &str, name: &str) -> bool {
@@ -111,7 +124,9 @@ impl<'a> Recorder<'_, 'a> {
             StatementKind::Case => self.push(What::Case, span),
             StatementKind::Label(name) => {
                 self.body.labels.entry(name).and_modify(|it| *it = None).or_insert(Some(self.node));
-                self.push(What::Label, span);
+                if self.has_goto {
+                    self.push(What::Label, span);
+                }
             }
             StatementKind::Loop(repeated) => self.repetition(repeated, span),
             StatementKind::Jump(jump) => {
@@ -124,7 +139,7 @@ impl<'a> Recorder<'_, 'a> {
                 control.iter().for_each(|expr| self.touch(expr, Mode::Escape));
                 items
                     .iter()
-                    .for_each(|expr| self.touch(expr, if *is_input { Mode::Escape } else { Mode::Read }));
+                    .for_each(|expr| self.touch(expr, if *is_input { Mode::Write } else { Mode::Read }));
             }
             StatementKind::Allocate(objects) => {
                 objects.iter().for_each(|expr| self.touch(expr, Mode::Escape))
@@ -221,6 +236,7 @@ impl<'a> Recorder<'_, 'a> {
             value: None,
             update: None,
             is_control: self.is_control,
+            is_compared: false,
             is_result: false,
         }
     }
@@ -286,6 +302,17 @@ impl<'a> Recorder<'_, 'a> {
                 self.read(left);
                 self.inside(NodeKind::Guarded(left), &right.span, |it| it.read(right));
             }
+            ExprKind::Binary(
+                Operator::Equal | Operator::NotEqual | Operator::Equivalent | Operator::NotEquivalent,
+                ..,
+            ) => expr.children().for_each(|operand| match operand.root() {
+                Some(symbol) if operand.symbol().is_some() && self.body.is_pointer(symbol) => {
+                    self.touch(operand, Mode::Inquire)
+                }
+                Some(symbol) => self
+                    .designator(symbol, operand, Mode::Read, |access| Access { is_compared: true, ..access }),
+                None => self.read(operand),
+            }),
             // `cin >> x` stores.
             ExprKind::Binary(Operator::ShiftRight, left, right) if self.is_stream(left) => {
                 self.read(left);
@@ -351,7 +378,14 @@ impl<'a> Recorder<'_, 'a> {
         if let Some(base) = children.next() {
             self.subscripts(base);
             let outer = std::mem::take(&mut self.is_stored);
-            children.for_each(|subscript| self.read(subscript));
+            // An unseen Fortran name may be a function, and a whole array is seldom a subscript.
+            let program = self.body.program;
+            let may_be_call = program.language.is_fortran()
+                && base.symbol().is_none_or(|id| program[id].kind == SymbolKind::Unseen);
+            let is_whole = |it: &Expr| it.symbol().is_some_and(|id| program[id].shape == Shape::Array);
+            children.for_each(|it| {
+                self.touch(it, if may_be_call && is_whole(it) { Mode::Escape } else { Mode::Read })
+            });
             self.is_stored = outer;
         }
     }

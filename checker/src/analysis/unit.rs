@@ -25,7 +25,7 @@ pub(crate) struct File<'a> {
 pub(crate) struct Unit<'a> {
     pub(crate) file: &'a File<'a>,
     pub(crate) program: &'a Program,
-    /// The variables in `acc declare` directives.
+    /// The variables in `acc declare` and `omp declare target` directives.
     pub(crate) declared_on_device: FxHashSet<SymbolId>,
     /// The level of each `acc routine`, with its clause.
     pub(crate) routines: FxHashMap<&'a str, (Level, Span)>,
@@ -121,6 +121,20 @@ impl<'a> Unit<'a> {
                 "declare" => self
                     .declared_on_device
                     .extend(directive.clauses.iter().flat_map(|it| it.variables()).map(|it| it.0)),
+                "declare target" => {
+                    let lists = directive.arguments.iter().chain(
+                        directive
+                            .clauses
+                            .iter()
+                            .filter(|it| matches!(it.name.as_str(), "to" | "enter"))
+                            .flat_map(|it| &it.arguments),
+                    );
+                    let visible = self.program.variables_at(directive.span.start);
+                    let named = |id: &SymbolId| {
+                        lists.clone().flat_map(|it| &it.items).any(|item| item.word == self.program[*id].name)
+                    };
+                    self.declared_on_device.extend(visible.into_iter().filter(named).collect::<Vec<_>>());
+                }
                 "declare reduction" => self.declares_reduction = true,
                 "requires" => {
                     self.has_unified_memory |=

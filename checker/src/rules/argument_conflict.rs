@@ -55,6 +55,21 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
                         .help("for both ways, write `tofrom`")
                 });
             }
+            ("worker" | "vector", [count]) => {
+                let size = if clause.name == "worker" { "num_workers" } else { "vector_length" };
+                let compute = std::iter::once(site).chain(site.sure_outer()).find(|it| it.is_compute());
+                if let Some(set) = compute
+                    .filter(|it| !it.directive.has_clause("device_type"))
+                    .and_then(|it| it.directive.clause(size))
+                {
+                    report
+                        .add(
+                            &count.span,
+                            format!("`{}` cannot have a count where `{size}` sets it", clause.name),
+                        )
+                        .related(&set.span, "it is set here");
+                }
+            }
             ("gang", items) if directive.has("loop") => {
                 items.iter().for_each(|item| gang(site, item, report))
             }

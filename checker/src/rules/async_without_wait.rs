@@ -16,17 +16,28 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(body: &Body, report: &mut Report) {
-    for fault in body.device_faults().iter().filter(|it| it.kind == DeviceFaultKind::StillQueued) {
+    for fault in body
+        .device_faults()
+        .iter()
+        .filter(|it| matches!(it.kind, DeviceFaultKind::StillQueued | DeviceFaultKind::EndsTooSoon))
+    {
         let queue = body.quote(&fault.cause);
         let wait = if body.program.model == Model::OpenAcc {
             format!("wait{}", queue.get("async".len()..).unwrap_or_default())
         } else {
             "taskwait".to_owned()
         };
-        let finding = report
-            .add(&fault.span, format!("the device may still be working on `{}`", body.name(fault.symbol)));
+        let (when, place) = if fault.kind == DeviceFaultKind::EndsTooSoon {
+            (" when this region copies it back", "the region's end")
+        } else {
+            ("", "it")
+        };
+        let finding = report.add(
+            &fault.span,
+            format!("the device may still be working on `{}`{when}", body.name(fault.symbol)),
+        );
         finding
             .under(&fault.cause, "the host does not wait for this")
-            .help(format!("put `{wait}` before it"));
+            .help(format!("put `{wait}` before {place}"));
     }
 }

@@ -76,7 +76,9 @@ struct Shapes<'b, 'a> {
 
 impl Shapes<'_, '_> {
     fn read<'e>(&self, statement: &'e Expr) -> Option<&'e Expr> {
-        let ExprKind::Assign(None, _, value) = &statement.kind else { return None };
+        let (ExprKind::Assign(None, _, value) | ExprKind::Associate(_, value)) = &statement.kind else {
+            return None;
+        };
         let is_reference =
             |it: &Expr| matches!(it.kind, ExprKind::Call(..)) && self.body.program.language != Language::C;
         let is_place = |it: &&Expr| {
@@ -91,7 +93,11 @@ impl Shapes<'_, '_> {
     }
 
     fn write<'e>(&self, statement: &'e Expr) -> Option<&'e Expr> {
-        if let ExprKind::Assign(None, target, _) = &statement.kind { Some(target) } else { None }
+        if let ExprKind::Assign(None, target, _) | ExprKind::Associate(target, _) = &statement.kind {
+            Some(target)
+        } else {
+            None
+        }
     }
 
     fn update<'e>(&self, statement: &'e Expr) -> Option<&'e Expr> {

@@ -43,6 +43,7 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
         for (at, item) in clause.modifiers().iter().enumerate() {
             let known = match clause.name.as_str() {
                 "if" => directive.leaves.iter().map(|leaf| leaf.name).collect(),
+                _ if !site.is_acc() && directive.has(&item.word) => continue,
                 "reduction" if at + 1 < clause.modifiers().len() => {
                     vec!["inscan", "task", "default", "original"]
                 }

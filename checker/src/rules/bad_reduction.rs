@@ -53,7 +53,7 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
                 report
                     .add(&expr.span, format!("`{name}` cannot be changed, so it cannot hold a reduction"))
                     .related(&symbol.span, "it is declared here");
-            } else if let Some(kind) = misfit(word, symbol.element)
+            } else if let Some(kind) = misfit(word, symbol.element, body.is_fortran())
                 .filter(|_| symbol.kind == SymbolKind::Variable && !body.unit.declares_reduction)
             {
                 report
@@ -65,7 +65,7 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
 }
 
 /// The type's name, if the operator does not apply to it.
-fn misfit(operator: &str, element: Type) -> Option<&'static str> {
+fn misfit(operator: &str, element: Type, is_fortran: bool) -> Option<&'static str> {
     let name = match element {
         Type::Integer => "an integer",
         Type::Real => "a floating-point number",
@@ -77,6 +77,7 @@ fn misfit(operator: &str, element: Type) -> Option<&'static str> {
         "iand" | "ior" | "ieor" => element == Type::Integer,
         "&" | "|" | "^" => matches!(element, Type::Integer | Type::Logical),
         ".and." | ".or." | ".eqv." | ".neqv." => element == Type::Logical,
+        "+" | "-" | "*" | "max" | "min" if is_fortran && element == Type::Logical => false,
         "max" | "min" => element != Type::Complex,
         _ => true,
     };

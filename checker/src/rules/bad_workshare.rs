@@ -31,6 +31,15 @@ fn check(site: Site, report: &mut Report) {
             StatementKind::Expression(Expr { kind: ExprKind::Call(..), .. }) => {
                 (&statement.span, "a CALL", "move it out, under `single`")
             }
+            StatementKind::If(None, _)
+                if !site.body.quote(&statement.span).to_ascii_lowercase().contains("where") =>
+            {
+                (
+                    &first_line(site, &statement.span),
+                    "an IF or a SELECT",
+                    "use WHERE, or test outside the construct",
+                )
+            }
             StatementKind::Transfer { .. } => {
                 (&statement.span, "input or output", "move it out, under `single`")
             }

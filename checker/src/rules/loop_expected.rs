@@ -8,7 +8,7 @@ pub(super) const RULE: Rule = Rule {
         stand in between, not even a brace.",
     example: "
  #pragma omp parallel for
--while (i < n) a[i++] = 0;
+-while (a[0] > 0) step(a);
 +for (i = 0; i < n; i++) a[i] = 0;
 ",
     check: Check::Construct(check),

@@ -35,7 +35,10 @@ fn check(site: Site, report: &mut Report) {
             && body.copy_of(body.nodes[site.id].parent, id).is_some_and(|it| it.node >= outer.id)
             && body.copy_of(site.id, id).is_some_and(|it| it.node < site.id)
     };
+    let has_effect = body.has_unknown_effects(site.id)
+        || body.uses_in(site.id).any(|it| it.mode.may_write() && body.is_shared_in(&it, outer.id));
     if is_deliberate
+        || !has_effect
         || body.uses_in(site.id).any(|it| is_threads_own(it.symbol))
         || body.conditions(site.id, outer.id).next().is_some()
     {

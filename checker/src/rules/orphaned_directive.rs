@@ -24,11 +24,13 @@ fn check(site: Site, report: &mut Report) {
     let is_in = |leaves: &[&str]| parent.is_some_and(|it| leaves.contains(&it.directive.last()));
     let span = &directive.name_span;
     match directive.first() {
-        "section" if is_sure && !is_in(&["sections"]) => drop(
-            report.add(span, "`section` is not directly inside `sections`").help("put `sections` around it"),
-        ),
+        "section" if is_sure && !is_in(&["sections"]) => {
+            report.add(span, "`section` is not directly inside `sections`").help("put `sections` around it");
+        }
         "scan" if is_sure && !is_in(&["for", "do", "simd"]) => {
-            drop(report.add(span, "`scan` is not directly inside a loop with `reduction(inscan, ...)`"))
+            report
+                .add(span, "`scan` is not directly inside a loop")
+                .help("put it in a loop with `reduction(inscan, ...)`");
         }
         "cancel" | "cancellation point" if is_sure => {
             let Some(kind) = directive.clauses.iter().find(|it| it.spec.is_some() && it.name != "if") else {
@@ -64,28 +66,23 @@ fn ordered(site: Site, report: &mut Report) {
     else {
         return;
     };
-    let is_doacross = site.directive.association() == Association::Standalone;
-    let (message, fix) = match outer.directive.clause("ordered") {
-        _ if !outer.directive.is_whole() || !site.directive.is_whole() => return,
-        _ if !outer.directive.has_any(&["for", "do"]) => ("`ordered` is not inside a worksharing loop", None),
-        None if is_doacross => (
-            "this `ordered` needs `ordered(n)` on its loop",
-            outer.file().add_clause(outer.directive, "ordered", "1"),
-        ),
-        None => (
-            "`ordered` is in a loop that has no `ordered` clause",
-            outer.file().add_clause(outer.directive, "ordered", ""),
-        ),
-        Some(clause) if is_doacross && clause.items().is_empty() => {
-            ("this `ordered` needs a number of loops in its loop's `ordered` clause", None)
-        }
-        Some(clause) if !is_doacross && !clause.items().is_empty() => {
-            ("a loop with `ordered(n)` takes `ordered doacross`, not an `ordered` block", None)
-        }
-        Some(_) => return,
+    let is_loop = outer.directive.has_any(&["for", "do"]);
+    if !outer.directive.is_whole() || is_loop && outer.directive.has_clause("ordered") {
+        return;
+    }
+    let problem = if is_loop {
+        "is in a loop that has no `ordered` clause"
+    } else {
+        "is not inside a worksharing loop"
     };
-    let finding = report.add(&site.directive.name_span, message);
+    let finding = report.add(&site.directive.name_span, format!("`ordered` {problem}"));
     finding.related(&outer.directive.span, format!("it is in this {}", outer.title()));
-    fix.as_ref().map(|fix| finding.help(fix.title.to_lowercase() + " there"));
-    finding.suggestion(fix);
+    if is_loop {
+        let depth = if site.directive.association() == Association::Standalone { "1" } else { "" };
+        finding.help("add `ordered` to that directive").suggestion(site.file().add_clause(
+            outer.directive,
+            "ordered",
+            depth,
+        ));
+    }
 }

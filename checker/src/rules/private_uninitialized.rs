@@ -27,7 +27,7 @@ fn check(site: Site, report: &mut Report) {
                     && site.loops().any(|(at, _)| body.counted(at).is_some_and(|it| it.index == id));
             if is_started
                 || symbol.kind != SymbolKind::Variable
-                || matches!(symbol.element, Type::Record)
+                || symbol.element == Type::Record && body.program.language != Language::C
                 || symbol.element == Type::Unknown && body.program.language == Language::Cpp
             {
                 continue;

@@ -27,12 +27,15 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
     {
         let symbol = &body.program[id];
         if symbol.kind == SymbolKind::Variable
-            && matches!(symbol.storage, Storage::Automatic | Storage::Parameter)
+            && matches!(symbol.storage, Storage::Automatic | Storage::Parameter | Storage::Member)
         {
             let attribute = if body.is_fortran() { "`save`" } else { "`static`" };
             let finding = report.add(
                 &expr.span,
-                format!("`{}` cannot be threadprivate, because it does not outlast the call", body.name(id)),
+                format!(
+                    "`{}` cannot be threadprivate, because it does not last for the whole run",
+                    body.name(id)
+                ),
             );
             finding
                 .related(&symbol.span, "it is declared here")

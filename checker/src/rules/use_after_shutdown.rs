@@ -19,8 +19,14 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(body: &Body, report: &mut Report) {
     for fault in body.device_faults().iter().filter(|it| it.kind == DeviceFaultKind::AfterShutdown) {
-        let finding =
-            report.add(&fault.span, format!("`{}` is no longer on the device", body.name(fault.symbol)));
+        let name = body.name(fault.symbol);
+        if fault.span.start < fault.cause.start {
+            let finding =
+                report.add(&fault.cause, format!("this frees the device's `{name}`, which is still needed"));
+            finding.related(&fault.span, "this needs it later").help("move `shutdown` after the last use");
+            continue;
+        }
+        let finding = report.add(&fault.span, format!("`{name}` is no longer on the device"));
         finding
             .under(&fault.cause, "the device's data is lost here")
             .help("move `shutdown` after the last use, or put the data on the device again");

@@ -35,6 +35,9 @@ pub(super) struct Scope {
     pub(super) implicit: ImplicitTypes,
     /// The modules of this file that it uses whole.
     pub(super) uses: Vec<Name>,
+    /// Whether a USE statement gives something another name, or picks from an unseen module.
+    pub(super) renames: bool,
+    pub(super) is_class: bool,
     /// Whether a bare SAVE applies.
     pub(super) saves_all: bool,
 }
@@ -68,8 +71,8 @@ impl<'a> Builder<'a> {
     }
 
     pub(super) fn open_scope(&mut self, start: usize) {
-        let Scope { hides, implicit, .. } = *self.scope();
-        self.scopes.push(Scope { start, hides, implicit, ..Scope::default() });
+        let Scope { hides, renames, implicit, .. } = *self.scope();
+        self.scopes.push(Scope { start, hides, renames, implicit, ..Scope::default() });
     }
 
     pub(super) fn close_scope(&mut self, end: usize) -> Scope {
@@ -111,7 +114,8 @@ impl<'a> Builder<'a> {
 
     pub(super) fn close_function(&mut self, outer: usize, body: Vec<Statement>, end: usize) {
         let scope = self.close_scope(end);
-        let sees_hidden = scope.hides || self.context.is_open || self.context.headers_have_directives;
+        let sees_hidden =
+            scope.hides || scope.renames || self.context.is_open || self.context.headers_have_directives;
         let function = self.function();
         function.sees_hidden = sees_hidden;
         (function.body, function.span.end) = (body, end);

@@ -3,7 +3,7 @@
 use super::builder::Builder;
 use super::token::{DirectiveTokens, Kind, Token, pair_brackets, span_of, split, top_level};
 use super::{Arguments, Clause, Directive, Expr, ExprKind, Item, Misspelling, Name, directive_name};
-use crate::tables::{Items, Layout, Leaf, Presence, Takes, clauses_of};
+use crate::tables::{Items, Layout, Presence, Takes, clauses_of};
 use crate::{Form, Language, Model, Span};
 
 impl Builder<'_> {
@@ -52,7 +52,7 @@ impl Builder<'_> {
         };
         let Some(leaf) = directive.leaves.last() else { return directive };
         let mut at = 0;
-        directive.arguments = self.arguments(&rest, &mut at, leaf.takes, &[]);
+        directive.arguments = self.arguments(&rest, &mut at, leaf.takes, false);
         while let Some(token) = rest.get(at) {
             at += 1;
             match token.kind {
@@ -72,8 +72,12 @@ impl Builder<'_> {
 
     fn clause(&mut self, directive: &Directive, word: &Token, tokens: &[Token], at: &mut usize) -> Clause {
         let spec = directive.model.clause(&word.text, &directive.leaves);
-        let named = if word.text == "if" { &directive.leaves[..] } else { &[] };
-        let arguments = self.arguments(tokens, at, spec.map_or(Takes::FREE, |spec| spec.takes), named);
+        // Since OpenMP 6.0 any clause, and not only `if`, may name the part of the construct that it is for.
+        let starts_with_leaf = matches!(tokens.get(*at + 1..*at + 3), Some([leaf, colon]) if colon.text == ":" && directive.has(&leaf.text));
+        let names_leaf = directive.model == Model::OpenMp
+            && (word.text == "if"
+                || starts_with_leaf && spec.is_some_and(|it| it.takes.modifiers.since("*").is_none()));
+        let arguments = self.arguments(tokens, at, spec.map_or(Takes::FREE, |spec| spec.takes), names_leaf);
         let is_near_known = || {
             directive_name::nearest(&word.text, clauses_of(&directive.leaves).map(|it| it.0)).is_some()
                 || directive.model.other().clause(&word.text, &[]).is_some()
@@ -89,13 +93,13 @@ impl Builder<'_> {
         }
     }
 
-    /// Reads the brackets at `at`, if there are any. `named` are the leaves whose names may be modifiers.
+    /// Reads the brackets at `at`, if there are any. `names_leaf` admits a directive's name as a modifier.
     fn arguments(
         &mut self,
         tokens: &[Token],
         at: &mut usize,
         takes: Takes,
-        named: &[&Leaf],
+        names_leaf: bool,
     ) -> Option<Arguments> {
         let open = tokens.get(*at).filter(|token| token.text == "(")?;
         let close = if open.reach > 0 { *at + open.reach as usize } else { tokens.len() };
@@ -119,7 +123,7 @@ impl Builder<'_> {
         } else if takes.layout == Layout::Labels {
             arguments.items = self.labelled_items(inside, takes, &place);
         } else {
-            self.modified_items(inside, takes, !named.is_empty(), &mut arguments);
+            self.modified_items(inside, takes, names_leaf, &mut arguments);
         }
         Some(arguments)
     }
@@ -135,7 +139,9 @@ impl Builder<'_> {
         let takes_colon = names_leaf || !takes.modifiers.is_empty();
         arguments.extra_colon = colons.get(usize::from(takes_colon)).map(|&at| inside[at].span.clone());
         let (modifiers, items) = match colons.first().filter(|_| takes_colon) {
-            Some(&at) if takes.layout == Layout::After => (Some(&inside[at + 1..]), &inside[..at]),
+            Some(&at) if takes.layout == Layout::After && !names_leaf => {
+                (Some(&inside[at + 1..]), &inside[..at])
+            }
             Some(&at) => (Some(&inside[..at]), &inside[at + 1..]),
             None => (None, inside),
         };

@@ -37,7 +37,8 @@ pub(super) struct DirectiveTokens {
 
 impl Token {
     pub(super) fn new(kind: Kind, text: &[u8], span: Span, is_expanded: bool) -> Token {
-        let text = if kind == Kind::Text { Name::default() } else { Name::from_utf8_lossy(text) };
+        let text =
+            if kind == Kind::Text { Name::default() } else { Name::new(String::from_utf8_lossy(text)) };
         Token { kind, text, span, is_expanded, reach: 0 }
     }
 

@@ -220,7 +220,7 @@ impl<'a> Cursor<'a, '_, '_> {
         let name = declarator.name.as_ref()?;
         let earlier = self.builder.lookup(&name.text).filter(|_| self.builder.owner == 0);
         let was_thread_private = earlier.is_some_and(|id| self.builder.symbol(id).is_thread_private);
-        let id = self.builder.declare(name, kind);
+        let (id, is_member) = (self.builder.declare(name, kind), self.builder.scope().is_class);
         let symbol = self.builder.symbol(id);
         symbol.element = if specifiers.is_atomic { Type::Record } else { specifiers.element };
         symbol.shape = declarator.shape;
@@ -228,7 +228,10 @@ impl<'a> Cursor<'a, '_, '_> {
         symbol.is_alias = declarator.is_reference;
         symbol.is_thread_private = specifiers.is_thread_local || was_thread_private;
         if specifiers.is_static || specifiers.is_thread_local {
-            symbol.storage = Storage::Static;
+            // OpenMP has rules of its own for static members.
+            (symbol.storage, symbol.may_be_hidden) = (Storage::Static, is_member);
+        } else if is_member {
+            symbol.storage = Storage::Member;
         }
         Some(id)
     }

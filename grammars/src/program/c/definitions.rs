@@ -6,7 +6,7 @@ use crate::Language;
 use crate::program::builder::Builder;
 use crate::program::cursor::Cursor;
 use crate::program::token::{Kind, Token, split, top_level};
-use crate::program::{FunctionKind, Name, Statement, StatementKind, Storage, SymbolKind, Type};
+use crate::program::{FunctionKind, Name, Statement, SymbolKind, Type};
 use crate::{Association, Class};
 
 impl Cursor<'_, '_, '_> {
@@ -134,18 +134,10 @@ impl Cursor<'_, '_, '_> {
             self.builder.open_scope(span.start);
             // Members may be declared further down, or in a base class.
             self.builder.scope().hides = true;
+            self.builder.scope().is_class = true;
             let members = self.builder.cursor(inside).definitions();
             self.builder.close_scope(span.end);
-            for member in members {
-                match member.kind {
-                    StatementKind::Declare { symbol, .. }
-                        if self.builder.symbol(symbol).kind == SymbolKind::Variable =>
-                    {
-                        self.builder.symbol(symbol).storage = Storage::Member;
-                    }
-                    _ => output.push(member),
-                }
-            }
+            output.extend(members);
         }
         element
     }

@@ -119,8 +119,8 @@ impl Parser<'_> {
         };
         let kind =
             if has("external") || has("intrinsic") { SymbolKind::Procedure } else { SymbolKind::Variable };
-        let [is_array, is_saved, is_constant, is_pointer, is_allocatable, is_input] =
-            ["dimension", "save", "parameter", "pointer", "allocatable", "intent(in)"].map(has);
+        let [is_array, is_saved, is_constant, is_pointer, is_allocatable, is_input, is_value] =
+            ["dimension", "save", "parameter", "pointer", "allocatable", "intent(in)", "value"].map(has);
         for entity in split(&list.tokens(), ",") {
             let Some(name) = entity.first().filter(|token| token.kind == Kind::Word) else {
                 // A Cray pointer, or a common block in SAVE.
@@ -147,6 +147,8 @@ impl Parser<'_> {
                 symbol.kind = SymbolKind::Constant(value.filter(|_| symbol.element == Type::Integer));
             } else if is_saved || equals.is_some() {
                 symbol.storage = Storage::Static;
+            } else if is_value {
+                symbol.storage = Storage::Automatic;
             }
             let kind = StatementKind::Declare { symbol: id, sizes: Vec::new(), value: None };
             output.extend(element.map(|_| Statement { kind, span: name.span.clone() }));
@@ -192,9 +194,8 @@ impl Parser<'_> {
             .map_or(0, |at| at + 2);
         let Some(module) = tokens.get(start).map(|token| &token.text) else { return };
         let is_only = tokens.get(start + 3).is_some_and(|token| token.text == ":");
+        let is_runtime = ["omp_lib", "openacc", "iso_c_binding"].iter().any(|name| module.starts_with(name));
         if !is_only {
-            let is_runtime =
-                ["omp_lib", "openacc", "iso_c_binding"].iter().any(|name| module.starts_with(name));
             let hides = self.builder.module(module).map_or(!is_runtime, |scope| scope.hides);
             let scope = self.builder.scope();
             scope.hides |= hides;
@@ -202,6 +203,8 @@ impl Parser<'_> {
         }
         for item in split(tokens.get(start + if is_only { 4 } else { 2 }..).unwrap_or_default(), ",") {
             let (Some(local), Some(remote)) = (item.first(), item.last()) else { continue };
+            self.builder.scope().renames |=
+                item.len() > 1 || self.builder.module(module).is_none() && !is_runtime;
             match self.builder.module(module).and_then(|scope| self.builder.lookup_in(scope, &remote.text, 0))
             {
                 Some(id) => self.builder.import(local.text.clone(), id),

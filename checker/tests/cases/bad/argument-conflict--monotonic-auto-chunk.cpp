@@ -1,0 +1,10 @@
+// expect: error 6-6
+#include <vector>
+struct Body { double x, v; };
+void drift(std::vector<Body> &bodies, double dt)
+{
+  #pragma omp parallel for schedule(monotonic: auto, 32)
+  for (auto &b : bodies) {
+    b.x += dt * b.v;
+  }
+}

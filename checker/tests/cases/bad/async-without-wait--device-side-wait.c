@@ -1,0 +1,11 @@
+// expect: warning 6-10
+typedef double real;
+
+real first_after(int n, real *a)
+{
+#pragma acc parallel loop copy(a[0:n]) async(1)
+  for (int i = 0; i < n; i++)
+    a[i] = a[i] * a[i];
+#pragma acc wait(1) async(2)
+  return a[0];
+}

@@ -1,0 +1,14 @@
+! expect: error 8-9
+module fluxes
+contains
+  subroutine momentum(rho, u, f)
+    real, intent(in) :: rho(:), u(:)
+    real, intent(out) :: f(:)
+    integer :: i
+    !$ACC PARALLEL LOOP COPYIN(rho, &
+    !$OMP& u) COPYOUT(f)
+    do i = 1, size(f)
+      f(i) = rho(i) * u(i)
+    end do
+  end subroutine
+end module

@@ -1,0 +1,11 @@
+! expect: hint 5-5
+program start
+  implicit none
+  real :: a(32)
+  !$acc init
+  !$acc kernels copyout(a)
+  a = 1.0
+  !$acc end kernels
+  print *, a(1)
+  print *, a(32)
+end program

@@ -1,0 +1,11 @@
+C expect: error 4-5
+      SUBROUTINE ROT(N, X, Y)
+      REAL X(N), Y(N), TEMP
+C$OMP PARALLEL DO PRIVATE(I, TEMP)
+C$OMP& shared(n, x, y, temp)
+      DO 10 I = 1, N
+         TEMP = X(I)
+         X(I) = Y(I)
+         Y(I) = -TEMP
+   10 CONTINUE
+      END

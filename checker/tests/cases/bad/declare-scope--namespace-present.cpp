@@ -1,0 +1,11 @@
+// expect: error 4-4
+namespace tables {
+double lut[3] = {0.25, 0.5, 0.25};
+#pragma acc declare present(lut)
+
+#pragma acc routine seq
+double weight(int k)
+{
+  return lut[k % 3];
+}
+}

@@ -1,0 +1,12 @@
+! expect: error 7-10
+subroutine apply_mask(n, land, sst)
+  implicit none
+  integer :: n, i
+  logical :: land(n)
+  real :: sst(n)
+  !$acc parallel loop default(none) firstprivate(n) &
+  !$acc   copy(sst)
+  do i = 1, n
+    if (land(i)) sst(i) = 0.0
+  end do
+end subroutine

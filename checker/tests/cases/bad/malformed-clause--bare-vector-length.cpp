@@ -1,0 +1,10 @@
+// expect: error 5-5
+struct Ramp {
+  static void fill(double *out, int count, double h)
+  {
+    #pragma acc parallel loop vector_length copyout(out[0:count])
+    for (int k = 0; k < count; ++k) {
+      out[k] = h * k;
+    }
+  }
+};

@@ -1,0 +1,10 @@
+C expect: error 6-8
+      SUBROUTINE ACCUM(N, A, TOT)
+      REAL A(N), TOT
+C$OMP PARALLEL DO
+      DO 10 I = 1, N
+C$OMP CRITICAL (SUMLCK)
+         TOT = TOT + A(I)
+C$OMP END CRITICAL
+   10 CONTINUE
+      END

@@ -1,0 +1,13 @@
+// expect: warning 9-11
+void two_steps(int n, double *a, double *b)
+{
+#pragma omp parallel
+  {
+#pragma omp for
+    for (int i = 0; i < n; i++)
+      a[i] *= 2.0;
+#pragma omp parallel for
+    for (int i = 0; i < n; i++)
+      b[i] += a[i];
+  }
+}

@@ -1,0 +1,10 @@
+C expect: error 5-6
+      SUBROUTINE TABLE(N, Y)
+      REAL Y(N)
+C     TABULATE THE SQUARES
+C$OMP PARALLEL DO SHARED(Y)
+      DO 70 STEP = 1, N
+         Y(INT(STEP)) = STEP*STEP
+   70 CONTINUE
+      RETURN
+      END

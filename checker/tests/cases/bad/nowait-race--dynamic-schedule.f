@@ -1,0 +1,16 @@
+C expect: warning 6-13
+      SUBROUTINE TWOPAS(N, A, B)
+      INTEGER N, I
+      REAL A(N), B(N)
+C$OMP PARALLEL
+C$OMP DO SCHEDULE(DYNAMIC)
+      DO 10 I = 1, N
+         A(I) = SQRT(REAL(I))
+   10 CONTINUE
+C$OMP END DO NOWAIT
+C$OMP DO SCHEDULE(DYNAMIC)
+      DO 20 I = 1, N
+         B(I) = B(I) + A(I)
+   20 CONTINUE
+C$OMP END PARALLEL
+      END

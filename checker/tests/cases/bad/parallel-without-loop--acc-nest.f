@@ -1,0 +1,12 @@
+C expect: warning 5-8
+      SUBROUTINE ADDM(N, A, B)
+      INTEGER N, I, J
+      REAL A(N,N), B(N,N)
+C$ACC PARALLEL COPY(A) COPYIN(B)
+      DO 20 J = 1, N
+         DO 10 I = 1, N
+            A(I,J) = A(I,J) + B(I,J)
+   10    CONTINUE
+   20 CONTINUE
+C$ACC END PARALLEL
+      END

@@ -1,0 +1,10 @@
+! expect: hint 6-8
+subroutine offset(n, z, dz)
+  implicit none
+  integer :: n, i
+  real :: z(n), dz
+  !$omp target simd map(tofrom: z)
+  do i = 1, n
+    z(i) = z(i) + dz
+  end do
+end subroutine

@@ -1,0 +1,11 @@
+// expect: hint 6-8
+void evolve(int n, double *u, double t_end)
+{
+  double t = 0.0;
+  while (t < t_end) {
+#pragma acc parallel loop copy(u[0:n])
+    for (int i = 0; i < n; i++)
+      u[i] -= 0.01 * u[i];
+    t += 0.01;
+  }
+}

@@ -1,0 +1,12 @@
+C expect: warning 6-12
+      SUBROUTINE FLIP(N, A)
+      INTEGER N, I
+      REAL A(N), WORK(N)
+      WORK = A
+C$ACC ENTER DATA COPYIN(WORK)
+C$ACC PARALLEL LOOP PRESENT(WORK) COPYOUT(A)
+      DO 10 I = 1, N
+         A(I) = WORK(N+1-I)
+   10 CONTINUE
+      RETURN
+      END

@@ -1,0 +1,11 @@
+C expect: error 6-6
+      SUBROUTINE VSCAL(N, S, X)
+      INTEGER N, I
+      REAL S, X(N)
+C$OMP PARALLEL SHARED(X)
+C$OMP FOR SCHEDULE(STATIC)
+      DO 10 I = 1, N
+         X(I) = S*X(I)
+   10 CONTINUE
+C$OMP END PARALLEL
+      END

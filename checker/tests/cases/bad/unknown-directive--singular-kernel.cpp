@@ -1,0 +1,11 @@
+// expect: error 6-6
+namespace blas {
+template <typename T>
+void scal(int n, T alpha, T *x)
+{
+  #pragma acc kernel loop independent copy(x[0:n])
+  for (int i = 0; i < n; ++i)
+    x[i] *= alpha;
+}
+template void scal<float>(int, float, float *);
+}

@@ -1,0 +1,13 @@
+C expect: warning 6-12
+      PROGRAM CUBES
+      INTEGER I
+      REAL X(100)
+      DATA X /100*2.0/
+C$OMP TARGET DATA MAP(TO: X)
+C$OMP TARGET TEAMS DISTRIBUTE PARALLEL DO
+      DO 10 I = 1, 100
+         X(I) = X(I)**3
+   10 CONTINUE
+C$OMP END TARGET DATA
+      PRINT *, SUM(X)
+      END

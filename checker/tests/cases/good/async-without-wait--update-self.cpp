@@ -1,0 +1,18 @@
+// expect: none
+#include <vector>
+
+double probe(std::vector<double> &field, int at)
+{
+  double *f = field.data();
+  const int n = field.size();
+  double seen;
+#pragma acc data copyin(f[0:n])
+  {
+#pragma acc parallel loop async(3)
+    for (int i = 0; i < n; ++i) f[i] *= 0.5;
+#pragma acc update self(f[0:n]) async(3)
+#pragma acc wait(3)
+    seen = f[at];
+  }
+  return seen;
+}

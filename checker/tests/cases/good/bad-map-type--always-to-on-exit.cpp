@@ -1,0 +1,11 @@
+// expect: none
+template <typename T> struct DeviceView {
+  T *ptr; int n;
+  DeviceView(T *p, int len) : ptr(p), n(len) {
+    #pragma omp target enter data map(to: ptr[0:n])
+  }
+  ~DeviceView() {
+    #pragma omp target exit data map(always, from: ptr[0:n])
+  }
+};
+template struct DeviceView<int>;

@@ -1,0 +1,10 @@
+// expect: none
+void halve(int n, double *u)
+{
+#pragma omp target data map(tofrom: u[0:n])
+    {
+#pragma omp target teams distribute parallel for
+        for (int i = 0; i < n; i++)
+            u[i] *= 0.5;
+    }
+}

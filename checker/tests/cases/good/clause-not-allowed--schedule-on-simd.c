@@ -1,0 +1,10 @@
+// expect: none
+#define N 512
+static float gain[N];
+void amplify(float *restrict sig)
+{
+    int k;
+#pragma omp simd simdlen(8)
+    for (k = 0; k < N; k++)
+        sig[k] *= gain[k];
+}

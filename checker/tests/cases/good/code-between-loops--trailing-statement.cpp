@@ -1,0 +1,12 @@
+// expect: none
+namespace la {
+void identity(float *a, int n)
+{
+  #pragma acc parallel loop gang copyout(a[0:n*n])
+  for (int r = 0; r < n; ++r) {
+    for (int c = 0; c < n; ++c)
+      a[r * n + c] = 0.f;
+    a[r * n + r] = 1.f;
+  }
+}
+}

@@ -1,0 +1,11 @@
+C expect: none
+      SUBROUTINE SCALE2(N, A, B)
+      INTEGER N, I
+      REAL A(N), B(N)
+C$OMP PARALLEL DO SHARED(A, B)
+C$OMP&SCHEDULE(GUIDED)
+      DO 30 I = 1, N
+         A(I) = 2.0*B(I)
+   30 CONTINUE
+      RETURN
+      END

@@ -1,0 +1,10 @@
+C expect: none
+      SUBROUTINE ACCUM(N, A, TOT)
+      REAL A(N), TOT
+C$OMP PARALLEL DO
+      DO 10 I = 1, N
+C$OMP CRITICAL (SUMLCK)
+         TOT = TOT + A(I)
+C$OMP END CRITICAL (SUMLCK)
+   10 CONTINUE
+      END

@@ -1,0 +1,11 @@
+C expect: none
+      SUBROUTINE BIGGST(N, A, BIG)
+      REAL A(N), BIG
+C$OMP PARALLEL DO
+      DO I = 1, N
+C$OMP CRITICAL
+         IF (A(I) .GT. BIG) BIG = A(I)
+C$OMP END CRITICAL
+      END DO
+C$OMP END PARALLEL DO
+      END

@@ -1,0 +1,17 @@
+// expect: none
+#include <vector>
+
+double survival(const std::vector<double> &risk)
+{
+  auto product = [&](int lo, int hi) {
+    double p = 1.0;
+#pragma omp parallel
+    {
+#pragma omp for reduction(* : p)
+      for (int i = lo; i < hi; ++i)
+        p *= 1.0 - risk[i];
+    }
+    return p;
+  };
+  return product(0, (int)risk.size());
+}

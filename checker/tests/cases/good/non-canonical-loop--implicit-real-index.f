@@ -1,0 +1,11 @@
+C expect: none
+      SUBROUTINE TABLE(N, Y)
+      REAL Y(N)
+      INTEGER STEP
+C     TABULATE THE SQUARES
+C$OMP PARALLEL DO SHARED(Y)
+      DO 70 STEP = 1, N
+         Y(INT(STEP)) = STEP*STEP
+   70 CONTINUE
+      RETURN
+      END

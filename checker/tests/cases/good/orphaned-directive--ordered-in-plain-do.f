@@ -1,0 +1,14 @@
+C expect: none
+      SUBROUTINE DUMP(N, A)
+      REAL A(N)
+C$OMP PARALLEL
+C$OMP DO SCHEDULE(DYNAMIC) ORDERED
+      DO 50 I = 1, N
+         IF (A(I) .GT. 0.0) THEN
+C$OMP ORDERED
+            WRITE (6,*) I, A(I)
+C$OMP END ORDERED
+         END IF
+   50 CONTINUE
+C$OMP END PARALLEL
+      END

@@ -1,0 +1,11 @@
+// expect: none
+#include <vector>
+
+struct Body { double x, vx; };
+
+void advance(std::vector<Body> &bodies, double dt)
+{
+#pragma omp parallel for num_threads(8)
+  for (auto &b : bodies)
+    b.x += dt * b.vx;
+}

@@ -1,0 +1,13 @@
+// expect: none
+typedef struct { float gain, offset; } calib;
+
+void calibrate(int n, float *v, float g)
+{
+  calib c = { g, 0.5f };
+#pragma acc parallel copy(v[0:n]) firstprivate(c)
+  {
+#pragma acc loop gang vector
+    for (int i = 0; i < n; i++)
+      v[i] = c.gain * v[i] + c.offset;
+  }
+}

@@ -1,0 +1,12 @@
+// expect: none
+#include <math.h>
+
+void tabulate(int n, double lo, double hi, double *tab)
+{
+  double h = (hi - lo) / n, x;
+#pragma omp parallel for private(x) firstprivate(h)
+  for (int i = 0; i < n; i++) {
+    x = lo + i * h;
+    tab[i] = sin(x);
+  }
+}

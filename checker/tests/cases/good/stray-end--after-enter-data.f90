@@ -1,0 +1,12 @@
+! expect: none
+subroutine offset(n, z)
+  implicit none
+  integer :: n, i
+  real :: z(n)
+  !$acc enter data copyin(z)
+  !$acc parallel loop present(z)
+  do i = 1, n
+    z(i) = z(i) + 1.0
+  end do
+  !$acc exit data copyout(z)
+end subroutine

@@ -1,0 +1,10 @@
+! expect: none
+SUBROUTINE FLIP(N, S)
+  INTEGER :: N, I, S(N)
+  !$OMP PARALLEL DO
+  DO I = 1, N
+    S(I) = -S(I)
+  ENDDO
+  !$OMP END PARALLEL DO
+  S(1) = 0
+END SUBROUTINE

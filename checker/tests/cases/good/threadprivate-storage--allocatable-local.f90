@@ -1,0 +1,12 @@
+! expect: none
+module scratch
+contains
+  subroutine smooth(n, x)
+    integer, intent(in) :: n
+    real, intent(inout) :: x(n)
+    real, allocatable, save :: work(:)
+    !$omp threadprivate(work)
+    work = 0.5 * x
+    x = work
+  end subroutine
+end module

@@ -1,0 +1,14 @@
+// expect: none
+int count_above(int n, int limit)
+{
+  int table[64];
+  for (int i = 0; i < 64; ++i) table[i] = i * n;
+  if (limit < 0) return 64;
+#pragma acc enter data copyin(table)
+  int c = 0;
+#pragma acc parallel loop present(table) reduction(+:c)
+  for (int i = 0; i < 64; ++i)
+    c += table[i] > limit;
+#pragma acc exit data delete(table)
+  return c;
+}

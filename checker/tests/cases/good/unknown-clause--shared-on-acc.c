@@ -1,0 +1,11 @@
+// expect: none
+typedef double real_t;
+void triad(int n, real_t s, real_t *restrict a, const real_t *restrict b)
+{
+#pragma acc parallel loop gang vector \
+        copyout(a[0:n]) \
+        copyin(b[0:n])
+    for (int i = 0; i < n; i++) {
+        a[i] = s * b[i];
+    }
+}

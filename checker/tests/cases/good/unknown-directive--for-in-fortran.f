@@ -1,0 +1,11 @@
+C expect: none
+      SUBROUTINE VSCAL(N, S, X)
+      INTEGER N, I
+      REAL S, X(N)
+C$OMP PARALLEL SHARED(X)
+C$OMP DO SCHEDULE(STATIC)
+      DO 10 I = 1, N
+         X(I) = S*X(I)
+   10 CONTINUE
+C$OMP END PARALLEL
+      END

@@ -1,0 +1,253 @@
+//! Every rule on its own example, and on the files in `cases`, whose expectations are model-labelled.
+//!
+//! Line 1 of a file in `cases/bad` gives the least severity and the lines of its one mistake. A name that starts with
+//! `RULE--` gives the rule too. A file in `cases/good` has no error and no warning.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use accinst_checker::{Finding, Options, RULES, Severity, apply, check, suppress};
+use accinst_grammars::program::Surroundings;
+use accinst_grammars::tables::Version;
+use accinst_grammars::{Dialect, Source};
+use proptest::prelude::*;
+use proptest::test_runner::TestRunner;
+
+fn source(name: &str, text: &[u8]) -> Source {
+    Source::scan(text.to_vec(), Dialect::of_unit(Path::new(name)).unwrap()).unwrap()
+}
+
+fn findings_with(name: &str, text: &[u8], options: &Options) -> Vec<Finding> {
+    let source = source(name, text);
+    let mut surroundings = Surroundings::default();
+    surroundings.missing = source.includes().iter().collect();
+    check(&source, &surroundings, options)
+}
+
+fn findings(name: &str, text: impl AsRef<[u8]>) -> Vec<Finding> {
+    findings_with(name, text.as_ref(), &Options::default())
+}
+
+/// Each finding's rule and line.
+fn summary(name: &str, text: impl AsRef<[u8]>) -> Vec<(&'static str, usize)> {
+    let line = |finding: &Finding| text.as_ref()[..finding.span.start].split(|&byte| byte == b'\n').count();
+    findings(name, &text).iter().map(|finding| (finding.rule, line(finding))).collect()
+}
+
+fn cases(kind: &str) -> Vec<(String, String)> {
+    let folder = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("tests/cases").join(kind);
+    let read = |path: PathBuf| {
+        (path.file_name().unwrap().to_str().unwrap().to_owned(), fs::read_to_string(path).unwrap())
+    };
+    let mut cases: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| read(entry.unwrap().path())).collect();
+    cases.sort();
+    assert!(cases.len() > 10);
+    cases
+}
+
+#[test]
+fn each_rule_finds_its_example_and_accepts_the_mend() {
+    for rule in RULES {
+        let side = |dropped: char| {
+            let lines = rule.example.lines().skip(1).filter(|line| !line.starts_with(dropped));
+            let code: String = lines.map(|line| format!("{}\n", &line[1..])).collect();
+            match () {
+                _ if code.contains("SUBROUTINE") => ("a.f", code),
+                _ if code.contains("!$") || code.contains("subroutine") => ("a.f90", code),
+                _ if code.contains("main(") => ("a.c", code),
+                _ => (
+                    "a.c",
+                    format!(
+                        "void f(int n, int m, double *a, double *b, double s) {{\nint i, j; double t;\n{code}}}\n"
+                    ),
+                ),
+            }
+        };
+        let mut options = Options::default();
+        options.openmp = (rule.name == "too-new").then_some(Version(45));
+        let rules = |(name, code): (&str, String)| -> Vec<_> {
+            let found = findings_with(name, code.as_bytes(), &options).into_iter();
+            found
+                .filter(|it| it.severity > Severity::Hint || it.rule == rule.name)
+                .map(|it| it.rule)
+                .collect()
+        };
+        assert_eq!(rules(side('+')), [rule.name]);
+        assert_eq!(rules(side('-')), [""; 0], "after mending {}", rule.name);
+    }
+}
+
+#[test]
+fn each_bad_case_is_found() {
+    let is_found = |(name, text): &(String, String)| {
+        let words: Vec<&str> = text.lines().next().unwrap().split([' ', '-']).skip(2).collect();
+        let lines = words[1].parse::<usize>().unwrap()..=words[words.len() - 1].parse().unwrap();
+        let least =
+            [Severity::Hint, Severity::Warning, Severity::Error].into_iter().find(|it| it.name() == words[0]);
+        findings(name, text).iter().zip(summary(name, text)).any(|(finding, (rule, line))| {
+            Some(finding.severity) >= least
+                && lines.contains(&line)
+                && name.split_once("--").is_none_or(|it| it.0 == rule)
+        })
+    };
+    let missed: Vec<_> = cases("bad")
+        .into_iter()
+        .filter(|case| !is_found(case))
+        .map(|(name, text)| (summary(&name, text), name))
+        .collect();
+    assert!(missed.is_empty(), "{missed:?}");
+}
+
+#[test]
+fn no_good_case_is_flagged() {
+    let flagged = cases("good")
+        .into_iter()
+        .flat_map(|(name, text)| findings(&name, text).into_iter().map(move |it| (name.clone(), it)));
+    let flagged: Vec<_> =
+        flagged.filter(|(_, it)| it.severity > Severity::Hint).map(|(name, it)| (name, it.message)).collect();
+    assert!(flagged.is_empty(), "{flagged:#?}");
+}
+
+#[test]
+fn files_as_people_save_them_give_the_same_findings() {
+    for (name, text) in cases("bad").into_iter().chain(cases("good")) {
+        let (first, rest) = text.split_once('\n').unwrap();
+        let mut variants = vec![
+            text.replace('\n', "\r\n").into_bytes(),
+            format!("\u{feff}{text}").into_bytes(),
+            [first.as_bytes(), b" caf\xe9\n", rest.as_bytes()].concat(),
+            text.trim_end().as_bytes().to_vec(),
+        ];
+        if name.ends_with(".f90") || name.ends_with(".f") {
+            variants.extend([text.to_uppercase().into_bytes(), text.to_lowercase().into_bytes()]);
+        }
+        for variant in variants {
+            assert_eq!(
+                summary(&name, &variant),
+                summary(&name, &text),
+                "{}",
+                String::from_utf8_lossy(&variant)
+            );
+        }
+    }
+}
+
+#[test]
+fn fixes_settle_and_bring_no_new_error() {
+    let mut mended = 0;
+    for (name, original) in cases("bad") {
+        let mut text = original.clone().into_bytes();
+        let settles = (0..5).any(|_| {
+            let found = findings(&name, &text);
+            let applied;
+            (text, applied) = apply(&text, found.iter().filter_map(|it| Some(&it.fix.as_ref()?.edit)));
+            applied == 0
+        });
+        let errors =
+            |text: &[u8]| findings(&name, text).iter().filter(|it| it.severity == Severity::Error).count();
+        assert!(
+            settles && errors(&text) <= errors(original.as_bytes()),
+            "{name}:\n{}",
+            String::from_utf8_lossy(&text)
+        );
+        mended += usize::from(text != original.as_bytes() && findings(&name, &text).is_empty());
+    }
+    assert!(mended >= 15, "{mended}");
+}
+
+#[test]
+fn a_suppression_silences_any_finding_and_nothing_else() {
+    for (name, text) in cases("bad") {
+        let found = findings(&name, &text);
+        let (suppressed, _) = apply(text.as_bytes(), [&suppress(&source(&name, text.as_bytes()), &found[0])]);
+        let others = |found: &[Finding], rule| found.iter().filter(|it| it.rule != rule).count();
+        let after = findings(&name, &suppressed);
+        assert!(after.len() < found.len(), "{}", String::from_utf8_lossy(&suppressed));
+        assert_eq!(others(&after, found[0].rule), others(&found, found[0].rule), "{name}");
+    }
+}
+
+#[test]
+fn half_typed_code_hides_nothing_in_the_next_function() {
+    let later_c = "\nvoid later(int n, double *a, double s)\n{\n#pragma omp parallel for\n  for (int i = 0; i < n; i++) s += a[i];\n#pragma omp barier\n}\n";
+    let later_fortran = "\nsubroutine later(n, a, s)\n  real :: a(n)\n  !$omp parallel do\n  do i = 1, n\n    s = s + a(i)\n  end do\n  !$omp barier\nend subroutine\n";
+    let shared = cases("bad")
+        .into_iter()
+        .chain(cases("good"))
+        .filter(|(name, text)| !name.contains("--") && !name.ends_with(".f") && !text.contains("#if"));
+    for (name, text) in shared {
+        let lines: Vec<&str> = text.lines().collect();
+        for (at, line) in lines.iter().enumerate().take(lines.len() - 1).skip(1) {
+            for kept in [0, line.len() / 2, line.len().saturating_sub(1)] {
+                let edited = [&lines[..at], &[&line[..kept]], &lines[at + 1..]].concat().join("\n");
+                let whole = edited.clone() + if name.ends_with(".f90") { later_fortran } else { later_c };
+                let later: Vec<_> = findings(&name, &whole)
+                    .into_iter()
+                    .filter(|it| it.span.start > edited.len())
+                    .map(|it| it.rule)
+                    .collect();
+                assert_eq!(later, ["missing-reduction", "unknown-directive"], "{whole}");
+            }
+        }
+    }
+}
+
+#[test]
+fn no_splice_of_cases_makes_a_rule_panic_or_point_outside_the_file() {
+    let all: Vec<_> = cases("bad").into_iter().chain(cases("good")).collect();
+    let pieces = prop::collection::vec((0..all.len(), 0..900usize, 0..400usize), 1..8);
+    let run = |pieces: Vec<(usize, usize, usize)>| {
+        let piece = |&(case, from, length): &(usize, usize, usize)| {
+            all[case].1.bytes().skip(from % all[case].1.len()).take(length)
+        };
+        let text: Vec<u8> = pieces.iter().flat_map(piece).collect();
+        for name in ["a.c", "a.cpp", "a.F90", "a.f"] {
+            for finding in findings(name, &text) {
+                let related = finding.related.iter().map(|it| &it.span);
+                for span in related.chain([&finding.span]).chain(finding.fix.as_ref().map(|it| &it.edit.span))
+                {
+                    prop_assert!(text.get(span.clone()).is_some(), "{finding:?}");
+                }
+            }
+        }
+        Ok(())
+    };
+    TestRunner::deterministic().run(&pieces, run).unwrap();
+}
+
+#[test]
+fn deep_and_long_code_is_passed_over_without_a_crash() {
+    let many = |text: &str| text.repeat(5000);
+    let c = [
+        many("{") + &many("}"),
+        format!("a = {}1{};", many("("), many(")")),
+        format!("a = 1{};", many("+a")),
+        many("if (a) ") + ";",
+        many("#pragma omp task\n") + ";",
+    ];
+    for body in c {
+        let text = format!("void f(int a) {{\n{body}\n}}\nvoid g(void) {{\n#pragma omp barier\n}}\n");
+        assert_eq!(findings("a.cpp", text).last().unwrap().rule, "unknown-directive");
+    }
+    for body in [
+        many("do\n") + &many("end do\n"),
+        format!("a = {}1{}\n", many("-("), many(")")),
+        many("if (a) ") + "stop\n",
+    ] {
+        let text = format!("subroutine f\n{body}end\nsubroutine g\n!$omp barier\nend\n");
+        assert_eq!(findings("a.f90", text).last().unwrap().rule, "unknown-directive");
+    }
+}
+
+#[test]
+fn a_finding_must_hold_in_every_branch_that_has_it() {
+    let with = |declaration: &str| {
+        let text = format!(
+            "void f(void) {{\n{declaration}\n#ifdef WIDE\n#pragma omp parallel private(t)\n;\n#endif\n}}\n"
+        );
+        findings("a.c", text).len()
+    };
+    assert_eq!((with("int u;"), with("#ifdef BIG\nint t;\n#endif")), (1, 0));
+    assert_eq!(summary("a.c", "#if 0\n#pragma omp barier\n#pragma opm barrier\n#endif\n"), []);
+    assert_eq!(summary("a.c", "#define N 2\nvoid f(void) {\n#if N > 2\n#pragma omp barier\n#endif\n}\n"), []);
+}
