@@ -87,6 +87,24 @@ impl Report {
 }
 
 impl Finding {
+    /// By place, and there the gravest first.
+    pub(crate) fn order(&self, other: &Finding) -> std::cmp::Ordering {
+        (self.span.start, other.severity, self.rule, &self.message).cmp(&(
+            other.span.start,
+            self.severity,
+            other.rule,
+            &other.message,
+        ))
+    }
+
+    pub(crate) fn spans_mut(&mut self) -> impl Iterator<Item = &mut Span> {
+        let related = self.related.iter_mut().map(|related| &mut related.span);
+        std::iter::once(&mut self.span)
+            .chain(related)
+            .chain(&mut self.directive)
+            .chain(self.fix.as_mut().map(|fix| &mut fix.edit.span))
+    }
+
     pub(crate) fn related(&mut self, span: &Span, message: impl Into<String>) -> &mut Finding {
         if *span != self.span {
             self.related.push(Related { span: span.clone(), message: message.into() });

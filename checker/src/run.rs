@@ -6,11 +6,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::{Body, File, Unit};
 use crate::finding::Report;
+use crate::recheck::{self, Checked, Procedure};
 use crate::rules::Check;
 use crate::{Finding, Options, RULES, suppression};
 
 /// The findings of a file, in source order.
-pub fn check(source: &Source, surroundings: &Surroundings, options: &Options) -> Vec<Finding> {
+pub fn check(source: &Source, surroundings: &Surroundings, options: &Options) -> Checked {
     let file = File::new(source, options);
     let mut report = Report { rule: RULES[0], directive: None, findings: Vec::new() };
     for rule in RULES {
@@ -19,28 +20,27 @@ pub fn check(source: &Source, surroundings: &Surroundings, options: &Options) ->
             check(&file, &mut report);
         }
     }
-    let mut findings = report.findings;
+    let (mut findings, mut procedures) = (report.findings, None);
     if source.may_hold_directives(&surroundings.headers) {
-        findings.extend(agreed(&file, Readings::new(source, surroundings)));
+        findings.extend(agreed(&file, Readings::new(source, surroundings), &mut procedures));
     }
     findings.retain_mut(|finding| {
         let level = options.levels.get(finding.rule).copied().unwrap_or(Some(finding.severity));
         level.map(|level| finding.severity = level).is_some()
     });
     suppression::filter(&file, &mut findings);
-    findings.sort_by(|a, b| {
-        (a.span.start, b.severity, a.rule, &a.message).cmp(&(b.span.start, a.severity, b.rule, &b.message))
-    });
-    findings
+    findings.sort_by(Finding::order);
+    Checked { findings, procedures: procedures.unwrap_or_default() }
 }
 
 /// The build's macros are unknown, so a finding stands only if every reading that has its places makes it too.
-fn agreed(file: &File, mut readings: Readings) -> Vec<Finding> {
+fn agreed(file: &File, mut readings: Readings, procedures: &mut Option<Vec<Procedure>>) -> Vec<Finding> {
     let mut found: Vec<(Finding, Model, FxHashSet<usize>)> = Vec::new();
     let mut index_of = FxHashMap::default();
     let mut models: Vec<Vec<Model>> = Vec::new();
     while let Some(reading) = readings.next() {
         for program in &reading.programs {
+            procedures.get_or_insert_with(|| recheck::procedures(file.source, program));
             for finding in check_program(file, program) {
                 let key = (finding.rule, finding.span.clone(), finding.message.clone());
                 let index = *index_of.entry(key).or_insert_with(|| {
@@ -83,6 +83,7 @@ fn check_program(file: &File, program: &Program) -> Vec<Finding> {
 }
 
 fn check_function(body: &Body, report: &mut Report) {
+    let earlier = report.findings.len();
     for rule in RULES.iter().filter(|rule| body.options().levels.get(rule.name) != Some(&None)) {
         report.rule = rule;
         match rule.check {
@@ -105,5 +106,12 @@ fn check_function(body: &Body, report: &mut Report) {
             }
             _ => {}
         }
+    }
+    // A suppression comment stands above a whole directive, so a finding about one clause is about all of it.
+    for finding in &mut report.findings[earlier..] {
+        let place = finding.directive.as_ref().unwrap_or(&finding.span).start;
+        let site =
+            body.sites_around(body.node_at(place)).next().filter(|site| site.directive.span.contains(&place));
+        finding.directive = site.map(|site| site.directive.span.clone()).or(finding.directive.take());
     }
 }

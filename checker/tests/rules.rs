@@ -21,7 +21,7 @@ fn findings_with(name: &str, text: &[u8], options: &Options) -> Vec<Finding> {
     let source = source(name, text);
     let mut surroundings = Surroundings::default();
     surroundings.missing = source.includes().iter().collect();
-    check(&source, &surroundings, options)
+    check(&source, &surroundings, options).findings
 }
 
 fn findings(name: &str, text: impl AsRef<[u8]>) -> Vec<Finding> {
@@ -250,4 +250,55 @@ fn a_finding_must_hold_in_every_branch_that_has_it() {
     assert_eq!((with("int u;"), with("#ifdef BIG\nint t;\n#endif")), (1, 0));
     assert_eq!(summary("a.c", "#if 0\n#pragma omp barier\n#pragma opm barrier\n#endif\n"), []);
     assert_eq!(summary("a.c", "#define N 2\nvoid f(void) {\n#if N > 2\n#pragma omp barier\n#endif\n}\n"), []);
+}
+
+#[test]
+fn checking_the_edited_procedure_alone_gives_the_findings_of_the_whole() {
+    let whole =
+        |name: &str, text: &[u8]| check(&source(name, text), &Surroundings::default(), &Options::default());
+    let pieces = [
+        "",
+        "\n",
+        "x",
+        "(",
+        "}",
+        "{",
+        "end\n",
+        "end do\n",
+        "s = s + 1\n",
+        "!$omp barrier\n",
+        "#pragma omp single\n",
+        "contains\n",
+        "/*",
+        "&\n",
+    ];
+    let edits =
+        prop::collection::vec((0..100_000usize, 0..10usize, prop::sample::select(pieces.to_vec())), 1..4);
+    let in_part = std::cell::Cell::new(0);
+    for (name, extension) in [("a.c", ".c"), ("a.f90", ".f90")] {
+        let shared = cases("bad").into_iter().filter(|(name, _)| {
+            name.ends_with(extension) && name.starts_with("omp-") && !name.contains("--")
+        });
+        let rename = |(at, (_, text)): (usize, (String, String))| {
+            ["stage", "relax", "evolve", "smooth"]
+                .iter()
+                .fold(text, |text, it| text.replace(it, &format!("{it}{at}")))
+        };
+        let original: String = shared.take(6).enumerate().map(rename).collect();
+        let run = |edits: Vec<(usize, usize, &str)>| {
+            let (mut old, mut checked) = (original.clone(), whole(name, original.as_bytes()));
+            for (at, length, piece) in edits {
+                let (mut new, start) = (old.clone(), at % old.len());
+                new.replace_range(start..old.len().min(start + length), piece);
+                let updated =
+                    checked.after_edit(old.as_bytes(), new.as_bytes(), |text| Some(whole(name, &text)));
+                (checked, old) = (whole(name, new.as_bytes()), new);
+                in_part.set(in_part.get() + usize::from(updated.is_some()));
+                prop_assert!(updated.is_none_or(|it| it.findings == checked.findings), "{old}");
+            }
+            Ok(())
+        };
+        TestRunner::deterministic().run(&edits, run).unwrap();
+    }
+    assert!(in_part.get() > 200, "{in_part:?}");
 }

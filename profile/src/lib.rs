@@ -1,5 +1,5 @@
 //! Profiles: the C runtime that writes them, their reader, and reports.
-//! Knows nothing of source text, compilers or terminals.
+//! Knows nothing of syntax, compilers or terminals.
 
 mod clock;
 mod model;
@@ -8,6 +8,7 @@ mod process;
 pub mod report;
 mod run;
 pub mod runtime;
+mod sources;
 
 use std::path::PathBuf;
 

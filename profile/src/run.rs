@@ -11,7 +11,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, io_error, process};
+use crate::{Error, io_error, process, sources};
 
 const FORMAT: &str = "accview-run";
 const VERSION: u64 = 1;
@@ -120,7 +120,7 @@ impl Recording {
         let old_files = process_files(&folder)?;
         let is_ours = fs::read(folder.join("run.json"))
             .is_ok_and(|text| bstr::ByteSlice::contains_str(&text[..], FORMAT));
-        let mut taken = ["run.json", "loss", "output.log"]
+        let mut taken = ["run.json", "loss", "output.log", sources::FILE_NAME]
             .map(|name| folder.join(name))
             .into_iter()
             .chain(old_files.clone());
@@ -130,7 +130,11 @@ impl Recording {
         if is_being_recorded(&folder) {
             return Err(Error::InUse(folder));
         }
-        old_files.iter().try_for_each(|path| fs::remove_file(path).map_err(io_error(path)))?;
+        let old_sources = Some(folder.join(sources::FILE_NAME)).filter(|path| path.exists());
+        old_files
+            .iter()
+            .chain(&old_sources)
+            .try_for_each(|path| fs::remove_file(path).map_err(io_error(path)))?;
         let lock = File::create(folder.join("loss"))
             .and_then(|mut file| file.write_all(&[0]).map(|()| file))
             .map_err(io_error(&folder))?;

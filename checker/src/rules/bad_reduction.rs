@@ -14,13 +14,17 @@ pub(super) const RULE: Rule = Rule {
     check: Check::Directive(check),
 };
 
-const IN_C: &[&str] = &["+", "*", "max", "min", "&", "|", "^", "&&", "||", "-"];
-const IN_FORTRAN: &[&str] =
-    &["+", "*", "max", "min", "iand", "ior", "ieor", ".and.", ".or.", ".eqv.", ".neqv.", "-"];
+/// The operators that need no declaration, but for the deprecated `-`.
+pub fn reduction_operators(language: Language) -> &'static [&'static str] {
+    match language.is_fortran() {
+        true => &["+", "*", "max", "min", "iand", "ior", "ieor", ".and.", ".or.", ".eqv.", ".neqv."],
+        false => &["+", "*", "max", "min", "&", "|", "^", "&&", "||"],
+    }
+}
 
 fn check(site: Site, directive: &Directive, report: &mut Report) {
     let (body, program) = (site.body, site.program());
-    let known = if body.is_fortran() { IN_FORTRAN } else { IN_C };
+    let known = reduction_operators(program.language);
     let may_be_declared = !site.is_acc() && (body.unit.declares_reduction || body.function.sees_hidden);
     for clause in directive.clauses.iter().filter(|it| it.name.ends_with("reduction") && takes(directive, it))
     {
@@ -28,12 +32,12 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
         let word = operator.word.as_str();
         let is_name = word.starts_with(|it: char| it.is_alphabetic() || it == '_' || it == ':')
             || word.len() > 2 && word.starts_with('.') && body.is_fortran();
-        if !(known.contains(&word) && operator.tokens == 1
+        if !((known.contains(&word) || word == "-") && operator.tokens == 1
             || is_name && (may_be_declared || operator.may_be_macro))
         {
             let finding = report
                 .add(&operator.span, format!("`{}` is not a reduction operator", body.quote(&operator.span)));
-            let names: Vec<_> = known[..known.len() - 1].iter().map(|it| format!("`{it}`")).collect();
+            let names: Vec<_> = known.iter().map(|it| format!("`{it}`")).collect();
             match nearest(word, known.iter().copied()).or((word == "sum").then_some("+")) {
                 Some(meant) => finding
                     .help(format!("did you mean `{meant}`?"))

@@ -72,6 +72,8 @@ use std::fmt::Write;
 
 use accinst_grammars::program::Directive;
 
+pub use bad_reduction::reduction_operators;
+
 use crate::Severity;
 use crate::analysis::{Body, File, Site, Unit};
 use crate::finding::Report;

@@ -33,14 +33,14 @@ pub enum Fixing {
 #[non_exhaustive]
 pub struct Outcome {
     /// Those with findings, in the order of their paths.
-    pub files: Vec<Checked>,
+    pub files: Vec<Flagged>,
     pub files_read: usize,
     pub fixes_applied: usize,
     pub remarks: Remarks,
 }
 
 #[non_exhaustive]
-pub struct Checked {
+pub struct Flagged {
     pub path: PathBuf,
     pub source: Source,
     pub findings: Vec<Finding>,
@@ -94,12 +94,16 @@ pub fn check(paths: &[PathBuf], workspace: &Workspace, fixing: Fixing) -> Result
     Ok(outcome)
 }
 
-fn check_file(path: &Path, workspace: &Workspace, fixing: Fixing) -> Result<(Option<Checked>, usize)> {
+/// A text without the timers that `accinst --in-place` put in it, if it has any.
+pub fn original(text: Vec<u8>) -> Result<Vec<u8>> {
+    Ok(accinst_instrumentor::strip(&text)?.unwrap_or(text))
+}
+
+fn check_file(path: &Path, workspace: &Workspace, fixing: Fixing) -> Result<(Option<Flagged>, usize)> {
     let text = project::read(path)?;
-    let original = accinst_instrumentor::strip(&text)?;
-    let is_instrumented = original.is_some();
-    let mut prepared = workspace.prepare(path, original.unwrap_or(text), None)?;
-    let (mut findings, mut applied) = (prepared.findings(), 0);
+    let is_instrumented = accinst_instrumentor::is_instrumented(&text);
+    let mut prepared = workspace.prepare(path, original(text)?, None)?;
+    let (mut findings, mut applied) = (prepared.checked().findings, 0);
     if fixing != Fixing::None {
         (prepared, findings, applied) = fix(prepared, findings, fixing)?;
     }
@@ -111,7 +115,7 @@ fn check_file(path: &Path, workspace: &Workspace, fixing: Fixing) -> Result<(Opt
         replace(path, prepared.source().text())?;
     }
     let denies_warnings = prepared.denies_warnings();
-    let checked = Checked { path: tidy(path), source: prepared.into_source(), findings, denies_warnings };
+    let checked = Flagged { path: tidy(path), source: prepared.into_source(), findings, denies_warnings };
     Ok(((!checked.findings.is_empty()).then_some(checked), applied))
 }
 
@@ -130,7 +134,7 @@ pub fn fix(
             break;
         }
         prepared = prepared.with_text(text)?;
-        (findings, total) = (prepared.findings(), total + applied);
+        (findings, total) = (prepared.checked().findings, total + applied);
     }
     Ok((prepared, findings, total))
 }

@@ -6,17 +6,17 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
-use accinst_checker::{Finding, Options};
+use accinst_checker::{Checked, Options};
 use accinst_grammars::program::Surroundings;
 use accinst_grammars::{Dialect, Include, Language, Source};
-use accinst_instrumentor::Patterns;
+use accinst_instrumentor::{File, Patterns, Target, plan, rewrite};
 use anyhow::{Context, Result, anyhow};
 
 use super::CheckSettings;
 use super::database::{self, Database};
 use crate::arguments::Invocation;
 use crate::config::Config;
-use crate::project;
+use crate::{Settings, project};
 
 /// Past this many headers, the rest count as not found.
 const MOST_HEADERS: usize = 500;
@@ -278,8 +278,29 @@ impl Prepared {
         surroundings
     }
 
-    pub fn findings(&self) -> Vec<Finding> {
+    pub fn checked(&self) -> Checked {
         accinst_checker::check(&self.source, &self.surroundings(), &self.options)
+    }
+
+    /// The text with timers, as `accinst` would write it.
+    pub fn instrumented(&self, path: &Path) -> Result<Vec<u8>> {
+        let file = |source: &Source, others: std::ops::Range<usize>| {
+            let includes = source.includes().iter().map(|_| None).chain(others.map(Some)).collect();
+            let (name, source) =
+                (path.display().to_string(), Source::scan(source.text().to_vec(), source.dialect())?);
+            anyhow::Ok(File { name, source, includes })
+        };
+        let headers = self.headers.iter().map(|header| file(header, 0..0));
+        let files: Vec<File> = [file(&self.source, 1..self.headers.len() + 1)]
+            .into_iter()
+            .chain(headers)
+            .collect::<Result<_>>()?;
+        let plan = plan(&files, &Settings::discover(path)?.options()?).swap_remove(0)?;
+        Ok(if plan.is_empty() {
+            self.source.text().to_vec()
+        } else {
+            rewrite(&self.source, &plan, &Target::Lasting)
+        })
     }
 
     /// The same file after an edit that leaves its includes alone.

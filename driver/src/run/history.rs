@@ -17,8 +17,8 @@ pub(super) fn home() -> Result<&'static Path> {
     Ok(home)
 }
 
-fn last_number() -> Option<u64> {
-    fs::read_dir(HOME)
+fn last_number(directory: &Path) -> Option<u64> {
+    fs::read_dir(directory.join(HOME))
         .ok()?
         .flatten()
         .filter_map(|entry| entry.file_name().to_str()?.strip_prefix("run-")?.parse().ok())
@@ -32,7 +32,7 @@ fn folder(number: u64) -> PathBuf {
 pub(super) fn new_folder() -> Result<PathBuf> {
     home()?;
     loop {
-        let folder = folder(last_number().unwrap_or(0) + 1);
+        let folder = folder(last_number(Path::new(".")).unwrap_or(0) + 1);
         match fs::create_dir(&folder) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
             result => return result.map(|()| folder).context("cannot make a folder in .accview"),
@@ -42,5 +42,10 @@ pub(super) fn new_folder() -> Result<PathBuf> {
 
 /// The newest run in the working directory.
 pub fn latest() -> Result<PathBuf> {
-    last_number().map(folder).context("there is no run under .accview here; record one with `accview run -- PROGRAM`, or name a run's folder")
+    latest_in(Path::new("")).context("there is no run under .accview here; record one with `accview run -- PROGRAM`, or name a run's folder")
+}
+
+/// The newest run that was started in a directory.
+pub fn latest_in(directory: &Path) -> Option<PathBuf> {
+    Some(directory.join(folder(last_number(directory)?)))
 }

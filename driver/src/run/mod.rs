@@ -17,7 +17,7 @@ use accinst_profile::{Ending, Profile, Recording};
 use anyhow::{Context, Result, anyhow, ensure};
 pub use console::{Console, Event, Remote, exit_as};
 use diagnosis::BuildFacts;
-pub use history::latest;
+pub use history::{latest, latest_in};
 
 use crate::Settings;
 use crate::cache::Builder;
@@ -78,7 +78,7 @@ impl Job {
             build.as_ref().map(|(_, facts)| facts),
             &executable,
         );
-        if let Err(error) = recording.save() {
+        if let Err(error) = profile.save_sources(&folder).and(recording.save()) {
             console.warn(&error.to_string());
         }
         Ok(Outcome::Ran { folder, status })

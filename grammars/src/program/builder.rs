@@ -103,6 +103,7 @@ impl<'a> Builder<'a> {
             body,
             is_broken: false,
             is_host: false,
+            is_interface: false,
             sees_hidden: false,
         });
         std::mem::replace(&mut self.owner, self.functions.len() - 1)

@@ -58,6 +58,8 @@ pub struct Function {
     pub is_broken: bool,
     /// Whether it holds procedures, which can use its variables unseen.
     pub is_host: bool,
+    /// Whether it only declares a Fortran procedure's interface.
+    pub is_interface: bool,
     /// Whether a module, a header or an include may declare things for it.
     pub sees_hidden: bool,
 }

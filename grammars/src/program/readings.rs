@@ -38,7 +38,6 @@ pub(super) struct Context<'a> {
 pub struct Readings<'a> {
     context: Context<'a>,
     planner: Planner<'a>,
-    models: Vec<Model>,
     done: Vec<Configuration<'a>>,
 }
 
@@ -80,12 +79,7 @@ impl<'a> Readings<'a> {
                 planner.want(Goal { branches: [tree.branch_at(offset), TOP], model, condition }, &[]);
             }
         }
-        Readings { context, planner, models: Vec::new(), done: Vec::new() }
-    }
-
-    /// Asks for a program of this model even where the file has none of its directives.
-    pub fn insist_on(&mut self, model: Model) {
-        self.models.push(model);
+        Readings { context, planner, done: Vec::new() }
     }
 
     /// Asks for readings that have the text at `offset` together with each other branch that may bear on it.
@@ -108,21 +102,16 @@ impl<'a> Readings<'a> {
     pub fn has(&self, reading: usize, offset: usize, model: Model) -> bool {
         self.done[reading].is_active(offset) && self.done[reading].enables(model)
     }
-
-    /// Whether every reading that the file needs fitted within the limit.
-    pub fn is_exhausted(&self) -> bool {
-        self.done.len() < MOST_READINGS
-    }
 }
 
 impl Iterator for Readings<'_> {
     type Item = Reading;
 
     fn next(&mut self) -> Option<Reading> {
-        let configuration = self.is_exhausted().then(|| self.planner.next())??;
+        let configuration = (self.done.len() < MOST_READINGS).then(|| self.planner.next())??;
         let programs = match self.context.source.dialect().language {
-            Language::Fortran(form) => fortran::read(&self.context, form, &configuration, &self.models),
-            Language::C | Language::Cpp => c::read(&self.context, &configuration, &self.models),
+            Language::Fortran(form) => fortran::read(&self.context, form, &configuration),
+            Language::C | Language::Cpp => c::read(&self.context, &configuration),
         };
         self.done.push(configuration);
         Some(Reading { programs })

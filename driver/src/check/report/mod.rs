@@ -12,7 +12,7 @@ pub use sarif::sarif;
 use serde::Serialize;
 pub use text::{summary, text};
 
-use super::{Checked, Outcome};
+use super::{Flagged, Outcome};
 
 /// Lines and columns start at 1, columns count characters, and the end is the first place after the span.
 #[derive(Clone, Copy, Serialize)]
@@ -24,12 +24,12 @@ struct Place {
 }
 
 struct Locator<'a> {
-    file: &'a Checked,
+    file: &'a Flagged,
     lines: LineIndex<'a>,
 }
 
 impl Locator<'_> {
-    fn new(file: &Checked) -> Locator<'_> {
+    fn new(file: &Flagged) -> Locator<'_> {
         Locator { file, lines: LineIndex::new(&file.source) }
     }
 

@@ -18,14 +18,13 @@ use super::{FunctionKind, Name, Program, Storage, SymbolKind};
 use crate::preprocessor::Configuration;
 use crate::{Language, Model, words};
 
-pub(super) fn read(context: &Context, configuration: &Configuration, insisted: &[Model]) -> Vec<Program> {
+pub(super) fn read(context: &Context, configuration: &Configuration) -> Vec<Program> {
     let (all, directives) = tokens::read(context, configuration);
     let model_of = |token: &Token| match token.kind {
         Kind::Directive(index) => Some(directives[index as usize].model),
         _ => None,
     };
-    let is_wanted =
-        |model: &Model| insisted.contains(model) || directives.iter().any(|it| it.model == *model);
+    let is_wanted = |model: &Model| directives.iter().any(|it| it.model == *model);
     let read_model = |model: Model| {
         let mut tokens: Vec<Token> =
             all.iter().filter(|it| model_of(it) != Some(model.other())).cloned().collect();

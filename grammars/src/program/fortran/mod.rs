@@ -36,17 +36,10 @@ struct Parser<'a> {
     unattached: Vec<Vec<&'static Leaf>>,
 }
 
-pub(super) fn read(
-    context: &Context,
-    form: Form,
-    configuration: &Configuration,
-    insisted: &[Model],
-) -> Vec<Program> {
+pub(super) fn read(context: &Context, form: Form, configuration: &Configuration) -> Vec<Program> {
     let file = Rows::read(context, form, configuration);
     let is_wanted = |model: &Model| {
-        insisted.contains(model)
-            || file.directives.iter().any(|it| it.model == *model)
-            || file.orphans.iter().any(|(of, ..)| of == model)
+        file.directives.iter().any(|it| it.model == *model) || file.orphans.iter().any(|(of, ..)| of == model)
     };
     let read_model = |model: Model| {
         let is_own =

@@ -31,6 +31,7 @@ impl Parser<'_> {
             _ => (FunctionKind::Fragment, None),
         };
         let outer = self.builder.open_function(name.unwrap_or_default(), kind, row.span.start);
+        self.builder.function().is_interface = is_interface;
         let is_extension = text.bytes.starts_with(b"submodule") || text.bytes.starts_with(b"moduleprocedure");
         self.builder.scope().hides |= is_extension || is_interface || is_included;
         if kind != FunctionKind::Fragment {

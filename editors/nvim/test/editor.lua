@@ -1,0 +1,60 @@
+-- Drives the plugin in headless Neovim: `nvim --clean -l editor.lua`, in a folder that holds tests/editor/*.
+
+vim.opt.runtimepath:prepend(vim.fs.dirname(vim.fs.dirname(arg[0])))
+vim.cmd('runtime plugin/accinst.lua | filetype on')
+vim.lsp.enable('acclsp')
+vim.cmd.edit('solver.f90')
+local buffer, window = vim.api.nvim_get_current_buf(), vim.api.nvim_get_current_win()
+
+local function eventually(what, check)
+  assert(vim.wait(90000, check, 20), 'gave up waiting for ' .. what)
+end
+
+local function text(of)
+  return table.concat(vim.api.nvim_buf_get_lines(of, 0, -1, false), '\n')
+end
+
+local function hints()
+  local found = {}
+  for _, hint in ipairs(vim.lsp.inlay_hint.get({ bufnr = buffer })) do
+    found[hint.inlay_hint.position.line + 1] = hint.inlay_hint.label
+  end
+  return found
+end
+
+eventually('a diagnostic', function() return #vim.diagnostic.get(buffer) > 0 end)
+local diagnostic = vim.diagnostic.get(buffer)[1]
+assert(diagnostic.code == 'unknown-directive' and diagnostic.lnum == 12, vim.inspect(diagnostic))
+
+vim.api.nvim_win_set_cursor(0, { 13, 11 })
+vim.lsp.buf.code_action({ apply = true, filter = function(action) return action.isPreferred end })
+eventually('the quick fix', function() return #vim.diagnostic.get(buffer) == 0 end)
+assert(vim.fn.getline(13) == '    !$omp parallel do reduction(+: total)', vim.fn.getline(13))
+
+vim.api.nvim_buf_set_text(buffer, 7, -1, 7, -1, { ' sche' })
+local at_end = { textDocument = { uri = vim.uri_from_bufnr(0) }, position = { line = 7, character = 26 } }
+local _, answer = next(vim.lsp.buf_request_sync(buffer, 'textDocument/completion', at_end, 90000))
+local labels = vim.tbl_map(function(item) return item.label end, answer.result)
+assert(vim.list_contains(labels, 'schedule') and not vim.list_contains(labels, 'nowait'), vim.inspect(labels))
+vim.api.nvim_buf_set_text(buffer, 7, -1, 7, -1, { 'dule(static)' })
+
+vim.api.nvim_win_set_cursor(0, { 15, 7 })
+vim.lsp.buf.hover()
+eventually('a hover', function() return vim.b[buffer].lsp_floating_preview ~= nil end)
+local hover = text(vim.api.nvim_win_get_buf(vim.b[buffer].lsp_floating_preview))
+assert(hover:find('`total` is a **reduction** variable', 1, true), hover)
+
+vim.cmd.Accview()
+vim.api.nvim_set_current_win(window)
+eventually('the hints of the run', function() return (hints()[13] or ''):match('%% · 40 calls$') end)
+vim.api.nvim_buf_set_lines(buffer, 0, 0, false, { '! A new first line.' })
+vim.api.nvim_buf_set_text(buffer, 10, -1, 10, -1, { ' + 1' })
+eventually('a stale hint', function() return (hints()[9] or ''):match('stale$') end)
+assert(hints()[14]:match('40 calls$'), vim.inspect(hints()))
+
+vim.cmd.AccinstInstrumented()
+eventually('the instrumented text', function() return text(0):find('accinst format', 1, true) end)
+
+vim.cmd.checkhealth('accinst')
+eventually('the health check', function() return text(0):find('the server is enabled, and 1 running', 1, true) end)
+assert(not text(0):find('ERROR'), text(0))

@@ -1,0 +1,125 @@
+// Drives the packaged extension in code-server, with Chromium. Run it in a folder that holds tests/editor/*, with
+// accinst's commands, code-server and chromium on the path. SCREENSHOT names a file for a picture.
+
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { after, before, test } from "node:test";
+import { fileURLToPath } from "node:url";
+
+import { chromium } from "playwright-core";
+
+const home = mkdtempSync(join(tmpdir(), "code-server-"));
+const folders = ["--user-data-dir", home, "--extensions-dir", join(home, "extensions"), "--config", join(home, "config.yaml")];
+const env = { ...process.env, EXTENSIONS_GALLERY: "{}" };
+let server, browser, page;
+
+before(async () => {
+  mkdirSync(join(home, "User"));
+  const settings = { "workbench.startupEditor": "none", "workbench.colorTheme": "Default Dark Modern", "chat.disableAIFeatures": true, "editor.minimap.enabled": false, "files.autoSave": "off", "workbench.secondarySideBar.defaultVisibility": "hidden" };
+  writeFileSync(join(home, "User", "settings.json"), JSON.stringify(settings));
+  execFileSync("code-server", [...folders, "--install-extension", fileURLToPath(new URL("../accinst.vsix", import.meta.url))], { env });
+  const offline = ["--disable-telemetry", "--disable-update-check", "--disable-workspace-trust", "--disable-getting-started-override"];
+  server = spawn("code-server", [...folders, ...offline, "--auth", "none", "--bind-addr", "127.0.0.1:0"], { env, detached: true });
+  let address;
+  for await (const line of createInterface({ input: server.stdout })) {
+    if ((address = line.match(/listening on (http:\S+)/)?.[1])) break;
+  }
+  server.stdout.resume();
+  server.stderr.resume();
+  const executablePath = execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
+  browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"] });
+  page = await browser.newPage({ viewport: { width: 1100, height: 620 } });
+  page.setDefaultTimeout(Number(process.env.PATIENCE_MS ?? 90_000));
+  await page.goto(`${address}?folder=${encodeURIComponent(process.cwd())}`);
+});
+
+after(async () => {
+  await browser?.close();
+  if (server) {
+    process.kill(-server.pid, "SIGKILL");
+    await once(server, "exit");
+  }
+  rmSync(home, { recursive: true, force: true, maxRetries: 5 });
+});
+
+const shows = (selector, hasText) => page.locator(selector, { hasText }).first().waitFor();
+
+async function pick(text, row) {
+  await page.keyboard.press("F1");
+  await page.locator(".quick-input-box input").fill(text);
+  await shows(".quick-input-list .monaco-list-row.focused", row);
+  await page.keyboard.press("Enter");
+}
+const command = (title) => pick(`>${title}`, title);
+const goTo = (line, column) => pick(`:${line}:${column}`, `${line}`);
+
+async function open(name) {
+  await page.locator(".explorer-item", { hasText: name }).dblclick();
+  await shows(".tab.active", name);
+}
+
+test("a mistake is marked, and its quick fix mends it", async () => {
+  await open("solver.f90");
+  await page.locator(".squiggly-error").waitFor();
+  await goTo(13, 12);
+  await command("Quick Fix...");
+  await shows(".action-widget .monaco-list-row", "Replace `paralel do` with `parallel do`");
+  await page.keyboard.press("Enter");
+  await page.locator(".squiggly-error").waitFor({ state: "detached" });
+  await command("File: Save");
+  await page.locator(".tab.active:not(.dirty)").waitFor();
+  assert.match(readFileSync("solver.f90", "utf8"), /!\$omp parallel do reduction/);
+});
+
+test("a clause is completed", async () => {
+  await goTo(8, 200);
+  await page.keyboard.type(" sche", { delay: 80 });
+  await shows(".suggest-widget .monaco-list-row.focused", "schedule");
+  await page.keyboard.press("Tab");
+  await page.keyboard.press("Control+Space");
+  await shows(".suggest-widget .monaco-list-row.focused", "static");
+  await page.keyboard.press("Tab");
+  await shows(".view-line", /parallel\sdo\sschedule\(static\)/);
+});
+
+test("the command runs accview, and the run's times appear", async () => {
+  await command("accinst: Run accview");
+  await shows(".quick-input-title", "Arguments for accview");
+  await page.keyboard.press("Enter");
+  await shows(".view-line", /reduction.*s\s·\s[\d.]+%\s·\s40\scalls$/);
+  await command("Terminal: Kill All Terminals");
+});
+
+test("hover says how a variable is shared", async () => {
+  await goTo(15, 8);
+  await command("Show or Focus Hover");
+  await shows(".monaco-hover", "is a reduction variable");
+  await page.keyboard.press("Escape");
+});
+
+test("a hint goes stale when its region changes, and the new mistake is explained", async () => {
+  await goTo(10, 200);
+  await page.keyboard.type(" + u(i - 1)", { delay: 30 });
+  await page.keyboard.press("Escape");
+  await shows(".view-line", /calls\s·\sstale/);
+  await page.locator(".squiggly-warning").waitFor();
+  await command("View: Focus Problems");
+  await shows(".markers-panel", "a neighbouring iteration");
+  if (process.env.SCREENSHOT) {
+    await goTo(13, 25);
+    await command("Show or Focus Hover");
+    await shows(".monaco-hover", "partial result");
+    await page.screenshot({ path: process.env.SCREENSHOT });
+  }
+});
+
+test("the instrumented form is shown beside the file", async () => {
+  await open("solver.f90");
+  await command("accinst: Show Instrumented Source");
+  await shows(".monaco-diff-editor .view-line", /accinst/);
+});

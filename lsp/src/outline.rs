@@ -1,0 +1,106 @@
+//! Every directive of a document with its region, from all the readings that it takes to see them.
+
+use std::collections::BTreeMap;
+
+use accinst_driver::check::Prepared;
+use accinst_grammars::Span;
+use accinst_grammars::program::{Construct, Function, Program, Readings, Statement, StatementKind};
+
+use crate::tokens::{self, Token};
+
+#[derive(Default)]
+pub(crate) struct Outline {
+    /// In source order.
+    pub(crate) regions: Vec<Region>,
+    pub(crate) tokens: Vec<Token>,
+}
+
+pub(crate) struct Region {
+    /// Such as `omp parallel for`.
+    pub(crate) title: String,
+    pub(crate) directive: Span,
+    pub(crate) name: Span,
+    pub(crate) end_name: Option<Span>,
+    /// The directive, its code and its END.
+    pub(crate) extent: Span,
+    pub(crate) function: String,
+}
+
+impl Outline {
+    pub(crate) fn new(prepared: &Prepared) -> Outline {
+        let (mut regions, mut tokens) = (BTreeMap::new(), Vec::new());
+        let (source, surroundings) = (prepared.source(), prepared.surroundings());
+        let readings =
+            source.may_hold_directives(&surroundings.headers).then(|| Readings::new(source, &surroundings));
+        for program in readings.into_iter().flatten().flat_map(|reading| reading.programs) {
+            visit(&program, &mut |function, statement| match &statement.kind {
+                StatementKind::Construct(construct) => {
+                    let region = Region::new(function, construct, &statement.span);
+                    regions.entry((region.directive.start, region.title.clone())).or_insert_with(|| {
+                        std::iter::once(&construct.directive)
+                            .chain(&construct.end)
+                            .for_each(|it| tokens::of(source, it, &mut tokens));
+                        region
+                    });
+                }
+                StatementKind::StrayEnd(directive) => tokens::of(source, directive, &mut tokens),
+                _ => {}
+            });
+        }
+        tokens.sort_by_key(|token| token.span.start);
+        tokens.dedup_by(|next, kept| next.span.start < kept.span.end);
+        Outline { regions: regions.into_values().collect(), tokens }
+    }
+}
+
+impl Region {
+    fn new(function: &Function, construct: &Construct, statement: &Span) -> Region {
+        let directive = &construct.directive;
+        let name = if directive.leaves.is_empty() { "?".to_owned() } else { directive.name() };
+        Region {
+            title: format!(
+                "{} {}{name}",
+                directive.model.sentinel(),
+                if directive.is_end { "end " } else { "" }
+            ),
+            directive: directive.span.clone(),
+            name: directive.name_span.clone(),
+            end_name: construct.end.as_ref().map(|end| end.name_span.clone()),
+            extent: directive.span.start..statement.end.max(directive.span.end),
+            function: function.name.to_string(),
+        }
+    }
+}
+
+/// Visits every statement, outer ones first.
+pub(crate) fn visit<'a>(program: &'a Program, visitor: &mut impl FnMut(&'a Function, &'a Statement)) {
+    fn walk<'a>(
+        function: &'a Function,
+        statements: &'a [Statement],
+        visitor: &mut impl FnMut(&'a Function, &'a Statement),
+    ) {
+        for statement in statements {
+            visitor(function, statement);
+            statement.bodies().for_each(|body| walk(function, body, visitor));
+        }
+    }
+    program.functions.iter().for_each(|function| walk(function, &function.body, visitor));
+}
+
+/// The last directive, END directives included, that starts at or before an offset.
+pub(crate) fn directive_before(
+    program: &Program,
+    offset: usize,
+) -> Option<&accinst_grammars::program::Directive> {
+    let mut all = Vec::new();
+    visit(program, &mut |_, statement| match &statement.kind {
+        StatementKind::Construct(construct) => {
+            all.extend(std::iter::once(&construct.directive).chain(&construct.end))
+        }
+        StatementKind::StrayEnd(directive) => all.push(&**directive),
+        _ => {}
+    });
+    all.into_iter()
+        .filter(|directive| directive.span.start <= offset)
+        .max_by_key(|directive| directive.span.start)
+}

@@ -1,0 +1,88 @@
+//! The latest run's figures, on the directives that they belong to.
+
+mod matching;
+mod runs;
+
+use std::fmt::Write;
+
+use accinst_profile::report::{count, duration};
+use accinst_profile::{Profile, Region, State};
+pub(crate) use runs::Runs;
+use tower_lsp::lsp_types::{InlayHint, InlayHintLabel, InlayHintTooltip};
+
+use crate::document::Snapshot;
+use crate::hover::markdown;
+
+pub(crate) struct Timing {
+    /// The directive in the document.
+    pub(crate) directive: accinst_grammars::Span,
+    label: String,
+    /// In Markdown.
+    pub(crate) detail: String,
+}
+
+impl Timing {
+    fn new(directive: accinst_grammars::Span, profile: &Profile, region: &Region, is_stale: bool) -> Timing {
+        let calls = format!("{} call{}", count(region.calls), if region.calls == 1 { "" } else { "s" });
+        let share = profile.share(region).map(|share| format!("{:.1}%", 100.0 * share));
+        let mut parts: Vec<String> = region
+            .times
+            .map(|times| duration(times.inclusive))
+            .into_iter()
+            .chain(share.clone())
+            .chain([calls.clone()])
+            .collect();
+        parts.extend((profile.state == State::Running).then(|| "running".to_owned()));
+        parts.extend(is_stale.then(|| "stale".to_owned()));
+
+        let threads = format!("{} thread{}", region.threads, if region.threads == 1 { "" } else { "s" });
+        let mut detail = format!("**{calls}**, on {threads}\n");
+        match region.times {
+            Some(times) => {
+                let _ = write!(
+                    detail,
+                    "\n- {} in all, and {} without the regions inside it",
+                    duration(times.inclusive),
+                    duration(times.exclusive)
+                );
+                share.iter().for_each(|share| {
+                    _ = write!(
+                        detail,
+                        "\n- {share} of the run's {}, on its busiest thread and without those regions",
+                        duration(profile.wall_s)
+                    )
+                });
+                times.range.iter().for_each(|&(least, most)| {
+                    _ = write!(detail, "\n- calls take {} to {}", duration(least), duration(most))
+                });
+            }
+            None => detail += "\nIt was counted, and not timed.",
+        }
+        detail += match profile.state {
+            _ if profile.loss.is_some() => "\n\nSome data was lost, so these are lower bounds.",
+            State::Running => "\n\nThe program is still running.",
+            State::Interrupted => "\n\nThe program was killed, so these hold up to that moment.",
+            State::Finished => "",
+        };
+        if is_stale {
+            detail += "\n\n**Stale:** the region has changed since this run. Build and run again.";
+        }
+        Timing { directive, label: parts.join(" · "), detail }
+    }
+
+    pub(crate) fn hint(self, snapshot: &Snapshot) -> InlayHint {
+        // After any comment, at the end of the directive's last line.
+        let line = snapshot.document.position(self.directive.end).line;
+        let end = snapshot.document.offset(tower_lsp::lsp_types::Position::new(line, u32::MAX));
+        InlayHint {
+            position: snapshot.document.position(end),
+            label: InlayHintLabel::String(self.label),
+            kind: None,
+            text_edits: None,
+            tooltip: Some(InlayHintTooltip::MarkupContent(markdown(self.detail))),
+            padding_left: Some(true),
+            padding_right: None,
+            data: None,
+        }
+    }
+}

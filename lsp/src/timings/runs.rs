@@ -1,0 +1,122 @@
+//! Finds and follows the latest run near each open document.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::SystemTime;
+
+use accinst_driver::run::latest_in;
+use accinst_profile::{Error, Profile, State};
+
+use super::Timing;
+use super::matching::Baseline;
+use crate::document::Snapshot;
+
+/// By their folders.
+#[derive(Default)]
+pub(crate) struct Runs(Mutex<HashMap<PathBuf, Run>>);
+
+#[derive(Clone)]
+struct Run {
+    profile: Arc<Profile>,
+    /// When its `run.json` last changed, once the run is over.
+    stamp: Option<SystemTime>,
+    /// The real path of each region's file.
+    files: Arc<Vec<Option<PathBuf>>>,
+    /// Each file as it was when the run started.
+    baselines: HashMap<PathBuf, Arc<Baseline>>,
+}
+
+/// accview keeps runs where it is started, which is above the source or in a build folder beside it.
+fn folders(paths: &[PathBuf], roots: &[PathBuf]) -> BTreeSet<PathBuf> {
+    let above: BTreeSet<&Path> = paths.iter().flat_map(|path| path.ancestors().skip(1)).collect();
+    let below = roots
+        .iter()
+        .flat_map(|root| root.read_dir().into_iter().flatten().take(200).flatten().map(|entry| entry.path()));
+    let places = above.into_iter().flat_map(|folder| [folder.to_owned(), folder.join("build")]).chain(below);
+    places.filter_map(|place| latest_in(&place)).collect()
+}
+
+impl Runs {
+    fn lock(&self) -> MutexGuard<'_, HashMap<PathBuf, Run>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Reads what is new, and returns whether there was any.
+    pub(crate) fn refresh(&self, paths: &[PathBuf], roots: &[PathBuf], warn: impl Fn(String)) -> bool {
+        let folders = folders(paths, roots);
+        let has_lost_one = self.lock().extract_if(|folder, _| !folders.contains(folder)).count() > 0;
+        self.read(folders, warn) | has_lost_one
+    }
+
+    /// Reads the runs near a document that has just been opened, without waiting for the next refresh.
+    pub(crate) fn discover(&self, path: &Path, roots: &[PathBuf], warn: impl Fn(String)) {
+        let mut folders = folders(&[path.to_owned()], roots);
+        folders.retain(|folder| !self.lock().contains_key(folder));
+        self.read(folders, warn);
+    }
+
+    fn read(&self, folders: BTreeSet<PathBuf>, warn: impl Fn(String)) -> bool {
+        let mut has_changed = false;
+        for folder in folders {
+            let stamp = folder.join("run.json").metadata().and_then(|it| it.modified()).ok();
+            if self.lock().get(&folder).is_some_and(|run| run.stamp.is_some() && run.stamp == stamp) {
+                continue;
+            }
+            let (profile, stamp) = match Profile::read(&folder) {
+                Ok(profile) if profile.state == State::Running => (profile, None),
+                Ok(profile) => (profile, stamp),
+                // accview has made the folder, and is about to fill it.
+                Err(Error::NoRun(_)) => continue,
+                Err(error) => {
+                    warn(format!("No timings are shown: {error}"));
+                    (Profile::default(), stamp)
+                }
+            };
+            let files =
+                profile.regions.iter().map(|region| profile.path_of(region)?.canonicalize().ok()).collect();
+            let mut runs = self.lock();
+            let earlier = runs.remove(&folder).filter(|run| run.profile.info.started == profile.info.started);
+            let baselines = earlier.map(|run| run.baselines).unwrap_or_default();
+
+            runs.insert(folder, Run { profile: Arc::new(profile), stamp, files: Arc::new(files), baselines });
+            has_changed = true;
+        }
+        has_changed
+    }
+
+    /// From the newest run that timed the document's file.
+    pub(crate) fn timings(&self, snapshot: &Snapshot) -> Vec<Timing> {
+        let path = snapshot.document.path.canonicalize().ok();
+        let has_file = |(_, run): &(&PathBuf, &Run)| path.is_some() && run.files.contains(&path);
+        let newest = self
+            .lock()
+            .iter()
+            .filter(has_file)
+            .max_by(|a, b| a.1.profile.info.started.total_cmp(&b.1.profile.info.started))
+            .map(|(folder, run)| (folder.clone(), run.clone()));
+        let (Some((folder, run)), Some(own)) = (newest, &path) else { return Vec::new() };
+        let regions: Vec<_> = run
+            .profile
+            .regions
+            .iter()
+            .zip(run.files.iter())
+            .filter(|(_, file)| **file == path)
+            .map(|(region, _)| region)
+            .collect();
+        let baseline = run.baselines.get(own).cloned().unwrap_or_else(|| {
+            let baseline = Arc::new(Baseline::new(snapshot, run.profile.source(&folder, regions[0])));
+            self.lock().get_mut(&folder).map(|run| run.baselines.insert(own.clone(), baseline.clone()));
+            baseline
+        });
+        let places = baseline.places(snapshot);
+        let timing = |region: &&accinst_profile::Region| {
+            let (directive, is_stale) =
+                places.get(&(usize::try_from(region.line?).ok()?, region.directive.clone()))?.clone();
+            Some(Timing::new(directive, &run.profile, region, is_stale))
+        };
+        let mut timings: Vec<Timing> = regions.iter().filter_map(timing).collect();
+        timings.sort_by_key(|timing| timing.directive.start);
+        timings
+    }
+}
