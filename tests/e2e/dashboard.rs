@@ -69,3 +69,12 @@ fn a_failed_build_leaves_its_message_behind() {
     terminal.tmux("send-keys q");
     assert_contains(&terminal.screen_with("status 1 icanon"), "a.c:5:3: error");
 }
+
+#[test]
+fn it_ends_when_its_terminal_is_closed() {
+    let terminal = Terminal::start(&[("a.c", SMALL_C)], "sh -c 'echo $$ > pid; exec accview a.c'");
+    terminal.screen_with("FINISHED");
+    terminal.tmux("kill-server");
+    let is_running = "grep -q 'State:.[^Z]' /proc/$(cat pid)/status";
+    eventually("the end", || (terminal.0.try_run(is_running).code != Some(0)).then_some(()));
+}

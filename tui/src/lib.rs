@@ -5,6 +5,7 @@ mod app;
 mod log;
 mod view;
 
+use std::io::IsTerminal;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver};
@@ -76,6 +77,9 @@ fn event_loop(terminal: &mut DefaultTerminal, job: &Job, is_signalled: &AtomicBo
     let mut app = App::new(job.command.join(" ".as_ref()).to_string_lossy().into_owned());
     let mut worker = Worker::start(job);
     let mut drawn: Option<Instant> = None;
+    // crossterm never returns from a read of a terminal that has been closed, so it gets a thread of its own.
+    let (sender, inputs) = mpsc::sync_channel(0);
+    std::thread::spawn(move || while sender.send(event::read()).is_ok() {});
     loop {
         let result = worker.result().transpose()?;
         let is_live = app.outcome.is_none();
@@ -89,13 +93,13 @@ fn event_loop(terminal: &mut DefaultTerminal, job: &Job, is_signalled: &AtomicBo
             terminal.draw(|frame| view::draw(frame, &mut app))?;
             drawn = Some(Instant::now());
         }
-        if event::poll(REFRESH / 4)? {
-            if let event::Event::Key(key) = event::read()? {
+        if let Ok(input) = inputs.recv_timeout(REFRESH / 4) {
+            if let event::Event::Key(key) = input? {
                 app.update(Message::Key(key));
             }
             drawn = None;
         }
-        app.wants_to_quit |= is_signalled.load(Ordering::Relaxed);
+        app.wants_to_quit |= is_signalled.load(Ordering::Relaxed) || !std::io::stdout().is_terminal();
         if app.wants_to_quit {
             worker.remote.stop();
             if let Some(outcome) = app.outcome.take() {

@@ -167,6 +167,15 @@ impl<'a> Frame<'_, 'a> {
         }
         Some(match distances.iter().flatten().find(|&&distance| distance != Some(0)) {
             Some(&distance) => Relation::Carried(distance),
+            // In a nest that is not rectangular, an inner index may fix the outer one.
+            None if distances.contains(&None)
+                && parallel[1..]
+                    .iter()
+                    .any(|&id| self.range(id).is_none_or(|it| !it.first.indices().is_empty()))
+                && distances.iter().any(Option::is_some) =>
+            {
+                return None;
+            }
             None if distances.contains(&None) => Relation::Same,
             None => Relation::Own,
         })

@@ -161,6 +161,9 @@ impl<'a> Body<'a> {
 
     /// The operator with which a reduction would do an update.
     pub(super) fn reduction_operator(&self, write: &Use) -> Option<&'static str> {
+        if self.is_pointer(write.symbol) && write.expr.symbol().is_some() {
+            return None;
+        }
         let ExprKind::Assign(compound, target, value) = &write.update?.kind else { return Some("+") };
         let operator = match (compound, &value.kind) {
             (Some(operator), _) | (None, ExprKind::Binary(operator, ..)) => *operator,
@@ -365,6 +368,10 @@ fn parallel<'b, 'a>(site: Site<'b, 'a>) -> Option<Parallel<'b, 'a>> {
 
 fn find<'a>(site: Site<'_, 'a>, races: &mut Vec<Race<'a>>) {
     let Some(parallel) = parallel(site) else { return };
+    let runs_once = |&id: &NodeId| parallel.frame.range(id).is_some_and(|range| range.first == range.last);
+    if parallel.loops.iter().all(runs_once) {
+        return;
+    }
     let body = site.body;
     for uses in body.written_in(site.id, |used| parallel.is_shared(used)) {
         let mut writes = uses.iter().filter(|used| used.mode == Mode::Write && !body.may_be_overloaded(used));
@@ -514,7 +521,12 @@ impl<'a> Parallel<'_, 'a> {
                 && body.conditions(write.node, site.id).all(|it| self.frame.is_fixed(it, write.node));
             let is_free = body.protection(other.node, other.at, site.id) == Protection::None
                 && !self.selects(other, true);
-            (is_within && !reads_ahead && !is_alternative && is_free)
+            // Stores under a test of the index are how halos and edges are filled.
+            let is_guarded = |it: &Use| {
+                body.conditions(it.node, site.id).any(|condition| !self.frame.is_fixed(condition, it.node))
+            };
+            let is_edge = other.mode == Mode::Write && (is_guarded(write) || is_guarded(other));
+            (is_within && !is_edge && !reads_ahead && !is_alternative && is_free)
                 .then(|| race(RaceKind::Carried(distance), &other.expr.span, Some(write)))?
         })
     }

@@ -107,13 +107,17 @@ impl<'a> Unit<'a> {
 
     /// Notes what declarative directives say, and returns whether there is any directive.
     fn survey(&mut self, function: usize, statements: &'a [Statement]) -> bool {
-        let mut has_directive = false;
+        let (mut has_directive, mut is_in_target_block) = (false, false);
         for (at, statement) in statements.iter().enumerate() {
             has_directive |=
                 statement.bodies().fold(false, |found, body| self.survey(function, body) | found);
             let directive = match &statement.kind {
                 StatementKind::Construct(construct) => &construct.directive,
                 StatementKind::StrayEnd(directive) => &**directive,
+                StatementKind::Declare { symbol, .. } if is_in_target_block => {
+                    self.declared_on_device.insert(*symbol);
+                    continue;
+                }
                 _ => continue,
             };
             has_directive = true;
@@ -121,6 +125,11 @@ impl<'a> Unit<'a> {
                 "declare" => self
                     .declared_on_device
                     .extend(directive.clauses.iter().flat_map(|it| it.variables()).map(|it| it.0)),
+                "declare target" | "begin declare target"
+                    if directive.argument().is_none() && directive.clauses.is_empty() =>
+                {
+                    is_in_target_block = !directive.is_end && !self.program.language.is_fortran();
+                }
                 "declare target" => {
                     let lists = directive.arguments.iter().chain(
                         directive

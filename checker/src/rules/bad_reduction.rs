@@ -29,7 +29,12 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
     for clause in directive.clauses.iter().filter(|it| it.name.ends_with("reduction") && takes(directive, it))
     {
         let Some(operator) = clause.modifiers().last().filter(|it| it.tokens > 0) else { continue };
-        let word = operator.word.as_str();
+        let word = match operator.word.as_str() {
+            "and" if program.language == Language::Cpp => "&&",
+            "or" if program.language == Language::Cpp => "||",
+            "bitand" | "bitor" | "xor" if program.language == Language::Cpp => "|",
+            other => other,
+        };
         let is_name = word.starts_with(|it: char| it.is_alphabetic() || it == '_' || it == ':')
             || word.len() > 2 && word.starts_with('.') && body.is_fortran();
         if !((known.contains(&word) || word == "-") && operator.tokens == 1

@@ -31,7 +31,9 @@ fn check(body: &Body, report: &mut Report) {
         let finding = report.add(&race.span, message);
         finding.under(&directive.span, "it is shared here");
         race.other.as_ref().map(|read| finding.related(read, "this may read another thread's value"));
-        if race.is_whole {
+        if race.kind == RaceKind::LastValue && body.program[race.symbol].shape != Shape::Scalar {
+            finding.help("check its subscripts, which do not tell the iterations apart");
+        } else if race.is_whole {
             let is_possible = clauses_of(&directive.leaves).any(|it| it.0 == keyword)
                 && !directive.clauses.iter().flat_map(Clause::variables).any(|it| it.0 == race.symbol);
             finding

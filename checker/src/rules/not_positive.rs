@@ -18,7 +18,14 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
         let is_count = clause
             .spec
             .is_some_and(|it| matches!(it.takes.items, Items::Counts | Items::Constants | Items::Keyword(_)));
-        for item in clause.items().iter().filter(|_| is_count) {
+        // In C, the negation of an unsigned number is positive.
+        let is_signed = |item: &&Item| {
+            !(item.word == "-"
+                && site.file().quote(&item.span).contains(['u', 'U'])
+                && !site.body.is_fortran()
+                && item.tokens == 2)
+        };
+        for item in clause.items().iter().filter(|_| is_count).filter(is_signed) {
             if let Some(value) =
                 item.expr.as_ref().and_then(|it| site.program().constant(it)).filter(|&value| value < 1)
             {

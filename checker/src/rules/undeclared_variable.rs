@@ -24,7 +24,11 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
         return;
     }
     let is_understood = |clause: &&Clause| {
-        takes(directive, clause) && !clause.has_modifier("iterator") && !directive.is("ordered")
+        takes(directive, clause)
+            && !clause.has_modifier("iterator")
+            && !directive.is("ordered")
+            && clause.name != "hint"
+            && clause.name != "allocator"
     };
     let items = directive
         .clauses

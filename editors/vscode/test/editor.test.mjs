@@ -15,12 +15,22 @@ import { chromium } from "playwright-core";
 
 const home = mkdtempSync(join(tmpdir(), "code-server-"));
 const folders = ["--user-data-dir", home, "--extensions-dir", join(home, "extensions"), "--config", join(home, "config.yaml")];
-const env = { ...process.env, EXTENSIONS_GALLERY: "{}" };
+// VSCODE_CLI keeps a login shell from replacing the path.
+const env = { ...process.env, VSCODE_CLI: "1", EXTENSIONS_GALLERY: "{}" };
 let server, browser, page;
 
 before(async () => {
   mkdirSync(join(home, "User"));
-  const settings = { "workbench.startupEditor": "none", "workbench.colorTheme": "Default Dark Modern", "chat.disableAIFeatures": true, "editor.minimap.enabled": false, "files.autoSave": "off", "workbench.secondarySideBar.defaultVisibility": "hidden" };
+  const settings = {
+    "chat.disableAIFeatures": true,
+    "editor.minimap.enabled": false,
+    "files.autoSave": "off",
+    "telemetry.telemetryLevel": "off",
+    "workbench.colorTheme": "Default Dark Modern",
+    "workbench.enableExperiments": false,
+    "workbench.secondarySideBar.defaultVisibility": "hidden",
+    "workbench.startupEditor": "none",
+  };
   writeFileSync(join(home, "User", "settings.json"), JSON.stringify(settings));
   execFileSync("code-server", [...folders, "--install-extension", fileURLToPath(new URL("../accinst.vsix", import.meta.url))], { env });
   const offline = ["--disable-telemetry", "--disable-update-check", "--disable-workspace-trust", "--disable-getting-started-override"];
@@ -67,11 +77,12 @@ test("a mistake is marked, and its quick fix mends it", async () => {
   await open("solver.f90");
   await page.locator(".squiggly-error").waitFor();
   await goTo(13, 12);
-  await command("Quick Fix...");
+  await page.locator(".lightBulbWidget, .glyph-margin-widgets [class*=lightbulb]").first().waitFor();
+  await page.keyboard.press("Control+.");
   await shows(".action-widget .monaco-list-row", "Replace `paralel do` with `parallel do`");
   await page.keyboard.press("Enter");
   await page.locator(".squiggly-error").waitFor({ state: "detached" });
-  await command("File: Save");
+  await page.keyboard.press("Control+s");
   await page.locator(".tab.active:not(.dirty)").waitFor();
   assert.match(readFileSync("solver.f90", "utf8"), /!\$omp parallel do reduction/);
 });

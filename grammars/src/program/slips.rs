@@ -81,17 +81,30 @@ fn in_pragma(text: &[u8], line: Span, pragma: &[u8], language: Language) -> Opti
     let start = after_keyword + text[after_keyword..line.end].find(word)?;
     let span = start..start + word.len();
     if let Some(model) =
-        likely_model(word).filter(|&model| weight(model, &pragma[word.len()..], language) > 0)
+        likely_model(word).filter(|&model| reads_as_directive(model, &pragma[word.len()..], language))
     {
         return Some(Slip { kind: SlipKind::MisspeltSentinel, model, span });
     }
     // Other compilers have pragmas of these names.
-    let is_foreign =
-        matches!(word, b"simd" | b"unroll" | b"loop" | b"error" | b"task" | b"nothing" | b"fuse")
-            || pragma == b"parallel";
+    let is_foreign = matches!(
+        word,
+        b"simd"
+            | b"unroll"
+            | b"loop"
+            | b"error"
+            | b"task"
+            | b"nothing"
+            | b"fuse"
+            | b"section"
+            | b"init"
+            | b"cache"
+            | b"tile"
+            | b"assume"
+            | b"allocate"
+    ) || pragma == b"parallel";
     let model = [Model::OpenMp, Model::OpenAcc]
         .into_iter()
-        .find(|&model| !is_foreign && weight(model, pragma, language) > 0)?;
+        .find(|&model| !is_foreign && reads_as_directive(model, pragma, language))?;
     Some(Slip { kind: SlipKind::MissingSentinel, model, span })
 }
 
@@ -118,9 +131,10 @@ fn in_fortran(text: &[u8], span: Span, line: Line, form: Form) -> Option<Slip> {
     let has_dollar = after_marker[..gap].contains(&b'$');
     let is_exact = word.eq_ignore_ascii_case(model.sentinel().as_bytes());
     let rest = without_comment(&after_marker[gap + word.len()..], &mut None, Form::Free).0;
-    // Without its dollar it may be prose, so more must speak for it.
-    let least = if has_dollar || gap == 0 { 1 } else { 2 };
-    if !has_dollar && !is_exact || weight(model, rest, Language::Fortran(Form::Free)) < least {
+    // A blank in place of the dollar is prose, or the usual way to switch a directive off.
+    if !has_dollar && !(is_exact && gap == 0)
+        || !reads_as_directive(model, rest, Language::Fortran(Form::Free))
+    {
         return None;
     }
     let end = span.start + indent + 1 + gap + word.len();
@@ -142,25 +156,22 @@ fn is_cut(kept: &[u8], lost: &[u8], model: Model) -> bool {
         || !kept.contains(&b'!') && lost.find_byteset(b"(),").is_some()
 }
 
-/// How many names and clauses the text has, if all of it reads as a directive, and otherwise 0.
-fn weight(model: Model, text: &[u8], language: Language) -> usize {
+fn reads_as_directive(model: Model, text: &[u8], language: Language) -> bool {
     let after_end = strip_name(text, "end", language);
     let (leaves, mut rest) = read_leaves(model, after_end.unwrap_or(text), language, false);
     if leaves.is_empty() || !is_whole(&leaves) {
-        return 0;
+        return false;
     }
-    let mut weight = leaves.len() + usize::from(after_end.is_some());
     loop {
         rest = rest.trim_start_with(|it| it == ',' || it.is_whitespace());
         let word = leading_word(rest);
         let name = crate::lossy(word).to_ascii_lowercase();
         let name = model.clause(&name, &leaves).map(|row| row.stands_for.unwrap_or(row.name));
         rest = match rest {
-            [] => return weight,
+            [] => return true,
             [b'(', inside @ ..] => &inside[crate::fortran::classify::closing_bracket(inside)..],
             _ if clauses_of(&leaves).any(|(clause, ..)| Some(clause) == name) => &rest[word.len()..],
-            _ => return 0,
+            _ => return false,
         };
-        weight += 1;
     }
 }

@@ -3,7 +3,9 @@
 use super::names::{builtin_type, starts_statement};
 use crate::program::cursor::Cursor;
 use crate::program::token::{Kind, Token, split, top_level};
-use crate::program::{Arm, Construct, Expr, Header, Jump, Loop, Statement, StatementKind, SymbolKind};
+use crate::program::{
+    Arm, Construct, Expr, ExprKind, Header, Jump, Loop, Statement, StatementKind, SymbolKind,
+};
 use crate::{Association, Language};
 
 impl Cursor<'_, '_, '_> {
@@ -251,7 +253,13 @@ impl Cursor<'_, '_, '_> {
         while self.eat("catch") {
             let start = self.at;
             let caught = self.group("(")?;
-            let arm = Arm { condition: Some(self.builder.mentions(caught)), body: self.body_of("catch") };
+            self.builder.open_scope(self.tokens[start].span.start);
+            let mut body = Vec::new();
+            self.builder.cursor(caught).declaration(&mut body);
+            body.extend(self.body_of("catch"));
+            let span = self.span_from(start);
+            self.builder.close_scope(span.end);
+            let arm = Arm { condition: Some(Expr { kind: ExprKind::Literal, span }), body };
             statements
                 .push(Statement { kind: StatementKind::If(None, vec![arm]), span: self.span_from(start) });
         }

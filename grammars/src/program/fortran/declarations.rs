@@ -124,9 +124,16 @@ impl Parser<'_> {
         for entity in split(&list.tokens(), ",") {
             let Some(name) = entity.first().filter(|token| token.kind == Kind::Word) else {
                 // A Cray pointer, or a common block in SAVE.
-                self.mark(entity.get(1..).filter(|_| is_pointer).unwrap_or_default(), |symbol| {
-                    symbol.is_alias = true
-                });
+                if let ([_, pointer, _, pointee, rest @ ..], true) = (entity, is_pointer) {
+                    let (pointer, pointee) = (
+                        self.builder.declare(pointer, kind),
+                        self.entity(pointee, rest.split_last().map_or(rest, |it| it.1), kind),
+                    );
+                    self.builder.symbol(pointer).element = Type::Integer;
+                    let pointee = self.builder.symbol(pointee);
+                    (pointee.kind, pointee.is_alias, pointee.may_be_hidden) =
+                        (SymbolKind::Unseen, true, true);
+                }
                 continue;
             };
             let id = self.entity(name, &entity[1..], kind);
@@ -162,7 +169,7 @@ impl Parser<'_> {
         (symbol.span, symbol.may_be_hidden) = (name.span.clone(), false);
         if let Some(open) = rest.first().filter(|token| token.text == "(" && token.reach > 0) {
             symbol.shape = Shape::Array;
-            symbol.is_assumed_size = rest[open.reach as usize - 1].text == "*";
+            symbol.is_assumed_size = rest.get(open.reach as usize - 1).is_some_and(|last| last.text == "*");
         }
         id
     }
