@@ -8,7 +8,7 @@ use accinst_grammars::program::{
 use accinst_grammars::{Language, Source, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::loop_races::SharedUpdate;
+use super::races::SharedUpdate;
 use crate::Options;
 use crate::suppression::{self, Suppression};
 

@@ -32,7 +32,7 @@ fn check(site: Site, report: &mut Report) {
             .uses_in(id)
             .filter(|it| it.mode == Mode::Write && it.expr.symbol().is_some() && it.expr.symbol() == index);
         if let Some(write) =
-            writes.find(|it| !(it.is_control && it.node == id) && !it.is_result && !is_own_copy(it.node))
+            writes.find(|it| !(it.is_result || is_own_copy(it.node) || it.is_control && it.node == id))
         {
             let finding = report.add(
                 &write.expr.span,

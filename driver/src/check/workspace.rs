@@ -21,13 +21,16 @@ use crate::{Settings, project};
 /// Past this many headers, the rest count as not found.
 const MOST_HEADERS: usize = 500;
 
+/// `None` if it cannot be read.
+type Header = Option<Arc<Source>>;
+
 #[derive(Default)]
 pub struct Workspace {
     /// `-D` flags that come after those of the project.
     defines: Vec<String>,
     projects: Mutex<HashMap<PathBuf, Result<Arc<Project>, String>>>,
     databases: Mutex<HashMap<PathBuf, Arc<Database>>>,
-    headers: Mutex<HashMap<(PathBuf, Dialect), Option<Arc<Source>>>>,
+    headers: Mutex<HashMap<(PathBuf, Dialect), Header>>,
     /// Every file that was read or looked for, with the time of its last change.
     stamps: Mutex<HashMap<PathBuf, Option<SystemTime>>>,
 }

@@ -122,9 +122,9 @@ test("a hint goes stale when its region changes, and the new mistake is explaine
   await command("View: Focus Problems");
   await shows(".markers-panel", "a neighbouring iteration");
   if (process.env.SCREENSHOT) {
-    await goTo(13, 25);
+    await goTo(8, 26);
     await command("Show or Focus Hover");
-    await shows(".monaco-hover", "partial result");
+    await shows(".monaco-hover", "dealt out");
     await page.screenshot({ path: process.env.SCREENSHOT });
   }
 });

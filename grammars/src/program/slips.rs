@@ -132,7 +132,7 @@ fn in_fortran(text: &[u8], span: Span, line: Line, form: Form) -> Option<Slip> {
     let is_exact = word.eq_ignore_ascii_case(model.sentinel().as_bytes());
     let rest = without_comment(&after_marker[gap + word.len()..], &mut None, Form::Free).0;
     // A blank in place of the dollar is prose, or the usual way to switch a directive off.
-    if !has_dollar && !(is_exact && gap == 0)
+    if !(has_dollar || is_exact && gap == 0)
         || !reads_as_directive(model, rest, Language::Fortran(Form::Free))
     {
         return None;

@@ -21,6 +21,9 @@ struct Mark {
     code: Vec<u8>,
 }
 
+/// The parts of a mark that must be equal.
+type Likeness = fn(&Mark) -> (&str, &[u8]);
+
 fn marks(text: &[u8], outline: &Outline) -> Vec<Mark> {
     let (mut line, mut counted) = (1, 0);
     let mark = |region: &crate::outline::Region| {
@@ -59,7 +62,7 @@ impl Baseline {
         let mut places = HashMap::new();
         // From the surest likeness to the weakest. Each pass works on what the earlier ones left, and the first is
         // repeated for regions that have changed places.
-        let likenesses: [fn(&Mark) -> (&str, &[u8]); 5] = [
+        let likenesses: [Likeness; 5] = [
             |it| (&it.function, &it.code),
             |it| (&it.function, &it.code),
             |it| (&it.function, it.title.as_bytes()),

@@ -1,17 +1,17 @@
 //! Races between a task and what runs before anything waits for it.
 
-use accinst_grammars::program::{Directive, SymbolKind};
+use accinst_grammars::program::{Directive, FunctionKind, SymbolKind};
 
-use super::affine::Frame;
-use super::body::Use;
-use super::loop_races::{MOST_USES, Protection};
-use super::{Mode, Race, RaceKind, Site, What};
+use super::{MOST_USES, Protection};
+use crate::analysis::affine::Frame;
+use crate::analysis::body::Use;
+use crate::analysis::dependence::subscripts;
+use crate::analysis::{Mode, Race, RaceKind, Site, What};
 
 pub(super) fn find<'a>(task: Site<'_, 'a>, races: &mut Vec<Race<'a>>) {
     let body = task.body;
     let team = task.outer().find(|site| site.starts_team());
-    let is_in_main_alone =
-        team.is_none() && body.function.kind == accinst_grammars::program::FunctionKind::Main;
+    let is_in_main_alone = team.is_none() && body.function.kind == FunctionKind::Main;
     let may_be_included = task.outer().any(|site| site.directive.has_clause("final"));
     if !task.directive.is("task")
         || task.is_single_threaded()
@@ -30,16 +30,10 @@ pub(super) fn find<'a>(task: Site<'_, 'a>, races: &mut Vec<Race<'a>>) {
             && !symbol.may_be_hidden
             && !body.may_be_overloaded(used)
             && body.protection(used.node, used.at, region) == Protection::None
-            && super::dependence::subscripts(used.expr).iter().all(|it| frame.is_fixed(it, used.node))
+            && subscripts(used.expr).iter().all(|it| frame.is_fixed(it, used.node))
             && (used.expr.symbol().is_some()
-                || frame.is_fixed(
-                    &accinst_grammars::program::Expr {
-                        kind: accinst_grammars::program::ExprKind::Name(used.symbol),
-                        span: 0..0,
-                    },
-                    used.node,
-                )
-                || !body.is_pointer(used.symbol))
+                || !body.is_pointer(used.symbol)
+                || !body.aliased.contains(&used.symbol))
     };
     let end = body.nodes[task.id].events.end;
     let wait = (end..body.events.len()).find(|&at| may_wait(task, at)).unwrap_or(body.events.len());

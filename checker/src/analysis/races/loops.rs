@@ -1,309 +1,13 @@
 //! Races between the iterations of a loop that is declared parallel.
 
-use accinst_grammars::program::{Directive, Expr, ExprKind, Operator, Storage, SymbolId, SymbolKind, Type};
-use accinst_grammars::{Language, Span};
-use bstr::ByteSlice;
+use accinst_grammars::Span;
+use accinst_grammars::program::{Expr, ExprKind, FunctionKind, Operator, Shape, Storage, SymbolKind, Type};
 
-use super::affine::Frame;
-use super::body::Use;
-use super::dependence::{Relation, members};
-use super::{Attribute, Body, Mode, NodeId, NodeKind, Reason, Site, What, task_races, team_races};
-
-/// Pairs are only looked for among this many accesses to one variable.
-pub(super) const MOST_USES: usize = 64;
-
-pub(crate) struct Race<'a> {
-    pub(crate) kind: RaceKind,
-    pub(crate) symbol: SymbolId,
-    /// The access that is reported, and the one that it races with.
-    pub(crate) span: Span,
-    pub(crate) other: Option<Span>,
-    /// Whether all of a variable is raced on, so that a clause can name it.
-    pub(crate) is_whole: bool,
-    pub(crate) directive: &'a Directive,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum RaceKind {
-    /// With the operator, if a reduction can do it.
-    Accumulation(Option<&'static str>),
-    Temporary,
-    InnerIndex,
-    /// Each iteration stores a value that nothing in the loop reads.
-    LastValue,
-    /// With the distance in iterations.
-    Carried(Option<i64>),
-    /// With the `nowait` clause.
-    AfterNowait(Span),
-    NoBarrier,
-    Sections,
-    Tasks,
-    /// A `critical` or a lock excludes the threads of one team only.
-    AcrossTeams,
-    InCallee,
-}
-
-/// An update that a function always makes, unprotected, to a static variable or through a parameter.
-#[derive(Clone)]
-pub(super) struct SharedUpdate {
-    symbol: SymbolId,
-    parameter: Option<usize>,
-    span: Span,
-}
-
-/// What keeps other threads away from an access.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Protection<'a> {
-    None,
-    /// A `critical` with this name.
-    Critical(&'a str),
-    Lock,
-    Full,
-}
-
-impl<'a> Body<'a> {
-    pub(crate) fn races(&self) -> &[Race<'a>] {
-        self.races.get_or_init(|| {
-            let mut races = Vec::new();
-            for site in self.sites().filter(|site| site.is_known()) {
-                let is_clear = |site: Site| {
-                    site.directive.is_whole()
-                        && site.clauses().flat_map(|it| it.items()).all(|item| {
-                            !item.expr.as_ref().is_some_and(|it| {
-                                matches!(it.kind, ExprKind::Unknown(_))
-                                    || self.may_be_macro(it)
-                                        && site.program().constant(it).is_none()
-                                        && item.tokens == 1
-                                        && site.clauses().any(|c| c.name.contains("private"))
-                            })
-                        })
-                };
-                if self.sites_around(site.id).all(is_clear) {
-                    find(site, &mut races);
-                    team_races::find(site, &mut races);
-                    task_races::find(site, &mut races);
-                }
-            }
-            let mut seen = rustc_hash::FxHashSet::default();
-            races.retain(|race| seen.insert((race.symbol, race.span.start)));
-            races
-        })
-    }
-
-    pub(super) fn protection(&self, node: NodeId, at: usize, region: NodeId) -> Protection<'a> {
-        let mut found = Protection::None;
-        for id in self.between(node, region) {
-            match self.nodes[id].kind {
-                NodeKind::Hidden => return Protection::Full,
-                NodeKind::Construct(it)
-                    if it.directive.has_any(&["atomic", "ordered"]) || !it.directive.is_whole() =>
-                {
-                    return Protection::Full;
-                }
-                NodeKind::Construct(it) if it.directive.is("critical") => {
-                    found = Protection::Critical(it.directive.argument().map_or("", |name| &name.word));
-                }
-                _ => {}
-            }
-        }
-        let may_lock = |event: &super::Event| match event.what {
-            What::Call { name, .. } => {
-                name.is_empty()
-                    || ["lock", "mutex", "sem_", "acquire"].iter().any(|it| {
-                        name.to_ascii_lowercase().replace("block", "").replace("clock", "").contains(it)
-                    })
-            }
-            What::Access(access) => access.mode == Mode::Mention,
-            What::Opaque => true,
-            _ => false,
-        };
-        let is_locked = found == Protection::None
-            && self.events[self.nodes[region].events.start..at].iter().rev().take(2000).any(may_lock);
-        if is_locked { Protection::Lock } else { found }
-    }
-
-    /// The plain reads and writes in a region, in order, for each variable that it writes.
-    pub(super) fn written_in(
-        &self,
-        region: NodeId,
-        mut is_wanted: impl FnMut(&Use<'a>) -> bool,
-    ) -> Vec<Vec<Use<'a>>> {
-        let mut uses: Vec<Use> = self
-            .uses_in(region)
-            .filter(|it| it.mode != Mode::Inquire && !(it.is_result && it.node == region))
-            .collect();
-        uses.sort_by_key(|used| used.symbol);
-        let groups = uses
-            .chunk_by(|a, b| a.symbol == b.symbol)
-            .filter(|group| group.iter().any(|it| it.mode == Mode::Write));
-        groups
-            .map(|group| group.iter().filter(|it| is_wanted(it)).take(MOST_USES).copied().collect())
-            .collect()
-    }
-
-    /// Whether an operator that the program defines, or an atomic type, may stand behind a store.
-    pub(super) fn may_be_overloaded(&self, used: &Use) -> bool {
-        let is_record = self.program[used.symbol].element == Type::Record;
-        let has_atomics = || {
-            ["atomic<", "_Atomic", "atomic_int"]
-                .iter()
-                .any(|it| self.unit.file.source.text().contains_str(it))
-        };
-        match used.expr.symbol() {
-            Some(_) => {
-                is_record
-                    && !self.is_fortran()
-                    && (self.program.language == Language::Cpp || used.update.is_some())
-            }
-            None => is_record && !self.is_fortran() && has_atomics(),
-        }
-    }
-
-    /// The operator with which a reduction would do an update.
-    pub(super) fn reduction_operator(&self, write: &Use) -> Option<&'static str> {
-        if self.is_pointer(write.symbol) && write.expr.symbol().is_some() {
-            return None;
-        }
-        let ExprKind::Assign(compound, target, value) = &write.update?.kind else { return Some("+") };
-        let operator = match (compound, &value.kind) {
-            (Some(operator), _) | (None, ExprKind::Binary(operator, ..)) => *operator,
-            (None, ExprKind::Call(callee, _)) => {
-                let name = &self.program[callee.symbol()?].name;
-                return ["max", "min", "iand", "ior", "ieor"]
-                    .into_iter()
-                    .find(|it| name.to_ascii_lowercase().contains(it));
-            }
-            _ => return None,
-        };
-        fn is_operand(chain: &Expr, operator: Operator, target: &Expr) -> bool {
-            let kin = |it: Operator| if it == Operator::Subtract { Operator::Add } else { it };
-            match &chain.kind {
-                ExprKind::Binary(own, left, right) if kin(*own) == kin(operator) => {
-                    is_operand(left, operator, target)
-                        || *own != Operator::Subtract && is_operand(right, operator, target)
-                }
-                _ => chain.is_like(target),
-            }
-        }
-        (compound.is_some() || is_operand(value, operator, target)).then_some(())?;
-        Some(match (operator, self.is_fortran()) {
-            (Operator::Add | Operator::Subtract, _) => "+",
-            (Operator::Multiply, _) => "*",
-            (Operator::And, true) => ".and.",
-            (Operator::Or, true) => ".or.",
-            (Operator::And, false) => "&&",
-            (Operator::Or, false) => "||",
-            (Operator::BitAnd, _) => "&",
-            (Operator::BitOr, _) => "|",
-            (Operator::BitXor, _) => "^",
-            _ => return None,
-        })
-    }
-
-    /// `max` or `min`, for `if (x > best) best = x`.
-    fn extreme(&self, write: &Use, region: NodeId) -> Option<&'static str> {
-        let ExprKind::Binary(operator, left, right) = &self.conditions(write.node, region).next()?.kind
-        else {
-            return None;
-        };
-        let is_above = matches!(operator, Operator::Greater | Operator::GreaterOrEqual);
-        let is_left = left.is_like(write.value?) && right.is_like(write.expr);
-        let is_right = right.is_like(write.value?) && left.is_like(write.expr);
-        (operator.is_order() && (is_left || is_right)).then_some(if is_above == is_left {
-            "max"
-        } else {
-            "min"
-        })
-    }
-
-    fn shared_updates(&self) -> Vec<SharedUpdate> {
-        let is_plain = self.constructs.is_empty()
-            && !self.function.is_broken
-            && !self.events.iter().any(|it| matches!(it.what, What::Call { .. } | What::Opaque));
-        let first_jump =
-            self.events.iter().position(|it| matches!(it.what, What::Jump(_))).unwrap_or(self.events.len());
-        let update = |used: Use| {
-            let symbol = &self.program[used.symbol];
-            let is_direct = used.expr.symbol().is_some();
-            let is_pointee = matches!(&used.expr.kind, ExprKind::Unary(_, base) if base.symbol().is_some());
-            let parameter = self.function.parameters.iter().position(|&it| it == used.symbol);
-            let is_through = parameter.is_some()
-                && symbol.storage == Storage::Parameter
-                && if self.is_fortran() || symbol.is_alias {
-                    is_direct && symbol.shape == accinst_grammars::program::Shape::Scalar
-                } else {
-                    is_pointee
-                };
-            let is_static = symbol.storage == Storage::Static
-                && symbol.kind == SymbolKind::Variable
-                && !symbol.is_thread_private
-                && !symbol.may_be_hidden
-                && (is_direct || is_pointee);
-            (used.update.is_some()
-                && used.node == 0
-                && !self.may_be_overloaded(&used)
-                && (is_through || is_static))
-                .then(|| SharedUpdate { symbol: used.symbol, parameter, span: used.expr.span.clone() })
-        };
-        if is_plain { self.uses(0..first_jump).filter_map(update).collect() } else { Vec::new() }
-    }
-
-    /// The races of the calls that `is_concurrent` admits, which the threads of `team` all make.
-    pub(super) fn races_in_callees(
-        &self,
-        site: Site<'_, 'a>,
-        team: NodeId,
-        is_concurrent: impl Fn(NodeId) -> bool,
-        races: &mut Vec<Race<'a>>,
-    ) {
-        for at in self.nodes[site.id].events.clone() {
-            let (event, unit) = (&self.events[at], self.unit);
-            let What::Call { name, arguments } = event.what else { continue };
-            let Some(&Some(callee)) = unit.procedures.get(&accinst_grammars::program::Name::from(name))
-            else {
-                continue;
-            };
-            let updates = unit
-                .updates
-                .borrow_mut()
-                .entry(callee)
-                .or_insert_with(|| Body::new(unit, callee).shared_updates())
-                .clone();
-            if updates.is_empty()
-                || !is_concurrent(event.node)
-                || self.protection(event.node, at, team) != Protection::None
-            {
-                continue;
-            }
-            for update in updates {
-                let actual = update.parameter.and_then(|it| arguments.get(it)).map(|it| match &it.kind {
-                    ExprKind::Unary(Operator::AddressOf, inner) => &**inner,
-                    _ => it,
-                });
-                let is_shared = |id: SymbolId| {
-                    self.is_plain_scalar(id)
-                        && !self.program[id].is_thread_private
-                        && !self.program[id].may_be_hidden
-                        && self.copy_of(event.node, id).is_none_or(|copy| copy.node < team)
-                };
-                let symbol = if update.parameter.is_some() {
-                    actual.and_then(Expr::symbol).filter(|&id| is_shared(id))
-                } else {
-                    Some(update.symbol)
-                };
-                let (span, other) = (event.span.clone(), Some(update.span));
-                races.extend(symbol.map(|symbol| Race {
-                    kind: RaceKind::InCallee,
-                    symbol,
-                    span,
-                    other,
-                    is_whole: false,
-                    directive: site.directive,
-                }));
-            }
-        }
-    }
-}
+use super::{Protection, Race, RaceKind};
+use crate::analysis::affine::Frame;
+use crate::analysis::body::Use;
+use crate::analysis::dependence::{Relation, members};
+use crate::analysis::{Attribute, Body, Event, Mode, NodeId, Reason, Site, What};
 
 /// A loop whose iterations may run at once.
 struct Parallel<'b, 'a> {
@@ -341,9 +45,7 @@ fn parallel<'b, 'a>(site: Site<'b, 'a>) -> Option<Parallel<'b, 'a>> {
             it.is_single_threaded() && (it.id == site.id || !directive.has("parallel"))
                 || !it.starts_team() && !directive.has("loop")
         });
-        (!is_nested_loop
-            && !is_one_team
-            && (team.is_some() || body.function.kind != accinst_grammars::program::FunctionKind::Main))
+        (!is_nested_loop && !is_one_team && (team.is_some() || body.function.kind != FunctionKind::Main))
             .then_some(team)?
     };
     let loops = &body.nodes[site.id].associated[..];
@@ -366,7 +68,7 @@ fn parallel<'b, 'a>(site: Site<'b, 'a>) -> Option<Parallel<'b, 'a>> {
     })
 }
 
-fn find<'a>(site: Site<'_, 'a>, races: &mut Vec<Race<'a>>) {
+pub(super) fn find<'a>(site: Site<'_, 'a>, races: &mut Vec<Race<'a>>) {
     let Some(parallel) = parallel(site) else { return };
     let runs_once = |&id: &NodeId| parallel.frame.range(id).is_some_and(|range| range.first == range.last);
     if parallel.loops.iter().all(runs_once) {
@@ -534,7 +236,7 @@ impl<'a> Parallel<'_, 'a> {
     /// Whether the threads may form a pipeline with flags of their own, or the tasks have dependences.
     fn is_ordered_by_hand(&self) -> bool {
         let body = self.site.body;
-        let may_synchronise = |event: &super::Event| match event.what {
+        let may_synchronise = |event: &Event| match event.what {
             What::Call { name, .. } => {
                 name.to_ascii_lowercase().contains("sync") && self.site.clause("nowait").is_some()
             }
@@ -593,8 +295,7 @@ impl<'a> Parallel<'_, 'a> {
             };
         }
         // Compilers give each OpenACC thread, and each lane, its own scalars unless a clause says otherwise.
-        let is_scalar = write.expr.symbol().is_some()
-            && body.program[write.symbol].shape != accinst_grammars::program::Shape::Array;
+        let is_scalar = write.expr.symbol().is_some() && body.program[write.symbol].shape != Shape::Array;
         let is_copied = || {
             self.team.is_some_and(|compute| {
                 compute.clauses_naming(write.symbol).any(|it| {
@@ -615,5 +316,23 @@ impl<'a> Parallel<'_, 'a> {
             None => (!is_uniform && body.conditions(write.node, site.id).next().is_none())
                 .then_some((RaceKind::LastValue, None)),
         }
+    }
+}
+
+impl Body<'_> {
+    /// `max` or `min`, for `if (x > best) best = x`.
+    fn extreme(&self, write: &Use, region: NodeId) -> Option<&'static str> {
+        let ExprKind::Binary(operator, left, right) = &self.conditions(write.node, region).next()?.kind
+        else {
+            return None;
+        };
+        let is_above = matches!(operator, Operator::Greater | Operator::GreaterOrEqual);
+        let is_left = left.is_like(write.value?) && right.is_like(write.expr);
+        let is_right = right.is_like(write.value?) && left.is_like(write.expr);
+        (operator.is_order() && (is_left || is_right)).then_some(if is_above == is_left {
+            "max"
+        } else {
+            "min"
+        })
     }
 }

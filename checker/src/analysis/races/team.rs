@@ -1,11 +1,11 @@
 //! Races between the threads of a team that no barrier parts, other than within one worksharing loop.
 
-use accinst_grammars::program::{Header, SymbolKind};
+use accinst_grammars::program::{Header, StatementKind, SymbolKind};
 
-use super::affine::Frame;
-use super::body::Use;
-use super::loop_races::Protection;
-use super::{Mode, NodeId, NodeKind, Race, RaceKind, Site, What};
+use super::Protection;
+use crate::analysis::affine::Frame;
+use crate::analysis::body::Use;
+use crate::analysis::{Attribute, Mode, NodeId, NodeKind, Race, RaceKind, Site, What, flattened};
 
 const WORKSHARING: &[&str] = &["for", "do", "loop", "sections", "single", "workshare", "scope"];
 
@@ -269,14 +269,10 @@ impl<'a> Site<'_, 'a> {
         } else {
             matches!(directive.last(), "parallel" | "teams")
         };
-        let statements = super::flattened(&self.construct.body);
-        let are_loops = statements.iter().all(|it| {
-            matches!(
-                it.kind,
-                accinst_grammars::program::StatementKind::Loop(_)
-                    | accinst_grammars::program::StatementKind::Declare { .. }
-            )
-        });
+        let statements = flattened(&self.construct.body);
+        let are_loops = statements
+            .iter()
+            .all(|it| matches!(it.kind, StatementKind::Loop(_) | StatementKind::Declare { .. }));
         if !is_bare_team
             || !are_loops
             || !directive.is_whole()
@@ -307,7 +303,7 @@ impl<'a> Site<'_, 'a> {
                 && frame.overlap(&used, &used)
                 && (self.is_acc() || !body.program[used.symbol].may_be_hidden);
             let is_reduced =
-                body.copy_reached(&used).is_some_and(|copy| copy.attribute == super::Attribute::Reduction);
+                body.copy_reached(&used).is_some_and(|copy| copy.attribute == Attribute::Reduction);
             used.mode == Mode::Write
                 && !used.is_control
                 && !used.is_result

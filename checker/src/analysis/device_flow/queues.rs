@@ -1,0 +1,98 @@
+//! What `async`, `nowait` and the waits for them do.
+
+use accinst_grammars::program::{Clause, Item, SymbolId};
+use accinst_grammars::{Association, Span};
+
+use super::{Datum, DeviceFaultKind, Flow, Queued};
+use crate::analysis::Site;
+
+impl<'a> Flow<'_, 'a> {
+    pub(super) fn wait_for_all(&mut self) {
+        self.data.values_mut().for_each(|datum| datum.queued = None);
+    }
+
+    pub(super) fn waits(&mut self, site: Site<'_, 'a>) {
+        let directive = site.directive;
+        if directive.has_clause("depend") {
+            return self.wait_for_all();
+        }
+        let own = directive.is("wait").then(|| directive.arguments.as_ref().map_or(&[][..], |it| &it.items));
+        let lists =
+            own.into_iter().chain(directive.clauses.iter().filter(|it| it.name == "wait").map(Clause::items));
+        let target = self.queue(site);
+        for list in lists {
+            let number =
+                |item: &Item| site.program().constant(item.expr.as_ref()?).filter(|_| item.label.is_none());
+            let is_awaited = |queue: Option<i64>| {
+                list.is_empty()
+                    || queue.is_none()
+                    || list.iter().any(|it| number(it).is_none() || number(it) == queue)
+            };
+            for datum in self.data.values_mut() {
+                let awaited = datum.queued.take_if(|queued| is_awaited(queued.queue));
+                // An asynchronous wait hands the work on to its own queue.
+                if let Some((queued, _)) = awaited.zip(target) {
+                    datum.queued = Some(Queued { queue: None, ..queued });
+                }
+            }
+        }
+    }
+
+    /// The queue that a construct works on, with its clause.
+    fn queue(&self, site: Site<'_, 'a>) -> Option<(Option<i64>, &'a Span)> {
+        let clause = site.clause(if site.is_acc() { "async" } else { "nowait" })?;
+        Some((site.constant("async").filter(|&number| number >= 0), &clause.span))
+    }
+
+    /// Whether the construct is surely asynchronous. A variable may hold `acc_async_sync`.
+    fn sure_queue(&self, site: Site<'_, 'a>) -> Option<(Option<i64>, &'a Span)> {
+        let is_sure = site
+            .directive
+            .value("async")
+            .is_none_or(|it| site.program().constant(it).is_some_and(|n| n >= 0));
+        self.queue(site).filter(|_| is_sure && site.directive.value("nowait").is_none())
+    }
+
+    /// Reports work on data that another queue still writes, and puts the new work on its own queue.
+    pub(super) fn enqueue(
+        &mut self,
+        site: Site<'_, 'a>,
+        symbol: SymbolId,
+        span: &Span,
+        datum: &mut Datum<'a>,
+        [writes_device, writes_host, reads_host]: [bool; 3],
+    ) {
+        let own = self.queue(site);
+        let earlier = datum.queued.take();
+        if let Some(earlier) = earlier.as_ref().filter(|it| it.writes_device) {
+            let is_other_queue = own.is_none_or(|(queue, _)| {
+                !site.is_acc() || queue.zip(earlier.queue).is_some_and(|(a, b)| a != b)
+            });
+            if is_other_queue
+                && !std::ptr::eq(earlier.clause, own.map_or(span, |it| it.1))
+                && (own.is_none() || !writes_device)
+            {
+                let is_region_end = !site.is_compute() && site.directive.association() == Association::Block;
+                self.fault(
+                    if is_region_end { DeviceFaultKind::EndsTooSoon } else { DeviceFaultKind::StillQueued },
+                    symbol,
+                    span,
+                    earlier.clause,
+                );
+            }
+        }
+        // Work that only reads leaves the earlier queue as the one to wait for.
+        if own.is_some() && earlier.is_some() && !writes_device && !writes_host && site.is_compute() {
+            datum.queued = earlier;
+            return;
+        }
+        let had = |test: fn(&Queued) -> bool| earlier.as_ref().is_some_and(test);
+        datum.queued = self.sure_queue(site).map(|(queue, clause)| Queued {
+            queue,
+            clause,
+            writes_device: writes_device || had(|it| it.writes_device),
+            writes_host: writes_host || had(|it| it.writes_host),
+            reads_host,
+        });
+    }
+}
