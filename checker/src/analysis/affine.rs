@@ -154,6 +154,11 @@ impl<'b, 'a> Frame<'b, 'a> {
         }
     }
 
+    /// What the region's one assignment to a variable stores, if it has just one.
+    pub(super) fn definition(&self, symbol: SymbolId) -> Option<&'a Expr> {
+        (*self.changing.get(&symbol)?)?.value
+    }
+
     /// The value of `expr` at the event `at`, in the region `node`.
     pub(super) fn polynomial(&self, expr: &'a Expr, node: NodeId, at: usize) -> Option<Polynomial> {
         self.expand(expr, node, at, 0)

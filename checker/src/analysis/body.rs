@@ -32,6 +32,8 @@ pub(crate) struct Body<'a> {
     pub(crate) aliased: FxHashSet<SymbolId>,
     /// The region of each label, unless several have its name.
     pub(super) labels: FxHashMap<&'a Name, Option<NodeId>>,
+    /// The events that are `Opaque`.
+    pub(super) opaque: Vec<usize>,
     pub(super) constructs: Vec<NodeId>,
     pub(super) races: OnceCell<Vec<Race<'a>>>,
     pub(super) device_faults: OnceCell<Vec<DeviceFault>>,
@@ -159,6 +161,7 @@ impl<'a> Body<'a> {
             loops_of: FxHashMap::default(),
             aliased: FxHashSet::default(),
             labels: FxHashMap::default(),
+            opaque: Vec::new(),
             constructs: Vec::new(),
             races: OnceCell::new(),
             device_faults: OnceCell::new(),
@@ -244,7 +247,16 @@ impl<'a> Body<'a> {
 
     /// Whether an include or a macro in the function may be a directive that opens or closes a construct.
     pub(crate) fn may_hide_directives(&self, events: Range<usize>) -> bool {
-        self.is_fortran() && self.events[events].iter().any(|event| matches!(event.what, What::Opaque))
+        self.is_fortran()
+            && self
+                .opaque
+                .get(self.opaque.partition_point(|&at| at < events.start))
+                .is_some_and(|at| events.contains(at))
+    }
+
+    /// Whether a line of the function was meant as a directive and is none, which explains other faults there.
+    pub(crate) fn has_slip(&self) -> bool {
+        self.unit.file.slips().iter().any(|slip| self.function.span.contains(&slip.span.start))
     }
 
     /// The conditions that decide whether `node` runs, inside `outer`.

@@ -95,6 +95,7 @@ impl<'a> Recorder<'_, 'a> {
     fn statement(&mut self, statement: &'a Statement) {
         let span = &statement.span;
         if statement.is_opaque() {
+            self.body.opaque.push(self.body.events.len());
             self.push(What::Opaque, span);
         }
         match &statement.kind {

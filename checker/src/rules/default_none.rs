@@ -37,8 +37,8 @@ fn check(site: Site, report: &mut Report) {
     if !default.modifiers().is_empty()
         || hides_data
         || !body
-            .sites()
-            .filter(|it| body.holds(site.id, it.id) || body.holds(it.id, site.id))
+            .sites_around(site.id)
+            .chain((site.id..body.nodes[site.id].end).filter_map(|id| body.site(id)))
             .all(is_listed_clearly)
     {
         return;

@@ -27,13 +27,12 @@ fn check(site: Site, report: &mut Report) {
             || it.directive.has("loop")
             || it.directive.class() == Some(Class::Variant)
     });
-    let may_be_typo =
-        site.file().slips().iter().any(|slip| site.body.function.span.contains(&slip.span.start));
+
     if is_orphan
         && site.body.function.kind == FunctionKind::Main
         && !has_team
         && site.has_sure_context()
-        && !may_be_typo
+        && !site.body.has_slip()
     {
         let name = format!("parallel {}", directive.name());
         let finding = report.add(

@@ -36,33 +36,51 @@ fn check(site: Site, report: &mut Report) {
         movement(site.directive, clause)
             .is_some_and(|it| (it.to_device || it.to_host) && !it.is_always && !it.needs_present)
     };
-    let mut arrays = site.directive.clauses.iter().filter(is_transfer).flat_map(Clause::variables).filter(
-        |&(id, item)| {
-            let is_held = body.sites().any(|it| {
-                it.id < site.id
-                    && (body.holds(it.id, site.id) || it.directive.first().ends_with("enter data"))
-                    && it.clauses_naming(id).next().is_some()
-            });
-            let may_be_touched = |event: &Event| {
-                is_on_host(event.node)
-                    && match event.what {
-                        What::Access(access) => access.symbol == id && access.mode != Mode::Inquire,
-                        What::Call { .. } => {
-                            !body.is_own_local(id) && body.program[id].storage != Storage::Parameter
-                        }
-                        What::Opaque => true,
-                        _ => false,
+    // An array that no clause names is copied too, unless the code shows that it manages its data.
+    let is_unmanaged = site.is_compute()
+        && !site.directive.has_clause("default")
+        && !site.directive.has_clause("defaultmap")
+        && body
+            .sites()
+            .all(|it| it.directive.class() != Some(Class::Data) && !it.directive.has_clause("present"));
+    let mut implicit: Vec<_> = body
+        .uses_in(site.id)
+        .filter(|it| {
+            is_unmanaged
+                && body.program[it.symbol].shape == Shape::Array
+                && site.clauses_naming(it.symbol).next().is_none()
+                && body.copy_of(it.node, it.symbol).is_none_or(|copy| copy.node < site.id)
+        })
+        .map(|it| (it.symbol, name_of(it.expr)))
+        .collect();
+    implicit.sort_by_key(|(id, _)| *id);
+    implicit.dedup_by_key(|(id, _)| *id);
+    let named = site.directive.clauses.iter().filter(is_transfer).flat_map(Clause::variables);
+    let mut arrays = named.chain(implicit).filter(|&(id, item)| {
+        let is_held = body.sites().any(|it| {
+            it.id < site.id
+                && (body.holds(it.id, site.id) || it.directive.first().ends_with("enter data"))
+                && it.clauses_naming(id).next().is_some()
+        });
+        let may_be_touched = |event: &Event| {
+            is_on_host(event.node)
+                && match event.what {
+                    What::Access(access) => access.symbol == id && access.mode != Mode::Inquire,
+                    What::Call { .. } => {
+                        !body.is_own_local(id) && body.program[id].storage != Storage::Parameter
                     }
-            };
-            (body.program[id].shape != Shape::Scalar || item.symbol().is_none())
-                && !is_held
-                && !body.unit.declared_on_device.contains(&id)
-                && !body.is_declared_in(id, host_loop)
-                && !body.aliased.contains(&id)
-                && !item.children().skip(1).any(|it| it.any(&mut { is_written }))
-                && !body.events_in(host_loop).iter().any(may_be_touched)
-        },
-    );
+                    What::Opaque => true,
+                    _ => false,
+                }
+        };
+        (body.program[id].shape != Shape::Scalar || item.symbol().is_none())
+            && !is_held
+            && !body.unit.declared_on_device.contains(&id)
+            && !body.is_declared_in(id, host_loop)
+            && !body.aliased.contains(&id)
+            && !item.children().skip(1).any(|it| it.any(&mut { is_written }))
+            && !body.events_in(host_loop).iter().any(may_be_touched)
+    });
     if let Some((id, item)) = arrays.next() {
         let others: Vec<_> = arrays.map(|(id, _)| format!(", `{}`", body.name(id))).collect();
         let region = if site.is_acc() { "data" } else { "target data" };
@@ -77,4 +95,8 @@ fn check(site: Site, report: &mut Report) {
         body.repeated(host_loop).map(|it| finding.related(&it.header_span, "this loop"));
         finding.help(format!("put a `{region}` region around the loop"));
     }
+}
+
+fn name_of(designator: &Expr) -> &Expr {
+    designator.children().next().map_or(designator, name_of)
 }

@@ -5,7 +5,7 @@ use accinst_grammars::program::{Expr, Storage, SymbolKind};
 use super::{DeviceFaultKind, Flow, Fresh, key};
 use crate::analysis::body::Use;
 use crate::analysis::dependence::subscripts;
-use crate::analysis::{Attribute, Mode, Reason, Site};
+use crate::analysis::{Attribute, Mode, Reason, Site, What};
 
 impl<'a> Flow<'_, 'a> {
     /// Whether the subscripts suggest that two accesses are to different parts of an array.
@@ -46,8 +46,27 @@ impl<'a> Flow<'_, 'a> {
         read.is_compared && body.uses(write..write + 1).any(is_constant)
     }
 
-    pub(super) fn host_access(&mut self, used: Use<'a>) {
-        let is_pointer_itself = self.body.is_pointer(used.symbol) && used.expr.children().next().is_none();
+    /// What a function of C's library does to the memory that it is handed.
+    fn library_effect(&self, used: &Use) -> Option<Mode> {
+        let (name, arguments) =
+            self.body.events[used.at..].iter().take(12).find_map(|event| match event.what {
+                What::Call { name, arguments } => Some((name, arguments)),
+                _ => None,
+            })?;
+        match (name, arguments.iter().position(|it| std::ptr::eq(it.without_casts(), used.expr))?) {
+            ("memset" | "memcpy" | "memmove" | "fread", 0) => Some(Mode::Write),
+            ("memcpy" | "memmove", 1) | ("fwrite", 0) => Some(Mode::Read),
+            _ => None,
+        }
+    }
+
+    pub(super) fn host_access(&mut self, mut used: Use<'a>) {
+        let effect = (used.mode == Mode::Escape && !self.body.is_fortran())
+            .then(|| self.library_effect(&used))
+            .flatten();
+        used.access.mode = effect.unwrap_or(used.mode);
+        let is_pointer_itself =
+            effect.is_none() && self.body.is_pointer(used.symbol) && used.expr.children().next().is_none();
         if used.mode == Mode::Inquire {
             return;
         }

@@ -6,7 +6,7 @@ use accinst_grammars::program::{Expr, ExprKind, FunctionKind, Operator, Shape, S
 use super::{Protection, Race, RaceKind};
 use crate::analysis::affine::Frame;
 use crate::analysis::body::Use;
-use crate::analysis::dependence::{Relation, members};
+use crate::analysis::dependence::{Relation, members, subscripts};
 use crate::analysis::{Attribute, Body, Event, Mode, NodeId, Reason, Site, What};
 
 /// A loop whose iterations may run at once.
@@ -190,6 +190,10 @@ impl<'a> Parallel<'_, 'a> {
                 .filter(|_| self.is_surely_shared(write) && !self.selects(write, false))?;
             return race(kind, &write.expr.span, other);
         }
+        if self.is_histogram(write) {
+            let counted = race(RaceKind::Accumulation(None), &write.expr.span, None);
+            return counted.filter(|_| self.is_surely_shared(write));
+        }
         let has_doacross = site.directive.value("ordered").is_some()
             || site.directive.has_clause("ordered") && body.has_construct(site.id);
         let safe_length = site
@@ -198,9 +202,9 @@ impl<'a> Parallel<'_, 'a> {
             .then(|| site.constant("safelen"))
             .filter(|_| self.is_simd_only);
         let jumps_early = || {
-            body.events[body.nodes[site.id].events.start..write.at]
-                .iter()
-                .any(|it| matches!(it.what, What::Jump(_)))
+            body.events[body.nodes[site.id].events.start..write.at].iter().any(|it| {
+                matches!(it.what, What::Jump(_)) && self.selects(&Use { node: it.node, ..*write }, true)
+            })
         };
         if has_doacross
             || self.is_ordered_by_hand()
@@ -233,6 +237,27 @@ impl<'a> Parallel<'_, 'a> {
         })
     }
 
+    /// Whether it counts into a bin that the data chooses. Other indirect stores may well be to distinct places.
+    fn is_histogram(&self, write: &Use<'a>) -> bool {
+        let body = self.site.body;
+        let is_increment = write.update.is_some_and(|update| match &update.kind {
+ExprKind::Assign(Some(Operator::Add), _, amount) => body.program.constant(amount) == Some(1),
+ExprKind::Assign(None, _, value) => matches!(&value.kind, ExprKind::Binary(Operator::Add, _, amount) if body.program.constant(amount) == Some(1)),
+_ => false,
+});
+        let reads_data = |expr: &Expr| {
+            expr.any(&mut |part| {
+                matches!(part.kind, ExprKind::Index(..)) && !self.frame.is_fixed(part, write.node)
+            })
+        };
+        let is_from_data = |expr: &Expr| {
+            reads_data(expr) || expr.symbol().and_then(|id| self.frame.definition(id)).is_some_and(reads_data)
+        };
+        is_increment
+            && matches!(subscripts(write.expr)[..], [bin] if is_from_data(bin))
+            && members(write.expr).is_empty()
+    }
+
     /// Whether the threads may form a pipeline with flags of their own, or the tasks have dependences.
     fn is_ordered_by_hand(&self) -> bool {
         let body = self.site.body;
@@ -259,7 +284,9 @@ impl<'a> Parallel<'_, 'a> {
         match (self.site.is_acc(), self.team) {
             (true, _) => is_seen || write.expr.symbol().is_none(),
             (false, None) => is_seen && symbol.storage == Storage::Static && write.expr.symbol().is_some(),
-            (false, Some(_)) => is_seen && self.frame.has_seen_subscripts(write),
+            (false, Some(_)) => {
+                is_seen && (self.frame.has_seen_subscripts(write) || self.is_histogram(write))
+            }
         }
     }
 

@@ -1,0 +1,9 @@
+// expect: none
+void shift(int n, double *a)
+{
+#pragma omp parallel for
+  for (int i = 0; i < n - 1; i += 2) {
+    if (a[i] < 0) continue;
+    a[i + 1] = a[i];
+  }
+}

@@ -1,0 +1,10 @@
+// expect: none
+void count(int n, const double *x, int *bins)
+{
+#pragma omp parallel for
+  for (int i = 0; i < n; i++) {
+    int bin = (int)(10 * x[i]);
+#pragma omp atomic
+    bins[bin]++;
+  }
+}
