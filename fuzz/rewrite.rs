@@ -1,4 +1,4 @@
-//! Any bytes, in any language, must be planned without a panic, and must strip back to themselves.
+//! Any bytes, in any language, must be checked and planned without a panic, and must strip back to themselves.
 #![no_main]
 
 use accinst_instrumentor::{Dialect, File, Form, Language, Options, Source, Target, plan, rewrite, strip};
@@ -16,6 +16,12 @@ libfuzzer_sys::fuzz_target!(|text: &[u8]| {
         else {
             return;
         };
+        for finding in accinst_checker::check(&source, &Default::default(), &Default::default()).findings {
+            let related = finding.related.iter().map(|it| &it.span);
+            let mut spans =
+                related.chain([&finding.span]).chain(finding.fix.as_ref().map(|it| &it.edit.span));
+            assert!(spans.all(|span| text.get(span.clone()).is_some()), "{finding:?}");
+        }
         let files = [File { name: "a".to_owned(), includes: vec![None; source.includes().len()], source }];
         let Some(Ok(plan)) = plan(&files, &options).pop() else { continue };
         let instrumented = rewrite(&files[0].source, &plan, &Target::Lasting);

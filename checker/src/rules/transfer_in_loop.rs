@@ -36,7 +36,7 @@ fn check(site: Site, report: &mut Report) {
         movement(site.directive, clause)
             .is_some_and(|it| (it.to_device || it.to_host) && !it.is_always && !it.needs_present)
     };
-    // An array that no clause names is copied too, unless the code shows that it manages its data.
+    // An array that no clause names is copied too, unless this function or a caller may keep it on the device.
     let is_unmanaged = site.is_compute()
         && !site.directive.has_clause("default")
         && !site.directive.has_clause("defaultmap")
@@ -48,6 +48,7 @@ fn check(site: Site, report: &mut Report) {
         .filter(|it| {
             is_unmanaged
                 && body.program[it.symbol].shape == Shape::Array
+                && (body.function.kind == FunctionKind::Main || body.is_own_local(it.symbol))
                 && site.clauses_naming(it.symbol).next().is_none()
                 && body.copy_of(it.node, it.symbol).is_none_or(|copy| copy.node < site.id)
         })

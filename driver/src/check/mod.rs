@@ -5,11 +5,12 @@ pub mod report;
 mod settings;
 mod workspace;
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
 use accinst_checker::{Finding, Severity, apply};
 use accinst_grammars::{Dialect, Source};
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use rayon::prelude::*;
 pub(crate) use settings::CheckSettings;
 pub use workspace::{Prepared, Workspace};
@@ -79,8 +80,13 @@ pub fn check(paths: &[PathBuf], workspace: &Workspace, fixing: Fixing) -> Result
             );
         }
     }
-    let results: Vec<_> =
-        sources.par_iter().with_max_len(1).map(|path| check_file(path, workspace, fixing)).collect();
+    // A fault of ours in one file must not cost the findings of the others.
+    let guarded = |path: &&Path| {
+        catch_unwind(AssertUnwindSafe(|| check_file(path, workspace, fixing))).unwrap_or_else(|_| {
+            Err(anyhow!("accinst failed on it; please report that, and exclude the file"))
+        })
+    };
+    let results: Vec<_> = sources.par_iter().with_max_len(1).map(guarded).collect();
     for (path, result) in sources.into_iter().zip(results) {
         match result {
             Ok((checked, fixes)) => {

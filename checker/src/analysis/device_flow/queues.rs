@@ -88,7 +88,8 @@ impl<'a> Flow<'_, 'a> {
         }
         let had = |test: fn(&Queued) -> bool| earlier.as_ref().is_some_and(test);
         datum.queued = self.sure_queue(site).map(|(queue, clause)| Queued {
-            queue,
+            // Work from two queues is done when either has been waited for, as far as this can tell.
+            queue: queue.filter(|_| earlier.as_ref().is_none_or(|it| it.queue == queue)),
             clause,
             writes_device: writes_device || had(|it| it.writes_device),
             writes_host: writes_host || had(|it| it.writes_host),

@@ -253,7 +253,12 @@ _ => false,
         let is_from_data = |expr: &Expr| {
             reads_data(expr) || expr.symbol().and_then(|id| self.frame.definition(id)).is_some_and(reads_data)
         };
+        // A loop with bounds of its own may walk a bucket that holds this iteration's bins alone.
+        let is_bucketed = body
+            .between(write.node, self.site.id)
+            .any(|id| body.repeated(id).is_some() && self.frame.range(id).is_none());
         is_increment
+            && !is_bucketed
             && matches!(subscripts(write.expr)[..], [bin] if is_from_data(bin))
             && members(write.expr).is_empty()
     }

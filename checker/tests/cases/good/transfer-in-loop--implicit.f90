@@ -1,9 +1,9 @@
 ! expect: none
-subroutine decay(n, u)
-  real :: u(n)
+program decay
+  real :: u(1000) = 1
   do it = 1, 100
     !$acc kernels present(u)
     u = 0.9 * u
     !$acc end kernels
   end do
-end subroutine
+end program

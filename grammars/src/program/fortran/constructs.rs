@@ -1,6 +1,7 @@
 //! Gives each directive its statements and its END directive.
 
-use super::{Parser, Role};
+use super::{Parser, Role, Row};
+use crate::program::directive_name::{self, ReadName};
 use crate::program::{Construct, Directive, Statement, StatementKind};
 use crate::{Association, Class, Model};
 
@@ -36,14 +37,14 @@ impl Parser<'_> {
 
     /// Whether the rest of the unit has more END directives than openers whose name ends in `leaf`.
     fn is_closed_later(&self, leaf: &str) -> bool {
-        let rest = self.rows[self.at + 1..]
+        let rest = self
+            .rows
             .iter()
+            .skip(self.at + 1)
             .take_while(|row| !matches!(row.role, Role::EndUnit | Role::Contains));
         let mut depth = 0;
         rest.take(5000).any(|row| {
-            let Role::Directive(index) = row.role else { return false };
-            let raw = &self.file.directives[index];
-            let name = crate::program::directive_name::read(raw.model, self.builder.language, &raw.tokens);
+            let Some(name) = self.name_on(row) else { return false };
             if name.leaves.last().is_some_and(|last| last.name == leaf) {
                 depth += if name.is_end { -1 } else { 1 };
             }
@@ -145,9 +146,7 @@ impl Parser<'_> {
             .take_while(|row| !matches!(row.role, Role::Procedure | Role::Program));
         let mut depth = 0;
         earlier.take(5000).any(|row| {
-            let Role::Directive(index) = row.role else { return false };
-            let raw = &self.file.directives[index];
-            let name = crate::program::directive_name::read(raw.model, self.builder.language, &raw.tokens);
+            let Some(name) = self.name_on(row) else { return false };
             depth += if name.leaves != end.leaves {
                 0
             } else if name.is_end {
@@ -179,11 +178,14 @@ impl Parser<'_> {
 
     /// Whether `end atomic` follows the row here.
     fn is_end_after_next(&self) -> bool {
-        let Some(Role::Directive(index)) = self.rows.get(self.at + 1).map(|row| row.role) else {
-            return false;
-        };
+        let next = self.rows.get(self.at + 1).and_then(|row| self.name_on(row));
+        next.is_some_and(|name| name.is_end && name.leaves.first().is_some_and(|leaf| leaf.name == "atomic"))
+    }
+
+    /// The name of the directive on a row, which can be read outside its scope.
+    fn name_on(&self, row: &Row) -> Option<ReadName> {
+        let Role::Directive(index) = row.role else { return None };
         let raw = &self.file.directives[index];
-        let name = crate::program::directive_name::read(raw.model, self.builder.language, &raw.tokens);
-        name.is_end && name.leaves.first().is_some_and(|leaf| leaf.name == "atomic")
+        Some(directive_name::read(raw.model, self.builder.language, &raw.tokens))
     }
 }

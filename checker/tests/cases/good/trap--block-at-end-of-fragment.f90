@@ -1,0 +1,5 @@
+! expect: none
+!$omp task
+block
+  n = n + 1
+end block
