@@ -125,7 +125,7 @@ test("a hint goes stale when its region changes, and the new mistake is explaine
     await goTo(8, 26);
     await command("Show or Focus Hover");
     await shows(".monaco-hover", "dealt out");
-    await page.screenshot({ path: process.env.SCREENSHOT });
+    await page.screenshot({ path: process.env.SCREENSHOT, animations: "disabled" });
   }
 });
 
