@@ -76,10 +76,16 @@ async function open(name) {
 test("a mistake is marked, and its quick fix mends it", async () => {
   await open("solver.f90");
   await page.locator(".squiggly-error").waitFor();
-  await goTo(13, 12);
-  await page.locator(".lightBulbWidget, .glyph-margin-widgets [class*=lightbulb]").first().waitFor();
-  await page.keyboard.press("Control+.");
-  await shows(".action-widget .monaco-list-row", "Replace `paralel do` with `parallel do`");
+  const fix = page.locator(".action-widget .monaco-list-row", { hasText: "Replace `paralel do` with `parallel do`" });
+  // The menu closes, or never opens, if the focus moves while the workbench is still settling.
+  for (let tries = 0; tries < 20 && !(await fix.isVisible()); tries++) {
+    await page.keyboard.press("Escape");
+    await goTo(13, 12);
+    await page.locator(".editor-instance .monaco-editor.focused").waitFor();
+    await page.keyboard.press("Control+.");
+    await fix.waitFor({ timeout: 3000 }).catch(() => undefined);
+  }
+  assert.ok(await fix.isVisible());
   await page.keyboard.press("Enter");
   await page.locator(".squiggly-error").waitFor({ state: "detached" });
   await page.keyboard.press("Control+s");
