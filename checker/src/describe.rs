@@ -65,7 +65,7 @@ fn original(body: &Body, innermost: Site, symbol: SymbolId, line: impl Fn(Site) 
         ""
     };
     for site in around() {
-        for clause in site.directive.clauses.iter().filter(|it| it.variables().any(|(id, _)| id == symbol)) {
+        for clause in site.clauses_naming(symbol) {
             let by = format!("by `{}` of {}", body.quote(&clause.span), line(site));
             match movement(site.directive, clause) {
                 Some(movement) => return Some(format!("is **{}**, {by}", movement.describe())),
@@ -74,7 +74,7 @@ fn original(body: &Body, innermost: Site, symbol: SymbolId, line: impl Fn(Site) 
             }
         }
     }
-    if let Some(compute) = around().find(|site| site.directive.class() == Some(Class::Compute)) {
+    if let Some(compute) = around().find(|site| site.is_compute()) {
         let how = match compute.directive.keyword("default") {
             Some("present") => "must be **present** on the device",
             Some("none") => "has **no attribute**, and needs a clause",

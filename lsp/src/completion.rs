@@ -2,7 +2,7 @@
 
 use accinst_checker::{Options, reduction_operators};
 use accinst_grammars::program::{Clause, Directive, Program, SymbolKind};
-use accinst_grammars::tables::{ClauseSpec, Items, Layout, Presence, Version, clauses_of};
+use accinst_grammars::tables::{ClauseSpec, Items, Layout, Presence, Version, clauses_of, name_of};
 use accinst_grammars::{Association, Form, Language, Model, Span};
 use tower_lsp::lsp_types::{
     CompletionItem, CompletionItemKind as Kind, CompletionTextEdit, Documentation, InsertTextFormat, TextEdit,
@@ -160,7 +160,7 @@ impl Context<'_> {
             .into_iter()
             .filter(|chain| chain.iter().all(|leaf| self.admits(leaf.since)))
         {
-            let name = chain.iter().map(|leaf| leaf.name).collect::<Vec<_>>().join(" ");
+            let name = name_of(&chain);
             let has_end = language.is_fortran()
                 && !matches!(chain[0].association, Association::Declaration | Association::Standalone);
             let end = (has_end && !typed.is_empty()).then(|| format!("end {name}"));

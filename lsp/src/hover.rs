@@ -2,7 +2,7 @@
 
 use accinst_checker::describe_variable;
 use accinst_grammars::program::Directive;
-use accinst_grammars::tables::{ClauseSpec, Leaf, Version, clauses_of};
+use accinst_grammars::tables::{ClauseSpec, Leaf, Version, clauses_of, name_of};
 use accinst_grammars::{Model, Span};
 use tower_lsp::lsp_types::{Hover, HoverContents, MarkupContent, MarkupKind};
 
@@ -58,7 +58,7 @@ fn origin(model: Model, since: Version) -> String {
 }
 
 pub(crate) fn of_directive(model: Model, leaves: &[&'static Leaf]) -> String {
-    let name = leaves.iter().map(|leaf| leaf.name).collect::<Vec<_>>().join(" ");
+    let name = name_of(leaves);
     let since = leaves.iter().map(|leaf| leaf.since).max().unwrap_or(Version::FIRST);
     let parts = match leaves {
         [only] => only.summary.to_owned(),

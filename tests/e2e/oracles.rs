@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use accinst_grammars::tables::{ClauseSpec, Items, Leaf, Presence, Version, clauses_of};
+use accinst_grammars::tables::{ClauseSpec, Items, Leaf, Presence, Version, clauses_of, name_of};
 use accinst_grammars::{Association, Class, Language, Model};
 
 use crate::support::Sandbox;
@@ -71,7 +71,7 @@ fn matrix(model: Model, version: Version) -> (String, Vec<(String, bool)>) {
     // Clang 19 loops for ever on some clauses of the other directives.
     let known: BTreeSet<&str> = chains.iter().flat_map(|chain| clauses_of(chain)).map(|it| it.0).collect();
     for chain in chains {
-        let name = chain.iter().map(|leaf| leaf.name).collect::<Vec<_>>().join(" ");
+        let name = name_of(&chain);
         let is_plain = |row: &&ClauseSpec| {
             model.clause(row.name, &chain) == Some(*row)
                 && known.contains(row.name)

@@ -34,7 +34,7 @@ pub(super) fn record(body: &mut Body) {
     let mut recorder = Recorder {
         body,
         node: 0,
-        has_goto: function.body.iter().any(has_goto),
+        has_goto: function.body.iter().any(|it| it.any(&is_goto)),
         is_control: false,
         is_stored: false,
         implied: Vec::new(),
@@ -45,9 +45,8 @@ pub(super) fn record(body: &mut Body) {
     }
 }
 
-fn has_goto(statement: &Statement) -> bool {
+fn is_goto(statement: &Statement) -> bool {
     matches!(statement.kind, StatementKind::Jump(Jump::GoTo(..)))
-        || statement.bodies().flatten().any(has_goto)
 }
 
 fn is_among(names: &str, name: &str) -> bool {

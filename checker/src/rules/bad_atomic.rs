@@ -103,7 +103,10 @@ impl Shapes<'_, '_> {
     fn update<'e>(&self, statement: &'e Expr) -> Option<&'e Expr> {
         let ExprKind::Assign(compound, target, value) = &statement.kind else { return None };
         let mut mentions = 0;
-        value.any(&mut |part| (mentions += usize::from(part.is_like(target)), false).1);
+        value.any(&mut |part| {
+            mentions += usize::from(part.is_like(target));
+            false
+        });
         let is_valid = match (compound, &value.kind) {
             (Some(operator), _) => self.is_allowed(*operator) && mentions == 0,
             (None, ExprKind::Binary(operator, ..)) => {

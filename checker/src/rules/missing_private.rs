@@ -34,8 +34,7 @@ fn check(body: &Body, report: &mut Report) {
         if race.kind == RaceKind::LastValue && body.program[race.symbol].shape != Shape::Scalar {
             finding.help("check its subscripts, which do not tell the iterations apart");
         } else if race.is_whole {
-            let is_possible = clauses_of(&directive.leaves).any(|it| it.0 == keyword)
-                && !directive.clauses.iter().flat_map(Clause::variables).any(|it| it.0 == race.symbol);
+            let is_possible = can_list(directive, keyword, race.symbol);
             finding
                 .help(format!("add `{keyword}({name})`"))
                 .suggestion(body.unit.file.add_clause(directive, keyword, &name).filter(|_| is_possible));

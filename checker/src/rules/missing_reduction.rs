@@ -29,7 +29,7 @@ fn check(body: &Body, report: &mut Report) {
         finding.under(&directive.span, "they run in parallel here");
         match operator.filter(|_| race.is_whole) {
             Some(operator) => {
-                let is_possible = clauses_of(&directive.leaves).any(|it| it.0 == "reduction") && !directive.clauses.iter().flat_map(Clause::variables).any(|it| it.0 == race.symbol);
+                let is_possible = can_list(directive, "reduction", race.symbol);
                 let fix = body.unit.file.add_clause(directive, "reduction", &format!("{operator}: {name}")).filter(|_| is_possible);
                 finding.help(format!("add `reduction({operator}: {name})`")).suggestion(fix)
             }

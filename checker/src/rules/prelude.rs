@@ -25,6 +25,12 @@ pub(super) fn takes(directive: &Directive, clause: &Clause) -> bool {
         && (!directive.is_end || directive.leaves.iter().any(|leaf| leaf.on_end.contains(&clause.name)))
 }
 
+/// Whether the directive takes a `keyword` clause, and none of its clauses names the variable yet.
+pub(super) fn can_list(directive: &Directive, keyword: &str, symbol: SymbolId) -> bool {
+    clauses_of(&directive.leaves).any(|(name, ..)| name == keyword)
+        && !directive.clauses.iter().flat_map(Clause::variables).any(|(id, _)| id == symbol)
+}
+
 pub(super) fn has_device_groups(directive: &Directive) -> bool {
     directive.leaves.iter().any(|leaf| !leaf.per_device.is_empty())
 }

@@ -1,7 +1,7 @@
 //! A directive with the place of each of its parts.
 
 use super::{Expr, ExprKind, Name, SymbolId};
-use crate::tables::{ClauseSpec, Leaf};
+use crate::tables::{ClauseSpec, Leaf, name_of};
 use crate::{Association, Class, Model, Span};
 
 #[derive(Debug)]
@@ -81,7 +81,7 @@ pub struct Item {
 impl Directive {
     /// The name in its usual spelling, such as `parallel for`.
     pub fn name(&self) -> String {
-        self.leaves.iter().map(|leaf| leaf.name).collect::<Vec<_>>().join(" ")
+        name_of(&self.leaves)
     }
 
     /// Whether `leaf` is the name, or one part of a combined name.

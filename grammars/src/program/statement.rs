@@ -136,6 +136,11 @@ impl Statement {
         body.into_iter().chain(arms.iter().map(|arm| arm.body.as_slice()))
     }
 
+    /// Whether it, or a statement anywhere inside it, passes `test`.
+    pub fn any(&self, test: &impl Fn(&Statement) -> bool) -> bool {
+        test(self) || self.bodies().flatten().any(|inner| inner.any(test))
+    }
+
     /// Whether it is unknown what the statement is.
     pub fn is_opaque(&self) -> bool {
         match &self.kind {

@@ -189,6 +189,11 @@ pub fn is_new_combination(chain: &[&Leaf]) -> bool {
         || chain.len() > 2 && chain[0].name == "target" && chain[2].association != Association::Loop
 }
 
+/// The name of a chain in its usual spelling, such as `parallel for`.
+pub fn name_of(chain: &[&Leaf]) -> String {
+    chain.iter().map(|leaf| leaf.name).collect::<Vec<_>>().join(" ")
+}
+
 /// The clauses that a chain takes, each with the version since which it does and whether it may recur.
 pub fn clauses_of<'a>(
     chain: &'a [&'static Leaf],
@@ -311,11 +316,7 @@ mod tests {
     #[test]
     fn combined_constructs_come_from_their_parts() {
         let chains = Model::OpenMp.chains(Language::C);
-        let find = |name: &str| {
-            chains
-                .iter()
-                .find(|chain| chain.iter().map(|leaf| leaf.name).collect::<Vec<_>>().join(" ") == name)
-        };
+        let find = |name: &str| chains.iter().find(|chain| name_of(chain) == name);
         let takes = |name, clause| clauses_of(find(name).unwrap()).any(|(it, ..)| it == clause);
         assert!(takes("for", "nowait") && !takes("parallel for", "nowait"));
         assert!(takes("target teams distribute parallel for simd", "nowait"));

@@ -24,6 +24,11 @@ pub fn count(number: u64) -> String {
     }
 }
 
+/// A count with its noun, such as `2 files`.
+pub fn plural(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// Replaces control characters, so that a name cannot move a terminal's cursor.
 pub fn printable(text: &str) -> String {
     text.replace(char::is_control, "\u{fffd}")

@@ -2,7 +2,7 @@
 
 use accinst_checker::{Finding, Severity};
 use accinst_grammars::Span;
-use accinst_profile::report::printable;
+use accinst_profile::report::{plural, printable};
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
 use super::{Locator, Outcome};
@@ -49,7 +49,6 @@ fn render(renderer: &Renderer, locator: &Locator, finding: &Finding) -> String {
 
 /// The counts, and what to do next.
 pub fn summary(outcome: &Outcome) -> String {
-    let plural = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     let findings = || outcome.files.iter().flat_map(|file| &file.findings);
     let files = plural(outcome.files_read, "file");
     let fixed =

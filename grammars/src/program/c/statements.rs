@@ -288,7 +288,7 @@ impl Cursor<'_, '_, '_> {
                     matches!(statement.kind, StatementKind::Jump(Jump::Break(_) | Jump::Continue(_)))
                 };
                 if condition.as_ref().and_then(|it| it.constant(&cursor.builder.symbols)) == Some(0)
-                    && !body.iter().any(|it| holds(it, &leaves))
+                    && !body.iter().any(|it| it.any(&leaves))
                 {
                     return Some(StatementKind::Block(None, body));
                 }
@@ -354,8 +354,4 @@ impl Cursor<'_, '_, '_> {
 
 fn expression_statement(expr: Expr) -> Statement {
     Statement { span: expr.span.clone(), kind: StatementKind::Expression(expr) }
-}
-
-fn holds(statement: &Statement, test: &impl Fn(&Statement) -> bool) -> bool {
-    test(statement) || statement.bodies().flatten().any(|inner| holds(inner, test))
 }

@@ -1,7 +1,6 @@
 //! The command line of `accinst`.
 
 mod checking;
-#[path = "../shared/mod.rs"]
 mod shared;
 
 use std::ffi::OsString;
@@ -12,7 +11,7 @@ use std::time::Duration;
 
 use accinst_driver::tree::{self, Progress, Remarks, Tree};
 use accinst_instrumentor::{Entry, Status};
-use accinst_profile::report::printable;
+use accinst_profile::report::{plural, printable};
 use anyhow::Result;
 use clap::{Parser, Subcommand, ValueEnum};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -199,10 +198,6 @@ fn describe(entry: &Entry) -> String {
     };
     let reason = entry.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
     printable(&format!("{}:{}: {}: {status}{reason}", entry.file, entry.line, entry.directive))
-}
-
-fn plural(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 fn tally(tree: &Tree) -> String {
