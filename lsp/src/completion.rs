@@ -178,7 +178,7 @@ impl Context<'_> {
     /// The clauses that can still be added here.
     fn clauses(&self) -> Vec<Candidate> {
         let Directive { model, leaves, is_end, .. } = self.directive;
-        let has_groups = leaves.iter().any(|leaf| !leaf.per_device.is_empty());
+        let has_groups = self.directive.has_device_groups();
         let splits = |clause: &Clause| has_groups && clause.name == "device_type";
         let (earlier, later) = self
             .directive

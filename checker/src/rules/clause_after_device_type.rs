@@ -15,7 +15,7 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(site: Site, directive: &Directive, report: &mut Report) {
-    let Some(first) = directive.clause("device_type").filter(|_| has_device_groups(directive)) else {
+    let Some(first) = directive.clause("device_type").filter(|_| directive.has_device_groups()) else {
         return;
     };
     let is_tuning = |clause: &Clause| {

@@ -31,10 +31,6 @@ pub(super) fn can_list(directive: &Directive, keyword: &str, symbol: SymbolId) -
         && !directive.clauses.iter().flat_map(Clause::variables).any(|(id, _)| id == symbol)
 }
 
-pub(super) fn has_device_groups(directive: &Directive) -> bool {
-    directive.leaves.iter().any(|leaf| !leaf.per_device.is_empty())
-}
-
 /// The construct's clauses, split at each `device_type`. There are none for an END directive, as its clauses count
 /// with those of its construct.
 pub(super) fn groups<'a>(site: Site<'_, 'a>, directive: &Directive) -> Vec<Vec<&'a Clause>> {
@@ -43,7 +39,7 @@ pub(super) fn groups<'a>(site: Site<'_, 'a>, directive: &Directive) -> Vec<Vec<&
     }
     let clauses: Vec<&Clause> = site.clauses().collect();
     clauses
-        .split(|clause| clause.name == "device_type" && has_device_groups(directive))
+        .split(|clause| clause.name == "device_type" && directive.has_device_groups())
         .map(<[_]>::to_vec)
         .collect()
 }

@@ -84,6 +84,11 @@ impl Directive {
         name_of(&self.leaves)
     }
 
+    /// Whether `device_type` starts a group of clauses on it.
+    pub fn has_device_groups(&self) -> bool {
+        self.leaves.iter().any(|leaf| !leaf.per_device.is_empty())
+    }
+
     /// Whether `leaf` is the name, or one part of a combined name.
     pub fn has(&self, leaf: &str) -> bool {
         self.leaves.iter().any(|known| known.name == leaf)

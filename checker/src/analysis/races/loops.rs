@@ -240,11 +240,14 @@ impl<'a> Parallel<'_, 'a> {
     /// Whether it counts into a bin that the data chooses. Other indirect stores may well be to distinct places.
     fn is_histogram(&self, write: &Use<'a>) -> bool {
         let body = self.site.body;
+        let is_one = |amount: &Expr| body.program.constant(amount) == Some(1);
         let is_increment = write.update.is_some_and(|update| match &update.kind {
-ExprKind::Assign(Some(Operator::Add), _, amount) => body.program.constant(amount) == Some(1),
-ExprKind::Assign(None, _, value) => matches!(&value.kind, ExprKind::Binary(Operator::Add, _, amount) if body.program.constant(amount) == Some(1)),
-_ => false,
-});
+            ExprKind::Assign(Some(Operator::Add), _, amount) => is_one(amount),
+            ExprKind::Assign(None, _, value) => {
+                matches!(&value.kind, ExprKind::Binary(Operator::Add, _, amount) if is_one(amount))
+            }
+            _ => false,
+        });
         let reads_data = |expr: &Expr| {
             expr.any(&mut |part| {
                 matches!(part.kind, ExprKind::Index(..)) && !self.frame.is_fixed(part, write.node)
