@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use accinst_instrumentor::{Filter, Kind, Options, Patterns};
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::check::CheckSettings;
@@ -22,6 +22,40 @@ pub(crate) struct Config {
     _version: Option<u32>,
     instrument: Settings,
     pub(crate) check: CheckSettings,
+    run: Option<RunSettings>,
+}
+
+/// The `[run]` table.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct RunSettings {
+    pub(crate) build: Option<String>,
+    pub(crate) command: CommandLine,
+    pub(crate) delay: Option<f64>,
+    pub(crate) duration: Option<f64>,
+    #[serde(default)]
+    pub(crate) throttle: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "`command` must be a string, or an array of strings")]
+pub(crate) enum CommandLine {
+    /// Split as a shell would, with nothing expanded.
+    Text(String),
+    Words(Vec<String>),
+}
+
+impl CommandLine {
+    pub(crate) fn words(self) -> Result<Vec<std::ffi::OsString>> {
+        let words = match self {
+            CommandLine::Text(text) => {
+                shlex::split(&text).context("`command` under [run] has an unclosed quote")?
+            }
+            CommandLine::Words(words) => words,
+        };
+        ensure!(!words.is_empty(), "`command` under [run] is empty; name the program there");
+        Ok(words.into_iter().map(Into::into).collect())
+    }
 }
 
 impl Config {
@@ -29,6 +63,14 @@ impl Config {
     pub(crate) fn candidates(start: &Path) -> Vec<PathBuf> {
         let starts = [start, Path::new(".")].map(|path| path.canonicalize().unwrap_or_default());
         starts.iter().flat_map(|start| start.ancestors()).map(|folder| folder.join(FILE_NAME)).collect()
+    }
+
+    /// The `[run]` table of the nearest file, with that file's path.
+    pub(crate) fn nearest_run() -> Result<Option<(PathBuf, RunSettings)>> {
+        let Some(path) = Config::candidates(Path::new(".")).into_iter().find(|path| path.is_file()) else {
+            return Ok(None);
+        };
+        Ok(Config::read(&path)?.run.map(|run| (path, run)))
     }
 
     pub(crate) fn read(path: &Path) -> Result<Config> {
@@ -46,6 +88,11 @@ impl Config {
         config.instrument.options()?;
         config.check.options()?;
         config.check.files()?;
+        let mut times = config.run.iter().flat_map(|run| [run.delay, run.duration]).flatten();
+        ensure!(
+            times.all(|it| it.is_finite() && it >= 0.0),
+            "`delay` and `duration` are seconds, and cannot be negative"
+        );
         Ok(config)
     }
 }

@@ -26,7 +26,7 @@ pub enum Kind {
 }
 
 impl Kind {
-    pub(crate) fn of(class: Class) -> Option<Kind> {
+    pub fn of(class: Class) -> Option<Kind> {
         Some(match class {
             Class::Compute => Kind::Compute,
             Class::Data => Kind::Data,

@@ -69,5 +69,9 @@ EXPORT void *tasktimer_create(void *function, const char *name, uint64_t id, con
 /* The probes put these between the directive and the place in a timer's name. The reader knows them too. */
 #define COUNT_ONLY_MARK " (count only)"
 #define LAUNCH_MARK " (launch)"
+/* The probes set this bit in the id of a task that no other can depend on. */
+#define INDEPENDENT_TASK ((uint64_t)1 << 47)
+/* The probes pass this to `tasktimer_mark` when they drop edges of the task graph. */
+#define LOST_EDGES_MARK "accinst: dependences were forgotten"
 
 #endif

@@ -1,10 +1,19 @@
 //! Profiles: the C runtime that writes them, their reader, and reports.
 //! Knows nothing of syntax, compilers or terminals.
 
+pub mod advice;
+mod calls;
 mod clock;
+pub mod diff;
+mod directives;
+mod folder;
+pub mod matching;
+mod merge;
 mod model;
 mod names;
 mod process;
+mod publisher;
+mod recording;
 pub mod report;
 mod run;
 pub mod runtime;
@@ -12,8 +21,14 @@ mod sources;
 
 use std::path::PathBuf;
 
-pub use model::{Profile, Region, State, Tasks, Times};
-pub use run::{Ending, Recording, RunInfo, Untimed};
+pub use calls::Call;
+pub use directives::{Directive, Finding};
+pub use model::{
+    Device, Edge, Profile, Rank, Region, Span, Spread, State, TaskGraph, Tasks, ThreadTimes, Times,
+    Transfers, Waits,
+};
+pub use recording::Recording;
+pub use run::{Control, Ending, Launch, RunInfo, Untimed};
 
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -34,4 +49,14 @@ pub enum Error {
 
 fn io_error(path: impl Into<PathBuf>) -> impl FnOnce(std::io::Error) -> Error {
     move |cause| Error::Io { path: path.into(), cause }
+}
+
+fn this_host() -> String {
+    nix::unistd::gethostname().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// A reader sees the old file or the new one, and never a part.
+fn replace_file(path: &std::path::Path, bytes: impl AsRef<[u8]>) -> Result<(), Error> {
+    let draft = path.with_file_name(format!(".{}.new", path.file_name().unwrap_or_default().display()));
+    std::fs::write(&draft, bytes).and_then(|()| std::fs::rename(&draft, path)).map_err(io_error(path))
 }

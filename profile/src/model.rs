@@ -1,11 +1,6 @@
-//! A run's figures, summed over its processes, threads and call paths.
+//! A run's figures, summed over its processes, threads and call paths. Times are in seconds.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::path::Path;
-
-use crate::names::Name;
-use crate::process::{Process, Tally};
-use crate::{Ending, Error, RunInfo, run};
+use crate::{Call, Directive, RunInfo};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -16,13 +11,22 @@ pub struct Profile {
     pub loss: Option<String>,
     pub wall_s: f64,
     pub ranks: usize,
+    /// Empty unless there are several ranks.
+    pub by_rank: Vec<Rank>,
     /// How many threads, in all processes, entered a region.
     pub threads: usize,
+    /// Those, and the other threads of their teams.
+    pub working_threads: usize,
     /// The most time that any one thread spent inside regions.
     pub in_regions_s: f64,
     /// The most costly first.
     pub regions: Vec<Region>,
+    /// The call tree, with each call before those inside it, and the most costly first among siblings.
+    pub calls: Vec<Call>,
     pub tasks: Tasks,
+    pub graph: TaskGraph,
+    /// What the sources said, for the files that accview could read.
+    pub directives: Vec<Directive>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -36,6 +40,15 @@ pub enum State {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
+pub struct Rank {
+    pub number: u64,
+    pub host: String,
+    /// The most time that any one of its threads spent inside regions.
+    pub in_regions_s: f64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Region {
     pub file: Option<String>,
     pub line: Option<u64>,
@@ -45,12 +58,24 @@ pub struct Region {
     pub threads: usize,
     /// `None` for a region that could only be counted.
     pub times: Option<Times>,
+    /// Whether throttling timed only a sample of its calls, or of a region directly inside it.
+    pub is_estimate: bool,
     /// The longest that a thread had been inside it when the profile was read, or when the program ended.
     pub open_for_s: Option<f64>,
-    place: String,
+    pub is_task: bool,
+    /// By the thread's number, summed over processes. For a parallel region it has the whole team.
+    pub by_thread: Vec<ThreadTimes>,
+    /// Set for a parallel region, or a loop that one shares out, whose runtime tells of its threads.
+    pub imbalance: Option<f64>,
+    pub waits: Option<Waits>,
+    /// The inclusive time of each rank's busiest thread, in the order of [`Profile::by_rank`].
+    pub by_rank: Vec<f64>,
+    pub device: Option<Device>,
+    /// The least that its timer cost the thread that called it most: the time of the clock's reads.
+    pub overhead_s: f64,
+    pub(crate) place: String,
 }
 
-/// In seconds.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Times {
@@ -62,6 +87,59 @@ pub struct Times {
     pub range: Option<(f64, f64)>,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct ThreadTimes {
+    pub number: u32,
+    /// All its time in the region, where the waits are not known.
+    pub busy: f64,
+    pub waits: Waits,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Waits {
+    /// At barriers, for tasks, and for the team to start and end.
+    pub barrier: f64,
+    /// For `critical`, `ordered` and locks.
+    pub lock: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Spread {
+    pub min: f64,
+    pub mean: f64,
+    pub max: f64,
+    /// The number of the rank that has the maximum.
+    pub slowest: u64,
+}
+
+/// What a directive had a device do.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Device {
+    pub launches: u64,
+    /// How long they ran on the device, if the runtime tells.
+    pub kernel_s: Option<f64>,
+    /// How often the runtime fell back to the host.
+    pub calls_on_host: u64,
+    /// Whether it may return before its work is done, so that the region's own times are those of the launch.
+    pub is_deferred: bool,
+    /// To the device and from it, if the runtime tells.
+    pub transfers: Option<[Transfers; 2]>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Transfers {
+    pub count: u64,
+    pub bytes: u64,
+    /// Those that the same directive had moved from or to the same place before.
+    pub repeated_bytes: u64,
+    pub seconds: Option<f64>,
+}
+
 /// The tasks that `task` constructs created.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -71,129 +149,132 @@ pub struct Tasks {
     pub work_s: Option<f64>,
 }
 
+/// The graph of the tasks, with those of one directive merged. A region is an index into [`Profile::regions`].
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct TaskGraph {
+    /// `None` if some task's place in the graph is unknown.
+    pub span: Option<Span>,
+    pub edges: Vec<Edge>,
+}
+
+/// The longest chain of tasks, in any one process.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Span {
+    pub seconds: f64,
+    /// Whether some order between tasks was not seen.
+    pub is_lower_bound: bool,
+    /// Each region on the chain with its time there, in the order in which the chain first reaches them.
+    pub path: Vec<(usize, f64)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Edge {
+    pub parent: usize,
+    pub child: usize,
+    /// Otherwise the parent created the child.
+    pub is_dependence: bool,
+    pub count: u64,
+}
+
 impl Profile {
-    pub fn read(folder: &Path) -> Result<Profile, Error> {
-        // The order matters: a run that ends between the two is still shown as running.
-        let is_recording = run::is_being_recorded(folder);
-        let info = RunInfo::read(folder)?;
-        let files = run::process_files(folder)?;
-        let processes: Vec<Process> =
-            files.iter().filter_map(|path| Process::read(path).transpose()).collect::<Result<_, _>>()?;
-
-        let is_live = is_recording && info.ending.is_none();
-        let ended_well = |process: &Process| {
-            process.has_finished
-                || info.ending == Some(Ending::Exit(0))
-                || info.pid.map(u64::from) == Some(process.pid)
-        };
-        let state = match info.ending {
-            _ if is_live || processes.iter().any(|process| process.is_alive) => State::Running,
-            Some(Ending::Exit(_)) if processes.iter().all(ended_well) => State::Finished,
-            _ => State::Interrupted,
-        };
-        let elapsed = if is_live { run::unix_now() - info.started } else { info.wall_s };
-        let errno = processes.iter().find_map(|process| process.loss).or_else(|| run::reported_loss(folder));
-        let mut profile = Profile {
-            state,
-            loss: errno.map(describe_loss),
-            wall_s: processes.iter().map(|process| process.seconds).fold(elapsed, f64::max),
-            ranks: processes.iter().filter_map(|process| process.rank).collect::<BTreeSet<_>>().len().max(1),
-            info,
-            ..Profile::default()
-        };
-        profile.sum(&processes);
-        Ok(profile)
-    }
-
     /// Whether the program ran to its end and nothing was lost.
     pub fn is_complete(&self) -> bool {
         self.state == State::Finished && self.loss.is_none()
     }
 
-    /// The part of the run's time that a region took on its busiest thread, without the regions inside it.
-    pub fn share(&self, region: &Region) -> Option<f64> {
-        region
-            .times
-            .filter(|_| self.wall_s > 0.0)
-            .map(|times| (times.busiest_exclusive / self.wall_s).min(1.0))
+    /// The run's time, less what a delay or a longest duration left out.
+    pub fn measured_s(&self) -> f64 {
+        self.info.control.measured(self.wall_s)
     }
 
-    fn sum(&mut self, processes: &[Process]) {
-        let mut regions: BTreeMap<_, Region> = BTreeMap::new();
-        let mut by_thread: HashMap<(usize, u32), f64> = HashMap::new();
-        self.tasks.work_s = Some(0.0);
-        for (index, process) in processes.iter().enumerate() {
-            for tallies in process.tallies.chunk_by(|a, b| a.name == b.name) {
-                let name = Name::parse(&process.names[&tallies[0].name]);
-                let region = regions.entry((name.place, name.directive)).or_insert_with(|| Region {
-                    file: name.place.map(|(file, _)| self.info.shorten(file).to_owned()),
-                    line: name.place.map(|(_, line)| line),
-                    place: name
-                        .place
-                        .map(|(file, line)| format!("{}:{line}", nearby(&self.info, file)))
-                        .unwrap_or_default(),
-                    directive: name.directive.to_owned(),
-                    function: name.function.map(str::to_owned),
-                    times: Some(Times::default()),
-                    ..Region::default()
-                });
-                let sum = |count: fn(&Tally) -> u64| tallies.iter().map(count).fold(0, u64::saturating_add);
-                let created = sum(|tally| tally.tasks_created);
-                region.calls = region.calls.saturating_add(if created > 0 {
-                    created
-                } else {
-                    sum(|tally| tally.entries)
-                });
-                region.times = region.times.filter(|_| !name.is_count_only);
-                self.tasks.count = self.tasks.count.saturating_add(created);
-                let work: f64 = tallies.iter().map(|tally| tally.task_work).sum();
-                self.tasks.work_s =
-                    self.tasks.work_s.filter(|_| created == 0 || !name.is_count_only).map(|sum| sum + work);
-                for tally in tallies.iter().filter(|tally| tally.entries > 0 || tally.inclusive > 0.0) {
-                    region.add(tally);
-                    *by_thread.entry((index, tally.thread)).or_default() += tally.exclusive;
-                }
-            }
-        }
-        self.threads = by_thread.len();
-        self.in_regions_s = by_thread.into_values().fold(0.0, f64::max);
-        self.regions = regions.into_values().collect();
-        let cost = |region: &Region| region.times.map_or(-1.0, |times| times.busiest_exclusive);
-        self.regions.sort_by(|a, b| cost(b).total_cmp(&cost(a)));
+    /// A time as a part of the measured time.
+    pub fn part(&self, seconds: f64) -> Option<f64> {
+        (self.measured_s() > 0.0).then(|| (seconds / self.measured_s()).min(1.0))
+    }
+
+    /// The part of the run's time that a region took on its busiest thread, without the regions inside it.
+    pub fn share(&self, region: &Region) -> Option<f64> {
+        self.part(region.times?.busiest_exclusive)
+    }
+
+    /// How many threads the tasks could keep busy.
+    pub fn parallelism(&self) -> Option<f64> {
+        Some(self.tasks.work_s? / self.graph.span.as_ref().filter(|span| span.seconds > 0.0)?.seconds)
+    }
+
+    /// How a region's time varies over the ranks, if there are several.
+    pub fn spread(&self, region: &Region) -> Option<Spread> {
+        self.spread_of(region.by_rank.iter().copied())
+    }
+
+    /// How the time inside regions varies over the ranks, if there are several.
+    pub fn rank_spread(&self) -> Option<Spread> {
+        self.spread_of(self.by_rank.iter().map(|rank| rank.in_regions_s))
+    }
+
+    fn spread_of(&self, times: impl Iterator<Item = f64> + Clone) -> Option<Spread> {
+        let (max, slowest) = times.clone().zip(&self.by_rank).max_by(|a, b| a.0.total_cmp(&b.0))?;
+        let mean = times.clone().sum::<f64>() / self.by_rank.len() as f64;
+        Some(Spread { min: times.fold(max, f64::min), mean, max, slowest: slowest.number })
     }
 }
 
 impl Region {
-    fn add(&mut self, tally: &Tally) {
-        self.threads += 1;
-        self.open_for_s = self.open_for_s.into_iter().chain(tally.open_for).reduce(f64::max);
-        if let Some(times) = &mut self.times {
-            times.inclusive += tally.inclusive;
-            times.exclusive += tally.exclusive;
-            times.busiest_exclusive = times.busiest_exclusive.max(tally.exclusive);
-            times.range =
-                times.range.into_iter().chain(tally.range).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
-        }
-    }
-
     /// `file:line`, or nothing for a timer that names no place.
     pub fn place(&self) -> String {
         self.place.clone()
     }
-}
 
-/// A path for people, who often run a program in a build folder beside its sources.
-fn nearby(info: &RunInfo, file: &str) -> String {
-    let from_above = |(levels, folder): (usize, &Path)| {
-        Some("../".repeat(levels) + Path::new(file).strip_prefix(folder).ok()?.to_str()?)
-    };
-    let folders = Path::new(&info.directory).ancestors().filter(|folder| folder.parent().is_some());
-    folders.take(3).enumerate().find_map(from_above).unwrap_or(file.to_owned())
-}
-
-fn describe_loss(errno: i32) -> String {
-    match nix::errno::Errno::from_raw(errno) {
-        nix::errno::Errno::ENOBUFS => "the profile reached its size limit; raise ACCVIEW_LIMIT_KB".to_owned(),
-        other => other.desc().to_owned(),
+    /// Whether its times are only those of starting work that goes on without it.
+    pub fn is_launch(&self) -> bool {
+        self.device.is_some_and(|device| device.is_deferred)
     }
+}
+
+impl Waits {
+    pub fn total(self) -> f64 {
+        self.barrier + self.lock
+    }
+
+    pub(crate) fn add(&mut self, other: Waits) {
+        self.barrier += other.barrier;
+        self.lock += other.lock;
+    }
+}
+
+fn add_known(a: Option<f64>, b: Option<f64>) -> Option<f64> {
+    Some(a? + b?)
+}
+
+impl Device {
+    pub(crate) const NONE: Device =
+        Device { launches: 0, kernel_s: Some(0.0), calls_on_host: 0, is_deferred: false, transfers: None };
+
+    /// The time of its kernels and transfers, if all of them were timed.
+    pub fn seconds(&self) -> Option<f64> {
+        let [to, from] = self.transfers?;
+        add_known(self.kernel_s, add_known(to.seconds, from.seconds))
+    }
+
+    pub(crate) fn add(&mut self, other: &Device) {
+        self.launches = self.launches.saturating_add(other.launches);
+        self.kernel_s = add_known(self.kernel_s, other.kernel_s);
+        self.calls_on_host = self.calls_on_host.saturating_add(other.calls_on_host);
+        self.is_deferred |= other.is_deferred;
+        for (direction, other) in other.transfers.iter().flatten().enumerate() {
+            let own = &mut self.transfers.get_or_insert([Transfers::NONE; 2])[direction];
+            own.count = own.count.saturating_add(other.count);
+            own.bytes = own.bytes.saturating_add(other.bytes);
+            own.repeated_bytes = own.repeated_bytes.saturating_add(other.repeated_bytes);
+            own.seconds = add_known(own.seconds, other.seconds);
+        }
+    }
+}
+
+impl Transfers {
+    pub(crate) const NONE: Transfers =
+        Transfers { count: 0, bytes: 0, repeated_bytes: 0, seconds: Some(0.0) };
 }

@@ -1,19 +1,18 @@
-//! A run's folder: `run.json`, one `.profile` file for each process, and `loss`.
+//! The files of a run's folder: `run.json`, one `.profile` file for each process, and `loss`.
 //!
 //! `loss` is one byte, the errno of a process that could not make its file. accview holds a lock on it while it
 //! records, which tells a reader that the run is live.
 
-use std::collections::HashSet;
 use std::fs::{self, File, TryLockError};
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, io_error, process, sources};
+use crate::{Error, io_error, replace_file};
 
-const FORMAT: &str = "accview-run";
+pub(crate) const FORMAT: &str = "accview-run";
 const VERSION: u64 = 1;
 
 /// What accview knows of a run, as opposed to what the program measured.
@@ -33,6 +32,64 @@ pub struct RunInfo {
     pub skipped: Vec<Untimed>,
     /// Anything else that a reader of the figures should know.
     pub warnings: Vec<String>,
+    /// Where accview ran.
+    #[serde(default)]
+    pub host: Option<String>,
+    #[serde(default)]
+    pub control: Control,
+    /// Set if accview was itself one rank of several.
+    #[serde(default)]
+    pub launch: Option<Launch>,
+}
+
+/// Limits on what is measured. The program itself runs to its end.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Control {
+    /// How long after the program's start measuring begins.
+    pub delay_s: Option<f64>,
+    /// The longest that measuring lasts.
+    pub duration_s: Option<f64>,
+    /// Regions whose calls are shorter than this on average have only a sample of them timed.
+    pub throttle_s: Option<f64>,
+}
+
+impl Control {
+    pub fn has_window(&self) -> bool {
+        self.delay_s.is_some() || self.duration_s.is_some()
+    }
+
+    /// How much of a run of this length is measured.
+    pub(crate) fn measured(&self, wall_s: f64) -> f64 {
+        (wall_s - self.delay_s.unwrap_or(0.0)).min(self.duration_s.unwrap_or(f64::INFINITY)).max(0.0)
+    }
+}
+
+/// A place among the processes that a launcher has started.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Launch {
+    pub rank: u64,
+    pub ranks: u64,
+}
+
+impl Launch {
+    /// From the variables of Open MPI, MPICH or Slurm, if there is more than one rank.
+    pub fn of_this_process() -> Option<Launch> {
+        let number = |name: &str| std::env::var(name).ok()?.parse().ok();
+        // A batch script has SLURM_NTASKS too, although it is one process.
+        let launchers = [
+            ("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
+            ("PMI_RANK", "PMI_SIZE"),
+            ("SLURM_PROCID", "SLURM_STEP_NUM_TASKS"),
+        ];
+        let launch = |(rank, ranks)| Some(Launch { rank: number(rank)?, ranks: number(ranks)? });
+        launchers.into_iter().find_map(launch).filter(|launch| launch.ranks > 1)
+    }
+
+    /// Rank 0 records in the run's folder, and each of the others in one of its own inside that.
+    pub(crate) fn folder(self, run: &Path) -> PathBuf {
+        if self.rank == 0 { run.to_owned() } else { run.join(format!("rank-{}", self.rank)) }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,7 +116,7 @@ struct Stored<T> {
 }
 
 impl RunInfo {
-    pub(crate) fn read(folder: &Path) -> Result<RunInfo, Error> {
+    pub fn read(folder: &Path) -> Result<RunInfo, Error> {
         let path = folder.join("run.json");
         let text = fs::read(&path).map_err(|cause| match cause.kind() {
             ErrorKind::NotFound | ErrorKind::NotADirectory => Error::NoRun(folder.to_owned()),
@@ -72,6 +129,12 @@ impl RunInfo {
             return Err(Error::NewerFormat { path, version: stored.version });
         }
         serde_json::from_value(stored.info).map_err(damaged)
+    }
+
+    pub(crate) fn save(&self, folder: &Path) -> Result<(), Error> {
+        let stored = Stored { format: FORMAT.to_owned(), version: VERSION, info: self };
+        let text = serde_json::to_string_pretty(&stored).expect("run information is plain data");
+        replace_file(&folder.join("run.json"), text + "\n")
     }
 
     /// A path as reports give it: relative to the working directory, if it is under that.
@@ -99,98 +162,4 @@ pub(crate) fn is_being_recorded(folder: &Path) -> bool {
 
 pub(crate) fn reported_loss(folder: &Path) -> Option<i32> {
     fs::read(folder.join("loss")).ok()?.first().map(|&errno| i32::from(errno)).filter(|&errno| errno != 0)
-}
-
-/// The writing side of a run's folder.
-pub struct Recording {
-    pub info: RunInfo,
-    folder: PathBuf,
-    started: Instant,
-    saved: Instant,
-    /// The files of the processes that are known to have ended.
-    ended: HashSet<PathBuf>,
-    _lock: File,
-}
-
-impl Recording {
-    /// Takes the place of an earlier run in the folder, and leaves all other files alone.
-    pub fn start(folder: &Path, command: Vec<String>, directory: &Path) -> Result<Recording, Error> {
-        fs::create_dir_all(folder).map_err(io_error(folder))?;
-        let folder = std::path::absolute(folder).map_err(io_error(folder))?;
-        let old_files = process_files(&folder)?;
-        let is_ours = fs::read(folder.join("run.json"))
-            .is_ok_and(|text| bstr::ByteSlice::contains_str(&text[..], FORMAT));
-        let mut taken = ["run.json", "loss", "output.log", sources::FILE_NAME]
-            .map(|name| folder.join(name))
-            .into_iter()
-            .chain(old_files.clone());
-        if let Some(path) = taken.find(|path| !is_ours && path.exists()) {
-            return Err(Error::Foreign(path));
-        }
-        if is_being_recorded(&folder) {
-            return Err(Error::InUse(folder));
-        }
-        let old_sources = Some(folder.join(sources::FILE_NAME)).filter(|path| path.exists());
-        old_files
-            .iter()
-            .chain(&old_sources)
-            .try_for_each(|path| fs::remove_file(path).map_err(io_error(path)))?;
-        let lock = File::create(folder.join("loss"))
-            .and_then(|mut file| file.write_all(&[0]).map(|()| file))
-            .map_err(io_error(&folder))?;
-        // Some shared file systems have no locks. A live run then reads as one that was killed.
-        let _ = lock.lock();
-        let info = RunInfo {
-            command,
-            directory: directory.display().to_string(),
-            started: unix_now(),
-            ..RunInfo::default()
-        };
-        let now = Instant::now();
-        let recording =
-            Recording { info, folder, started: now, saved: now, ended: HashSet::new(), _lock: lock };
-        recording.save()?;
-        Ok(recording)
-    }
-
-    pub fn folder(&self) -> &Path {
-        &self.folder
-    }
-
-    /// Call it just before the program starts.
-    pub fn start_clock(&mut self) {
-        (self.started, self.info.started) = (Instant::now(), unix_now());
-    }
-
-    /// Call it several times a second, so that the figures are right even if accview is killed with the program.
-    pub fn heartbeat(&mut self) {
-        self.mark_processes();
-        if self.saved.elapsed() > Duration::from_secs(1) {
-            (self.saved, self.info.wall_s) = (Instant::now(), self.started.elapsed().as_secs_f64());
-            // The collector reports a full disk, and the last save reports it again.
-            let _ = self.save();
-        }
-    }
-
-    /// Call it as soon as the program has ended, and [`Recording::save`] after it.
-    pub fn end(&mut self, ending: Ending) {
-        self.info.wall_s = self.started.elapsed().as_secs_f64();
-        self.info.ending = Some(ending);
-        self.mark_processes();
-    }
-
-    fn mark_processes(&mut self) {
-        for path in process_files(&self.folder).unwrap_or_default() {
-            if !self.ended.contains(&path) && process::mark_seen(&path).is_ok_and(|has_gone| has_gone) {
-                self.ended.insert(path);
-            }
-        }
-    }
-
-    pub fn save(&self) -> Result<(), Error> {
-        let stored = Stored { format: FORMAT.to_owned(), version: VERSION, info: &self.info };
-        let text = serde_json::to_string_pretty(&stored).expect("run information is plain data") + "\n";
-        let (draft, path) = (self.folder.join(".run.json.new"), self.folder.join("run.json"));
-        fs::write(&draft, text).and_then(|()| fs::rename(&draft, &path)).map_err(io_error(&path))
-    }
 }

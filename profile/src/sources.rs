@@ -1,13 +1,20 @@
 //! `sources.json` in a run's folder: the timed files as they were when it ran, so that later edits can be followed.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use crate::{Error, Profile, Region, io_error};
+use crate::{Error, Profile, Region, RunInfo, replace_file};
 
 pub(crate) const FILE_NAME: &str = "sources.json";
+
+fn saved(folder: &Path) -> BTreeMap<String, String> {
+    fs::read(folder.join(FILE_NAME))
+        .ok()
+        .and_then(|text| serde_json::from_slice(&text).ok())
+        .unwrap_or_default()
+}
 
 impl Profile {
     /// Where a region's file is.
@@ -17,29 +24,36 @@ impl Profile {
 
     /// Keeps a copy of each timed file that has not changed since the run started.
     pub fn save_sources(&self, folder: &Path) -> Result<(), Error> {
-        let files: BTreeSet<&String> =
-            self.regions.iter().filter_map(|region| region.file.as_ref()).collect();
-        let texts: BTreeMap<_, _> =
-            files.into_iter().filter_map(|file| Some((file, self.unchanged_text(file)?))).collect();
-        let path = folder.join(FILE_NAME);
-        fs::write(&path, serde_json::to_string(&texts).expect("texts are plain data")).map_err(io_error(path))
+        self.info.save_sources(folder, self.regions.iter().filter_map(|region| region.file.as_deref()))
     }
 
     /// The text that a region's file had when the run started, if that is known.
     pub fn source(&self, folder: &Path, region: &Region) -> Option<String> {
         let file = region.file.as_ref()?;
-        let saved = || {
-            serde_json::from_slice::<BTreeMap<String, String>>(&fs::read(folder.join(FILE_NAME)).ok()?)
-                .ok()?
-                .remove(file)
-        };
-        saved().or_else(|| self.unchanged_text(file))
+        saved(folder).remove(file).or_else(|| self.info.unchanged_text(file))
+    }
+}
+
+impl RunInfo {
+    /// Adds a copy of each of these files that the run lacks, and that has not changed since it started.
+    pub fn save_sources<'a>(
+        &self,
+        folder: &Path,
+        files: impl IntoIterator<Item = &'a str>,
+    ) -> Result<(), Error> {
+        let mut texts = saved(folder);
+        for file in files {
+            if !texts.contains_key(file) {
+                texts.extend(self.unchanged_text(file).map(|text| (file.to_owned(), text)));
+            }
+        }
+        replace_file(&folder.join(FILE_NAME), serde_json::to_string(&texts).expect("texts are plain data"))
     }
 
-    fn unchanged_text(&self, file: &str) -> Option<String> {
-        let path = Path::new(&self.info.directory).join(file);
-        let started =
-            SystemTime::UNIX_EPOCH.checked_add(Duration::try_from_secs_f64(self.info.started).ok()?)?;
+    /// The text of a file, by its name in the report, if it has not changed since the run started.
+    pub fn unchanged_text(&self, file: &str) -> Option<String> {
+        let path = Path::new(&self.directory).join(file);
+        let started = SystemTime::UNIX_EPOCH.checked_add(Duration::try_from_secs_f64(self.started).ok()?)?;
         let metadata = path.metadata().ok().filter(|it| it.is_file())?;
         (metadata.modified().ok()? <= started)
             .then(|| Some(String::from_utf8_lossy(&fs::read(&path).ok()?).into_owned()))?

@@ -48,7 +48,7 @@ fn times_equal_known_sleeps_with_either_clock() {
         );
         assert_eq!(
             (&report["complete"], &report["ranks"], &outer["imbalance"]),
-            (&true.into(), &1.into(), &Value::Null)
+            (&true.into(), &1.into(), &0.0.into())
         );
     }
 }

@@ -108,3 +108,10 @@ fn event_loop(terminal: &mut DefaultTerminal, job: &Job, is_signalled: &AtomicBo
         }
     }
 }
+
+pub fn run(job: &Job, _: bool) -> Result<Session> {
+    watch(job)
+}
+pub fn open(_: &std::path::Path) -> Result<()> {
+    Ok(())
+}

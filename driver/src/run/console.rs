@@ -25,6 +25,8 @@ const GRACE: Duration = Duration::from_secs(2);
 #[non_exhaustive]
 pub enum Event {
     Building,
+    /// The files that the build compiled are being checked.
+    Checking,
     /// With the run's folder.
     Running(PathBuf),
     /// What the build or the program wrote, on either stream.

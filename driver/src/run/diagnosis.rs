@@ -15,7 +15,9 @@ pub(super) struct BuildFacts<'a> {
     pub(super) steps: Vec<Step>,
 }
 
-pub(super) fn annotate(info: &mut RunInfo, profile: &Profile, build: Option<&BuildFacts>, program: &Path) {
+/// The regions and files that the wrapper left without timers, of those that the build or the profile names.
+pub(super) fn add_untimed(info: &mut RunInfo, profile: &Profile, build: Option<&BuildFacts>) {
+    info.skipped.clear();
     let built = build
         .iter()
         .flat_map(|build| &build.steps)
@@ -27,14 +29,22 @@ pub(super) fn annotate(info: &mut RunInfo, profile: &Profile, build: Option<&Bui
         let file = info.shorten(&note.file).to_owned();
         // Nothing in a profile points to a file that has no timers, so being in this folder must do.
         if let Some(cause) = note.failure.filter(|_| known.contains(&file) || file != note.file) {
-            info.warnings.push(format!("{file} was built without timers: {cause}"));
+            let warning = format!("{file} was built without timers: {cause}");
+            info.warnings.extend(Some(warning).filter(|it| !info.warnings.contains(it)));
         }
         let skipped = note.skipped.into_iter().filter(|_| known.contains(&file));
         let shortened: Vec<_> =
             skipped.map(|it| Untimed { file: info.shorten(&it.file).to_owned(), ..it }).collect();
         info.skipped.extend(shortened);
     }
-    if profile.regions.is_empty() && profile.loss.is_none() {
+}
+
+pub(super) fn annotate(info: &mut RunInfo, profile: &Profile, build: Option<&BuildFacts>, program: &Path) {
+    add_untimed(info, profile, build);
+    if profile.regions.is_empty() && info.control.has_window() && profile.measured_s() < profile.wall_s {
+        info.warnings
+            .push("no region ran while measuring was on; shorten --delay, or lengthen --duration".to_owned());
+    } else if profile.regions.is_empty() && profile.loss.is_none() {
         info.warnings
             .push(format!("no instrumented code ran: {}", why_nothing_ran(build, program, &info.command[0])));
     } else if let Some(build) = build {

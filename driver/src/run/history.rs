@@ -4,9 +4,12 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use accinst_profile::{Ending, RunInfo};
 use anyhow::{Context, Result};
 
 const HOME: &str = ".accview";
+/// A link to the run that others are compared with.
+const PIN: &str = ".accview/pinned";
 
 /// Makes `.accview`, which git then ignores.
 pub(super) fn home() -> Result<&'static Path> {
@@ -17,12 +20,13 @@ pub(super) fn home() -> Result<&'static Path> {
     Ok(home)
 }
 
+fn numbers(directory: &Path) -> impl Iterator<Item = u64> {
+    let entries = fs::read_dir(directory.join(HOME)).into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.file_name().to_str()?.strip_prefix("run-")?.parse().ok())
+}
+
 fn last_number(directory: &Path) -> Option<u64> {
-    fs::read_dir(directory.join(HOME))
-        .ok()?
-        .flatten()
-        .filter_map(|entry| entry.file_name().to_str()?.strip_prefix("run-")?.parse().ok())
-        .max()
+    numbers(directory).max()
 }
 
 fn folder(number: u64) -> PathBuf {
@@ -48,4 +52,46 @@ pub fn latest() -> Result<PathBuf> {
 /// The newest run that was started in a directory.
 pub fn latest_in(directory: &Path) -> Option<PathBuf> {
     Some(directory.join(folder(last_number(directory)?)))
+}
+
+/// The runs in the working directory, the newest first.
+pub fn history() -> Vec<PathBuf> {
+    let numbers: std::collections::BTreeSet<u64> = numbers(Path::new(".")).collect();
+    numbers.into_iter().rev().map(folder).collect()
+}
+
+/// A run's folder, from its path, or from its number or name under `.accview`.
+pub fn named(name: PathBuf) -> PathBuf {
+    let numbered = name.to_str().and_then(|name| name.parse().ok()).map(folder);
+    [Some(name.clone()), numbered, Some(Path::new(HOME).join(&name))]
+        .into_iter()
+        .flatten()
+        .find(|it| it.is_dir())
+        .unwrap_or(name)
+}
+
+pub fn pinned() -> Option<PathBuf> {
+    Some(Path::new(HOME).join(fs::read_link(PIN).ok()?)).filter(|folder| folder.is_dir())
+}
+
+/// Makes a run the one that others are compared with, or with `None` the one before each again.
+pub fn pin(run: Option<&Path>) -> Result<()> {
+    home()?;
+    let _ = fs::remove_file(PIN);
+    let Some(run) = run else { return Ok(()) };
+    let target =
+        run.strip_prefix(HOME).map_or_else(|_| std::path::absolute(run), |name| Ok(name.to_owned()))?;
+    std::os::unix::fs::symlink(target, PIN).with_context(|| format!("cannot make the link {PIN}"))
+}
+
+/// The run to compare one with: the pinned one, or else the last before it that ran the same program to its end.
+pub fn baseline(run: &Path) -> Option<PathBuf> {
+    let is_same = |other: &PathBuf| other.canonicalize().ok() == run.canonicalize().ok();
+    let program = RunInfo::read(run).ok()?.command.into_iter().next();
+    let is_comparable = |folder: &PathBuf| {
+        RunInfo::read(folder)
+            .is_ok_and(|it| it.ending == Some(Ending::Exit(0)) && it.command.first() == program.as_ref())
+    };
+    let earlier = || history().into_iter().skip_while(|it| !is_same(it)).skip(1).take(20);
+    pinned().filter(|it| !is_same(it)).or_else(|| earlier().find(is_comparable)).or_else(|| earlier().next())
 }

@@ -2,8 +2,11 @@
 
 mod console;
 mod diagnosis;
+mod environment;
 mod history;
 mod loose;
+mod recognition;
+mod survey;
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
@@ -12,12 +15,13 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::time::SystemTime;
 
-use accinst_profile::runtime::FOLDER_VARIABLE;
-use accinst_profile::{Ending, Profile, Recording};
+use accinst_profile::{Control, Ending, Launch, Profile, Recording};
 use anyhow::{Context, Result, anyhow, ensure};
 pub use console::{Console, Event, Remote, exit_as};
 use diagnosis::BuildFacts;
-pub use history::{latest, latest_in};
+use environment::{forward_to_ranks, preload};
+pub use history::{baseline, history, latest, latest_in, named, pin, pinned};
+use survey::Survey;
 
 use crate::Settings;
 use crate::cache::Builder;
@@ -35,6 +39,9 @@ pub struct Job {
     /// Where to keep the run, if not under `.accview`.
     pub folder: Option<PathBuf>,
     pub settings: Settings,
+    pub control: Control,
+    /// Set if each rank of a launcher runs this job, and all record in `folder`.
+    pub launch: Option<Launch>,
 }
 
 #[derive(Clone, Debug)]
@@ -44,6 +51,9 @@ pub enum Outcome {
 }
 
 impl Job {
+    /// What `--throttle` takes for a tiny region, in seconds a call. A timer is a fiftieth of that or more.
+    pub const TINY_S: f64 = 2e-6;
+
     pub fn execute(&self, console: &Console) -> Result<Outcome> {
         self.settings.options()?;
         let program = self.command.first().context("there is no program to run; name it after `--`")?;
@@ -55,15 +65,29 @@ impl Job {
         let executable = find_program(program)?;
         let folder = self.folder.clone().map_or_else(history::new_folder, Ok)?;
         let words = self.command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
-        let mut recording = Recording::start(&folder, words, &std::env::current_dir()?)?;
+        let mut recording = Recording::start_rank(&folder, words, &std::env::current_dir()?, self.launch)?;
+        recording.info.control = self.control;
+        let (build, is_first_rank) =
+            (build.map(|(_, facts)| facts), self.launch.is_none_or(|it| it.rank == 0));
+        let mut survey = Survey::default();
+        if let Some(build) = build.as_ref().filter(|_| is_first_rank) {
+            console.tell(Event::Checking);
+            let files =
+                build.steps.iter().flat_map(|step| &step.files).map(|file| recording.info.shorten(file));
+            // The same is tried again at the end, which reports a failure.
+            let _ = survey.extend(&recording.info, &folder, files);
+            diagnosis::add_untimed(&mut recording.info, &Profile::default(), Some(build));
+        }
 
-        let mut command = Command::new(program);
-        command.args(&self.command[1..]).env(FOLDER_VARIABLE, recording.folder());
-        preload(&mut command, &collector);
-        console.tell(Event::Running(folder.clone()));
         recording.start_clock();
+        let mut command = Command::new(program);
+        command.args(&self.command[1..]).envs(recording.environment());
+        preload(&mut command, &collector);
+        forward_to_ranks(&mut command, &collector)?;
+        let _ = recording.save();
+        console.tell(Event::Running(folder.clone()));
         let child = console
-            .spawn(command, Some(&folder.join("output.log")))
+            .spawn(command, Some(&recording.folder().join("output.log")))
             .with_context(|| format!("cannot run {}", program.display()))?;
         recording.info.pid = Some(child.id());
         let (status, rest) = child.wait(|| recording.heartbeat())?;
@@ -71,14 +95,15 @@ impl Job {
             .end(status.code().map_or_else(|| Ending::Signal(status.signal().unwrap_or(0)), Ending::Exit));
         rest.drain();
 
-        let profile = Profile::read(&folder).unwrap_or_default();
-        diagnosis::annotate(
-            &mut recording.info,
-            &profile,
-            build.as_ref().map(|(_, facts)| facts),
-            &executable,
-        );
-        if let Err(error) = profile.save_sources(&folder).and(recording.save()) {
+        let mut saved = Ok(());
+        if is_first_rank {
+            recording.wait_for_ranks();
+            let profile = Profile::read(&folder).unwrap_or_default();
+            diagnosis::annotate(&mut recording.info, &profile, build.as_ref(), &executable);
+            let files = profile.regions.iter().filter_map(|region| region.file.as_deref());
+            saved = survey.extend(&recording.info, &folder, files).and(profile.save_sources(&folder));
+        }
+        if let Err(error) = saved.and(recording.save()) {
             console.warn(&error.to_string());
         }
         Ok(Outcome::Ran { folder, status })
@@ -119,22 +144,4 @@ fn find_program(program: &OsStr) -> Result<PathBuf> {
             (false, _) => anyhow!("there is no program `{name}`; check its name, or build it with --build"),
         }
     })
-}
-
-fn preload(command: &mut Command, library: &Path) {
-    let mut append = |variable: &str, value: &OsStr| {
-        let old = std::env::var_os(variable).filter(|old| !old.is_empty());
-        command.env(variable, old.map_or(value.to_owned(), |old| [&old, value].join(OsStr::new(":"))));
-    };
-    // The loader splits LD_PRELOAD at blanks too, but not LD_LIBRARY_PATH.
-    match library.parent().zip(library.file_name()).filter(|_| library.as_os_str().as_bytes().contains(&b' '))
-    {
-        Some((folder, name)) => {
-            append("LD_LIBRARY_PATH", folder.as_os_str());
-            append("LD_PRELOAD", name);
-        }
-        None => append("LD_PRELOAD", library.as_os_str()),
-    }
-    // AddressSanitizer refuses to start after another library, although ours replaces none of its functions.
-    append("ASAN_OPTIONS", "verify_asan_link_order=0".as_ref());
 }

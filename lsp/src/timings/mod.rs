@@ -5,7 +5,8 @@ mod runs;
 
 use std::fmt::Write;
 
-use accinst_profile::report::{count, duration};
+use accinst_profile::advice::Advice;
+use accinst_profile::report::{count, details, duration, time_of};
 use accinst_profile::{Profile, Region, State};
 pub(crate) use runs::Runs;
 use tower_lsp::lsp_types::{InlayHint, InlayHintLabel, InlayHintTooltip};
@@ -22,12 +23,20 @@ pub(crate) struct Timing {
 }
 
 impl Timing {
-    fn new(directive: accinst_grammars::Span, profile: &Profile, region: &Region, is_stale: bool) -> Timing {
+    fn new(
+        directive: accinst_grammars::Span,
+        profile: &Profile,
+        region: &Region,
+        advice: &[&Advice],
+        is_stale: bool,
+    ) -> Timing {
         let calls = format!("{} call{}", count(region.calls), if region.calls == 1 { "" } else { "s" });
         let share = profile.share(region).map(|share| format!("{:.1}%", 100.0 * share));
         let mut parts: Vec<String> = region
             .times
-            .map(|times| duration(times.inclusive))
+            .map(|times| {
+                time_of(region, times.inclusive) + if region.is_launch() { " to launch" } else { "" }
+            })
             .into_iter()
             .chain(share.clone())
             .chain([calls.clone()])
@@ -35,7 +44,7 @@ impl Timing {
         parts.extend((profile.state == State::Running).then(|| "running".to_owned()));
         parts.extend(is_stale.then(|| "stale".to_owned()));
 
-        let threads = format!("{} thread{}", region.threads, if region.threads == 1 { "" } else { "s" });
+        let threads = accinst_profile::report::plural(region.threads.max(region.by_thread.len()), "thread");
         let mut detail = format!("**{calls}**, on {threads}\n");
         match region.times {
             Some(times) => {
@@ -57,6 +66,10 @@ impl Timing {
                 });
             }
             None => detail += "\nIt was counted, and not timed.",
+        }
+        details(profile, region).iter().for_each(|line| _ = write!(detail, "\n- {line}"));
+        for advice in advice.iter().filter(|_| !is_stale) {
+            let _ = write!(detail, "\n\n**Advice:** {}. {}.", advice.evidence, advice.remedy);
         }
         detail += match profile.state {
             _ if profile.loss.is_some() => "\n\nSome data was lost, so these are lower bounds.",

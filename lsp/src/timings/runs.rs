@@ -96,24 +96,20 @@ impl Runs {
             .max_by(|a, b| a.1.profile.info.started.total_cmp(&b.1.profile.info.started))
             .map(|(folder, run)| (folder.clone(), run.clone()));
         let (Some((folder, run)), Some(own)) = (newest, &path) else { return Vec::new() };
-        let regions: Vec<_> = run
-            .profile
-            .regions
-            .iter()
-            .zip(run.files.iter())
-            .filter(|(_, file)| **file == path)
-            .map(|(region, _)| region)
-            .collect();
+        let regions: Vec<_> =
+            run.profile.regions.iter().enumerate().filter(|(index, _)| run.files[*index] == path).collect();
         let baseline = run.baselines.get(own).cloned().unwrap_or_else(|| {
-            let baseline = Arc::new(Baseline::new(snapshot, run.profile.source(&folder, regions[0])));
+            let baseline = Arc::new(Baseline::new(snapshot, run.profile.source(&folder, regions[0].1)));
             self.lock().get_mut(&folder).map(|run| run.baselines.insert(own.clone(), baseline.clone()));
             baseline
         });
         let places = baseline.places(snapshot);
-        let timing = |region: &&accinst_profile::Region| {
+        let advice = accinst_profile::advice::advise(&run.profile);
+        let timing = |&(index, region): &(usize, &accinst_profile::Region)| {
             let (directive, is_stale) =
                 places.get(&(usize::try_from(region.line?).ok()?, region.directive.clone()))?.clone();
-            Some(Timing::new(directive, &run.profile, region, is_stale))
+            let own: Vec<_> = advice.iter().filter(|it| it.region == Some(index)).collect();
+            Some(Timing::new(directive, &run.profile, region, &own, is_stale))
         };
         let mut timings: Vec<Timing> = regions.iter().filter_map(timing).collect();
         timings.sort_by_key(|timing| timing.directive.start);

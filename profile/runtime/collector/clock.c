@@ -1,4 +1,4 @@
-/* Chooses between the cycle counter and clock_gettime, and measures the counter's rate. */
+/* Chooses between the cycle counter and clock_gettime, measures the counter's rate, and keeps the window. */
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <stdlib.h>
@@ -8,6 +8,7 @@
 #include "collector.h"
 
 bool uses_cycle_counter;
+int64_t window_start, window_end = INT64_MAX;
 
 struct reading {
     int64_t ticks, nanoseconds;
@@ -19,6 +20,20 @@ int64_t nanoseconds(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+int64_t nanoseconds_in_window(void) {
+    int64_t now = nanoseconds();
+    return now < window_start ? window_start : now > window_end ? window_end : now;
+}
+
+/* accview gives the window in nanoseconds since 1970, which all hosts agree on. */
+static int64_t tick_at(const char *variable, int64_t otherwise) {
+    const char *value = getenv(variable);
+    struct timespec now;
+    if (!value || clock_gettime(CLOCK_REALTIME, &now) != 0) return otherwise;
+    int64_t tick = strtoll(value, NULL, 10) - ((int64_t)now.tv_sec * 1000000000 + now.tv_nsec) + nanoseconds();
+    return tick > -2 * RUNNING ? tick : -2 * RUNNING;
 }
 
 /* Of several tries, the quickest is the one that no interrupt came between. */
@@ -54,8 +69,22 @@ static bool kernel_trusts_counter(void) {
 
 void choose_clock(void) {
     const char *wanted = getenv("ACCVIEW_CLOCK");
-    uses_cycle_counter = !(wanted && strcmp(wanted, "monotonic") == 0) && kernel_trusts_counter();
+    window_start = tick_at("ACCVIEW_FROM", 0);
+    window_end = tick_at("ACCVIEW_UNTIL", INT64_MAX);
+    bool has_window = window_start > 0 || window_end < INT64_MAX;
+    uses_cycle_counter = !has_window && !(wanted && strcmp(wanted, "monotonic") == 0) && kernel_trusts_counter();
     first = read_both();
+}
+
+double clock_cost(void) {
+    enum { READS = 64 };
+    int64_t quickest = INT64_MAX;
+    for (int attempt = 0; attempt < 8; attempt++) {
+        int64_t start = uses_cycle_counter ? cycles() : nanoseconds(), end = start;
+        for (int read = 0; read < READS; read++) end = uses_cycle_counter ? cycles() : nanoseconds();
+        if (end - start < quickest) quickest = end - start;
+    }
+    return (double)quickest / READS;
 }
 
 double ticks_per_second(void) {

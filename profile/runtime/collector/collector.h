@@ -15,6 +15,8 @@
 
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 
+#define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+
 /* A timer's handle. There is one for each name, and it is never freed. It shares no cache line with
  * what threads write. */
 struct region {
@@ -24,20 +26,22 @@ struct region {
     uint32_t record;
     /* A node of the task graph whose time another region already has. */
     bool is_launch;
+    /* What its directive is. */
+    bool is_parallel, is_task, is_target, is_openacc;
     char name[];
 };
 
 /* Where the time of `region` goes when it starts under `parent`. */
 struct edge {
     const struct record *parent;
-    const struct region *region;
+    struct region *region;
     struct record *node, *tally;
 };
 
 struct frame {
-    const struct region *region;
+    struct region *region;
     struct record *node, *tally;
-    /* Negated for a call inside another of the same region. */
+    /* Negated for a call inside another of the same region, and 0 for one that throttling does not time. */
     int64_t started;
 };
 
@@ -46,6 +50,7 @@ enum { NAME_CACHE_SIZE = 64 };
 struct thread {
     /* `base` is the frame of the root node, which never stops. */
     struct frame *top, *last, *base;
+    struct record *root;
     struct edge *edges;
     size_t edge_mask, edge_count;
     /* Records are taken a page at a time, so that threads share no cache line. */
@@ -62,7 +67,13 @@ extern bool uses_cycle_counter;
 void choose_clock(void);
 /* Measured since choose_clock(), which is why it waits when little time has passed. */
 double ticks_per_second(void);
+double clock_cost(void);
 int64_t nanoseconds(void);
+/* Outside these two ticks the clock stands still, and nothing is counted. */
+extern int64_t window_start, window_end;
+int64_t nanoseconds_in_window(void);
+
+static inline bool is_in_window(int64_t tick) { return tick > window_start && tick < window_end; }
 
 static inline int64_t cycles(void) {
 #if defined(__x86_64__)
@@ -76,27 +87,54 @@ static inline int64_t cycles(void) {
 #endif
 }
 
-static inline int64_t ticks(void) { return LIKELY(uses_cycle_counter) ? cycles() : nanoseconds(); }
+static inline int64_t ticks(void) { return LIKELY(uses_cycle_counter) ? cycles() : nanoseconds_in_window(); }
 
-/* store.c. All but `find_region` need `store_lock`. */
-extern pthread_mutex_t store_lock;
+static inline bool is_measuring(void) { return LIKELY(uses_cycle_counter) || is_in_window(ticks()); }
+
+/* names.c */
 struct region *find_region(const char *name);
-/* Each returns null or 0 when the file has no room, which it has then reported. */
-struct record *take_records(size_t count);
+/* These need `store_lock`. The first returns 0 when the file has no room. */
 uint32_t name_record(struct region *region);
+void forget_name_records(void);
+
+/* store.c */
+extern pthread_mutex_t store_lock;
+/* Null until the first record is taken. */
+extern struct header *header;
+void set_flag(enum flag flag);
+/* The rest need `store_lock`. This returns null when the file has no room, which it has then reported. */
+struct record *take_records(size_t count);
 uint32_t record_index(const struct record *record);
 struct record *record_at(uint32_t index);
 void report_loss(int error);
 /* Lets go of the parent's file in a forked child. */
 void forget_store(void);
 
+/* publish.c. Only a process on another host than accview's has a `snapshot_path`. */
+extern char snapshot_path[];
+/* Returns an errno, or 0. */
+int publish(void);
+/* Snapshots are published as long as a thread is timed. These need `store_lock`. */
+void count_timed_threads(int change);
+void forget_publisher(void);
+
+/* timers.c */
+/* A call path whose calls are shorter than this many ticks on average is throttled. */
+extern int64_t throttle_below;
+/* Starts timing the top frame, if throttling has left it untimed. */
+void time_top_frame(struct thread *thread);
+
 /* tree.c */
-/* `quick_thread` is the same, but null unless the clock is the cycle counter. */
-extern _Thread_local __attribute__((tls_model("initial-exec"))) struct thread *current_thread, *quick_thread;
+/* `quick_thread` is the same, but null unless the clock is the cycle counter and nothing is throttled. */
+extern THREAD_LOCAL struct thread *current_thread, *quick_thread;
 /* Each returns null when memory is short. */
 struct thread *adopt_thread(void);
 struct edge *add_edge(struct thread *thread, struct record *parent, struct region *region);
 bool grow_stack(struct thread *thread);
+/* This one returns the thread's overflow instead. */
+struct record *add_record(struct thread *thread, struct region *region, enum kind kind, uint32_t link);
+
+static inline struct thread *this_thread(void) { return LIKELY(current_thread) ? current_thread : adopt_thread(); }
 
 /* Where the search for an edge starts. The mask counts bytes, which saves a multiplication. */
 static inline struct edge *edge_at(const struct thread *thread, size_t hash) {
@@ -118,6 +156,17 @@ static inline struct edge *edge_slot(const struct thread *thread, const struct r
 static inline struct edge *find_edge(struct thread *thread, struct record *parent, struct region *region) {
     struct edge *edge = edge_slot(thread, parent, region);
     return LIKELY(edge->region) ? edge : add_edge(thread, parent, region);
+}
+
+/* Records outside the call tree are found among its edges, under a parent that no node can be. */
+static inline const struct record *key_of(enum kind kind, uint32_t link) {
+    return (const struct record *)(uintptr_t)(((uint64_t)link * 0x10011 + kind) * sizeof(struct edge) + 1);
+}
+
+/* The thread's one record with this region, kind and link. */
+static inline struct record *record_for(struct thread *thread, struct region *region, enum kind kind, uint32_t link) {
+    struct edge *edge = edge_slot(thread, key_of(kind, link), region);
+    return LIKELY(edge->region) ? edge->node : add_record(thread, region, kind, link);
 }
 
 /* The stack must have room. */

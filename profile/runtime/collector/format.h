@@ -1,4 +1,4 @@
-/* The profile of one process: a header, then records of 64 bytes. src/process.rs reads it, while it is written
+/* The profile of one process: a header, then records of 64 bytes. src/process reads it, while it is written
  * too, and docs/formats.md describes it.
  *
  * A time that is running is stored minus the tick at which it started, which makes it negative. A reader adds the
@@ -11,10 +11,21 @@
 
 /* "ACCVIEW" and a NUL, as a little-endian number. */
 #define PROFILE_MAGIC 0x0057454956434341u
-enum { PROFILE_VERSION = 1 };
+enum { PROFILE_VERSION = 2 };
 /* A time at or below this is running. Two cores' counters can differ enough to make a short one just negative. */
 enum { RUNNING = -1000000 };
 enum clock { CLOCK_NANOSECONDS, CLOCK_CYCLES };
+
+enum flag {
+    /* The file is a snapshot of a mapping that is elsewhere. */
+    FLAG_SNAPSHOT = 1,
+    /* Some order between tasks was not seen, so the span may be longer. */
+    FLAG_SPAN_IS_SHORT = 2,
+    /* A task's place in the graph is unknown. */
+    FLAG_SPAN_IS_UNKNOWN = 4,
+    /* The OpenMP runtime has no device for `target` constructs. */
+    FLAG_NO_TARGET_DEVICE = 8,
+};
 
 struct header {
     /* Written last. */
@@ -34,30 +45,70 @@ struct header {
     _Atomic uint64_t loss;
     /* The rank that an MPI launcher gave it, plus one, or 0. */
     uint64_t rank;
-    uint64_t reserved[5];
+    /* The tick at which measuring ends. */
+    int64_t until;
+    _Atomic uint64_t flags;
+    /* The length of the longest chain of tasks that have ended. */
+    volatile int64_t span;
+    /* How many ticks it takes to read the clock. */
+    double clock_cost;
+    uint64_t reserved;
     char host[128];
 };
 
-enum kind { KIND_UNUSED, KIND_NAME, KIND_NODE, KIND_TALLY };
+enum kind {
+    KIND_UNUSED,
+    /* `link` is the length of the text, which fills the records after it. */
+    KIND_NAME,
+    /* `link` is the parent. A root has no name. If it has a link, that is the parallel region on another thread
+     * whose team this thread is in. */
+    KIND_NODE,
+    KIND_TALLY,
+    /* `link` is the thread's number in the team, plus the team's size times 2^16. */
+    KIND_MEMBER,
+    /* `link` is the name of a task that this one was created by, or that it depends on. */
+    KIND_CREATOR,
+    KIND_PREDECESSOR,
+    /* A task's part of the span. Its name changes when another chain becomes the longest. */
+    KIND_STEP,
+    KIND_DEVICE,
+    /* `link` is the direction. */
+    KIND_TRANSFERS,
+};
+
+enum direction { TO_DEVICE, FROM_DEVICE };
 
 /* `kind` is written last, so that a reader never sees a record that is still being filled. A record's index is
  * its id. */
 struct record {
     _Atomic uint32_t kind;
     uint32_t thread;
-    /* The name record of the region. A thread's root node has none. */
+    /* The name record of the region. */
     uint32_t name;
-    /* For a node, its parent. For a name, the length of the text, which fills the records after it. */
     uint32_t link;
     union {
-        /* One call path on one thread. */
+        /* One call path on one thread. Throttling leaves `untimed_calls` of its calls out of its time. */
         struct {
-            volatile int64_t calls, exclusive, last_event;
+            volatile int64_t calls, exclusive, last_event, barrier_wait, lock_wait, untimed_calls;
         };
         /* One region on one thread, over all its call paths. */
         struct {
             volatile int64_t inclusive, shortest, longest, opened, tasks_created, task_work;
         };
+        /* One place in a parallel region's team. Only thread 0 has the team's `elapsed` time. */
+        struct {
+            volatile int64_t busy, lock_wait, elapsed;
+        } member;
+        /* How many tasks have that creator or predecessor, or the ticks of a step. */
+        volatile int64_t amount;
+        /* Unless `is_watched`, the runtime does not tell of transfers. */
+        struct {
+            volatile int64_t launches, timed_launches, kernel_time, on_host, deferred, is_watched;
+        } device;
+        /* `repeated_bytes` were moved from or to the same place by this region before. */
+        struct {
+            volatile int64_t count, timed, time, bytes, repeated_bytes;
+        } transfers;
     };
 };
 

@@ -1,4 +1,4 @@
-/* The mapped file, and the names of the regions. */
+/* The mapping that holds the records, and the file behind it. */
 #define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
@@ -13,20 +13,23 @@
 
 #include "collector.h"
 
-enum { GROWTH = 64 << 10, DEFAULT_LIMIT_KB = 256 << 10, NAME_BUCKETS = 4096 };
+enum { GROWTH = 64 << 10, DEFAULT_LIMIT_KB = 256 << 10 };
 
 pthread_mutex_t store_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct region *regions[NAME_BUCKETS];
-static char folder[PATH_MAX], path[PATH_MAX + 160];
-static struct header *header;
+struct header *header;
+static char folder[PATH_MAX], path[PATH_MAX + 160], host[sizeof header->host];
 static size_t size, limit;
 static uint64_t rank;
-static bool has_failed;
+static bool has_failed, is_remote;
 
 /* The program may change its environment before its first region. */
 static __attribute__((constructor)) void read_settings(void) {
     const char *named = getenv("ACCVIEW_PROFILE"), *kilobytes = getenv("ACCVIEW_LIMIT_KB");
+    const char *home = getenv("ACCVIEW_HOST"), *local = getenv("ACCVIEW_MAPPINGS");
     if (limit) return;
+    gethostname(host, sizeof host - 1);
+    is_remote = home && strcmp(home, host) != 0;
+    if (local && *local && !is_remote) named = local;
     snprintf(folder, sizeof folder, "%s", named ? named : ".");
     limit = (size_t)(kilobytes && atol(kilobytes) > 0 ? atol(kilobytes) : DEFAULT_LIMIT_KB) << 10;
     static const char *const launchers[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"};
@@ -65,6 +68,7 @@ static int extend(size_t needed) {
     struct rlimit file_limit;
     if (needed > limit) return ENOBUFS;
     if (getrlimit(RLIMIT_FSIZE, &file_limit) == 0 && wanted > file_limit.rlim_cur) return EFBIG;
+    if (is_remote) return size = wanted < limit ? wanted : limit, 0;
     int file = open(path, O_RDWR | O_CLOEXEC);
     if (file < 0) return errno;
     int error = posix_fallocate(file, (off_t)size, (off_t)(wanted - size));
@@ -74,9 +78,7 @@ static int extend(size_t needed) {
 }
 
 static int create(void) {
-    char host[sizeof header->host] = "";
     read_settings();
-    gethostname(host, sizeof host - 1);
     int file = -1;
     /* A process that calls exec keeps its id. */
     for (int serial = 0; file < 0; serial++) {
@@ -85,9 +87,11 @@ static int create(void) {
         if (file < 0 && errno != EEXIST) return errno;
     }
     /* The mapping keeps this lock until the process ends in any way, which tells a reader that it is alive. */
-    flock(file, LOCK_EX);
+    if (!is_remote) flock(file, LOCK_EX);
     int error = extend(sizeof *header);
-    void *mapping = error ? MAP_FAILED : mmap(NULL, limit, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    /* A mapped file is not coherent between hosts, so a remote process keeps its records in memory. */
+    int sharing = is_remote ? MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE : MAP_SHARED;
+    void *mapping = error ? MAP_FAILED : mmap(NULL, limit, PROT_READ | PROT_WRITE, sharing, is_remote ? -1 : file, 0);
     if (mapping == MAP_FAILED && !error) error = errno;
     close(file);
     if (error) return unlink(path), error;
@@ -99,6 +103,10 @@ static int create(void) {
     header->started = ticks();
     header->records = sizeof *header / sizeof(struct record);
     header->rank = rank;
+    header->until = window_end;
+    header->flags = is_remote ? FLAG_SNAPSHOT : 0;
+    header->clock_cost = clock_cost();
+    if (is_remote) strcpy(snapshot_path, path);
     memcpy(header->host, host, sizeof host);
     header->magic = PROFILE_MAGIC;
     return 0;
@@ -109,14 +117,22 @@ static __attribute__((destructor)) void finish(void) {
     if (!header || header->pid != (uint64_t)getpid()) return;
     header->ticks_per_second = ticks_per_second();
     header->finished = ticks();
+    int error = is_remote ? publish() : 0;
+    if (error) report_loss(error);
+}
+
+void set_flag(enum flag flag) {
+    if (header && !(header->flags & flag)) header->flags |= flag;
 }
 
 void forget_store(void) {
-    if (header) munmap(header, limit);
+    /* The child may still hold pointers to records, so plain memory takes the file's place. */
+    int flags = MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+    if (header && mmap(header, limit, PROT_READ | PROT_WRITE, flags, -1, 0) == MAP_FAILED) munmap(header, limit);
     header = NULL;
     size = 0;
-    for (size_t bucket = 0; bucket < NAME_BUCKETS; bucket++)
-        for (struct region *region = regions[bucket]; region; region = region->next) region->record = 0;
+    forget_name_records();
+    forget_publisher();
 }
 
 struct record *take_records(size_t count) {
@@ -131,37 +147,3 @@ struct record *take_records(size_t count) {
 struct record *record_at(uint32_t index) { return (struct record *)header + index; }
 
 uint32_t record_index(const struct record *record) { return (uint32_t)(record - record_at(0)); }
-
-uint32_t name_record(struct region *region) {
-    size_t length = strlen(region->name);
-    struct record *record = region->record ? NULL : take_records(1 + (length + sizeof *record - 1) / sizeof *record);
-    if (record) {
-        /* The length goes first, so that a reader never takes text for records. */
-        record->link = (uint32_t)length;
-        atomic_thread_fence(memory_order_release);
-        memcpy((char *)(record + 1), region->name, length);
-        record->kind = KIND_NAME;
-        region->record = record_index(record);
-    }
-    return region->record;
-}
-
-struct region *find_region(const char *name) {
-    int saved_errno = errno;
-    size_t length = 0, hash = 0;
-    while (name[length]) hash = hash * 33 + (unsigned char)name[length++];
-    pthread_mutex_lock(&store_lock);
-    struct region **bucket = &regions[hash % NAME_BUCKETS], *region = *bucket;
-    while (region && strcmp(region->name, name) != 0) region = region->next;
-    if (!region && (region = aligned_alloc(64, (sizeof *region + length + 64) / 64 * 64))) {
-        *region = (struct region){.hash = (size_t)(hash * 0x9e3779b97f4a7c15u >> 32) * sizeof(struct edge)};
-        memcpy(region->name, name, length + 1);
-        region->is_launch = strstr(name, LAUNCH_MARK " [{") != NULL;
-        region->next = *bucket;
-        *bucket = region;
-    }
-    if (!region) report_loss(ENOMEM);
-    pthread_mutex_unlock(&store_lock);
-    errno = saved_errno;
-    return region;
-}

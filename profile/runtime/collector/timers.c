@@ -1,18 +1,47 @@
 /* The tool side of PerfStubs. */
-#include "collector.h"
+#include "devices.h"
+
+int64_t throttle_below;
 
 /* The file is made at the first region, so that the shells and launchers that load the collector leave none. */
 EXPORT void ps_tool_initialize(void) {}
 
-EXPORT void *ps_tool_timer_create(const char *name) { return name ? find_region(name) : NULL; }
+EXPORT void *ps_tool_timer_create(const char *name) {
+    struct region *region = name ? find_region(name) : NULL;
+    if (region) watch_devices(region);
+    return region;
+}
+
+/* Once a call path has proved tiny, about one call in 64 is timed, at places that fall in with no loop's period. */
+static bool is_throttled(const struct edge *edge) {
+    enum { FIRST_CALLS = 10000 };
+    int64_t calls = edge->node->calls, inclusive = edge->tally->inclusive;
+    return calls > FIRST_CALLS && (uint64_t)calls * 0x9e3779b97f4a7c15u >> 58 != 0 && inclusive >= 0 &&
+           inclusive < throttle_below * (calls - edge->node->untimed_calls);
+}
+
+void time_top_frame(struct thread *thread) {
+    if (LIKELY(thread->top->started || thread->top == thread->base)) return;
+    struct frame frame = *thread->top--;
+    frame.node->untimed_calls--;
+    push(thread, &(struct edge){NULL, frame.region, frame.node, frame.tally}, ticks());
+}
 
 static __attribute__((noinline)) void start_slowly(struct region *region) {
-    struct thread *thread = current_thread ? current_thread : adopt_thread();
+    struct thread *thread = this_thread();
     if (!thread || (thread->top == thread->last && !grow_stack(thread))) return;
     struct edge *edge = find_edge(thread, thread->top->node, region);
     if (!edge) return;
-    edge->node->calls++;
-    push(thread, edge, ticks());
+    time_top_frame(thread);
+    if (throttle_below && is_throttled(edge) && is_measuring()) {
+        edge->node->calls++;
+        edge->node->untimed_calls++;
+        *++thread->top = (struct frame){region, edge->node, edge->tally, 0};
+        return;
+    }
+    int64_t now = ticks();
+    edge->node->calls += is_in_window(now);
+    push(thread, edge, now);
 }
 
 /* The stubs never pass on a null handle. */
@@ -36,9 +65,12 @@ static __attribute__((noinline)) void stop_slowly(const struct region *region) {
     if (!thread) return;
     struct frame *frame = thread->top;
     while (frame != thread->base && frame->region != region) frame--;
-    for (int64_t now = ticks(); frame != thread->base && thread->top >= frame;) {
+    if (frame == thread->base) return;
+    if (!thread->top->started && --thread->top < frame) return;
+    for (int64_t now = ticks(); thread->top >= frame;) {
         struct record *tally = thread->top->tally;
-        note_duration(tally, pop(thread, now));
+        int64_t duration = pop(thread, now);
+        if (is_in_window(now) && is_in_window(now - duration)) note_duration(tally, duration);
     }
 }
 
@@ -57,7 +89,7 @@ EXPORT void ps_tool_start_string(const char *name) {
     if (region) start_slowly(region);
 }
 
-EXPORT void ps_tool_stop_string(const char *name) { stop_slowly(ps_tool_timer_create(name)); }
+EXPORT void ps_tool_stop_string(const char *name) { stop_slowly(name ? find_region(name) : NULL); }
 
 EXPORT void ps_tool_stop_current(void) {
     if (current_thread) stop_slowly(current_thread->top->region);

@@ -2,11 +2,11 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "collector.h"
+#include "teams.h"
 
 enum { RECORDS_IN_BATCH = 64, FIRST_EDGES = 256, FIRST_DEPTH = 32 };
 
-_Thread_local __attribute__((tls_model("initial-exec"))) struct thread *current_thread, *quick_thread;
+THREAD_LOCAL struct thread *current_thread, *quick_thread;
 static pthread_key_t thread_key;
 static struct thread *idle_threads;
 static uint32_t thread_count;
@@ -15,9 +15,13 @@ static uint32_t thread_count;
 static void release_thread(void *pointer) {
     struct thread *thread = pointer;
     if (thread != current_thread) return;
+    time_top_frame(thread);
     while (thread->top != thread->base) pop(thread, ticks());
+    thread->base->node = thread->root;
     current_thread = quick_thread = NULL;
+    context = (struct context){0};
     pthread_mutex_lock(&store_lock);
+    count_timed_threads(-1);
     thread->next_idle = idle_threads;
     idle_threads = thread;
     pthread_mutex_unlock(&store_lock);
@@ -31,11 +35,15 @@ static void start_afresh(void) {
     forget_store();
     current_thread = quick_thread = idle_threads = NULL;
     thread_count = 0;
+    context = (struct context){0};
+    forget_span();
     unlock();
 }
 
 static void set_up(void) {
+    const char *throttle = getenv("ACCVIEW_THROTTLE_NS");
     choose_clock();
+    if (throttle) throttle_below = (int64_t)((double)atol(throttle) * 1e-9 * ticks_per_second());
     pthread_key_create(&thread_key, release_thread);
     pthread_atfork(lock, unlock, start_afresh);
 }
@@ -65,8 +73,7 @@ static struct thread *new_thread(void) {
     thread->edges = edges;
     thread->edge_mask = (FIRST_EDGES - 1) * sizeof *edges;
     thread->number = thread_count++;
-
-    frames->node = new_record(thread, KIND_NODE, 0, 0);
+    thread->root = frames->node = new_record(thread, KIND_NODE, 0, 0);
     return thread;
 }
 
@@ -76,11 +83,11 @@ struct thread *adopt_thread(void) {
     pthread_once(&once, set_up);
     lock();
     struct thread *thread = idle_threads ? idle_threads : new_thread();
-    if (thread) idle_threads = thread->next_idle;
+    if (thread) idle_threads = thread->next_idle, count_timed_threads(1);
     unlock();
     pthread_setspecific(thread_key, thread);
     errno = saved_errno;
-    quick_thread = uses_cycle_counter ? thread : NULL;
+    quick_thread = uses_cycle_counter && !throttle_below ? thread : NULL;
     return current_thread = thread;
 }
 
@@ -141,4 +148,20 @@ struct edge *add_edge(struct thread *thread, struct record *parent, struct regio
     unlock();
     errno = saved_errno;
     return edge;
+}
+
+struct record *add_record(struct thread *thread, struct region *region, enum kind kind, uint32_t link) {
+    int saved_errno = errno;
+    struct record *record = &thread->overflow;
+    lock();
+    if (reserve_edges(thread)) {
+        uint32_t name = name_record(region);
+        /* The only node that is made here is the root of a team's worker. */
+        if (name) record = new_record(thread, kind, kind == KIND_NODE ? 0 : name, link);
+        *edge_slot(thread, key_of(kind, link), region) = (struct edge){key_of(kind, link), region, record, NULL};
+        thread->edge_count++;
+    }
+    unlock();
+    errno = saved_errno;
+    return record;
 }

@@ -52,6 +52,7 @@ static struct entry *entry_for(struct dependences **table, uint64_t key) {
     if (*table && (*table)->recorded == MOST_DEPENDENCES) {
         accinst_free_dependences(*table);
         *table = NULL;
+        tasktimer_mark(LOST_EDGES_MARK);
     }
     struct dependences *old = *table;
     if (!old || 2 * old->used >= old->capacity) {

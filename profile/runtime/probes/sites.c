@@ -24,7 +24,8 @@ static void find_tools(void) {
         tasktimer_initialize();
         found = TOOLS_TASKS;
     }
-    accinst_has_libgomp = dlsym(RTLD_DEFAULT, "GOMP_task") && !dlsym(RTLD_DEFAULT, "__kmpc_fork_call");
+    /* The collector stands in for many of libgomp's functions, but not for this one. */
+    accinst_has_libgomp = dlsym(RTLD_DEFAULT, "GOMP_taskyield") && !dlsym(RTLD_DEFAULT, "__kmpc_fork_call");
     const char *cancellation = getenv("OMP_CANCELLATION");
     cancellation_is_on = cancellation && *cancellation && !strcasestr(cancellation, "false");
     dlerror();

@@ -35,7 +35,7 @@ static struct task *new_task(struct thread *thread, struct site *site, bool is_l
     if (task) *task = (struct task){.site = site, .is_launch = is_launch};
     if (task && accinst_tools == TOOLS_TASKS) {
         struct task *creator = thread->task;
-        task->id = new_id(thread);
+        task->id = new_id(thread) | (thread->pending.count ? 0 : INDEPENDENT_TASK);
         thread->parents.count = 0;
         if (creator) accinst_append(&thread->parents, creator->id);
         if (thread->pending.count)

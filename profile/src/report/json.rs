@@ -1,29 +1,13 @@
 //! The report for scripts. A figure that was not measured is null.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::{Profile, Region, State};
+use crate::advice::{Advice, advise};
+use crate::{Device, Profile, Region, Spread, State};
 
 pub fn json(profile: &Profile) -> String {
-    let region = |region: &Region| {
-        json!({
-            "file": region.file,
-            "line": region.line,
-            "directive": region.directive,
-            "function": region.function,
-            "calls": region.calls,
-            "threads": region.threads,
-            "inclusive_s": region.times.map(|times| times.inclusive),
-            "exclusive_s": region.times.map(|times| times.exclusive),
-            "min_s": region.times.and_then(|times| times.range).map(|(shortest, _)| shortest),
-            "max_s": region.times.and_then(|times| times.range).map(|(_, longest)| longest),
-            "share": profile.share(region),
-            "open_for_s": region.open_for_s,
-            "imbalance": null,
-            "bytes_to_device": null,
-            "bytes_from_device": null,
-        })
-    };
+    let rank =
+        |it: &crate::Rank| json!({"rank": it.number, "host": it.host, "in_regions_s": it.in_regions_s});
     let report = json!({
         "version": 1,
         "command": profile.info.command,
@@ -36,12 +20,99 @@ pub fn json(profile: &Profile) -> String {
         "ending": profile.info.ending,
         "loss": profile.loss,
         "wall_s": profile.wall_s,
+        "measured_s": profile.measured_s(),
+        "in_regions_s": profile.in_regions_s,
+        "control": profile.info.control,
         "ranks": profile.ranks,
+        "by_rank": profile.by_rank.iter().map(rank).collect::<Value>(),
         "threads": profile.threads,
-        "regions": profile.regions.iter().map(region).collect::<Vec<_>>(),
-        "tasks": { "count": profile.tasks.count, "work_s": profile.tasks.work_s, "span_s": null },
+        "working_threads": profile.working_threads,
+        "regions": profile.regions.iter().map(|it| region(profile, it)).collect::<Value>(),
+        "tasks": tasks(profile),
+        "advice": advise(profile).iter().map(|it| advice(profile, it)).collect::<Value>(),
         "skipped": profile.info.skipped,
-        "warnings": profile.info.warnings,
+        "warnings": profile.info.warnings.iter().cloned().chain(super::text::fallback(profile)).collect::<Value>(),
     });
     format!("{report:#}\n")
+}
+
+fn region(profile: &Profile, region: &Region) -> Value {
+    let (range, transfers) =
+        (region.times.and_then(|it| it.range), region.device.and_then(|it| it.transfers));
+    let thread = |it: &crate::ThreadTimes| {
+        let known = |seconds: f64| region.waits.map(|_| seconds);
+        json!({"thread": it.number, "busy_s": it.busy, "barrier_wait_s": known(it.waits.barrier), "lock_wait_s": known(it.waits.lock)})
+    };
+    json!({
+        "file": region.file,
+        "line": region.line,
+        "directive": region.directive,
+        "function": region.function,
+        "calls": region.calls,
+        "threads": region.threads,
+        "inclusive_s": region.times.map(|times| times.inclusive),
+        "exclusive_s": region.times.map(|times| times.exclusive),
+        "min_s": range.map(|(shortest, _)| shortest),
+        "max_s": range.map(|(_, longest)| longest),
+        "estimated": region.is_estimate,
+        "share": profile.share(region),
+        "open_for_s": region.open_for_s,
+        "imbalance": region.imbalance,
+        "barrier_wait_s": region.waits.map(|waits| waits.barrier),
+        "lock_wait_s": region.waits.map(|waits| waits.lock),
+        "by_thread": region.by_thread.iter().map(thread).collect::<Value>(),
+        "over_ranks": profile.spread(region).map(spread),
+        "bytes_to_device": transfers.map(|[to, _]| to.bytes),
+        "bytes_from_device": transfers.map(|[_, from]| from.bytes),
+        "device": region.device.map(device),
+    })
+}
+
+fn spread(it: Spread) -> Value {
+    json!({"min_s": it.min, "mean_s": it.mean, "max_s": it.max, "slowest_rank": it.slowest})
+}
+
+fn device(it: Device) -> Value {
+    json!({
+        "launches": it.launches,
+        "calls_on_host": it.calls_on_host,
+        "asynchronous": it.is_deferred,
+        "kernel_s": it.kernel_s.filter(|_| it.launches > 0),
+        "transfer_s": it.transfers.and_then(|[to, from]| Some(to.seconds? + from.seconds?)),
+        "transfers_to_device": it.transfers.map(|[to, _]| to.count),
+        "transfers_from_device": it.transfers.map(|[_, from]| from.count),
+    })
+}
+
+fn tasks(profile: &Profile) -> Value {
+    let place =
+        |index: usize| json!({"file": profile.regions[index].file, "line": profile.regions[index].line});
+    let span = profile.graph.span.as_ref();
+    let step = |&(index, seconds): &(usize, f64)| json!({"file": profile.regions[index].file, "line": profile.regions[index].line, "time_s": seconds});
+    let edge = |it: &crate::Edge| {
+        let kind = if it.is_dependence { "dependence" } else { "creation" };
+        json!({"parent": place(it.parent), "child": place(it.child), "kind": kind, "count": it.count})
+    };
+    json!({
+        "count": profile.tasks.count,
+        "work_s": profile.tasks.work_s,
+        "span_s": span.map(|span| span.seconds),
+        "span_is_lower_bound": span.map(|span| span.is_lower_bound),
+        "parallelism": profile.parallelism(),
+        "critical_path": span.map(|span| span.path.iter().map(step).collect::<Value>()),
+        "edges": profile.graph.edges.iter().map(edge).collect::<Value>(),
+    })
+}
+
+fn advice(profile: &Profile, it: &Advice) -> Value {
+    let region = it.region.map(|index| &profile.regions[index]);
+    json!({
+        "rule": it.rule,
+        "file": region.map(|region| &region.file),
+        "line": region.map(|region| region.line),
+        "stake_s": it.stake_s,
+        "evidence": it.evidence,
+        "remedy": it.remedy,
+        "finding": it.finding,
+    })
 }

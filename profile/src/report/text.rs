@@ -2,53 +2,49 @@
 
 use nix::sys::signal::Signal;
 
-use super::{count, duration, printable};
+use super::detail::{ranks_line, task_tree, tasks_line};
+use super::table::table;
+use super::{bytes, count, duration, percent, plural, printable, time_of};
+use crate::advice::advise;
 use crate::{Ending, Profile, Region, State};
 
-const HEADINGS: [&str; 9] =
-    ["share", "exclusive", "inclusive", "calls", "min", "max", "directive", "function", "place"];
-const NUMERIC_COLUMNS: usize = 6;
-
-const SUMMARY_ROWS: usize = 10;
-/// Those of the columns that fit most terminals.
-const SUMMARY_COLUMNS: [usize; 6] = [0, 1, 2, 3, 6, 8];
+/// How much of each list is shown.
+struct Length {
+    rows: usize,
+    advice: usize,
+    is_full: bool,
+}
 
 pub fn text(profile: &Profile) -> String {
-    write(profile, usize::MAX, &Vec::from_iter(0..HEADINGS.len()))
+    write(profile, &Length { rows: usize::MAX, advice: 5, is_full: true })
 }
 
 /// The costliest regions, and their main figures.
 pub fn summary(profile: &Profile) -> String {
-    write(profile, SUMMARY_ROWS, &SUMMARY_COLUMNS)
+    write(profile, &Length { rows: 10, advice: 3, is_full: false })
 }
 
-fn write(profile: &Profile, most: usize, columns: &[usize]) -> String {
-    let mut lines = vec![format!("{}: {}", profile.info.command.join(" "), headline(profile))];
-    if !profile.regions.is_empty() {
-        lines.push(String::new());
-        lines.extend(table(profile, most, columns));
-        if let Some(rest) = profile.regions.len().checked_sub(most).filter(|&rest| rest > 0) {
-            lines.push(format!("... and {rest} more; `accview report` shows all"));
-        }
-        lines.push(String::new());
-        lines.push("Times are sums over threads; share is the busiest thread's exclusive time.".to_owned());
+fn write(profile: &Profile, length: &Length) -> String {
+    let first = vec![format!("{}: {}", profile.info.command.join(" "), headline(profile))];
+    let mut sections = vec![first, regions(profile, length)];
+    if length.is_full {
+        sections.extend([threads(profile), ranks(profile), devices(profile), tasks(profile)]);
     }
-    if profile.tasks.count > 0 {
-        let work = profile.tasks.work_s.map_or("unmeasured".to_owned(), duration);
-        lines.push(format!(
-            "task constructs created {} tasks, with {work} of work.",
-            count(profile.tasks.count)
-        ));
-    }
-    lines.extend(notes(profile));
+    let legend = "Times are sums over threads; share is the busiest thread's exclusive time.";
+    let mut rest: Vec<String> =
+        (!profile.regions.is_empty()).then(|| legend.to_owned()).into_iter().collect();
+    rest.extend([ranks_line(profile), tasks_line(profile)].into_iter().flatten().chain(notes(profile)));
     let skipped = &profile.info.skipped;
-    lines.extend(
-        skipped
-            .iter()
-            .take(most)
-            .map(|it| format!("skipped: {}:{}: {}: {}", it.file, it.line, it.directive, it.reason)),
+    let skip =
+        |it: &crate::Untimed| format!("skipped: {}:{}: {}: {}", it.file, it.line, it.directive, it.reason);
+    rest.extend(skipped.iter().take(length.rows).map(skip));
+    rest.extend(
+        (skipped.len() > length.rows)
+            .then(|| format!("... and {} more skipped", skipped.len() - length.rows)),
     );
-    lines.extend((skipped.len() > most).then(|| format!("... and {} more skipped", skipped.len() - most)));
+    sections.extend([rest, advice(profile, length.advice)]);
+    sections.retain(|lines| !lines.is_empty());
+    let lines = sections.join(&String::new());
     lines.iter().map(|line| printable(line.trim_end()) + "\n").collect()
 }
 
@@ -64,16 +60,25 @@ pub fn headline(profile: &Profile) -> String {
         }
         (_, None) => format!("killed after {time}"),
     }];
+    parts.extend(
+        profile.info.control.has_window().then(|| format!("{} measured", duration(profile.measured_s()))),
+    );
     parts.extend((profile.ranks > 1).then(|| format!("{} ranks", profile.ranks)));
-    if profile.threads > 0 && profile.wall_s > 0.0 {
-        parts.push(format!(
-            "timed on {} thread{}",
-            profile.threads,
-            if profile.threads == 1 { "" } else { "s" }
-        ));
-        parts.push(format!("{:.1}% in regions", 100.0 * (profile.in_regions_s / profile.wall_s).min(1.0)));
+    if let Some(part) = profile.part(profile.in_regions_s).filter(|_| profile.threads > 0) {
+        parts.push(plural(profile.working_threads, "thread"));
+        parts.push(format!("{} in regions", percent(part)));
     }
     parts.join(", ")
+}
+
+pub(super) fn fallback(profile: &Profile) -> Option<String> {
+    let on_host =
+        profile.regions.iter().filter(|it| it.device.is_some_and(|device| device.calls_on_host > 0));
+    let regions = Some(on_host.count()).filter(|&regions| regions > 0)?;
+    Some(format!(
+        "{} meant for a device fell back to the host, so the times say nothing of a device",
+        plural(regions, "region")
+    ))
 }
 
 /// What a reader must know to trust the figures.
@@ -81,12 +86,37 @@ pub fn notes(profile: &Profile) -> Vec<String> {
     let loss = profile
         .loss
         .iter()
-        .map(|cause| format!("warning: data was lost ({cause}), so counts and times are lower bounds."));
-    let mut notes: Vec<String> =
-        loss.chain(profile.info.warnings.iter().map(|text| format!("warning: {text}"))).collect();
-    if profile.regions.iter().any(|region| region.times.is_none()) {
-        notes.push("note: - marks regions that are only counted, because cancellation or an untied task can skip their end.".to_owned());
-    }
+        .map(|cause| format!("data was lost ({cause}), so counts and times are lower bounds."));
+    let warnings =
+        loss.chain(profile.info.warnings.iter().cloned()).chain(fallback(profile).map(|it| it + "."));
+    let mut notes: Vec<String> = warnings.map(|text| format!("warning: {text}")).collect();
+    let any = |is_so: fn(&Region) -> bool| profile.regions.iter().any(is_so);
+    let control = profile.info.control;
+    let window = format!(
+        "counts and times are those of the {} that began {} into the run.",
+        duration(profile.measured_s()),
+        duration(control.delay_s.unwrap_or(0.0))
+    );
+    let remarks = [
+        (
+            any(|it| it.times.is_none()),
+            "- marks regions that are only counted, because cancellation or an untied task can skip their end.",
+        ),
+        (
+            any(|it| it.is_estimate),
+            "~ marks times that are estimates, because --throttle timed a sample of the calls. Counts are exact.",
+        ),
+        (
+            any(Region::is_launch),
+            "(launch) marks asynchronous work. Its time is what the host spent there; whatever waits for the work has the rest.",
+        ),
+        (control.has_window(), &window),
+        (
+            profile.tasks.count > 0 && profile.graph.span.is_none() && profile.state != State::Running,
+            "the span is not measured, because some task was only counted, or could not be seen when it was created.",
+        ),
+    ];
+    notes.extend(remarks.iter().filter(|(applies, _)| *applies).map(|(_, text)| format!("note: {text}")));
     let open = profile.regions.iter().filter_map(|region| Some((region, region.open_for_s?)));
     for (region, seconds) in open.filter(|_| profile.state != State::Running).take(5) {
         notes.push(format!(
@@ -99,36 +129,123 @@ pub fn notes(profile: &Profile) -> Vec<String> {
     notes
 }
 
-fn row(profile: &Profile, region: &Region) -> [String; 9] {
-    let time = |seconds: Option<f64>| seconds.map_or("-".to_owned(), duration);
-    let range = region.times.and_then(|times| times.range);
-    [
-        profile.share(region).map_or("-".to_owned(), |share| format!("{:.1}%", 100.0 * share)),
-        time(region.times.map(|times| times.exclusive)),
-        time(region.times.map(|times| times.inclusive)),
-        count(region.calls),
-        time(range.map(|(shortest, _)| shortest)),
-        time(range.map(|(_, longest)| longest)),
-        region.directive.clone(),
-        region.function.clone().unwrap_or_default(),
-        region.place(),
-    ]
+fn or_dash<T>(figure: Option<T>, write: impl Fn(T) -> String) -> String {
+    figure.map_or("-".to_owned(), write)
 }
 
-fn table(profile: &Profile, most: usize, columns: &[usize]) -> Vec<String> {
-    let rows: Vec<_> = [HEADINGS.map(str::to_owned)]
-        .into_iter()
-        .chain(profile.regions.iter().take(most).map(|it| row(profile, it)))
-        .collect();
-    // One long name should not push every other row's place off the screen.
-    let widths: [usize; 9] = std::array::from_fn(|column| {
-        rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(40)
-    });
-    let cell = |(column, text): (usize, &String)| match widths[column] {
-        width if column < NUMERIC_COLUMNS => format!("{text:>width$}"),
-        width => format!("{text:width$}"),
+fn regions(profile: &Profile, length: &Length) -> Vec<String> {
+    let row = |region: &Region| {
+        let range = region.times.and_then(|times| times.range).filter(|_| length.is_full);
+        vec![
+            or_dash(profile.share(region), percent),
+            or_dash(region.times, |times| time_of(region, times.exclusive)),
+            or_dash(region.times, |times| time_of(region, times.inclusive)),
+            count(region.calls),
+            or_dash(range, |(shortest, _)| duration(shortest)),
+            or_dash(range, |(_, longest)| duration(longest)),
+            super::title(region),
+            region.function.clone().filter(|_| length.is_full).unwrap_or_default(),
+            region.place(),
+        ]
     };
-    rows.iter()
-        .map(|row| columns.iter().map(|&column| cell((column, &row[column]))).collect::<Vec<_>>().join("  "))
-        .collect()
+    if profile.regions.is_empty() {
+        return Vec::new();
+    }
+    let headings =
+        ["share", "exclusive", "inclusive", "calls", "min", "max", "directive", "function", "place"];
+    let mut lines = table(&headings, 6, profile.regions.iter().take(length.rows).map(row).collect());
+    let rest = profile.regions.len().saturating_sub(length.rows);
+    lines.extend((rest > 0).then(|| format!("... and {rest} more; `accview report` shows all")));
+    lines
+}
+
+/// A titled table of the regions that have `figures`, which come before each one's directive and place.
+fn section(
+    profile: &Profile,
+    title: &str,
+    headings: &[&str],
+    figures: impl Fn(&Region) -> Option<Vec<String>>,
+) -> Vec<String> {
+    let row = |region: &Region| Some([figures(region)?, vec![super::title(region), region.place()]].concat());
+    let rows: Vec<_> = profile.regions.iter().filter_map(row).collect();
+    if rows.is_empty() {
+        return Vec::new();
+    }
+    [vec![title.to_owned()], table(&[headings, &["directive", "place"]].concat(), headings.len(), rows)]
+        .concat()
+}
+
+fn threads(profile: &Profile) -> Vec<String> {
+    let headings = ["threads", "least busy", "most busy", "imbalance", "at barriers", "for locks"];
+    section(profile, "Threads (waits are sums over them)", &headings, |region| {
+        let waits = region.waits.filter(|waits| region.imbalance.is_some() || waits.total() > 0.0)?;
+        let busy = region.by_thread.iter().map(|thread| thread.busy);
+        Some(vec![
+            region.by_thread.len().to_string(),
+            or_dash(busy.clone().reduce(f64::min), duration),
+            or_dash(busy.reduce(f64::max), duration),
+            or_dash(region.imbalance, percent),
+            duration(waits.barrier),
+            duration(waits.lock),
+        ])
+    })
+}
+
+fn ranks(profile: &Profile) -> Vec<String> {
+    section(
+        profile,
+        "Ranks (inclusive time of each one's busiest thread)",
+        &["min", "mean", "max", "slowest"],
+        |region| {
+            let spread = profile.spread(region)?;
+            let times = [spread.min, spread.mean, spread.max].map(|seconds| time_of(region, seconds));
+            Some([&times[..], &[spread.slowest.to_string()]].concat())
+        },
+    )
+}
+
+fn devices(profile: &Profile) -> Vec<String> {
+    let headings = ["launches", "on host", "host time", "kernels", "transfers", "to device", "from device"];
+    section(profile, "Devices", &headings, |region| {
+        let device = region.device?;
+        let transfer_s = device.transfers.and_then(|[to, from]| Some(to.seconds? + from.seconds?));
+        Some(vec![
+            count(device.launches),
+            or_dash(Some(device.calls_on_host).filter(|&calls| calls > 0), count),
+            or_dash(region.times, |times| time_of(region, times.exclusive)),
+            or_dash(device.kernel_s.filter(|_| device.launches > 0), duration),
+            or_dash(transfer_s, duration),
+            or_dash(device.transfers, |[to, _]| bytes(to.bytes)),
+            or_dash(device.transfers, |[_, from]| bytes(from.bytes)),
+        ])
+    })
+}
+
+fn tasks(profile: &Profile) -> Vec<String> {
+    let tree = task_tree(profile);
+    let mut lines =
+        Vec::from_iter((!tree.is_empty()).then(|| "Tasks, under those that create them".to_owned()));
+    lines.extend(tree.into_iter().map(|(_, line)| format!("  {line}")));
+    if let Some(span) = &profile.graph.span {
+        let step = |seconds: f64, what: String| {
+            format!("  {:>8}  {:>6}  {what}", duration(seconds), percent(seconds / span.seconds))
+        };
+        let rest = span.seconds - span.path.iter().map(|(_, seconds)| seconds).sum::<f64>();
+        lines.push("Critical path".to_owned());
+        lines.extend(
+            span.path.iter().map(|&(region, seconds)| step(seconds, profile.regions[region].place())),
+        );
+        lines.extend((rest > 1e-3 * span.seconds).then(|| step(rest, "other tasks".to_owned())));
+    }
+    lines
+}
+
+fn advice(profile: &Profile, most: usize) -> Vec<String> {
+    let line = |(rank, advice): (usize, &crate::advice::Advice)| {
+        let region = advice.region.map(|index| &profile.regions[index]);
+        let place = region.map_or(String::new(), |it| format!("{}: {}: ", it.place(), it.directive));
+        format!("{}. {place}{}", rank + 1, advice.text())
+    };
+    let lines: Vec<String> = advise(profile).iter().take(most).enumerate().map(line).collect();
+    if lines.is_empty() { lines } else { [vec!["Advice".to_owned()], lines].concat() }
 }

@@ -1,0 +1,139 @@
+/* Asks NVIDIA's CUPTI what its devices do, since the OpenACC and OpenMP runtimes do not time them, and libgomp tells
+ * of no transfer. An operation is counted when the driver is asked for it, and its time arrives later.
+ * The layouts are those of cupti_activity.h and cupti_callbacks.h. */
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "devices.h"
+
+enum { DRIVER_API = 1, ON_ENTRY = 0, MEMCPY = 1, CONCURRENT_KERNEL = 10, HOST_TO_DEVICE = 1, DEVICE_TO_HOST = 2 };
+enum { BUFFER_BYTES = 1 << 20, MOST_PENDING = 1 << 18, FLUSH_NANOSECONDS = 200000000 };
+
+struct call {
+    int site;
+    const char *function;
+    const struct {
+        const void *to, *from;
+        size_t bytes;
+    } *copy;
+    const void *unused[5];
+    uint32_t id;
+};
+
+struct activity {
+    uint32_t kind;
+    uint8_t copy_kind;
+    uint64_t bytes, start, end;
+    uint32_t before_copy_id[3], copy_id, before_kernel_id[11], kernel_id;
+};
+
+/* Where the time of a call goes. A launch has one record, and a transfer has one for each direction. */
+static struct pending {
+    uint32_t id;
+    bool is_counted;
+    struct record *records[2];
+} *pending;
+
+bool watches_cuda;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pid_t owner;
+static int (*flush)(uint32_t), (*next_activity)(void *, size_t, struct activity **);
+
+static void add_activity(const struct activity *activity) {
+    bool is_kernel = activity->kind == CONCURRENT_KERNEL, is_back = activity->copy_kind == DEVICE_TO_HOST;
+    if (!is_kernel && !(activity->kind == MEMCPY && (is_back || activity->copy_kind == HOST_TO_DEVICE))) return;
+    uint32_t id = is_kernel ? activity->kernel_id : activity->copy_id;
+    const struct pending *call = &pending[id % MOST_PENDING];
+    struct record *record = call->id == id ? call->records[!is_kernel && is_back] : NULL;
+    if (!record || record->kind != (is_kernel ? KIND_DEVICE : KIND_TRANSFERS)) return;
+    if (!call->is_counted) count_transfer(record, NULL, activity->bytes);
+    /* Work that the program did not wait for may have no end. */
+    if (!activity->start || activity->end < activity->start) return;
+    int64_t time = (int64_t)((double)(activity->end - activity->start) * 1e-9 * header->ticks_per_second);
+    if (is_kernel) record->device.kernel_time += time, record->device.timed_launches++;
+    else record->transfers.time += time, record->transfers.timed++;
+}
+
+static void lend_buffer(void **buffer, size_t *size, size_t *most_records) {
+    *buffer = malloc(BUFFER_BYTES);
+    *size = *buffer ? BUFFER_BYTES : 0;
+    *most_records = 0;
+}
+
+static void take_buffer(void *context, uint32_t stream, void *buffer, size_t size, size_t used) {
+    (void)context, (void)stream, (void)size;
+    pthread_mutex_lock(&lock);
+    for (struct activity *activity = NULL; next_activity(buffer, used, &activity) == 0;) add_activity(activity);
+    pthread_mutex_unlock(&lock);
+    free(buffer);
+}
+
+static void flush_at_exit(void) {
+    enum { FORCED = 1 };
+    if (getpid() == owner) flush(FORCED);
+}
+
+static bool starts_with(const char *text, const char *start) { return strncmp(text, start, strlen(start)) == 0; }
+
+static void note_call(const struct call *call, bool is_launch) {
+    struct record *device = record_of_cause(KIND_DEVICE, 0);
+    if (!device) return;
+    bool is_to = starts_with(call->function, "cuMemcpyHtoD"), is_from = starts_with(call->function, "cuMemcpyDtoH");
+    struct pending entry = {call->id, is_launch || is_to || is_from, {device, NULL}};
+    for (uint32_t way = 0; !is_launch && way < 2; way++) entry.records[way] = record_of_cause(KIND_TRANSFERS, way);
+    pthread_mutex_lock(&lock);
+    device->device.is_watched = true;
+    device->device.launches += is_launch;
+    if ((is_to || is_from) && entry.records[is_from] && call->copy->bytes)
+        count_transfer(entry.records[is_from], is_to ? call->copy->from : call->copy->to, call->copy->bytes);
+    pending[call->id % MOST_PENDING] = entry;
+    pthread_mutex_unlock(&lock);
+}
+
+static void on_call(void *unused, int domain, uint32_t number, const struct call *call) {
+    static _Atomic int64_t flushed;
+    (void)unused, (void)domain, (void)number;
+    const char *name = call->function;
+    bool is_launch = starts_with(name, "cuLaunchKernel") || starts_with(name, "cuLaunchCooperativeKernel");
+    if (!is_launch && !starts_with(name, "cuMemcpy") && !strstr(name, "Synchronize")) return;
+    int saved_errno = errno;
+    if (call->site == ON_ENTRY) {
+        if (is_launch || starts_with(name, "cuMemcpy")) note_call(call, is_launch);
+    } else if (nanoseconds() - flushed > FLUSH_NANOSECONDS) {
+        /* The runtime has started by now, so this handler runs before the one that shuts its devices down. */
+        if (!atomic_exchange(&flushed, nanoseconds())) atexit(flush_at_exit);
+        flush(0);
+    }
+    errno = saved_errno;
+}
+
+static void *open_cupti(void) {
+    static const char *const usual[] = {"libcupti.so", "libcupti.so.13", "libcupti.so.12"};
+    const char *named = getenv("ACCVIEW_CUPTI");
+    if (named) return *named ? dlopen(named, RTLD_NOW) : NULL;
+    if (access("/dev/nvidiactl", F_OK) != 0) return NULL;
+    void *library = NULL;
+    for (size_t at = 0; !library && at < sizeof usual / sizeof *usual; at++) library = dlopen(usual[at], RTLD_NOW);
+    return library;
+}
+
+/* CUPTI serves one tool, so this fails under Nsight or TAU. */
+void watch_cuda(void) {
+    typedef void function(void);
+    int (*subscribe)(void **, function *, void *), (*enable_calls)(uint32_t, void *, int);
+    int (*set_buffers)(function *, function *), (*enable_activity)(int);
+    void *library = open_cupti(), *subscriber;
+#define FIND(pointer, name) (*(void **)&pointer = dlsym(library, name))
+    owner = getpid();
+    watches_cuda = library && FIND(subscribe, "cuptiSubscribe") && FIND(enable_calls, "cuptiEnableDomain") &&
+                   FIND(set_buffers, "cuptiActivityRegisterCallbacks") && FIND(flush, "cuptiActivityFlushAll") &&
+                   FIND(enable_activity, "cuptiActivityEnable") && FIND(next_activity, "cuptiActivityGetNextRecord") &&
+                   (pending = calloc(MOST_PENDING, sizeof *pending)) &&
+                   subscribe(&subscriber, (function *)on_call, NULL) == 0 &&
+                   set_buffers((function *)lend_buffer, (function *)take_buffer) == 0 && enable_activity(MEMCPY) == 0 &&
+                   enable_activity(CONCURRENT_KERNEL) == 0 && enable_calls(1, subscriber, DRIVER_API) == 0;
+}

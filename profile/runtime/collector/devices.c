@@ -1,0 +1,72 @@
+/* The records of launches and transfers. */
+#define _GNU_SOURCE
+#include "devices.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <string.h>
+
+#include "teams.h"
+
+/* LLVM's runtime says nothing when a `target` construct runs on the host. */
+static void check_for_target_device(void) {
+    int (*count_devices)(void);
+    *(void **)&count_devices = dlsym(RTLD_DEFAULT, "omp_get_num_devices");
+    if (count_devices && this_thread() && count_devices() == 0) set_flag(FLAG_NO_TARGET_DEVICE);
+}
+
+void watch_devices(const struct region *region) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (!region->is_target && !region->is_openacc) return;
+    int saved_errno = errno;
+    pthread_once(&once, watch_cuda);
+    if (region->is_target) check_for_target_device();
+    else register_with_openacc();
+    dlerror();
+    errno = saved_errno;
+}
+
+/* A process that has started no timer has no profile. */
+struct record *record_of_cause(enum kind kind, uint32_t link) {
+    struct thread *thread = header && is_measuring() ? this_thread() : NULL;
+    if (!thread) return NULL;
+    struct region *region = context.deferred_target ? context.deferred_target : thread->top->region;
+    if (!region) region = find_region("outside timed directives");
+    return region ? record_for(thread, region, kind, link) : NULL;
+}
+
+void note_construct(struct construct construct) {
+    struct record *record = record_of_cause(KIND_DEVICE, 0);
+    if (!record) return;
+    record->device.on_host += construct.is_on_host;
+    record->device.deferred += construct.is_deferred;
+    record->device.is_watched |= construct.is_watched;
+}
+
+void note_launch(int64_t time) {
+    struct record *record = time == NOT_TIMED && watches_cuda ? NULL : record_of_cause(KIND_DEVICE, 0);
+    if (!record) return;
+    if (time != NOT_TIMED) record->device.kernel_time += time, record->device.timed_launches++;
+    record->device.launches++;
+}
+
+/* A transfer that has been pushed out of the table counts as new, so repeats are never overstated. */
+static bool is_repeat(const struct record *record, const void *host_address, size_t bytes) {
+    static _Atomic uint64_t recent[4096];
+    const uint64_t mix = 0x9e3779b97f4a7c15u;
+    uint64_t key = ((((uint64_t)record->name << 1 | record->link) * mix + (uintptr_t)host_address) * mix + bytes) * mix;
+    return atomic_exchange(&recent[key >> 52], key) == key;
+}
+
+void count_transfer(struct record *record, const void *host_address, size_t bytes) {
+    record->transfers.count++;
+    record->transfers.bytes += (int64_t)bytes;
+    if (host_address && is_repeat(record, host_address, bytes)) record->transfers.repeated_bytes += (int64_t)bytes;
+}
+
+void note_transfer(enum direction direction, const void *host_address, size_t bytes, int64_t time) {
+    struct record *record = time == NOT_TIMED && watches_cuda ? NULL : record_of_cause(KIND_TRANSFERS, direction);
+    if (!record) return;
+    if (time != NOT_TIMED) record->transfers.time += time, record->transfers.timed++;
+    count_transfer(record, host_address, bytes);
+}

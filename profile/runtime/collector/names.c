@@ -1,0 +1,65 @@
+/* The regions, by name. */
+#define _GNU_SOURCE
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "collector.h"
+
+enum { NAME_BUCKETS = 4096 };
+
+static struct region *regions[NAME_BUCKETS];
+
+/* A name is `function: directive [{file} {line}]`. */
+static void classify(struct region *region) {
+    const char *directive = region->name, *end = strstr(region->name, " [{");
+    if (!end) return;
+    for (const char *at = region->name; at < end; at++)
+        if (at[0] == ':' && at[1] == ' ') directive = at + 2;
+    size_t length = (size_t)(end - directive);
+    bool is_openmp = strncmp(directive, "omp ", 4) == 0;
+    region->is_launch = strstr(directive, LAUNCH_MARK " [{") != NULL;
+    region->is_parallel = is_openmp && memmem(directive, length, " parallel", 9);
+    region->is_task = strncmp(directive, "omp task ", 9) == 0;
+    region->is_target = strncmp(directive, "omp target ", 11) == 0;
+    region->is_openacc = strncmp(directive, "acc ", 4) == 0;
+}
+
+struct region *find_region(const char *name) {
+    int saved_errno = errno;
+    size_t length = 0, hash = 0;
+    while (name[length]) hash = hash * 33 + (unsigned char)name[length++];
+    pthread_mutex_lock(&store_lock);
+    struct region **bucket = &regions[hash % NAME_BUCKETS], *region = *bucket;
+    while (region && strcmp(region->name, name) != 0) region = region->next;
+    if (!region && (region = aligned_alloc(64, (sizeof *region + length + 64) / 64 * 64))) {
+        *region = (struct region){.hash = (size_t)(hash * 0x9e3779b97f4a7c15u >> 32) * sizeof(struct edge)};
+        memcpy(region->name, name, length + 1);
+        classify(region);
+        region->next = *bucket;
+        *bucket = region;
+    }
+    if (!region) report_loss(ENOMEM);
+    pthread_mutex_unlock(&store_lock);
+    errno = saved_errno;
+    return region;
+}
+
+uint32_t name_record(struct region *region) {
+    size_t length = strlen(region->name);
+    struct record *record = region->record ? NULL : take_records(1 + (length + sizeof *record - 1) / sizeof *record);
+    if (record) {
+        /* The length goes first, so that a reader never takes text for records. */
+        record->link = (uint32_t)length;
+        atomic_thread_fence(memory_order_release);
+        memcpy((char *)(record + 1), region->name, length);
+        record->kind = KIND_NAME;
+        region->record = record_index(record);
+    }
+    return region->record;
+}
+
+void forget_name_records(void) {
+    for (size_t bucket = 0; bucket < NAME_BUCKETS; bucket++)
+        for (struct region *region = regions[bucket]; region; region = region->next) region->record = 0;
+}

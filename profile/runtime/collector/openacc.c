@@ -1,0 +1,80 @@
+/* The tool side of the OpenACC profiling interface. The declarations follow chapter 5 of OpenACC 3.3. */
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <sys/types.h>
+
+#include "devices.h"
+
+enum event {
+    ENTER_DATA_START = 10,
+    EXIT_DATA_START = 12,
+    UPDATE_START = 14,
+    COMPUTE_CONSTRUCT_START = 16,
+    ENQUEUE_LAUNCH_START = 18,
+    ENQUEUE_UPLOAD_START = 20,
+    ENQUEUE_DOWNLOAD_START = 22,
+};
+/* These values are the vendors' choice. GCC and NVHPC agree on them. */
+enum { DEVICE_HOST = 2, ASYNC_SYNC = -2 };
+
+struct profile_info {
+    enum event event;
+    int valid_bytes, version, device_type, device_number, thread;
+    ssize_t async;
+};
+
+struct data_info {
+    enum event event;
+    int valid_bytes, parent_construct, is_implicit;
+    void *tool_info;
+    const char *variable;
+    size_t bytes;
+    const void *host_address;
+};
+
+typedef void callback(const struct profile_info *, const struct data_info *, void *);
+typedef void registrar(enum event, callback *, int);
+
+/* libgomp tells of none of the program's transfers, only of its own block of arguments. */
+static bool tells_of_transfers;
+
+static void on_event(const struct profile_info *info, const struct data_info *data, void *api) {
+    (void)api;
+    bool is_on_host = info->device_type == DEVICE_HOST;
+    switch (info->event) {
+    case ENQUEUE_LAUNCH_START:
+        if (!is_on_host) note_launch(NOT_TIMED);
+        break;
+    case ENQUEUE_UPLOAD_START:
+    case ENQUEUE_DOWNLOAD_START:
+        if (tells_of_transfers)
+            note_transfer(info->event == ENQUEUE_UPLOAD_START ? TO_DEVICE : FROM_DEVICE, data->host_address, data->bytes,
+                          NOT_TIMED);
+        break;
+    default:
+        note_construct((struct construct){.is_on_host = is_on_host && info->event == COMPUTE_CONSTRUCT_START,
+                                          .is_deferred = !is_on_host && info->async != ASYNC_SYNC,
+                                          .is_watched = !is_on_host && (tells_of_transfers || watches_cuda)});
+    }
+}
+
+static bool is_in_libgomp(registrar *add) {
+    Dl_info own, libgomp;
+    void *function = dlsym(RTLD_DEFAULT, "GOACC_parallel_keyed");
+    return function && dladdr(function, &libgomp) && dladdr((void *)add, &own) && own.dli_fbase == libgomp.dli_fbase;
+}
+
+EXPORT void acc_register_library(registrar *add, void *remove, void *look_up) {
+    static atomic_flag is_registered = ATOMIC_FLAG_INIT;
+    (void)remove, (void)look_up;
+    if (atomic_flag_test_and_set(&is_registered)) return;
+    tells_of_transfers = !is_in_libgomp(add);
+    for (int event = ENTER_DATA_START; event <= ENQUEUE_DOWNLOAD_START; event += 2) add((enum event)event, on_event, 0);
+}
+
+/* libgomp does not look for `acc_register_library` in a preloaded library. */
+void register_with_openacc(void) {
+    registrar *add;
+    *(void **)&add = dlsym(RTLD_DEFAULT, "acc_prof_register");
+    if (add) acc_register_library(add, NULL, NULL);
+}

@@ -1,0 +1,124 @@
+/* Paths, and the places where they meet. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "span.h"
+
+static pthread_mutex_t span_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct record *step_records;
+
+void copy_path(struct path *to, const struct path *from) {
+    to->length = from->length;
+    to->count = from->count;
+    for (size_t at = 0; at < from->count; at++) to->steps[at] = from->steps[at];
+}
+
+void init_join(struct join *join) {
+    join->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    atomic_init(&join->length, 0);
+    atomic_init(&join->holders, 1);
+}
+
+static struct join *new_join(void) {
+    int saved_errno = errno;
+    struct join *join = malloc(sizeof *join);
+    errno = saved_errno;
+    if (join) init_join(join);
+    else set_flag(FLAG_SPAN_IS_UNKNOWN);
+    return join;
+}
+
+void offer_path(struct join *join, const struct path *path) {
+    if (!join || join->length >= path->length) return;
+    pthread_mutex_lock(&join->lock);
+    if (join->length < path->length) {
+        copy_path(&join->longest, path);
+        atomic_store_explicit(&join->length, path->length, memory_order_release);
+    }
+    pthread_mutex_unlock(&join->lock);
+}
+
+void follow_join(struct path *path, struct join *join) {
+    if (!join || join->length <= path->length) return;
+    pthread_mutex_lock(&join->lock);
+    copy_path(path, &join->longest);
+    pthread_mutex_unlock(&join->lock);
+}
+
+void release_join(struct join *join) {
+    if (!join || --join->holders) return;
+    int saved_errno = errno;
+    free(join);
+    errno = saved_errno;
+}
+
+void init_strand(struct strand *strand, struct region *region, const struct path *before) {
+    strand->region = region;
+    strand->counted_until = 0;
+    strand->children = strand->group = strand->barrier = strand->other_barrier = NULL;
+    strand->is_final = false;
+    strand->path.length = 0;
+    strand->path.count = 0;
+    if (before) copy_path(&strand->path, before);
+}
+
+void advance_strand(struct strand *strand, int64_t now) {
+    struct path *path = &strand->path;
+    int64_t time = now - strand->counted_until;
+    size_t at = 0;
+    while (at < path->count && path->steps[at].region != strand->region) at++;
+    if (at == path->count && at < MOST_STEPS) path->steps[path->count++] = (struct step){strand->region, 0};
+    if (at < MOST_STEPS) path->steps[at].time += time;
+    path->length += time;
+    strand->counted_until = now;
+}
+
+struct join *hold_children(struct strand *strand) {
+    if (!strand->children) strand->children = new_join();
+    if (strand->children) strand->children->holders++;
+    return strand->children;
+}
+
+void open_taskgroup(struct strand *strand) {
+    struct join *group = new_join();
+    if (!group) return;
+    group->outer = strand->group;
+    strand->group = group;
+}
+
+void close_taskgroup(struct strand *strand) {
+    struct join *group = strand->group;
+    if (!group) return;
+    follow_join(&strand->path, group);
+    strand->group = group->outer;
+    release_join(group);
+}
+
+static void write_span(const struct path *path) {
+    if (!step_records) {
+        int saved_errno = errno;
+        pthread_mutex_lock(&store_lock);
+        step_records = take_records(MOST_STEPS);
+        pthread_mutex_unlock(&store_lock);
+        errno = saved_errno;
+        for (size_t at = 0; step_records && at < MOST_STEPS; at++) step_records[at].kind = KIND_STEP;
+    }
+    for (size_t at = 0; step_records && at < MOST_STEPS && (at < path->count || step_records[at].name); at++) {
+        step_records[at].name = at < path->count ? path->steps[at].region->record : 0;
+        step_records[at].amount = at < path->count ? path->steps[at].time : 0;
+    }
+    header->span = path->length;
+}
+
+void offer_span(const struct path *path) {
+    if (!header || header->span >= path->length) return;
+    pthread_mutex_lock(&span_lock);
+    if (header->span < path->length) write_span(path);
+    pthread_mutex_unlock(&span_lock);
+}
+
+void forget_span(void) {
+    span_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    step_records = NULL;
+    forget_milestones();
+}

@@ -1,0 +1,63 @@
+/* What the OpenMP runtime is doing with each thread. gomp.c and ompt.c tell it, and source code could not. */
+#ifndef ACCINST_TEAMS_H
+#define ACCINST_TEAMS_H
+
+#include "span.h"
+
+#pragma GCC visibility push(hidden)
+
+/* A taskwait, and the end of a taskgroup, count as barriers. */
+enum wait { WORKING, AT_BARRIER, AT_LOCK };
+
+struct context {
+    /* The innermost timed parallel region that the thread works for, and its record there. */
+    struct region *region;
+    struct record *member;
+    /* How deep its stack was when it joined its team. */
+    ptrdiff_t depth;
+    enum wait wait;
+    /* The node that is charged with the wait. */
+    struct record *waiting;
+    /* Null outside all teams, and `&unseen_task` in a task that has no timer, or before that starts. */
+    struct strand *strand;
+    /* The task that was created last, until the runtime is asked for it. */
+    struct task *new_task;
+    /* The `target` directive whose deferred work the thread is doing. */
+    struct region *deferred_target;
+};
+
+extern THREAD_LOCAL struct context context;
+extern struct strand unseen_task;
+
+struct team {
+    /* Null if it has no timer. */
+    struct region *region;
+    int64_t started;
+    /* The index of the node that its workers' regions belong under, or 0. */
+    uint32_t node;
+    struct record *leader;
+    struct context outer;
+    const struct path *before;
+    struct join barriers[2];
+};
+
+/* The thread that meets a parallel construct calls these two. */
+void open_team(struct team *team);
+void close_team(struct team *team);
+/* Each of the team's threads calls these around its share. It may go on to run tasks at the last barrier. */
+void join_team(struct team *team, struct strand *strand, unsigned number, unsigned size);
+void leave_team(struct strand *strand);
+
+void set_wait(enum wait wait);
+void enter_barrier(void);
+void leave_barrier(void);
+void leave_taskwait(void);
+/* Null in a task that has no timer. */
+struct strand *current_strand(void);
+
+/* tasks.c. The runtime has been asked for a task, which its creator may have to wait for. */
+void note_task_kind(bool is_undeferred, bool is_final);
+
+#pragma GCC visibility pop
+
+#endif

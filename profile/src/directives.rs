@@ -1,0 +1,63 @@
+//! `directives.json` in a run's folder: what the sources said when it ran, for advice and for comparing runs.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::matching::Mark;
+use crate::{Error, Profile, Region, replace_file};
+
+pub(crate) const FILE_NAME: &str = "directives.json";
+const VERSION: u64 = 1;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Directive {
+    /// As the report names it.
+    pub file: String,
+    pub line: u64,
+    #[serde(flatten)]
+    pub mark: Mark,
+    /// What `--exclude-kind` calls it.
+    pub kind: Option<String>,
+    /// For an OpenMP loop that a team shares, the kind of its `schedule`, or an empty string if it has none.
+    pub schedule: Option<String>,
+    /// What `accinst check` found on it, or in its code.
+    pub findings: Vec<Finding>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Finding {
+    pub rule: String,
+    pub line: u64,
+    pub message: String,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Stored<T> {
+    version: u64,
+    directives: T,
+}
+
+impl Directive {
+    /// The figures hold without this file, so one that cannot be read counts as empty.
+    pub(crate) fn read_all(folder: &Path) -> Vec<Directive> {
+        let stored =
+            std::fs::read(folder.join(FILE_NAME)).ok().and_then(|text| serde_json::from_slice(&text).ok());
+        stored.filter(|it: &Stored<_>| it.version == VERSION).map(|it| it.directives).unwrap_or_default()
+    }
+
+    pub fn save_all(directives: &[Directive], folder: &Path) -> Result<(), Error> {
+        let text = serde_json::to_string(&Stored { version: VERSION, directives })
+            .expect("directives are plain data");
+        replace_file(&folder.join(FILE_NAME), text)
+    }
+}
+
+impl Profile {
+    pub(crate) fn directive_of(&self, region: &Region) -> Option<&Directive> {
+        self.directives
+            .iter()
+            .find(|it| Some(it.line) == region.line && Some(&it.file) == region.file.as_ref())
+    }
+}

@@ -1,0 +1,146 @@
+//! Reads a run's folder into a profile, and decides how the run stands.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use crate::merge::Merger;
+use crate::process::Process;
+use crate::report::plural;
+use crate::{Directive, Ending, Error, Launch, Profile, RunInfo, State, run};
+
+/// Locks do not reach other hosts. There, a run whose `run.json` is this old has been killed.
+const SILENCE_S: f64 = 15.0;
+
+/// The folder of one accview: the whole run, or one rank of it.
+pub(crate) struct Part {
+    folder: PathBuf,
+    info: RunInfo,
+    pub(crate) is_live: bool,
+}
+
+impl Part {
+    fn read(folder: &Path) -> Result<Part, Error> {
+        // The order matters: a run that ends between the two is still shown as running.
+        let is_locked = run::is_being_recorded(folder);
+        let info = RunInfo::read(folder)?;
+        let is_elsewhere = info.host.as_ref().is_some_and(|host| *host != crate::this_host());
+        let is_fresh = run::unix_now() - (info.started + info.wall_s) < SILENCE_S;
+        let is_live = info.ending.is_none() && (is_locked || (is_elsewhere && is_fresh));
+        Ok(Part { folder: folder.to_owned(), info, is_live })
+    }
+
+    /// There is at least one, and they are in the order of their ranks.
+    pub(crate) fn read_all(folder: &Path) -> Result<Vec<Part>, Error> {
+        let first = Part::read(folder);
+        if first.as_ref().is_ok_and(|part| part.info.launch.is_none()) {
+            return Ok(vec![first?]);
+        }
+        let entries = folder.read_dir().into_iter().flatten().flatten();
+        let ranks: BTreeSet<u64> = entries
+            .filter_map(|entry| entry.file_name().to_str()?.strip_prefix("rank-")?.parse().ok())
+            .collect();
+        let others =
+            ranks.into_iter().filter_map(|rank| Part::read(&Launch { rank, ranks: 0 }.folder(folder)).ok());
+        let mut parts: Vec<Part> = others.collect();
+        match first {
+            Err(Error::NoRun(_)) if !parts.is_empty() => {}
+            first => parts.insert(0, first?),
+        }
+        // An earlier run in this folder may have had more ranks.
+        let ranks = parts[0].info.launch.map(|launch| launch.ranks);
+        parts.retain(|part| part.info.launch.map(|launch| launch.ranks) == ranks);
+        Ok(parts)
+    }
+
+    fn ended_well(&self, process: &Process) -> bool {
+        let is_own = self.info.pid.map(u64::from) == Some(process.pid);
+        process.has_finished || (!process.is_behind && (self.info.ending == Some(Ending::Exit(0)) || is_own))
+    }
+}
+
+/// What the processes say of the run as a whole.
+#[derive(Default)]
+struct Survey {
+    processes: usize,
+    is_alive: bool,
+    is_cut_short: bool,
+    behind: usize,
+    seconds: f64,
+    errno: Option<i32>,
+    damage: Vec<Error>,
+}
+
+impl Survey {
+    fn add(&mut self, part: &Part, merger: &mut Merger) -> Result<(), Error> {
+        let elapsed = if part.is_live { run::unix_now() - part.info.started } else { part.info.wall_s };
+        self.seconds = self.seconds.max(elapsed);
+        self.is_alive |= part.is_live;
+        self.is_cut_short |= !matches!(part.info.ending, Some(Ending::Exit(_)));
+        for path in run::process_files(&part.folder)? {
+            match Process::read(&path) {
+                Ok(None) => {}
+                Ok(Some(process)) => {
+                    merger.add(&process);
+                    self.processes += 1;
+                    self.is_alive |= process.is_alive;
+                    self.is_cut_short |= !part.ended_well(&process);
+                    self.behind += usize::from(process.is_behind);
+                    self.seconds = self.seconds.max(process.seconds);
+                    self.errno = self.errno.or(process.loss);
+                }
+                Err(error @ Error::NewerFormat { .. }) => return Err(error),
+                Err(error) => self.damage.push(error),
+            }
+        }
+        self.errno = self.errno.or_else(|| run::reported_loss(&part.folder));
+        Ok(())
+    }
+}
+
+impl Profile {
+    pub fn read(folder: &Path) -> Result<Profile, Error> {
+        let parts = Part::read_all(folder)?;
+        let (mut merger, mut survey) = (Merger::new(parts[0].info.clone()), Survey::default());
+        parts.iter().try_for_each(|part| survey.add(part, &mut merger))?;
+        if survey.processes == 0 && !survey.damage.is_empty() {
+            return Err(survey.damage.swap_remove(0));
+        }
+        let mut profile = merger.finish();
+        profile.wall_s = survey.seconds;
+        profile.directives = Directive::read_all(&parts[0].folder);
+        profile.state = match survey {
+            Survey { is_alive: true, .. } => State::Running,
+            Survey { is_cut_short: true, .. } => State::Interrupted,
+            _ => State::Finished,
+        };
+        let unreadable = || format!("{} could not be read", plural(survey.damage.len(), "file"));
+        profile.loss = survey.errno.map(describe_loss).or((!survey.damage.is_empty()).then(unreadable));
+        let failure = parts.iter().filter_map(|part| part.info.ending).find(|&it| it != Ending::Exit(0));
+        profile.info.ending =
+            failure.or(profile.info.ending).filter(|_| parts.iter().all(|part| !part.is_live));
+
+        let warnings = &mut profile.info.warnings;
+        warnings.extend(survey.damage.iter().take(3).map(Error::to_string));
+        if profile.state != State::Running {
+            let expected = profile.info.launch.map_or(0, |launch| launch.ranks);
+            let missing = expected.saturating_sub(parts.len() as u64);
+            warnings.extend(
+                (missing > 0).then(|| format!("{missing} of the {expected} ranks left no record here")),
+            );
+            warnings.extend((survey.behind > 0).then(|| {
+                format!(
+                    "the last snapshot of {} of the processes is from up to 2 s before their end, so counts are lower bounds",
+                    survey.behind
+                )
+            }));
+        }
+        Ok(profile)
+    }
+}
+
+fn describe_loss(errno: i32) -> String {
+    match nix::errno::Errno::from_raw(errno) {
+        nix::errno::Errno::ENOBUFS => "the profile reached its size limit; raise ACCVIEW_LIMIT_KB".to_owned(),
+        other => other.desc().to_owned(),
+    }
+}

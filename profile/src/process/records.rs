@@ -1,0 +1,288 @@
+//! The records of one process, with times in seconds. A `name` is an index into [`Records::names`].
+
+use rustc_hash::FxHashMap;
+
+use super::{HEADER_WORDS, RECORD_WORDS, text};
+use crate::{Device, Transfers};
+
+/// A time at or below this is running, and lacks the present tick.
+const RUNNING: i64 = -1_000_000;
+
+mod kind {
+    pub(super) const UNUSED: u32 = 0;
+    pub(super) const NAME: u32 = 1;
+    pub(super) const NODE: u32 = 2;
+    pub(super) const TALLY: u32 = 3;
+    pub(super) const MEMBER: u32 = 4;
+    pub(super) const CREATOR: u32 = 5;
+    pub(super) const PREDECESSOR: u32 = 6;
+    pub(super) const STEP: u32 = 7;
+    pub(super) const DEVICE: u32 = 8;
+    pub(super) const TRANSFERS: u32 = 9;
+}
+
+#[derive(Default)]
+pub(crate) struct Records {
+    pub(crate) names: Vec<String>,
+    /// In the order in which each thread made them, so a parent on the same thread comes first.
+    pub(crate) nodes: Vec<Node>,
+    /// Sorted by name.
+    pub(crate) tallies: Vec<Tally>,
+    /// Sorted by name and team size.
+    pub(crate) members: Vec<Member>,
+    pub(crate) edges: Vec<Edge>,
+    pub(crate) steps: Vec<(usize, f64)>,
+    pub(crate) devices: Vec<(usize, Device)>,
+}
+
+/// One call path on one thread.
+pub(crate) struct Node {
+    pub(crate) thread: u32,
+    /// A root has none.
+    pub(crate) name: Option<usize>,
+    /// A root has one if its thread works in the team of that node.
+    pub(crate) parent: Option<usize>,
+    pub(crate) calls: u64,
+    pub(crate) exclusive: f64,
+}
+
+/// One region on one thread.
+#[derive(Default)]
+pub(crate) struct Tally {
+    pub(crate) name: usize,
+    pub(crate) thread: u32,
+    pub(crate) entries: u64,
+    /// The entries whose times are estimates.
+    pub(crate) untimed: u64,
+    pub(crate) inclusive: f64,
+    pub(crate) exclusive: f64,
+    pub(crate) barrier_wait: f64,
+    pub(crate) lock_wait: f64,
+    /// The waits of the regions inside it.
+    pub(crate) inner_wait: f64,
+    /// The shortest and the longest call that has ended.
+    pub(crate) range: Option<(f64, f64)>,
+    /// How long it had been open at the end.
+    pub(crate) open_for: Option<f64>,
+    pub(crate) tasks_created: u64,
+    pub(crate) task_work: f64,
+}
+
+/// One thread in one place of a parallel region's team.
+pub(crate) struct Member {
+    pub(crate) name: usize,
+    pub(crate) thread: u32,
+    pub(crate) size: u32,
+    pub(crate) number: u32,
+    pub(crate) busy: f64,
+    pub(crate) lock_wait: f64,
+    /// Of the whole team, if this is its first thread.
+    pub(crate) elapsed: f64,
+}
+
+pub(crate) struct Edge {
+    pub(crate) parent: usize,
+    pub(crate) child: usize,
+    pub(crate) is_dependence: bool,
+    pub(crate) count: u64,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Clock {
+    pub(super) rate: f64,
+    /// The tick at which running times are closed.
+    pub(super) end: i64,
+}
+
+impl Clock {
+    pub(super) fn seconds(self, time: u64) -> f64 {
+        let ticks = time as i64;
+        (if ticks <= RUNNING { ticks.saturating_add(self.end) } else { ticks }).max(0) as f64 / self.rate
+    }
+
+    pub(super) fn since(self, tick: u64) -> f64 {
+        self.end.saturating_sub(tick as i64).max(0) as f64 / self.rate
+    }
+}
+
+struct Record<'a> {
+    id: u32,
+    kind: u32,
+    thread: u32,
+    name: u32,
+    link: u32,
+    values: &'a [u64],
+}
+
+/// The records, found but not yet understood.
+#[derive(Default)]
+pub(super) struct Raw<'a> {
+    names: Vec<String>,
+    /// For the id of a name or a node, its kind and its index among those of that kind.
+    indices: Vec<(u32, u32)>,
+    nodes: Vec<Record<'a>>,
+    others: Vec<Record<'a>>,
+}
+
+impl Raw<'_> {
+    pub(super) fn split(words: &[u64]) -> Result<Raw<'_>, &'static str> {
+        let mut raw = Raw { indices: vec![(kind::UNUSED, 0); words.len() / RECORD_WORDS], ..Raw::default() };
+        let mut at = HEADER_WORDS;
+        while let Some(own) = words.get(at..at + RECORD_WORDS) {
+            let id = at / RECORD_WORDS;
+            let [kind, thread, name, link] = [own[0], own[0] >> 32, own[1], own[1] >> 32].map(|it| it as u32);
+            let record = Record { id: id as u32, kind, thread, name, link, values: &own[2..] };
+            let text_words = (link as usize).div_ceil(8 * RECORD_WORDS) * RECORD_WORDS;
+            at += RECORD_WORDS;
+            match kind {
+                // A name that is being written has its length already, and no region.
+                kind::UNUSED => at += if name == 0 { text_words } else { 0 },
+                kind::NAME => {
+                    if let Some(words) = words.get(at..at + text_words) {
+                        raw.indices[id] = (kind, raw.names.len() as u32);
+                        raw.names.push(text(words, link as usize));
+                    }
+                    at += text_words;
+                }
+                kind::NODE => {
+                    raw.indices[id] = (kind, raw.nodes.len() as u32);
+                    raw.nodes.push(record);
+                }
+                kind::TALLY..=kind::TRANSFERS => raw.others.push(record),
+                _ => return Err("a record is of no known kind"),
+            }
+        }
+        Ok(raw)
+    }
+
+    pub(super) fn last_event(&self) -> i64 {
+        let opened = self.others.iter().filter(|it| it.kind == kind::TALLY).map(|it| it.values[3]);
+        self.nodes.iter().map(|it| it.values[2]).chain(opened).map(|tick| tick as i64).max().unwrap_or(0)
+    }
+
+    fn index(&self, kind: u32, id: u32) -> Option<usize> {
+        self.indices.get(id as usize).filter(|it| it.0 == kind).map(|it| it.1 as usize)
+    }
+
+    /// A process that `is_growing` may have a record whose name is not there yet.
+    pub(super) fn decode(self, clock: Clock, is_growing: bool) -> Result<Records, &'static str> {
+        let is_nameless = |it: &Record| it.name != 0 && self.index(kind::NAME, it.name).is_none();
+        if !is_growing && self.nodes.iter().chain(&self.others).any(is_nameless) {
+            return Err("a record names no region");
+        }
+        let mut tallies = Tallies::default();
+        let mut records = Records { nodes: self.decode_nodes(clock, &mut tallies), ..Records::default() };
+        for record in &self.others {
+            let Some(name) = self.index(kind::NAME, record.name) else { continue };
+            let (thread, link, values) = (record.thread, record.link, record.values);
+            let time = |at: usize| clock.seconds(values[at]);
+            match record.kind {
+                kind::TALLY => {
+                    let tally = tallies.of(name, thread);
+                    tally.inclusive += time(0);
+                    tally.range = (values[1] as i64 <= values[2] as i64).then(|| (time(1), time(2)));
+                    tally.open_for = (values[0] as i64 <= RUNNING).then(|| clock.since(values[3]));
+                    (tally.tasks_created, tally.task_work) = (values[4], time(5));
+                }
+                kind::MEMBER => records.members.push(Member {
+                    name,
+                    thread,
+                    size: link >> 16,
+                    number: link & 0xffff,
+                    busy: time(0),
+                    lock_wait: time(1),
+                    elapsed: time(2),
+                }),
+                kind::CREATOR | kind::PREDECESSOR => {
+                    let is_dependence = record.kind == kind::PREDECESSOR;
+                    let edge = |parent| Edge { parent, child: name, is_dependence, count: values[0] };
+                    records.edges.extend(self.index(kind::NAME, link).map(edge));
+                }
+                kind::STEP => records.steps.push((name, time(0))),
+                _ => records.devices.push((name, device(record, clock, is_growing))),
+            }
+        }
+        records.tallies = tallies.all;
+        records.tallies.sort_by_key(|tally| tally.name);
+        records.members.sort_by_key(|member| (member.name, member.size, member.number));
+        records.names = self.names;
+        Ok(records)
+    }
+
+    fn decode_nodes(&self, clock: Clock, tallies: &mut Tallies) -> Vec<Node> {
+        let node = |record: &Record| Node {
+            thread: record.thread,
+            name: self.index(kind::NAME, record.name),
+            parent: self
+                .index(kind::NODE, record.link)
+                .filter(|_| record.name == 0 || record.link < record.id),
+            calls: record.values[0],
+            exclusive: clock.seconds(record.values[1]),
+        };
+        let mut nodes: Vec<Node> = self.nodes.iter().map(node).collect();
+        let mut inner_waits = vec![0.0; nodes.len()];
+        for (index, record) in self.nodes.iter().enumerate().rev() {
+            let Node { name: Some(name), thread, parent, calls, exclusive } = nodes[index] else { continue };
+            let (untimed, tally) = (record.values[5].min(calls), tallies.of(name, thread));
+            // The calls that throttling did not time are in their parent's exclusive time.
+            let estimate = exclusive * untimed as f64 / (calls - untimed).max(1) as f64;
+            let moved = match parent.map(|parent| &mut nodes[parent]).filter(|it| it.name.is_some()) {
+                Some(parent) => {
+                    let moved = estimate.min(parent.exclusive);
+                    parent.exclusive -= moved;
+                    moved
+                }
+                None => estimate,
+            };
+            nodes[index].exclusive += moved;
+            let (barrier_wait, lock_wait) =
+                (clock.seconds(record.values[3]), clock.seconds(record.values[4]));
+            tally.entries = tally.entries.saturating_add(calls);
+            tally.untimed = tally.untimed.saturating_add(untimed);
+            tally.exclusive += exclusive + moved;
+            tally.inclusive += moved;
+            tally.barrier_wait += barrier_wait;
+            tally.lock_wait += lock_wait;
+            tally.inner_wait += inner_waits[index];
+            if let Some(parent) = parent {
+                inner_waits[parent] += inner_waits[index] + barrier_wait + lock_wait;
+            }
+        }
+        nodes
+    }
+}
+
+#[derive(Default)]
+struct Tallies {
+    all: Vec<Tally>,
+    indices: FxHashMap<(u32, u32), u32>,
+}
+
+impl Tallies {
+    fn of(&mut self, name: usize, thread: u32) -> &mut Tally {
+        let index = *self.indices.entry((name as u32, thread)).or_insert(self.all.len() as u32) as usize;
+        if index == self.all.len() {
+            self.all.push(Tally { name, thread, ..Tally::default() });
+        }
+        &mut self.all[index]
+    }
+}
+
+fn device(record: &Record, clock: Clock, is_growing: bool) -> Device {
+    let values = record.values;
+    // A time holds only if every operation was timed, or the latest may still be.
+    let seconds = (values[1] >= values[0] || (is_growing && values[1] > 0)).then(|| clock.seconds(values[2]));
+    if record.kind == kind::DEVICE {
+        return Device {
+            launches: values[0],
+            kernel_s: seconds,
+            calls_on_host: values[3],
+            is_deferred: values[4] > 0,
+            transfers: (values[5] > 0).then_some([Transfers::NONE; 2]),
+        };
+    }
+    let mut transfers = [Transfers::NONE; 2];
+    transfers[usize::from(record.link != 0)] =
+        Transfers { count: values[0], seconds, bytes: values[3], repeated_bytes: values[4] };
+    Device { transfers: Some(transfers), ..Device::NONE }
+}

@@ -1,0 +1,53 @@
+//! Comparing runs, and running with no arguments.
+
+use serde_json::json;
+
+use crate::collector::NAP;
+use crate::support::{SMALL_C, Sandbox, assert_contains};
+
+/// Two functions in either order, each with one region that sleeps.
+fn program(order: [(&str, u32); 2], blank_lines: usize) -> String {
+    let function = |(name, time)| format!("void {name}(void) {{\n#pragma omp parallel num_threads(1)\n  nap({time});\n}}\n");
+    format!("{NAP}{}{}int main(void) {{ first(), second(); }}", "\n".repeat(blank_lines), order.map(function).concat())
+}
+
+#[test]
+fn regions_are_matched_after_they_move_and_a_slower_one_fails_the_threshold() {
+    let sandbox = Sandbox::with(&[("a.c", &program([("first", 50), ("second", 900)], 0))]);
+    sandbox.run("accview a.c");
+    sandbox.write("a.c", program([("second", 50), ("first", 700)], 3));
+    sandbox.run("accview a.c");
+    let diff = sandbox.json("accview diff --format json");
+    let mut lines: Vec<_> =
+        diff["regions"].as_array().unwrap().iter().map(|it| json!([it["before"]["line"], it["after"]["line"]])).collect();
+    lines.sort_by_key(|pair| pair[0].as_u64());
+    assert_eq!(json!(lines), json!([[7, 14], [11, 10]]));
+    let failed = sandbox.try_run("accview diff 1 2 --threshold 50%");
+    assert_eq!(failed.code, Some(1));
+    assert_contains(&failed.stdout, "past the threshold: omp parallel at a.c:14");
+    sandbox.run("accview diff .accview/run-0001 .accview/run-0001 --threshold 0");
+}
+
+#[test]
+fn a_run_that_crashed_never_passes_a_threshold() {
+    let sandbox = Sandbox::with(&[("a.c", SMALL_C)]);
+    sandbox.run("accview a.c; accview run -- sh -c '.accview/build/a; kill -SEGV $$' || true");
+    let failed = sandbox.try_run("accview diff --threshold 100000");
+    assert_eq!(failed.code, Some(1));
+    assert_contains(&failed.stdout, "the second run is not complete");
+}
+
+#[test]
+fn with_no_arguments_it_says_exactly_what_to_run_and_then_runs_the_config() {
+    let makefile = "NAME = solver\n$(NAME): a.c\n\t$(CC) -fopenmp a.c -o $@\n";
+    let cmake = "cmake_minimum_required(VERSION 3.16)\nproject(solver C)\nadd_compile_options(-fopenmp)\nadd_link_options(-fopenmp)\nadd_executable(${PROJECT_NAME} a.c)\n";
+    for project in [("Makefile", makefile), ("CMakeLists.txt", cmake)] {
+        let sandbox = Sandbox::with(&[("a.c", SMALL_C), project]);
+        let said = sandbox.try_run("accview").stderr;
+        let indented: Vec<&str> = said.lines().filter_map(|line| line.strip_prefix("    ")).collect();
+        assert_eq!(sandbox.run(indented[0]).stdout, "6\n", "{said}");
+        sandbox.write("accinst.toml", indented[1..].join("\n"));
+        assert_eq!(sandbox.run("mkdir below; cd below; accview").stdout, "6\n");
+        assert_eq!(sandbox.json("accview report 2 --format json")["regions"][0]["calls"], 3);
+    }
+}
