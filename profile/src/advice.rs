@@ -65,9 +65,7 @@ pub fn advise(profile: &Profile) -> Vec<Advice> {
 
 fn regions_inside(profile: &Profile, region: usize) -> Vec<usize> {
     let starts = profile.calls.iter().enumerate().filter(|(_, call)| call.region == region);
-    let below =
-        starts.flat_map(|(at, outer)| profile.calls[at + 1..].iter().take_while(|it| it.depth > outer.depth));
-    below.map(|call| call.region).collect()
+    starts.flat_map(|(at, _)| &profile.calls[profile.calls_inside(at)]).map(|call| call.region).collect()
 }
 
 fn is_worthwhile(profile: &Profile, seconds: f64) -> bool {

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::Profile;
 use crate::process::Records;
 
 /// One call path. Its times are those of the thread that has the most, so they compare with the run's.
@@ -15,6 +16,14 @@ pub struct Call {
     pub calls: u64,
     pub inclusive: f64,
     pub exclusive: f64,
+}
+
+impl Profile {
+    /// The indices of the calls inside one, at any depth.
+    pub fn calls_inside(&self, at: usize) -> std::ops::Range<usize> {
+        let inside = self.calls[at + 1..].iter().take_while(|it| it.depth > self.calls[at].depth);
+        at + 1..at + 1 + inside.count()
+    }
 }
 
 const ROOT: usize = usize::MAX;

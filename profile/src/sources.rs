@@ -29,12 +29,16 @@ impl Profile {
 
     /// The text that a region's file had when the run started, if that is known.
     pub fn source(&self, folder: &Path, region: &Region) -> Option<String> {
-        let file = region.file.as_ref()?;
-        saved(folder).remove(file).or_else(|| self.info.unchanged_text(file))
+        self.info.source(folder, region.file.as_ref()?)
     }
 }
 
 impl RunInfo {
+    /// The text that a file had when the run started, by its name in the report, if that is known.
+    pub fn source(&self, folder: &Path, file: &str) -> Option<String> {
+        saved(folder).remove(file).or_else(|| self.unchanged_text(file))
+    }
+
     /// Adds a copy of each of these files that the run lacks, and that has not changed since it started.
     pub fn save_sources<'a>(
         &self,

@@ -66,7 +66,10 @@ fn long_task_chain() {
 fn repeated_transfers() {
     let diff = " static double a[100000];\n+#pragma omp target data map(a)\n for (int step = 0; step < 20; step++)\n #pragma omp target teams distribute parallel for map(a)\n for (int i = 0; i < 100000; i++) a[i]++;";
     let advice = earned_with(CLANG_OFFLOAD, "./a.out", "repeated-transfers", diff);
-    assert_contains(advice["evidence"].as_str().unwrap(), "20 calls sent 16.0 MB to the device and 16.0 MB back");
+    assert_contains(
+        advice["evidence"].as_str().unwrap(),
+        "20 calls sent 16.0 MB to the device and 16.0 MB back",
+    );
     assert_eq!(advice["finding"]["rule"], "transfer-in-loop");
 }
 
@@ -85,7 +88,10 @@ fn timer_overhead() {
 
 #[test]
 fn outside_regions() {
-    assert_eq!(earned("outside-regions", "-nap(900);\n #pragma omp parallel\n nap(400);")["line"], Value::Null);
+    assert_eq!(
+        earned("outside-regions", "-nap(900);\n #pragma omp parallel\n nap(400);")["line"],
+        Value::Null
+    );
 }
 
 #[test]

@@ -116,7 +116,7 @@ fn clang_and_flang_through_the_wrapper() {
 fn the_newest_gcc_through_the_wrapper() {
     let Ok(folder) = std::env::var("NEWEST_GCC") else {
         assert!(std::env::var_os("CI").is_none(), "NEWEST_GCC is not set; run scripts/test");
-        return eprintln!("skipped: NEWEST_GCC does not name the folder of a recent gcc, g++ and gfortran");
+        return crate::support::skip("NEWEST_GCC does not name the folder of a recent gcc, g++ and gfortran");
     };
     let compilers = ["gcc", "g++", "gfortran"].map(|name| format!("{folder}/{name}"));
     let built = check_wrapped(compilers.each_ref().map(String::as_str), "-foffload=disable");

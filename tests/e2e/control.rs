@@ -7,7 +7,8 @@ use crate::support::{Sandbox, assert_contains, assert_near, calls, expect, regio
 
 #[test]
 fn only_the_window_is_counted_and_timed() {
-    let body = "static void until(double start, double time) { while (omp_get_wtime() < start + time) nap(5); }
+    let body =
+        "static void until(double start, double time) { while (omp_get_wtime() < start + time) nap(5); }
 int main(void) {
   double start = omp_get_wtime();
 #pragma omp critical(before)
@@ -53,5 +54,8 @@ fn throttling_keeps_counts_exact_and_marks_its_estimates() {
     assert_contains(&sandbox.run("accview run --throttle a.c").stderr, "~ marks times that are estimates");
     let report = sandbox.report();
     assert_eq!(calls(&report), expect(&[("a.c", 8, 3_000_001), ("a.c", 11, 3)]));
-    assert_eq!(json!([region(&report, 8)["estimated"], region(&report, 11)["estimated"]]), json!([true, false]));
+    assert_eq!(
+        json!([region(&report, 8)["estimated"], region(&report, 11)["estimated"]]),
+        json!([true, false])
+    );
 }

@@ -39,7 +39,15 @@ int main(void) {
     let report = sandbox.report();
     assert_eq!(
         json!([4, 6, 8, 10, 12, 14, 15].map(|line| traffic(&report, line))),
-        json!([[3, 24000, 2400], [1, 4000, 4000], [0, 8000, 8000], [1, 0, 0], [0, 0, 80], [0, 4000, 0], [0, 0, 0]])
+        json!([
+            [3, 24000, 2400],
+            [1, 4000, 4000],
+            [0, 8000, 8000],
+            [1, 0, 0],
+            [0, 0, 80],
+            [0, 4000, 0],
+            [0, 0, 0]
+        ])
     );
     assert_eq!(report["warnings"], json!([]));
 }
@@ -57,7 +65,8 @@ fn a_deferred_kernel_is_told_apart_from_its_launch_and_its_wait() {
   printf(\"%f %f\", ran, omp_get_wtime() - start);
 }";
     let sandbox = Sandbox::with(&[("a.c", &format!("{NAP}{body}"))]);
-    let truth = numbers(&sandbox.run(&format!("accinst cc {CLANG_OFFLOAD} a.c; accview run -- ./a.out")).stdout);
+    let truth =
+        numbers(&sandbox.run(&format!("accinst cc {CLANG_OFFLOAD} a.c; accview run -- ./a.out")).stdout);
     let report = sandbox.report();
     let launch = region(&report, 10);
     assert_eq!((traffic(&report, 10), &launch["device"]["asynchronous"]), (json!([1, 800, 8]), &true.into()));
@@ -74,7 +83,9 @@ fn a_run_that_fell_back_to_the_host_says_so() {
         ("omp target", "clang-19 -fopenmp"),
         ("omp target", CLANG_OFFLOAD),
     ] {
-        let source = format!("int a[9];\nint main(void) {{\n  for (int i = 0; i < 2; i++)\n#pragma {directive}\n    a[0]++;\n}}");
+        let source = format!(
+            "int a[9];\nint main(void) {{\n  for (int i = 0; i < 2; i++)\n#pragma {directive}\n    a[0]++;\n}}"
+        );
         let sandbox = Sandbox::with(&[("a.c", &source)]);
         let run = format!("accinst cc {build} a.c; OMP_TARGET_OFFLOAD=disabled accview run -- ./a.out");
         assert_contains(&sandbox.run(&run).stderr, "fell back to the host");
@@ -86,7 +97,8 @@ fn a_run_that_fell_back_to_the_host_says_so() {
 
 #[test]
 fn what_cupti_tells_later_goes_to_the_directive_that_asked() {
-    let source = "void mock_launch(void), mock_upload(void *, unsigned long), mock_strided_download(unsigned long);
+    let source =
+        "void mock_launch(void), mock_upload(void *, unsigned long), mock_strided_download(unsigned long);
 int main(void) {
   for (int i = 0; i < 3; i++)
 #pragma acc data
@@ -113,7 +125,10 @@ fn a_gpu_has_exact_bytes_and_asynchronous_kernels() {
     }
     sandbox.run("accinst cc gcc -O2 -fopenacc -foffload=nvptx-none -no-pie \"$ROOT/tests/tools/queues.c\"; accview run -- ./a.out");
     let report = sandbox.report();
-    assert_eq!(json!([traffic(&report, 6), traffic(&report, 13)]), json!([[0, 8 << 20, 8 << 20], [0, 0, 8000]]));
+    assert_eq!(
+        json!([traffic(&report, 6), traffic(&report, 13)]),
+        json!([[0, 8 << 20, 8 << 20], [0, 0, 8000]])
+    );
     let kernel = &region(&report, 8)["device"];
     assert!(kernel["asynchronous"] == true && kernel["kernel_s"].as_f64() > Some(1e-3), "{kernel}");
 }

@@ -7,8 +7,14 @@ use crate::support::{SMALL_C, Sandbox, assert_contains};
 
 /// Two functions in either order, each with one region that sleeps.
 fn program(order: [(&str, u32); 2], blank_lines: usize) -> String {
-    let function = |(name, time)| format!("void {name}(void) {{\n#pragma omp parallel num_threads(1)\n  nap({time});\n}}\n");
-    format!("{NAP}{}{}int main(void) {{ first(), second(); }}", "\n".repeat(blank_lines), order.map(function).concat())
+    let function = |(name, time)| {
+        format!("void {name}(void) {{\n#pragma omp parallel num_threads(1)\n  nap({time});\n}}\n")
+    };
+    format!(
+        "{NAP}{}{}int main(void) {{ first(), second(); }}",
+        "\n".repeat(blank_lines),
+        order.map(function).concat()
+    )
 }
 
 #[test]
@@ -18,8 +24,12 @@ fn regions_are_matched_after_they_move_and_a_slower_one_fails_the_threshold() {
     sandbox.write("a.c", program([("second", 50), ("first", 700)], 3));
     sandbox.run("accview a.c");
     let diff = sandbox.json("accview diff --format json");
-    let mut lines: Vec<_> =
-        diff["regions"].as_array().unwrap().iter().map(|it| json!([it["before"]["line"], it["after"]["line"]])).collect();
+    let mut lines: Vec<_> = diff["regions"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| json!([it["before"]["line"], it["after"]["line"]]))
+        .collect();
     lines.sort_by_key(|pair| pair[0].as_u64());
     assert_eq!(json!(lines), json!([[7, 14], [11, 10]]));
     let failed = sandbox.try_run("accview diff 1 2 --threshold 50%");

@@ -38,7 +38,8 @@ fn built(mpi: &str) -> Sandbox {
 #[track_caller]
 fn watch_two_ranks(sandbox: &Sandbox, command: &str) -> Value {
     let mut job = sandbox.command(&format!("rm -f go; {command} wait > out 2> err")).spawn().unwrap();
-    let read = || serde_json::from_str::<Value>(&sandbox.try_run("accview report run --format json").stdout).ok();
+    let read =
+        || serde_json::from_str::<Value>(&sandbox.try_run("accview report run --format json").stdout).ok();
     eventually("both ranks", || {
         assert!(job.try_wait().unwrap().is_none(), "{command}: {}", sandbox.read("err"));
         let has_both = |it: &Value| it["line"] == 14 && it["calls"] == 2;
@@ -48,7 +49,11 @@ fn watch_two_ranks(sandbox: &Sandbox, command: &str) -> Value {
     assert!(job.wait().unwrap().success(), "{command}: {}", sandbox.read("err"));
     let (report, truth) = (read().unwrap(), numbers(&sandbox.read("out")));
     let spread = &region(&report, 11)["over_ranks"];
-    assert_eq!(json!([report["ranks"], report["complete"], spread["slowest_rank"]]), json!([2, true, 1]), "{command}");
+    assert_eq!(
+        json!([report["ranks"], report["complete"], spread["slowest_rank"]]),
+        json!([2, true, 1]),
+        "{command}"
+    );
     assert_near(&spread["min_s"], truth[0]);
     assert_near(&spread["mean_s"], (truth[0] + truth[1]) / 2.0);
     assert_near(&spread["max_s"], truth[1]);
@@ -69,11 +74,17 @@ fn ranks_merge_live_with_accview_outside_or_inside_the_launcher() {
 fn two_hosts_publish_snapshots_from_storage_of_their_own() {
     let open_mpi = "mpirun.openmpi --mca plm_rsh_agent ssh --mca btl tcp,self --mca btl_tcp_if_include lo \
                     --mca oob_tcp_if_include lo --mca rtc ^hwloc --host one,two";
-    for (mpi, launcher) in [("openmpi", open_mpi), ("mpich", "mpirun.mpich -launcher-exec ./ssh -iface lo -hosts one,two")] {
-        let inside = "sh -c 'mkdir -p $(hostname); ACCVIEW_LOCAL=$(hostname) exec accview run -o run -- ./a.out $0'";
+    for (mpi, launcher) in
+        [("openmpi", open_mpi), ("mpich", "mpirun.mpich -launcher-exec ./ssh -iface lo -hosts one,two")]
+    {
+        let inside =
+            "sh -c 'mkdir -p $(hostname); ACCVIEW_LOCAL=$(hostname) exec accview run -o run -- ./a.out $0'";
         for command in [format!("accview run -o run -- {launcher} ./a.out"), format!("{launcher} {inside}")] {
             let report = watch_two_ranks(&built(mpi), &format!("PATH=.:$PATH {command}"));
-            assert_eq!(json!([report["by_rank"][0]["host"], report["by_rank"][1]["host"]]), json!(["one", "two"]));
+            assert_eq!(
+                json!([report["by_rank"][0]["host"], report["by_rank"][1]["host"]]),
+                json!(["one", "two"])
+            );
         }
     }
 }
@@ -85,6 +96,9 @@ fn a_rank_that_dies_or_never_starts_spoils_no_other() {
     sandbox.run("accinst cc gcc -fopenmp a.c");
     sandbox.run("for rank in 2 1 0; do SLURM_PROCID=$rank SLURM_STEP_NUM_TASKS=4 accview run -o run -- ./a.out || true; done");
     let report = sandbox.json("accview report run --format json");
-    assert_eq!(json!([report["ranks"], report["complete"], region(&report, 9)["calls"]]), json!([3, false, 24]));
+    assert_eq!(
+        json!([report["ranks"], report["complete"], region(&report, 9)["calls"]]),
+        json!([3, false, 24])
+    );
     assert_contains(&report["warnings"].to_string(), "1 of the 4 ranks left no record");
 }

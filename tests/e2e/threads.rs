@@ -11,7 +11,8 @@ const COMPILERS: [&str; 2] = ["gcc", "clang-19"];
 /// Runs C code that starts at line 6, and returns the numbers that it prints.
 fn profile(compiler: &str, body: &str) -> (Sandbox, Vec<f64>) {
     let sandbox = Sandbox::with(&[("a.c", &format!("{NAP}{body}"))]);
-    let printed = sandbox.run(&format!("accinst cc {compiler} -O1 -fopenmp a.c; accview run -- ./a.out")).stdout;
+    let printed =
+        sandbox.run(&format!("accinst cc {compiler} -O1 -fopenmp a.c; accview run -- ./a.out")).stdout;
     (sandbox, numbers(&printed))
 }
 
@@ -143,8 +144,12 @@ fn a_diamond_has_its_work_span_and_critical_path_whatever_the_team() {
             assert_near(&tasks["work_s"], times.iter().sum());
             assert_near(&tasks["span_s"], span);
             assert_near(&tasks["parallelism"], times.iter().sum::<f64>() / span);
-            let path: Vec<&Value> = tasks["critical_path"].as_array().unwrap().iter().map(|it| &it["line"]).collect();
-            assert_eq!((path, &tasks["span_is_lower_bound"]), (vec![&11.into(), &15.into(), &17.into()], &false.into()));
+            let path: Vec<&Value> =
+                tasks["critical_path"].as_array().unwrap().iter().map(|it| &it["line"]).collect();
+            assert_eq!(
+                (path, &tasks["span_is_lower_bound"]),
+                (vec![&11.into(), &15.into(), &17.into()], &false.into())
+            );
             assert_contains(&sandbox.run("accview report").stdout, "1 x omp task a.c:17, after a.c:1");
         }
     }

@@ -1,0 +1,196 @@
+//! One reading of a run, with all that is worked out from it. It is made off the thread that draws.
+
+use std::hash::BuildHasher;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use accinst_profile::advice::{Advice, advise};
+use accinst_profile::diff::{Change, compare};
+use accinst_profile::report::{self, Comparison, duration, percent};
+use accinst_profile::{Ending, Profile, Region, State};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::listing::Place;
+
+/// Tells a region, or a call path, from the others in all readings of one run.
+pub(crate) type Id = u64;
+
+/// The part of each recent interval that a region took, the latest last.
+pub(crate) type Activity = [f32; 12];
+
+#[derive(Clone)]
+pub(crate) struct Sample {
+    pub(crate) folder: PathBuf,
+    pub(crate) profile: Arc<Profile>,
+    /// These two are in the order of the profile's regions.
+    pub(crate) ids: Vec<Id>,
+    pub(crate) activity: Vec<Activity>,
+    pub(crate) call_ids: Vec<Id>,
+    pub(crate) advice: Vec<Advice>,
+    pub(crate) contrast: Option<Contrast>,
+    pub(crate) notes: Vec<Entry>,
+    pub(crate) tasks: Vec<Entry>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Baseline {
+    pub(crate) name: String,
+    pub(crate) profile: Arc<Profile>,
+}
+
+/// How a run differs from its baseline.
+#[derive(Clone)]
+pub(crate) struct Contrast {
+    pub(crate) name: String,
+    /// Of the whole run, if both ran to their end. Otherwise totals do not compare, and `regions` has the change per call.
+    pub(crate) whole: Option<f64>,
+    pub(crate) regions: Vec<Verdict>,
+    /// What `accview diff` prints, once the run has ended.
+    pub(crate) report: String,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Verdict {
+    New,
+    Unknown,
+    Changed { ratio: f64, matters: bool },
+}
+
+/// A paragraph in a list, which may point to the source.
+#[derive(Clone)]
+pub(crate) struct Entry {
+    pub(crate) section: &'static str,
+    pub(crate) text: String,
+    pub(crate) place: Option<Place>,
+}
+
+impl Sample {
+    /// `earlier` is the reading before this one, of the same run.
+    pub(crate) fn new(
+        folder: PathBuf,
+        profile: Profile,
+        earlier: Option<&Sample>,
+        baseline: Option<&Baseline>,
+    ) -> Sample {
+        let id = |it: &Region| FxBuildHasher.hash_one((&it.file, it.line, &it.directive, &it.function));
+        let ids: Vec<Id> = profile.regions.iter().map(id).collect();
+        let mut path = Vec::new();
+        let call_id = |call: &accinst_profile::Call| {
+            path.truncate(call.depth);
+            path.push(FxBuildHasher.hash_one((path.last(), ids[call.region])));
+            path[path.len() - 1]
+        };
+        let (call_ids, advice) = (profile.calls.iter().map(call_id).collect(), advise(&profile));
+        Sample {
+            folder,
+            activity: activity(&profile, &ids, earlier),
+            contrast: baseline.map(|baseline| contrast(baseline, &profile)),
+            notes: notes(&profile, &advice),
+            tasks: tasks(&profile),
+            profile: Arc::new(profile),
+            ids,
+            call_ids,
+            advice,
+        }
+    }
+
+    pub(crate) fn is_live(&self) -> bool {
+        self.profile.state == State::Running
+    }
+
+    pub(crate) fn is_same_run(&self, other: &Sample) -> bool {
+        self.folder == other.folder && self.profile.info.started == other.profile.info.started
+    }
+
+    pub(crate) fn name(&self) -> String {
+        name_of(&self.folder)
+    }
+}
+
+pub(crate) fn name_of(folder: &std::path::Path) -> String {
+    report::printable(&folder.file_name().unwrap_or(folder.as_os_str()).to_string_lossy())
+}
+
+fn activity(profile: &Profile, ids: &[Id], earlier: Option<&Sample>) -> Vec<Activity> {
+    let Some(earlier) = earlier else { return vec![Activity::default(); ids.len()] };
+    let indices: FxHashMap<Id, usize> = earlier.ids.iter().copied().zip(0..).collect();
+    let seconds = |region: &Region| region.times.map_or(0.0, |times| times.busiest_exclusive);
+    let interval = (profile.wall_s - earlier.profile.wall_s).max(1e-3);
+    let follow = |(region, id): (&Region, &Id)| {
+        let before = indices.get(id).map(|&at| (earlier.activity[at], seconds(&earlier.profile.regions[at])));
+        let (mut recent, before_s) = before.unwrap_or_default();
+        recent[0] = ((seconds(region) - before_s) / interval).clamp(0.0, 1.0) as f32;
+        recent.rotate_left(1);
+        recent
+    };
+    profile.regions.iter().zip(ids).map(follow).collect()
+}
+
+fn contrast(baseline: &Baseline, after: &Profile) -> Contrast {
+    let before = &*baseline.profile;
+    let are_whole =
+        [before, after].iter().all(|run| run.is_complete() && run.info.ending == Some(Ending::Exit(0)));
+    let per_call = |change: &Change, old: &Region, new: &Region| {
+        // A call that has not ended would pass for a short one.
+        let is_settled =
+            |it: &Region| it.calls > if it.open_for_s.is_some() { 20 * it.threads as u64 } else { 0 };
+        let ratio = change.ratio().filter(|_| is_settled(old) && is_settled(new))?;
+        Some((ratio + 1.0) * old.calls as f64 / new.calls as f64 - 1.0)
+    };
+    let mut regions = vec![Verdict::New; after.regions.len()];
+    for change in compare(before, after) {
+        let Some((old, new)) = change.before.zip(change.after) else { continue };
+        let (old, region) = (&before.regions[old], &after.regions[new]);
+        let share = after.share(region).unwrap_or(0.0).max(before.share(old).unwrap_or(0.0));
+        let ratio = if are_whole { change.ratio() } else { per_call(&change, old, region) };
+        regions[new] = ratio.map_or(Verdict::Unknown, |ratio| Verdict::Changed {
+            ratio,
+            matters: ratio.abs() > 0.05 && share > 0.01,
+        });
+    }
+    Contrast {
+        name: baseline.name.clone(),
+        whole: are_whole.then(|| after.measured_s() / before.measured_s() - 1.0).filter(|it| it.is_finite()),
+        regions,
+        report: if after.state == State::Running {
+            String::new()
+        } else {
+            Comparison::new(before, after, None).text()
+        },
+    }
+}
+
+fn notes(profile: &Profile, advice: &[Advice]) -> Vec<Entry> {
+    let advice = advice.iter().map(|it| {
+        let region = it.region.map(|index| &profile.regions[index]);
+        let place = region.map_or(String::new(), |it| format!("{}: {}: ", it.place(), it.directive));
+        Entry { section: "Advice", text: place + &it.text(), place: region.and_then(Place::of) }
+    });
+    let notes = report::notes(profile).into_iter().chain(report::ranks_line(profile));
+    let skipped = profile.info.skipped.iter().map(|it| Entry {
+        section: "Skipped regions",
+        text: format!("{}:{}: {}: {}", it.file, it.line, it.directive, it.reason),
+        place: Some(Place { file: it.file.clone(), line: it.line }),
+    });
+    notes
+        .map(|text| Entry { section: "About this run", text, place: None })
+        .chain(advice)
+        .chain(skipped)
+        .collect()
+}
+
+fn tasks(profile: &Profile) -> Vec<Entry> {
+    let entry =
+        |section, region: usize, text| Entry { section, text, place: Place::of(&profile.regions[region]) };
+    let total = report::tasks_line(profile).map(|text| Entry { section: "Work and span", text, place: None });
+    let tree = report::task_tree(profile)
+        .into_iter()
+        .map(|(region, text)| entry("Tasks, under those that create them", region, text));
+    let path = profile.graph.span.iter().flat_map(|span| {
+        span.path.iter().map(move |&(region, seconds)| {
+            let (part, place) = (percent(seconds / span.seconds), profile.regions[region].place());
+            entry("Critical path", region, format!("{:>8}  {part:>6}  {place}", duration(seconds)))
+        })
+    });
+    total.into_iter().chain(tree).chain(path).collect()
+}

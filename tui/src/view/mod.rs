@@ -1,0 +1,113 @@
+//! Draws the state. It uses only the terminal's own named colours, so that it suits light and dark themes.
+
+mod flame;
+mod frame;
+mod lists;
+mod output;
+mod parts;
+mod regions;
+mod source;
+mod table;
+mod threads;
+mod tree;
+
+use ratatui::buffer::Buffer;
+use ratatui::crossterm::event::{Event, KeyEventKind, MouseButton, MouseEventKind};
+use ratatui::layout::Constraint::{Fill, Length};
+use ratatui::layout::{Layout, Position, Rect};
+use ratatui::style::{Color, Modifier};
+use ratatui::text::Line;
+use ratatui::widgets::Widget;
+
+use crate::app::{Action, App, View, keys};
+
+/// What the last frame showed where.
+#[derive(Default)]
+pub(crate) struct Screen {
+    /// How many rows the view's list has room for.
+    pub(crate) page: usize,
+    /// The first row of each view's list.
+    tops: [usize; View::ALL.len()],
+    targets: Vec<(Rect, Action)>,
+}
+
+impl Screen {
+    pub(crate) fn action(&self, event: &Event, app: &App) -> Option<Action> {
+        let notch = if matches!(app.view, View::Source | View::Output) { 3 } else { 1 };
+        match event {
+            Event::Key(key) if key.kind != KeyEventKind::Release => keys::action(*key, app, self.page),
+            Event::Mouse(mouse) => match mouse.kind {
+                MouseEventKind::ScrollDown => Some(Action::Move(notch)),
+                MouseEventKind::ScrollUp => Some(Action::Move(-notch)),
+                MouseEventKind::Down(MouseButton::Left) => {
+                    let position = Position::new(mouse.column, mouse.row);
+                    self.targets.iter().rfind(|(area, _)| area.contains(position)).map(|&(_, action)| action)
+                }
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+}
+
+/// One frame that is being drawn.
+struct Canvas<'a> {
+    app: &'a App,
+    buffer: &'a mut Buffer,
+    screen: &'a mut Screen,
+}
+
+impl Canvas<'_> {
+    /// Draws on one of an area's rows, if it has that many.
+    fn line<'a>(&mut self, area: Rect, index: usize, line: impl Into<Line<'a>>) {
+        line.into().render(parts::row(area, index), self.buffer);
+    }
+
+    fn lines<'a>(&mut self, area: Rect, lines: impl IntoIterator<Item = Line<'a>>) {
+        lines
+            .into_iter()
+            .take(area.height.into())
+            .enumerate()
+            .for_each(|(index, line)| self.line(area, index, line));
+    }
+
+    fn on_click(&mut self, area: Rect, action: Action) {
+        self.screen.targets.push((area, action));
+    }
+
+    /// The rows of the view's list that are on the screen. It scrolls no more than the cursor needs.
+    fn window(&mut self, cursor: usize, length: usize, height: usize) -> std::ops::Range<usize> {
+        let (top, margin) = (&mut self.screen.tops[self.app.view as usize], height / 5);
+        *top = (*top).min(cursor.saturating_sub(margin)).max((cursor + 1 + margin).saturating_sub(height));
+        *top = (*top).min(length.saturating_sub(height));
+        self.screen.page = height;
+        *top..length.min(*top + height)
+    }
+}
+
+pub(crate) fn draw(buffer: &mut Buffer, app: &App, screen: &mut Screen, has_colour: bool) {
+    screen.targets.clear();
+    let area = buffer.area;
+    let [header, body, footer] = Layout::vertical([Length(3), Fill(1), Length(1)]).areas(area);
+    let canvas = &mut Canvas { app, buffer, screen };
+    frame::header(canvas, header);
+    match (app.view, app.sample.as_ref().filter(|sample| !sample.ids.is_empty())) {
+        (View::Output, _) => output::view(canvas, body),
+        (View::Runs, _) => lists::runs(canvas, body),
+        (View::Tasks | View::Notes, _) => lists::entries(canvas, body),
+        (View::Source, _) if app.focus().is_some() => source::view(canvas, body),
+        (_, None) => regions::without_any(canvas, body),
+        (View::Regions | View::Source, Some(sample)) => regions::view(canvas, sample, body),
+        (View::Tree, Some(sample)) => tree::view(canvas, sample, body),
+        (View::Flame, Some(sample)) => flame::view(canvas, sample, body),
+        (View::Threads, Some(sample)) => threads::view(canvas, sample, body),
+    }
+    frame::footer(canvas, footer);
+    if app.shows_help {
+        frame::help(canvas, area);
+    }
+    for cell in buffer.content.iter_mut().filter(|_| !has_colour) {
+        cell.modifier |= if cell.bg == Color::Reset { Modifier::empty() } else { Modifier::REVERSED };
+        (cell.fg, cell.bg) = (Color::Reset, Color::Reset);
+    }
+}

@@ -1,0 +1,91 @@
+//! Reads a run's folder again and again, until the run has ended.
+
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::time::{Duration, Instant};
+
+use accinst_driver::run::{self, Event};
+use accinst_profile::Profile;
+
+use super::REFRESH;
+use crate::app::Message;
+use crate::sample::{Baseline, Sample, name_of};
+
+/// How much of a run's `output.log` is read at one time, from its end.
+const MOST_OUTPUT: u64 = 1 << 20;
+
+enum Request {
+    Read,
+    Compare,
+}
+
+/// Dropping it ends the thread.
+pub(super) struct Sampler(Sender<Request>);
+
+impl Sampler {
+    /// `replaced` is the run that was in the folder before.
+    pub(super) fn start(
+        folder: PathBuf,
+        replaced: Option<Baseline>,
+        reads_output: bool,
+        send: impl Fn(Message) + Send + 'static,
+    ) -> Sampler {
+        let (sender, requests) = mpsc::channel();
+        std::thread::spawn(move || {
+            let choose_baseline = || read_baseline(&folder).or(replaced.clone());
+            let (mut baseline, mut last, mut offset) = (choose_baseline(), None::<Sample>, 0);
+            loop {
+                let start = Instant::now();
+                if let Some(bytes) = reads_output.then(|| read_output(&folder, &mut offset)).flatten() {
+                    send(Message::Job(Event::Output(bytes)));
+                }
+                match Profile::read(&folder) {
+                    Ok(profile) => {
+                        let sample = Sample::new(folder.clone(), profile, last.as_ref(), baseline.as_ref());
+                        send(Message::Sample(Box::new(last.insert(sample).clone())));
+                    }
+                    Err(error) => send(Message::Unreadable(error.to_string())),
+                }
+                let pause = match &last {
+                    Some(sample) if sample.is_live() => REFRESH.saturating_sub(start.elapsed()),
+                    Some(sample) if sample.profile.info.ending.is_some() => Duration::MAX,
+                    // A run on another host may only seem to have been killed.
+                    _ => 5 * REFRESH,
+                };
+                // A large profile is read less often, so that the program keeps its cores.
+                match requests.recv_timeout(pause.max(4 * start.elapsed())) {
+                    Ok(Request::Compare) => baseline = choose_baseline(),
+                    Ok(Request::Read) | Err(RecvTimeoutError::Timeout) => {}
+                    Err(RecvTimeoutError::Disconnected) => return,
+                }
+            }
+        });
+        Sampler(sender)
+    }
+
+    pub(super) fn read_now(&self) {
+        let _ = self.0.send(Request::Read);
+    }
+
+    pub(super) fn compare_anew(&self) {
+        let _ = self.0.send(Request::Compare);
+    }
+}
+
+fn read_baseline(run: &Path) -> Option<Baseline> {
+    let folder = run::baseline(run)?;
+    let name = name_of(&folder) + if run::pinned().as_ref() == Some(&folder) { " (pinned)" } else { "" };
+    Some(Baseline { name, profile: Arc::new(Profile::read(&folder).ok()?) })
+}
+
+fn read_output(folder: &Path, offset: &mut u64) -> Option<Vec<u8>> {
+    let mut file = File::open(folder.join("output.log")).ok()?;
+    let start = file.metadata().ok()?.len().saturating_sub(MOST_OUTPUT).max(*offset);
+    file.seek(SeekFrom::Start(start)).ok()?;
+    let mut bytes = Vec::new();
+    *offset = start + file.take(MOST_OUTPUT).read_to_end(&mut bytes).ok()? as u64;
+    Some(bytes).filter(|bytes| !bytes.is_empty())
+}

@@ -1,0 +1,51 @@
+//! Runs the job on a thread of its own.
+
+use std::sync::mpsc;
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use accinst_driver::run::{Console, Job, Remote};
+use anyhow::anyhow;
+
+use super::{Input, Post};
+
+/// Dropping it stops the job, so that a panic leaves no program running.
+pub(super) struct Worker {
+    remote: Remote,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl Worker {
+    pub(super) fn start(job: &Job, post: &Post) -> Worker {
+        let (sender, events) = mpsc::sync_channel(16);
+        let (job, remote, post) = (job.clone(), Remote::default(), post.clone());
+        let console = Console::Captured { events: sender, remote: remote.clone() };
+        let job = std::thread::spawn(move || job.execute(&console));
+        // A daemon that the program left can keep the events open, so their end is not the job's.
+        let forward = move || {
+            while !job.is_finished() {
+                match events.recv_timeout(Duration::from_millis(100)) {
+                    Ok(event) => _ = post.send(Input::Job(event)),
+                    Err(mpsc::RecvTimeoutError::Disconnected) => break,
+                    Err(mpsc::RecvTimeoutError::Timeout) => {}
+                }
+            }
+            events.try_iter().take(32).for_each(|event| _ = post.send(Input::Job(event)));
+            let result =
+                job.join().unwrap_or_else(|_| Err(anyhow!("accview has a fault; its output says where")));
+            let _ = post.send(Input::Ended(result));
+        };
+        Worker { remote, thread: Some(std::thread::spawn(forward)) }
+    }
+
+    pub(super) fn stop(&self) {
+        self.remote.stop();
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.stop();
+        let _ = self.thread.take().map(JoinHandle::join);
+    }
+}
