@@ -21,6 +21,12 @@ impl Terminal {
     }
 
     #[track_caller]
+    fn press(&self, keys: &str, then: &str) -> String {
+        self.tmux(&format!("send-keys {keys}"));
+        self.screen_with(then)
+    }
+
+    #[track_caller]
     fn screen_with(&self, text: &str) -> String {
         eventually(text, || Some(self.tmux("capture-pane -p")).filter(|screen| screen.contains(text)))
     }
@@ -32,6 +38,16 @@ impl Drop for Terminal {
     }
 }
 
+/// The table's row for a place.
+#[track_caller]
+fn row_of(screen: &str, place: &str) -> String {
+    let row = screen.lines().find(|line| line.contains(place) && line.contains('%') && line.contains("omp"));
+    row.unwrap_or_else(|| panic!("no row for {place} in:\n{screen}")).to_owned()
+}
+
+/// Two regions, at lines 3 and 5, of which the first takes longer.
+const NAPS: &str = "#include <unistd.h>\nint main(void) {\n#pragma omp critical\n  usleep(600000);\n#pragma omp single\n  usleep(100000);\n}\n";
+
 #[test]
 fn it_builds_shows_regions_live_and_stops_the_program_on_quit() {
     let source = "#include <stdio.h>\n#include <unistd.h>\nint main(void) {\n  printf(\"\\033[2Jpid %d\\n\", getpid());\n  for (;;)\n#pragma omp parallel\n    usleep(1000);\n}\n";
@@ -39,8 +55,8 @@ fn it_builds_shows_regions_live_and_stops_the_program_on_quit() {
     let terminal = Terminal::start(&[("a.c", source)], build);
     assert_contains(&terminal.screen_with("compiling"), "BUILDING");
     terminal.0.write("go", "");
-    let row = |screen: String| screen.lines().find(|line| line.contains("omp parallel")).unwrap().to_owned();
-    let screen = terminal.screen_with("a.c:6");
+    let row = |screen: String| row_of(&screen, "a.c:6");
+    let screen = terminal.screen_with("─ a.c:6");
     assert_contains(&screen, "RUNNING");
     let pid: u32 = screen.split("pid ").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap();
     let first = row(screen);
@@ -65,7 +81,8 @@ fn a_finished_run_stays_on_the_screen_through_a_resize() {
 #[test]
 fn a_failed_build_leaves_its_message_behind() {
     let terminal = Terminal::start(&[("a.c", &SMALL_C.replace("n++", "m++"))], "accview a.c");
-    assert_contains(&terminal.screen_with("FAILED"), "a.c:5:3: error");
+    let screen = terminal.screen_with("m++;\n");
+    ["FAILED", "─ a.c:5 ", "a.c:5:3: error"].iter().for_each(|text| assert_contains(&screen, text));
     terminal.tmux("send-keys q");
     assert_contains(&terminal.screen_with("status 1 icanon"), "a.c:5:3: error");
 }
@@ -77,4 +94,96 @@ fn it_ends_when_its_terminal_is_closed() {
     terminal.tmux("kill-server");
     let is_running = "grep -q 'State:.[^Z]' /proc/$(cat pid)/status";
     eventually("the end", || (terminal.0.try_run(is_running).code != Some(0)).then_some(()));
+}
+
+#[test]
+fn the_editor_opens_at_the_region_and_a_rerun_shows_what_changed() {
+    let editor = "echo \"$@\" >> opened; read -p 'editor> ' script; sed -i \"$script\" \"$3\"";
+    let terminal = Terminal::start(
+        &[("a.c", NAPS), ("my editor", editor)],
+        "VISUAL= EDITOR=\"bash 'my editor' -x\" accview a.c",
+    );
+    terminal.screen_with("FINISHED");
+    terminal.press("j", "─ a.c:5");
+    terminal.screen_with("#pragma omp single");
+    terminal.press("e", "editor>");
+    terminal.press("'s/100000/1500000/;1s/$/\\\\n\\\\n/' Enter", "FINISHED");
+    terminal.press("e", "editor>");
+    terminal.press("Enter", "FINISHED");
+    let lines: Vec<String> = terminal.0.read("opened").lines().map(|it| it[..5].to_owned()).collect();
+    assert_eq!(lines, ["-x +5", "-x +7"]);
+
+    terminal.press("r", "run-0002");
+    let screen = terminal.screen_with("FINISHED");
+    ["against run-0001", "─ a.c:7"].iter().for_each(|text| assert_contains(&screen, text));
+    assert_contains(&row_of(&screen, "a.c:7"), " x");
+    terminal.press("9 j p", "pinned");
+    terminal.press("1 r", "run-0003");
+    terminal.screen_with("against run-0001 (pinned)");
+    terminal.screen_with("FINISHED");
+    assert_contains(&row_of(&terminal.press("9 G Enter", "─ a.c:5"), "a.c:3"), "omp critical");
+}
+
+#[test]
+fn watching_reruns_on_a_save_and_not_on_what_the_build_writes() {
+    let command = "accview --watch --build 'echo >> builds; echo > made.h; gcc -fopenmp a.c' -- ./a.out";
+    let terminal = Terminal::start(&[("a.c", NAPS), ("made.h", "\n")], command);
+    terminal.screen_with("FINISHED");
+    terminal.0.write("a.c", NAPS.replace("usleep(600000)", "mistake"));
+    terminal.screen_with("FAILED");
+    terminal.0.write("a.c", NAPS);
+    terminal.screen_with("run-0002");
+    terminal.screen_with("FINISHED");
+    assert_eq!(terminal.0.read("builds"), "\n\n\n");
+}
+
+#[test]
+fn a_crash_shows_the_region_that_it_ended_in() {
+    let terminal =
+        Terminal::start(&[("a.c", &NAPS.replace("usleep(100000)", "*(volatile int *)0 = 1"))], "accview a.c");
+    let screen = terminal.screen_with("FAILED");
+    ["killed by SIGSEGV", "ended in"].iter().for_each(|text| assert_contains(&screen, text));
+    terminal.press("7", "into omp single at a.c:5");
+    terminal.press("q", "status 139 icanon");
+}
+
+#[test]
+fn a_hung_program_shows_where_and_stops_with_all_its_processes() {
+    let source = NAPS
+        .replace("usleep(100000)", "{ signal(SIGTERM, SIG_IGN); fork(); pause(); }")
+        .replace("<unistd.h>", "<unistd.h>\n#include <signal.h>");
+    let terminal = Terminal::start(&[("hangs_here.c", &source)], "accview hangs_here.c -- \"$PWD\"");
+    let screen = terminal.screen_with(" s in omp single at hangs_here.c:6");
+    assert!(row_of(&screen, "c:6").starts_with('▶') && !row_of(&screen, "c:4").starts_with('▶'));
+    terminal.press("x", "STOPPED");
+    assert_eq!(terminal.0.try_run("pgrep -f \"build/hangs_her[e] $PWD\"").stdout, "");
+    assert_eq!(terminal.0.report()["state"], "interrupted");
+}
+
+#[test]
+fn open_follows_a_run_from_elsewhere_and_leaves_it_running() {
+    let source = NAPS
+        .replace("usleep(100000);", "for (write(1, \"waiting\\n\", 8); access(\"go\", F_OK);) usleep(1000);");
+    let command = "accview run -o job a.c >> log 2>&1 & until grep -qs waiting log; do sleep 0.1; done; \
+                   ln -s ../log job/output.log; accview open job; echo left; read; accview open job";
+    let terminal = Terminal::start(&[("a.c", &source)], &command.replace("read", "read line"));
+    assert_contains(&terminal.screen_with("in omp single at a.c:5"), "RUNNING");
+    terminal.press("8", "waiting");
+    terminal.press("x", "started elsewhere");
+    terminal.press("q", "left");
+    terminal.press("Enter", "RUNNING");
+    terminal.0.write("go", "");
+    terminal.screen_with("FINISHED");
+}
+
+#[test]
+fn the_mouse_selects_and_no_color_is_honoured() {
+    let terminal = Terminal::start(&[("a.c", NAPS)], "NO_COLOR=1 accview a.c");
+    let row = 1 + terminal.screen_with("FINISHED").lines().position(|line| line.contains("a.c:5")).unwrap();
+    terminal.press(&format!("-l $'\\e[<0;20;{row}M'"), "─ a.c:5");
+    let styles = terminal.tmux("capture-pane -p -e").replace("\x1b[39m", "").replace("\x1b[49m", "");
+    let codes = styles.split("\x1b[").skip(1).flat_map(|rest| rest.split('m').next().unwrap().split(';'));
+    assert_eq!(codes.map(|code| code.parse::<u32>().unwrap()).max(), Some(7));
+    terminal.press("q", "status 0 icanon");
+    assert_eq!(terminal.tmux("display -p '#{mouse_any_flag}#{alternate_on}#{cursor_flag}'"), "001\n");
 }

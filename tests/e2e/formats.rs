@@ -24,6 +24,32 @@ fn a_run_of_format_1_opens_whole() {
 }
 
 #[test]
+fn runs_of_format_2_open_whole_and_compare() {
+    let sandbox = samples();
+    let report = sandbox.json("accview report run-2/after --format json");
+    let thousandths = |figure: &serde_json::Value| (figure.as_f64().unwrap() * 1e3).round() as u64;
+    assert_eq!(
+        (calls(&report).into_values().sum::<u64>(), &region(&report, 42)["bytes_to_device"]),
+        (19, &16000.into())
+    );
+    assert_eq!(
+        (thousandths(&region(&report, 12)["imbalance"]), thousandths(&report["tasks"]["span_s"])),
+        (353, 50)
+    );
+    let difference = sandbox.json("accview diff run-2/before run-2/after --format json");
+    let first = &difference["regions"][0];
+    assert_eq!((&first["before"]["line"], &first["after"]["line"]), (&10.into(), &12.into()));
+}
+
+#[test]
+fn a_run_table_of_version_1_applies() {
+    let sandbox = samples();
+    sandbox.write("a.c", crate::support::SMALL_C);
+    assert_eq!(sandbox.run("cp config-1-run.toml accinst.toml; accview").stdout, "6\n");
+    assert_eq!(sandbox.report()["control"]["duration_s"], 600.0);
+}
+
+#[test]
 fn sources_of_format_1_strip_and_build() {
     let sandbox = samples();
     sandbox.run(
@@ -63,20 +89,23 @@ fn newer_and_damaged_files_get_a_clear_message() {
 
 #[test]
 fn no_damage_makes_the_reader_panic() {
+    use accinst_profile::{Profile, report};
     let sandbox = samples();
-    let name = sandbox.run("echo -n run-1/*.profile").stdout;
-    let whole = std::fs::read(sandbox.path(&name)).unwrap();
-    let changes =
-        prop::collection::vec((0..9000usize, prop_oneof![any::<u8>(), Just(0xff), Just(0x80)]), 1..200);
-    let check = |changes: Vec<(usize, u8)>| {
-        let mut bytes = whole.clone();
-        changes.into_iter().for_each(|(at, byte)| bytes[at] = byte);
-        sandbox.write(&name, bytes);
-        match accinst_profile::Profile::read(&sandbox.path("run-1")) {
-            Ok(profile) => prop_assert!(accinst_profile::report::text(&profile).starts_with("./sample")),
-            Err(error) => prop_assert!(error.to_string().contains(".profile")),
-        }
-        Ok(())
-    };
-    TestRunner::deterministic().run(&changes, check).unwrap();
+    for (run, command) in [("run-1", "./sample"), ("run-2/after", "./solver")] {
+        let name = sandbox.run(&format!("echo -n {run}/*.profile")).stdout;
+        let whole = std::fs::read(sandbox.path(&name)).unwrap();
+        let byte = prop_oneof![any::<u8>(), 0..12u8, Just(0xff), Just(0x80)];
+        let check = |changes: Vec<(usize, u8)>| {
+            let mut bytes = whole.clone();
+            changes.into_iter().for_each(|(at, byte)| bytes[at] = byte);
+            sandbox.write(&name, bytes);
+            match Profile::read(&sandbox.path(run)) {
+                Ok(profile) => prop_assert!(report::text(&profile).starts_with(command)),
+                Err(error) => prop_assert!(error.to_string().contains(".profile")),
+            }
+            Ok(())
+        };
+        let changes = prop::collection::vec((0..whole.len().min(12000), byte), 1..200);
+        TestRunner::deterministic().run(&changes, check).unwrap();
+    }
 }

@@ -49,7 +49,7 @@ fn a_run_that_crashed_never_passes_a_threshold() {
 
 #[test]
 fn with_no_arguments_it_says_exactly_what_to_run_and_then_runs_the_config() {
-    let makefile = "NAME = solver\n$(NAME): a.c\n\t$(CC) -fopenmp a.c -o $@\n";
+    let makefile = "NAME = solver\n$(NAME): a.c\n\t$(CC) -fopenmp a.c -o $@; echo built\n";
     let cmake = "cmake_minimum_required(VERSION 3.16)\nproject(solver C)\nadd_compile_options(-fopenmp)\nadd_link_options(-fopenmp)\nadd_executable(${PROJECT_NAME} a.c)\n";
     for project in [("Makefile", makefile), ("CMakeLists.txt", cmake)] {
         let sandbox = Sandbox::with(&[("a.c", SMALL_C), project]);

@@ -74,9 +74,10 @@ fn ranks_merge_live_with_accview_outside_or_inside_the_launcher() {
 fn two_hosts_publish_snapshots_from_storage_of_their_own() {
     let open_mpi = "mpirun.openmpi --mca plm_rsh_agent ssh --mca btl tcp,self --mca btl_tcp_if_include lo \
                     --mca oob_tcp_if_include lo --mca rtc ^hwloc --host one,two";
-    for (mpi, launcher) in
-        [("openmpi", open_mpi), ("mpich", "mpirun.mpich -launcher-exec ./ssh -iface lo -hosts one,two")]
-    {
+    for (mpi, launcher) in [
+        ("openmpi", open_mpi),
+        ("mpich", "mpirun.mpich -genv UCX_TLS tcp,self -launcher-exec ./ssh -iface lo -hosts one,two"),
+    ] {
         let inside =
             "sh -c 'mkdir -p $(hostname); ACCVIEW_LOCAL=$(hostname) exec accview run -o run -- ./a.out $0'";
         for command in [format!("accview run -o run -- {launcher} ./a.out"), format!("{launcher} {inside}")] {

@@ -25,6 +25,8 @@ pub(crate) struct Sample {
     /// These two are in the order of the profile's regions.
     pub(crate) ids: Vec<Id>,
     pub(crate) activity: Vec<Activity>,
+    /// The greatest activity and the greatest share, which fill a sparkline and a bar.
+    pub(crate) peak: (f32, f64),
     pub(crate) call_ids: Vec<Id>,
     pub(crate) advice: Vec<Advice>,
     pub(crate) contrast: Option<Contrast>,
@@ -81,9 +83,12 @@ impl Sample {
             path[path.len() - 1]
         };
         let (call_ids, advice) = (profile.calls.iter().map(call_id).collect(), advise(&profile));
+        let activity = activity(&profile, &ids, earlier);
+        let shares = profile.regions.iter().filter_map(|region| profile.share(region));
         Sample {
             folder,
-            activity: activity(&profile, &ids, earlier),
+            peak: (activity.iter().flatten().copied().fold(0.05, f32::max), shares.fold(0.05, f64::max)),
+            activity,
             contrast: baseline.map(|baseline| contrast(baseline, &profile)),
             notes: notes(&profile, &advice),
             tasks: tasks(&profile),
@@ -96,6 +101,27 @@ impl Sample {
 
     pub(crate) fn is_live(&self) -> bool {
         self.profile.state == State::Running
+    }
+
+    /// The regions that are running with no other running inside, those that have lasted longest first.
+    pub(crate) fn innermost_running(&self) -> Vec<(usize, f64)> {
+        let (regions, calls) = (&self.profile.regions, &self.profile.calls);
+        let mut open: Vec<Option<f64>> = regions.iter().map(|region| region.open_for_s).collect();
+        for (at, call) in calls.iter().enumerate() {
+            let is_inside = |inner: &accinst_profile::Call| {
+                regions[inner.region]
+                    .open_for_s
+                    .zip(regions[call.region].open_for_s)
+                    .is_some_and(|(inner, outer)| inner <= outer)
+            };
+            if open[call.region].is_some() && calls[self.profile.calls_inside(at)].iter().any(is_inside) {
+                open[call.region] = None;
+            }
+        }
+        let mut running: Vec<(usize, f64)> =
+            (0..).zip(open).filter_map(|(index, it)| Some((index, it?))).collect();
+        running.sort_by(|a, b| b.1.total_cmp(&a.1));
+        running
     }
 
     pub(crate) fn is_same_run(&self, other: &Sample) -> bool {

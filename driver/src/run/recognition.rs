@@ -99,7 +99,8 @@ fn make_programs(makefile: &str) -> Vec<String> {
             continue;
         }
         let recipe = expand(&line.replace("$@", &target), &variables, 0);
-        let output = recipe.split_whitespace().skip_while(|&word| word != "-o").nth(1);
+        let words = recipe.split([' ', '\t', ';', '&', '|', ')']).filter(|word| !word.is_empty());
+        let output = words.skip_while(|&word| word != "-o").nth(1);
         let links =
             |name: &&str| !name.contains(['%', '$']) && !name.ends_with(".o") && !name.ends_with(".so");
         let program = output.filter(links).filter(|_| !recipe.split_whitespace().any(|word| word == "-c"));

@@ -4,7 +4,8 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <string.h>
+#include <stdlib.h>
+#include <strings.h>
 
 #include "teams.h"
 
@@ -12,7 +13,9 @@
 static void check_for_target_device(void) {
     int (*count_devices)(void);
     *(void **)&count_devices = dlsym(RTLD_DEFAULT, "omp_get_num_devices");
-    if (count_devices && this_thread() && count_devices() == 0) set_flag(FLAG_NO_TARGET_DEVICE);
+    const char *policy = getenv("OMP_TARGET_OFFLOAD");
+    bool is_disabled = policy && strcasecmp(policy, "disabled") == 0;
+    if (count_devices && this_thread() && (is_disabled || count_devices() == 0)) set_flag(FLAG_NO_TARGET_DEVICE);
 }
 
 void watch_devices(const struct region *region) {

@@ -31,7 +31,7 @@ fn describe_threads(region: &Region) -> Option<String> {
                 percent(imbalance)
             )
         }),
-        (waits.barrier > 0.0).then(|| format!("{} waiting at barriers", duration(waits.barrier))),
+        (waits.barrier > 0.0).then(|| format!("{} at barriers", duration(waits.barrier))),
         (waits.lock > 0.0).then(|| format!("{} waiting for locks", duration(waits.lock))),
     ];
     let parts: Vec<String> = parts.into_iter().flatten().collect();

@@ -6,7 +6,7 @@ use ratatui::layout::Rect;
 use ratatui::style::{Color, Style, Stylize};
 use ratatui::text::Line;
 
-use super::parts::{SELECTED, columns, keep_end, keep_start, row, split};
+use super::parts::{SELECTED, columns, keep_place, keep_start, row, split};
 use super::{Canvas, regions};
 use crate::app::Action;
 use crate::sample::Sample;
@@ -76,19 +76,16 @@ pub(super) fn view(canvas: &mut Canvas, sample: &Sample, area: Rect) {
         let width = ((it.start + it.width).round() as usize).saturating_sub(start).max(1);
         let (call, is_selected) = (profile.calls[it.call], Some(it.call) == selected);
         let region = &profile.regions[call.region];
-        let figures = format!(
-            "{} {}",
-            profile.part(call.inclusive).map(percent).unwrap_or_default(),
-            time_of(region, call.inclusive)
-        );
+        let share = profile.part(call.inclusive).map(percent).unwrap_or_default();
+        let figures = format!("{share} {}", time_of(region, call.inclusive));
         let (name, place) = (title(region), region.place());
         let texts = match height {
             1 => vec![keep_start(&format!("{name} {place} {figures}"), width - 1)],
-            2 => vec![keep_start(&format!("{name} {figures}"), width - 1), keep_end(&place, width - 1)],
+            2 => vec![keep_start(&format!("{name} {figures}"), width - 1), keep_place(&place, width - 1)],
             _ => vec![
                 keep_start(&name, width - 1),
-                keep_end(&place, width - 1),
-                keep_start(&figures, width - 1),
+                keep_place(&place, width - 1),
+                keep_start(if figures.len() < width { &figures } else { &share }, width - 1),
             ],
         };
         let style = if is_selected {
@@ -104,7 +101,7 @@ pub(super) fn view(canvas: &mut Canvas, sample: &Sample, area: Rect) {
             canvas.line(
                 cells,
                 0,
-                Line::styled(format!("{edge}{:width$}", if width > 3 { text } else { "" }), underlined),
+                Line::styled(format!("{edge}{:width$}", if width > 5 { text } else { "" }), underlined),
             );
             canvas.on_click(cells, Action::Pick(it.call));
         }

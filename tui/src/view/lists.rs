@@ -98,7 +98,9 @@ pub(super) fn runs(canvas: &mut Canvas, area: Rect) {
     let contrast = app.sample.as_ref().and_then(|it| Some((it.name(), it.contrast.as_ref()?)));
     if let Some((name, contrast)) = contrast.filter(|(_, contrast)| !contrast.report.is_empty()) {
         let inner = canvas.pane(rest, &format!("{name} against {}", contrast.name), "as in `accview diff`");
-        let panned = |line: &str| Line::from(line.chars().skip(app.pan).collect::<String>());
+        let panned = |line: &str| {
+            Line::from(keep_start(&line.chars().skip(app.pan).collect::<String>(), area.width.into()))
+        };
         canvas.lines(inner, contrast.report.lines().filter(|line| !line.is_empty()).map(panned));
     }
 }

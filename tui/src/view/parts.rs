@@ -32,7 +32,8 @@ impl Canvas<'_> {
     /// Draws a rule with a title and a remark at its right end, and returns the area under it.
     pub(super) fn pane(&mut self, area: Rect, title: &str, remark: &str) -> Rect {
         let width = usize::from(area.width);
-        let title = Span::from(keep_end(title, width.saturating_sub(4))).bold();
+        let room = width.saturating_sub(4);
+        let title = Span::from(keep_place(title, room)).bold();
         let remark = Some(format!(" {} ─", printable(remark)))
             .filter(|it| !remark.is_empty() && title.width() + 4 + width_of(it) <= width);
         self.line(area, 0, Line::from(vec!["─ ".dim(), title, " ".into(), "─".repeat(width).dim()]));
@@ -54,15 +55,21 @@ pub(super) fn keep_start(text: &str, width: usize) -> String {
     }
 }
 
-/// Keeps the end of a place, where its file name and line are.
-pub(super) fn keep_end(text: &str, width: usize) -> String {
+/// Shortens a place: first by its folders, and then by the end of the file's name. The line stays.
+pub(super) fn keep_place(text: &str, width: usize) -> String {
     let text = printable(text);
-    let end = text.unicode_truncate_start(width.saturating_sub(1)).0;
-    match text.rsplit('/').next().unwrap_or_default() {
-        _ if width_of(&text) <= width => text.clone(),
-        name if width_of(name) == width => name.to_owned(),
-        _ => format!("…{}", end.find('/').map_or(end, |slash| &end[slash..])),
-    }
+    let ends = text.match_indices('/').map(|(slash, _)| format!("…{}", &text[slash..]));
+    let name = text.rsplit('/').next().unwrap_or_default();
+    let mut whole = [text.clone()]
+        .into_iter()
+        .chain(ends.filter(|it| it.matches('/').count() > 1))
+        .chain([name.to_owned()]);
+    whole.find(|it| width_of(it) <= width).unwrap_or_else(|| match name.rsplit_once(':') {
+        Some((file, line)) if width > line.len() + 5 => {
+            format!("{}:{line}", keep_start(file, width - line.len() - 1))
+        }
+        _ => keep_start(name, width),
+    })
 }
 
 /// Later lines are indented a little more than the first.
@@ -79,10 +86,11 @@ pub(super) fn bar(part: f64, width: usize) -> Span<'static> {
     ("█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]).cyan()
 }
 
-/// Any activity at all shows, and a full cell is all of the time.
-pub(super) fn sparkline(parts: &[f32]) -> String {
-    let cell =
-        |part: &f32| [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'][((part * 8.0).ceil() as usize).min(8)];
+/// Any activity at all shows, and a full cell is `most`.
+pub(super) fn sparkline(parts: &[f32], most: f32) -> String {
+    let cell = |part: &f32| {
+        [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'][((part / most * 8.0).ceil() as usize).min(8)]
+    };
     parts.iter().map(cell).collect()
 }
 

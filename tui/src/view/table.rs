@@ -7,7 +7,7 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 
 use super::Canvas;
-use super::parts::{SELECTED, bar, change, columns, keep_end, keep_start, row, sparkline, width_of};
+use super::parts::{SELECTED, bar, change, columns, keep_place, keep_start, row, sparkline, width_of};
 use crate::app::{Action, SortKey, View};
 use crate::sample::{Activity, Sample, Verdict};
 
@@ -60,7 +60,7 @@ impl Column {
         let known = |text: Option<String>| text.map_or("-".dim(), Span::from);
         match self {
             Column::Share => known(profile.share(region).map(percent)),
-            Column::Bar => bar(profile.share(region).unwrap_or(0.0), width),
+            Column::Bar => bar(profile.share(region).unwrap_or(0.0) / sample.peak.1, width),
             Column::Exclusive => known(region.times.map(|times| time_of(region, times.exclusive))),
             Column::Inclusive => known(region.times.map(|times| time_of(region, times.inclusive))),
             Column::Calls => count(region.calls).into(),
@@ -70,10 +70,12 @@ impl Column {
                 Some(Verdict::New) => "new".bold(),
                 Some(Verdict::Unknown) | None => known(None),
             },
-            Column::Recent => sparkline(&sample.activity[index][RECENT.saturating_sub(width)..]).green(),
+            Column::Recent => {
+                sparkline(&sample.activity[index][RECENT.saturating_sub(width)..], sample.peak.0).green()
+            }
             Column::Running => region.open_for_s.map(duration).unwrap_or_default().bold(),
             Column::Directive => keep_start(&title(region), width).into(),
-            Column::Place => keep_end(&region.place(), width).into(),
+            Column::Place => keep_place(&region.place(), width).into(),
             Column::Function => keep_start(region.function.as_deref().unwrap_or_default(), width).into(),
         }
     }

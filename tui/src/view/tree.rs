@@ -5,7 +5,7 @@ use ratatui::layout::Rect;
 use ratatui::style::{Style, Stylize};
 use ratatui::text::Span;
 
-use super::parts::{SELECTED, bar, columns, keep_end, keep_start, row, split, width_of};
+use super::parts::{SELECTED, bar, columns, keep_place, keep_start, row, split, width_of};
 use super::{Canvas, regions};
 use crate::app::Action;
 use crate::sample::Sample;
@@ -13,8 +13,10 @@ use crate::sample::Sample;
 pub(super) fn view(canvas: &mut Canvas, sample: &Sample, area: Rect) {
     let (profile, (visible, position)) = (&sample.profile, canvas.app.tree());
     let [top, rest] = split(area, (visible.len() + 2).min(usize::from(area.height) * 2 / 3));
-    let inner = canvas.pane(top, "call tree", "times are the busiest thread's");
+    let apart = if profile.tasks.count > 0 { "; tasks stand apart" } else { "" };
+    let inner = canvas.pane(top, "call tree", &format!("times are the busiest thread's{apart}"));
     let digits = count(profile.calls.iter().map(|call| call.calls).max().unwrap_or(0)).len().max(5);
+    let longest = profile.calls.iter().map(|call| call.inclusive).fold(1e-12, f64::max);
     let bar_width = if area.width < 100 { 5 } else { 10 };
     let heading = format!(
         " {:>6} {:bar_width$} {:>9} {:>9} {:>digits$}  ",
@@ -32,7 +34,8 @@ pub(super) fn view(canvas: &mut Canvas, sample: &Sample, area: Rect) {
             [call.inclusive, call.exclusive].map(|it| part.map_or("-".to_owned(), |_| time_of(region, it)));
         let figures = vec![
             format!(" {:>6} ", part.map_or("-".to_owned(), percent)).into(),
-            format!("{:bar_width$}", bar(part.unwrap_or(0.0), bar_width).content).cyan(),
+            format!("{:bar_width$}", bar(part.map_or(0.0, |_| call.inclusive / longest), bar_width).content)
+                .cyan(),
             format!(" {inclusive:>9} {exclusive:>9} {:>digits$}", count(call.calls)).into(),
         ];
         canvas.line(inner, y, figures);
@@ -44,7 +47,7 @@ pub(super) fn view(canvas: &mut Canvas, sample: &Sample, area: Rect) {
         let indent = "│ ".repeat(call.depth.min(usize::from(names.width) / 6));
         let room = usize::from(names.width).saturating_sub(width_of(&indent) + 3);
         let name = keep_start(&title(region), (room / 2).max(room.saturating_sub(width_of(&region.place()))));
-        let place = keep_end(&region.place(), room.saturating_sub(width_of(&name)));
+        let place = keep_place(&region.place(), room.saturating_sub(width_of(&name)));
         let (plain, faint) =
             if index == position { (SELECTED, SELECTED) } else { (Style::new(), Style::new().dim()) };
         canvas.line(
