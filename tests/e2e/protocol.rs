@@ -318,7 +318,10 @@ fn hints_follow_a_live_run_and_stay_with_their_directives() {
     sandbox.write("go", "");
     assert!(run.wait().unwrap().success());
     eventually("final hints", || (hints(&mut client) == ["3 2 calls", "7 3 calls"]).then_some(()));
-    assert_contains(&client.ask("hover", "src/a.c", 7, 14).to_string(), "**3 calls**, on 1 thread");
+    let hover = client.ask("hover", "src/a.c", 7, 14).to_string();
+    ["**3 calls**, on 1 thread", "threads: 2 busy for", "imbalance"]
+        .iter()
+        .for_each(|text| assert_contains(&hover, text));
 
     // The functions change places, one changes inside, and a new one comes. A new server knows all that too.
     let edited = [

@@ -18,7 +18,6 @@ pub(crate) type Id = u64;
 /// The part of each recent interval that a region took, the latest last.
 pub(crate) type Activity = [f32; 12];
 
-#[derive(Clone)]
 pub(crate) struct Sample {
     pub(crate) folder: PathBuf,
     pub(crate) profile: Arc<Profile>,
@@ -27,6 +26,8 @@ pub(crate) struct Sample {
     pub(crate) activity: Vec<Activity>,
     /// The greatest activity and the greatest share, which fill a sparkline and a bar.
     pub(crate) peak: (f32, f64),
+    /// The widest title, place, place without its folders, and function.
+    pub(crate) widths: [usize; 4],
     pub(crate) call_ids: Vec<Id>,
     pub(crate) advice: Vec<Advice>,
     pub(crate) contrast: Option<Contrast>,
@@ -41,7 +42,6 @@ pub(crate) struct Baseline {
 }
 
 /// How a run differs from its baseline.
-#[derive(Clone)]
 pub(crate) struct Contrast {
     pub(crate) name: String,
     /// Of the whole run, if both ran to their end. Otherwise totals do not compare, and `regions` has the change per call.
@@ -59,7 +59,6 @@ pub(crate) enum Verdict {
 }
 
 /// A paragraph in a list, which may point to the source.
-#[derive(Clone)]
 pub(crate) struct Entry {
     pub(crate) section: &'static str,
     pub(crate) text: String,
@@ -89,6 +88,7 @@ impl Sample {
             folder,
             peak: (activity.iter().flatten().copied().fold(0.05, f32::max), shares.fold(0.05, f64::max)),
             activity,
+            widths: widths(&profile.regions),
             contrast: baseline.map(|baseline| contrast(baseline, &profile)),
             notes: notes(&profile, &advice),
             tasks: tasks(&profile),
@@ -135,6 +135,19 @@ impl Sample {
 
 pub(crate) fn name_of(folder: &std::path::Path) -> String {
     report::printable(&folder.file_name().unwrap_or(folder.as_os_str()).to_string_lossy())
+}
+
+fn widths(regions: &[Region]) -> [usize; 4] {
+    regions.iter().fold([0; 4], |widest, region| {
+        let (title, place) = (report::title(region), region.place());
+        let texts = [
+            &title,
+            &place,
+            place.rsplit('/').next().unwrap_or_default(),
+            region.function.as_deref().unwrap_or_default(),
+        ];
+        std::array::from_fn(|at| widest[at].max(textwrap::core::display_width(texts[at])))
+    })
 }
 
 fn activity(profile: &Profile, ids: &[Id], earlier: Option<&Sample>) -> Vec<Activity> {

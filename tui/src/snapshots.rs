@@ -59,9 +59,9 @@ impl Dashboard {
 
     fn show(&mut self, name: &str, profile: Profile) {
         let baseline = Baseline { name: "before".to_owned(), profile: Arc::new(stored("before")) };
-        let earlier = self.app.sample.as_ref().filter(|it| it.folder == folder(name));
+        let earlier = self.app.sample.as_deref().filter(|it| it.folder == folder(name));
         let sample = Sample::new(folder(name), profile, earlier, Some(&baseline).filter(|_| name == "after"));
-        self.app.update(Message::Sample(Box::new(sample)));
+        self.app.update(Message::Sample(Arc::new(sample)));
         self.text();
     }
 

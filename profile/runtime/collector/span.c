@@ -1,5 +1,6 @@
 /* Paths, and the places where they meet. */
 #include <errno.h>
+#include <sched.h>
 #include <stdlib.h>
 
 #include "span.h"
@@ -14,7 +15,7 @@ void copy_path(struct path *to, const struct path *from) {
 }
 
 void init_join(struct join *join) {
-    join->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    atomic_init(&join->is_locked, false);
     atomic_init(&join->length, 0);
     atomic_init(&join->holders, 1);
 }
@@ -28,21 +29,28 @@ static struct join *new_join(void) {
     return join;
 }
 
+/* It is held for one short copy, and a mutex would cost twice as much. */
+static void lock_join(struct join *join) {
+    while (atomic_exchange_explicit(&join->is_locked, true, memory_order_acquire)) sched_yield();
+}
+
+static void unlock_join(struct join *join) { atomic_store_explicit(&join->is_locked, false, memory_order_release); }
+
 void offer_path(struct join *join, const struct path *path) {
     if (!join || join->length >= path->length) return;
-    pthread_mutex_lock(&join->lock);
+    lock_join(join);
     if (join->length < path->length) {
         copy_path(&join->longest, path);
         atomic_store_explicit(&join->length, path->length, memory_order_release);
     }
-    pthread_mutex_unlock(&join->lock);
+    unlock_join(join);
 }
 
 void follow_join(struct path *path, struct join *join) {
     if (!join || join->length <= path->length) return;
-    pthread_mutex_lock(&join->lock);
+    lock_join(join);
     copy_path(path, &join->longest);
-    pthread_mutex_unlock(&join->lock);
+    unlock_join(join);
 }
 
 void release_join(struct join *join) {
@@ -110,8 +118,9 @@ static void write_span(const struct path *path) {
     header->span = path->length;
 }
 
+/* A gain of under a thousandth is left out, or all threads would queue here while the longest chain grows. */
 void offer_span(const struct path *path) {
-    if (!header || header->span >= path->length) return;
+    if (!header || header->span + header->span / 1024 >= path->length) return;
     pthread_mutex_lock(&span_lock);
     if (header->span < path->length) write_span(path);
     pthread_mutex_unlock(&span_lock);

@@ -21,7 +21,7 @@ struct path {
 
 /* Where paths meet: the children of one task, a taskgroup, or a barrier. */
 struct join {
-    pthread_mutex_t lock;
+    _Atomic bool is_locked;
     _Atomic int64_t length;
     _Atomic size_t holders;
     struct join *outer;

@@ -7,6 +7,7 @@ mod rows;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use accinst_driver::run::{Event, Outcome};
@@ -28,7 +29,7 @@ pub(crate) enum Message {
     Ended(Result<Outcome, String>),
     /// With the time since the job was started.
     Tick(Duration),
-    Sample(Box<Sample>),
+    Sample(Arc<Sample>),
     Unreadable(String),
     Listing(ListingKey, Result<Listing, String>),
     Runs(Vec<PastRun>),
@@ -100,7 +101,7 @@ pub(crate) struct PastRun {
 /// The display as it was, and the newest sample that it does not show.
 struct Frozen {
     log: Log,
-    held: Option<Sample>,
+    held: Option<Arc<Sample>>,
 }
 
 #[derive(Default)]
@@ -108,7 +109,7 @@ pub(crate) struct App {
     /// The job's command line. A run that was only opened has no job.
     pub(crate) command: Option<String>,
     pub(crate) elapsed: Duration,
-    pub(crate) sample: Option<Sample>,
+    pub(crate) sample: Option<Arc<Sample>>,
     /// Why there is no new run to show.
     pub(crate) failure: Option<String>,
     /// Shown in place of the keys until the next action.
@@ -161,8 +162,8 @@ impl App {
             Message::Ended(result) => self.end(result),
             Message::Tick(elapsed) => self.elapsed = elapsed,
             Message::Sample(sample) => match &mut self.frozen {
-                Some(frozen) => frozen.held = Some(*sample),
-                None => self.show(*sample),
+                Some(frozen) => frozen.held = Some(sample),
+                None => self.show(sample),
             },
             Message::Unreadable(cause) => self.failure = Some(cause),
             Message::Listing(key, listing) => _ = self.listings.insert(key, listing),
@@ -203,9 +204,9 @@ impl App {
         }
     }
 
-    fn show(&mut self, sample: Sample) {
+    fn show(&mut self, sample: Arc<Sample>) {
         if !self.sample.as_ref().is_some_and(|old| old.is_same_run(&sample)) {
-            self.rows.carry_over(self.sample.as_ref());
+            self.rows.carry_over(self.sample.as_deref());
             (self.calls, self.place) = Default::default();
             self.listings.clear();
         }
@@ -220,7 +221,7 @@ impl App {
     }
 
     pub(crate) fn phase(&self) -> Phase {
-        let sample = self.sample.as_ref().filter(|_| !self.is_stale);
+        let sample = self.sample.as_deref().filter(|_| !self.is_stale);
         let is_live = self.is_busy() || (self.failure.is_none() && sample.is_none_or(Sample::is_live));
         let has_succeeded = sample.is_some_and(|it| it.profile.info.ending == Some(Ending::Exit(0)));
         match self.stage {

@@ -1,13 +1,12 @@
 //! The region table. A narrow screen gets the columns that matter most.
 
-use accinst_profile::Region;
 use accinst_profile::report::{count, duration, percent, time_of, title};
 use ratatui::layout::Rect;
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 
 use super::Canvas;
-use super::parts::{SELECTED, bar, change, columns, keep_place, keep_start, row, sparkline, width_of};
+use super::parts::{SELECTED, bar, change, columns, keep_place, keep_start, row, sparkline};
 use crate::app::{Action, SortKey, View};
 use crate::sample::{Activity, Sample, Verdict};
 
@@ -89,12 +88,7 @@ const MARGIN: usize = 1;
 fn fit(canvas: &Canvas, sample: &Sample, room: usize) -> Vec<(Column, usize)> {
     use Column::*;
     let regions = &sample.profile.regions;
-    let widest = |text: fn(&Region) -> String| {
-        regions.iter().map(|it| width_of(&text(it))).max().unwrap_or(0).max(9) + 2
-    };
-    let (directive, place) = (widest(title), widest(Region::place));
-    let name = widest(|it| it.place().rsplit('/').next().unwrap_or_default().to_owned());
-    let function = widest(|it| it.function.clone().unwrap_or_default());
+    let [directive, place, name, function] = sample.widths.map(|width| width.max(9) + 2);
     let calls = count(regions.iter().map(|it| it.calls).max().unwrap_or(0)).len().max(6) + 1;
     let if_so = |is_so: bool, width: usize| if is_so { width } else { 0 };
     let running = if_so(sample.is_live() || regions.iter().any(|it| it.open_for_s.is_some()), 9);

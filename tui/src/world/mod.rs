@@ -32,7 +32,7 @@ use crate::listing::ListingKey;
 use crate::sample::{Baseline, name_of};
 use crate::view::Screen;
 
-const REFRESH: Duration = Duration::from_millis(200);
+const REFRESH: Duration = Duration::from_millis(240);
 
 enum Input {
     Terminal(std::io::Result<event::Event>),

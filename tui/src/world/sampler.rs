@@ -36,7 +36,7 @@ impl Sampler {
         let (sender, requests) = mpsc::channel();
         std::thread::spawn(move || {
             let choose_baseline = || read_baseline(&folder).or(replaced.clone());
-            let (mut baseline, mut last, mut offset) = (choose_baseline(), None::<Sample>, 0);
+            let (mut baseline, mut last, mut offset) = (choose_baseline(), None::<Arc<Sample>>, 0);
             loop {
                 let start = Instant::now();
                 if let Some(bytes) = reads_output.then(|| read_output(&folder, &mut offset)).flatten() {
@@ -44,8 +44,8 @@ impl Sampler {
                 }
                 match Profile::read(&folder) {
                     Ok(profile) => {
-                        let sample = Sample::new(folder.clone(), profile, last.as_ref(), baseline.as_ref());
-                        send(Message::Sample(Box::new(last.insert(sample).clone())));
+                        let sample = Sample::new(folder.clone(), profile, last.as_deref(), baseline.as_ref());
+                        send(Message::Sample(Arc::clone(last.insert(Arc::new(sample)))));
                     }
                     Err(error) => send(Message::Unreadable(error.to_string())),
                 }

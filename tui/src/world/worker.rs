@@ -24,7 +24,7 @@ impl Worker {
         // A daemon that the program left can keep the events open, so their end is not the job's.
         let forward = move || {
             while !job.is_finished() {
-                match events.recv_timeout(Duration::from_millis(100)) {
+                match events.recv_timeout(Duration::from_millis(500)) {
                     Ok(event) => _ = post.send(Input::Job(event)),
                     Err(mpsc::RecvTimeoutError::Disconnected) => break,
                     Err(mpsc::RecvTimeoutError::Timeout) => {}
