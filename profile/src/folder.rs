@@ -99,6 +99,11 @@ impl Survey {
 
 impl Profile {
     pub fn read(folder: &Path) -> Result<Profile, Error> {
+        Profile::read_after(folder, None)
+    }
+
+    /// The same, but quicker if there is an `earlier` reading of the same run.
+    pub fn read_after(folder: &Path, earlier: Option<&Profile>) -> Result<Profile, Error> {
         let parts = Part::read_all(folder)?;
         let (mut merger, mut survey) = (Merger::new(parts[0].info.clone()), Survey::default());
         parts.iter().try_for_each(|part| survey.add(part, &mut merger))?;
@@ -107,7 +112,10 @@ impl Profile {
         }
         let mut profile = merger.finish();
         profile.wall_s = survey.seconds;
-        profile.directives = Directive::read_all(&parts[0].folder);
+        // The directives are written before the program starts, and again when it has ended.
+        let known = earlier.filter(|it| survey.is_alive && it.info.started == profile.info.started);
+        profile.directives =
+            known.map_or_else(|| Directive::read_all(&parts[0].folder).into(), |it| it.directives.clone());
         profile.state = match survey {
             Survey { is_alive: true, .. } => State::Running,
             Survey { is_cut_short: true, .. } => State::Interrupted,

@@ -26,7 +26,7 @@ pub struct Profile {
     pub tasks: Tasks,
     pub graph: TaskGraph,
     /// What the sources said, for the files that accview could read.
-    pub directives: Vec<Directive>,
+    pub directives: std::sync::Arc<[Directive]>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

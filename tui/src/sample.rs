@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use accinst_profile::advice::{Advice, advise};
-use accinst_profile::diff::{Change, compare};
+use accinst_profile::diff::compare;
 use accinst_profile::report::{self, Comparison, duration, percent};
 use accinst_profile::{Ending, Profile, Region, State};
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -49,6 +49,8 @@ pub(crate) struct Contrast {
     pub(crate) regions: Vec<Verdict>,
     /// What `accview diff` prints, once the run has ended.
     pub(crate) report: String,
+    /// Each region's index in the baseline.
+    partners: FxHashMap<Id, usize>,
 }
 
 #[derive(Clone, Copy)]
@@ -89,7 +91,7 @@ impl Sample {
             peak: (activity.iter().flatten().copied().fold(0.05, f32::max), shares.fold(0.05, f64::max)),
             activity,
             widths: widths(&profile.regions),
-            contrast: baseline.map(|baseline| contrast(baseline, &profile)),
+            contrast: baseline.map(|baseline| contrast(baseline, &profile, &ids, earlier)),
             notes: notes(&profile, &advice),
             tasks: tasks(&profile),
             profile: Arc::new(profile),
@@ -165,32 +167,38 @@ fn activity(profile: &Profile, ids: &[Id], earlier: Option<&Sample>) -> Vec<Acti
     profile.regions.iter().zip(ids).map(follow).collect()
 }
 
-fn contrast(baseline: &Baseline, after: &Profile) -> Contrast {
+fn contrast(baseline: &Baseline, after: &Profile, ids: &[Id], earlier: Option<&Sample>) -> Contrast {
     let before = &*baseline.profile;
     let are_whole =
         [before, after].iter().all(|run| run.is_complete() && run.info.ending == Some(Ending::Exit(0)));
-    let per_call = |change: &Change, old: &Region, new: &Region| {
+    // While a run goes on, its regions are matched again only when there are more.
+    let unchanged = earlier.filter(|it| after.state == State::Running && it.ids.len() == ids.len());
+    let partners = match unchanged.and_then(|it| it.contrast.as_ref()).filter(|it| it.name == baseline.name) {
+        Some(earlier) => earlier.partners.clone(),
+        None => compare(before, after).iter().filter_map(|it| Some((ids[it.after?], it.before?))).collect(),
+    };
+    let cost = |region: &Region| {
         // A call that has not ended would pass for a short one.
         let is_settled =
-            |it: &Region| it.calls > if it.open_for_s.is_some() { 20 * it.threads as u64 } else { 0 };
-        let ratio = change.ratio().filter(|_| is_settled(old) && is_settled(new))?;
-        Some((ratio + 1.0) * old.calls as f64 / new.calls as f64 - 1.0)
+            region.calls > if region.open_for_s.is_some() { 20 * region.threads as u64 } else { 0 };
+        let calls = if are_whole { Some(1) } else { is_settled.then_some(region.calls) };
+        Some(region.times?.busiest_exclusive / calls? as f64)
     };
-    let mut regions = vec![Verdict::New; after.regions.len()];
-    for change in compare(before, after) {
-        let Some((old, new)) = change.before.zip(change.after) else { continue };
-        let (old, region) = (&before.regions[old], &after.regions[new]);
-        let share = after.share(region).unwrap_or(0.0).max(before.share(old).unwrap_or(0.0));
-        let ratio = if are_whole { change.ratio() } else { per_call(&change, old, region) };
-        regions[new] = ratio.map_or(Verdict::Unknown, |ratio| Verdict::Changed {
+    let verdict = |(new, id): (&Region, &Id)| {
+        let Some(old) = partners.get(id).map(|&at| &before.regions[at]) else { return Verdict::New };
+        let share = after.share(new).unwrap_or(0.0).max(before.share(old).unwrap_or(0.0));
+        let ratio = cost(new).zip(cost(old)).map(|(new, old)| new / old - 1.0).filter(|it| it.is_finite());
+        ratio.map_or(Verdict::Unknown, |ratio| Verdict::Changed {
             ratio,
             matters: ratio.abs() > 0.05 && share > 0.01,
-        });
-    }
+        })
+    };
+    let regions = after.regions.iter().zip(ids).map(verdict).collect();
     Contrast {
         name: baseline.name.clone(),
         whole: are_whole.then(|| after.measured_s() / before.measured_s() - 1.0).filter(|it| it.is_finite()),
         regions,
+        partners,
         report: if after.state == State::Running {
             String::new()
         } else {

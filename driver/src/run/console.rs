@@ -119,10 +119,6 @@ impl Console {
                     .as_mut()
                     .map(|log| log.write_all(&bstr::ByteSlice::replace(&buffer[..length], "\r\n", "\n")));
                 let _ = events.send(Event::Output(buffer[..length].to_vec()));
-                // A trickle is gathered, so that each line does not wake three threads. A flood is never held up.
-                if length < 512 {
-                    std::thread::sleep(Duration::from_millis(15));
-                }
             }
             drop(is_done);
         });

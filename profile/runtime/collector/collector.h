@@ -57,6 +57,8 @@ struct thread {
     struct record *spare, *spare_end;
     uint32_t number;
     struct thread *next_idle;
+    /* The memory of a task that has ended, for the next. */
+    struct task *spare_task;
     struct region *by_address[NAME_CACHE_SIZE];
     /* Takes the figures that the file has no room for. */
     struct record overflow;

@@ -8,16 +8,11 @@
 static pthread_mutex_t span_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct record *step_records;
 
-void copy_path(struct path *to, const struct path *from) {
-    to->length = from->length;
-    to->count = from->count;
-    for (size_t at = 0; at < from->count; at++) to->steps[at] = from->steps[at];
-}
-
 void init_join(struct join *join) {
     atomic_init(&join->is_locked, false);
     atomic_init(&join->length, 0);
     atomic_init(&join->holders, 1);
+    join->outer = NULL;
 }
 
 static struct join *new_join(void) {
@@ -36,8 +31,7 @@ static void lock_join(struct join *join) {
 
 static void unlock_join(struct join *join) { atomic_store_explicit(&join->is_locked, false, memory_order_release); }
 
-void offer_path(struct join *join, const struct path *path) {
-    if (!join || join->length >= path->length) return;
+void lengthen_join(struct join *join, const struct path *path) {
     lock_join(join);
     if (join->length < path->length) {
         copy_path(&join->longest, path);
@@ -55,34 +49,16 @@ void follow_join(struct path *path, struct join *join) {
 
 void release_join(struct join *join) {
     if (!join || --join->holders) return;
+    if (join->length) offer_path(join->outer, &join->longest);
     int saved_errno = errno;
     free(join);
     errno = saved_errno;
 }
 
-void init_strand(struct strand *strand, struct region *region, const struct path *before) {
-    strand->region = region;
-    strand->counted_until = 0;
-    strand->children = strand->group = strand->barrier = strand->other_barrier = NULL;
-    strand->is_final = false;
-    strand->path.length = 0;
-    strand->path.count = 0;
-    if (before) copy_path(&strand->path, before);
-}
-
-void advance_strand(struct strand *strand, int64_t now) {
-    struct path *path = &strand->path;
-    int64_t time = now - strand->counted_until;
-    size_t at = 0;
-    while (at < path->count && path->steps[at].region != strand->region) at++;
-    if (at == path->count && at < MOST_STEPS) path->steps[path->count++] = (struct step){strand->region, 0};
-    if (at < MOST_STEPS) path->steps[at].time += time;
-    path->length += time;
-    strand->counted_until = now;
-}
-
 struct join *hold_children(struct strand *strand) {
-    if (!strand->children) strand->children = new_join();
+    /* A task's children reach the barrier together, so that a team's threads seldom meet at its join. */
+    if (!strand->children && (strand->children = new_join()) && strand->region && strand->region->is_task)
+        strand->children->outer = strand->barrier;
     if (strand->children) strand->children->holders++;
     return strand->children;
 }
@@ -99,6 +75,7 @@ void close_taskgroup(struct strand *strand) {
     if (!group) return;
     follow_join(&strand->path, group);
     strand->group = group->outer;
+    group->outer = NULL;
     release_join(group);
 }
 

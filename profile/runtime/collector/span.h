@@ -3,6 +3,8 @@
 #ifndef ACCINST_SPAN_H
 #define ACCINST_SPAN_H
 
+#include <string.h>
+
 #include "collector.h"
 
 #pragma GCC visibility push(hidden)
@@ -24,6 +26,7 @@ struct join {
     _Atomic bool is_locked;
     _Atomic int64_t length;
     _Atomic size_t holders;
+    /* The taskgroup around a taskgroup, or the barrier that a task's children end before. */
     struct join *outer;
     struct path longest;
 };
@@ -41,15 +44,11 @@ struct strand {
 };
 
 /* span.c */
-void copy_path(struct path *to, const struct path *from);
 void init_join(struct join *join);
+void lengthen_join(struct join *join, const struct path *path);
 /* Each takes null for a join that does not exist. */
-void offer_path(struct join *join, const struct path *path);
 void follow_join(struct path *path, struct join *join);
 void release_join(struct join *join);
-void init_strand(struct strand *strand, struct region *region, const struct path *before);
-/* Puts its time up to `now` on its path. */
-void advance_strand(struct strand *strand, int64_t now);
 /* The join that a new child of the strand must offer its path to, and then release. */
 struct join *hold_children(struct strand *strand);
 void open_taskgroup(struct strand *strand);
@@ -57,6 +56,38 @@ void close_taskgroup(struct strand *strand);
 /* Writes the path to the profile if it is the longest so far. */
 void offer_span(const struct path *path);
 void forget_span(void);
+
+/* Most paths have one or two steps, which are not worth a call to memmove. */
+static inline void copy_path(struct path *to, const struct path *from) {
+    memcpy(to, from, offsetof(struct path, steps[2]));
+    for (size_t at = 2; at < from->count; at++) to->steps[at] = from->steps[at];
+}
+
+static inline void offer_path(struct join *join, const struct path *path) {
+    if (join && join->length < path->length) lengthen_join(join, path);
+}
+
+static inline void init_strand(struct strand *strand, struct region *region, const struct path *before) {
+    strand->region = region;
+    strand->counted_until = 0;
+    strand->children = strand->group = strand->barrier = strand->other_barrier = NULL;
+    strand->is_final = false;
+    strand->path.length = 0;
+    strand->path.count = 0;
+    if (before) copy_path(&strand->path, before);
+}
+
+/* Puts its time up to `now` on its path. */
+static inline void advance_strand(struct strand *strand, int64_t now) {
+    struct path *path = &strand->path;
+    int64_t time = now - strand->counted_until;
+    size_t at = 0;
+    while (at < path->count && path->steps[at].region != strand->region) at++;
+    if (at == path->count && at < MOST_STEPS) path->steps[path->count++] = (struct step){strand->region, 0};
+    if (at < MOST_STEPS) path->steps[at].time += time;
+    path->length += time;
+    strand->counted_until = now;
+}
 
 /* milestones.c. A milestone is the end of a task that others may depend on. */
 struct milestone {

@@ -96,7 +96,8 @@ EXPORT void *tasktimer_create_impl(void *function, const char *name, uint64_t id
     bool is_counted = is_measuring();
     edge->tally->tasks_created += is_counted;
     int saved_errno = errno;
-    struct task *task = malloc(sizeof *task);
+    struct task *task = thread->spare_task ? thread->spare_task : malloc(sizeof *task);
+    thread->spare_task = NULL;
     if (task) {
         memset(task, 0, offsetof(struct task, strand));
         task->id = id;
@@ -190,7 +191,10 @@ EXPORT void tasktimer_stop_impl(void *pointer) {
     const struct path *path = &task->strand.path;
     offer_path(task->siblings, path);
     /* Only OpenMP promises that a task ends before the constructs around it. */
-    if (task->strand.region->is_task) offer_path(task->strand.group, path), offer_path(task->strand.barrier, path);
+    if (task->strand.region->is_task) {
+        offer_path(task->strand.group, path);
+        if (!task->siblings || !task->siblings->outer) offer_path(task->strand.barrier, path);
+    }
     if (task->milestone) offer_path(&task->milestone->end, path);
     if (task->waiter && task->waiter->path.length < path->length) copy_path(&task->waiter->path, path);
     offer_span(path);
@@ -206,6 +210,7 @@ EXPORT void tasktimer_destroy_impl(void *pointer) {
     if (task->milestone) retire_milestone(task->milestone);
     release_join(task->siblings);
     release_join(task->strand.children);
-    free(task);
+    if (current_thread && !current_thread->spare_task) current_thread->spare_task = task;
+    else free(task);
     errno = saved_errno;
 }

@@ -52,6 +52,8 @@ struct thread {
     struct ids pending;
     struct ids parents;
     uint64_t next_id;
+    /* The memory of a task that has ended, for the next. */
+    struct task *spare_task;
 };
 
 enum tools { TOOLS_UNKNOWN, TOOLS_NONE, TOOLS_TIMERS, TOOLS_TASKS };

@@ -16,6 +16,7 @@ static void free_thread(void *pointer) {
     accinst_free_dependences(thread->dependences);
     accinst_free_dependences(thread->queues);
     free(thread->base);
+    free(thread->spare_task);
     free(thread->pending.items);
     free(thread->parents.items);
     *thread = (struct thread){0};

@@ -31,7 +31,8 @@ static uint64_t new_id(struct thread *thread) {
 
 static struct task *new_task(struct thread *thread, struct site *site, bool is_launch) {
     int saved_errno = errno;
-    struct task *task = malloc(sizeof *task);
+    struct task *task = thread->spare_task ? thread->spare_task : malloc(sizeof *task);
+    thread->spare_task = NULL;
     if (task) *task = (struct task){.site = site, .is_launch = is_launch};
     if (task && accinst_tools == TOOLS_TASKS) {
         struct task *creator = thread->task;
@@ -47,14 +48,16 @@ static struct task *new_task(struct thread *thread, struct site *site, bool is_l
     return task;
 }
 
-static void finish(struct task *task) {
+static void finish(struct thread *thread, struct task *task) {
     if (task->handle) {
         tasktimer_stop(task->handle);
         tasktimer_destroy(task->handle);
     }
     int saved_errno = errno;
     if (task->children) accinst_free_dependences(task->children);
-    free(task);
+    /* Only a thread that has a stack frees its memory when it ends. */
+    if (thread->base && !thread->spare_task) thread->spare_task = task;
+    else free(task);
     errno = saved_errno;
 }
 
@@ -70,7 +73,7 @@ static void end_wait(struct task *task) {
 void accinst_pop(struct thread *thread) {
     struct frame frame = take_top(thread);
     if (frame.task && !frame.task->is_launch) thread->task = frame.waiter;
-    if (frame.task) finish(frame.task);
+    if (frame.task) finish(thread, frame.task);
     end_wait(frame.waiter);
     ps_timer_stop_(frame.timer);
 }
@@ -142,5 +145,5 @@ void accinst_c_launch(const char *tag) {
     if (!launch) return;
     if (launch->handle) tasktimer_start(launch->handle, &host);
     if (thread->top && thread->top->tag == site->tag) thread->top->task = launch;
-    else finish(launch);
+    else finish(thread, launch);
 }

@@ -42,7 +42,7 @@ impl Sampler {
                 if let Some(bytes) = reads_output.then(|| read_output(&folder, &mut offset)).flatten() {
                     send(Message::Job(Event::Output(bytes)));
                 }
-                match Profile::read(&folder) {
+                match Profile::read_after(&folder, last.as_ref().map(|it| &*it.profile)) {
                     Ok(profile) => {
                         let sample = Sample::new(folder.clone(), profile, last.as_deref(), baseline.as_ref());
                         send(Message::Sample(Arc::clone(last.insert(Arc::new(sample)))));

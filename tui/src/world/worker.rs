@@ -9,6 +9,10 @@ use anyhow::anyhow;
 
 use super::{Input, Post};
 
+const GATHER: Duration = Duration::from_millis(80);
+/// Enough for all that a program can write while output is gathered, so that it never waits for us.
+const MOST_EVENTS: usize = 8192;
+
 /// Dropping it stops the job, so that a panic leaves no program running.
 pub(super) struct Worker {
     remote: Remote,
@@ -17,20 +21,22 @@ pub(super) struct Worker {
 
 impl Worker {
     pub(super) fn start(job: &Job, post: &Post) -> Worker {
-        let (sender, events) = mpsc::sync_channel(16);
+        let (sender, events) = mpsc::sync_channel(MOST_EVENTS);
         let (job, remote, post) = (job.clone(), Remote::default(), post.clone());
         let console = Console::Captured { events: sender, remote: remote.clone() };
         let job = std::thread::spawn(move || job.execute(&console));
         // A daemon that the program left can keep the events open, so their end is not the job's.
         let forward = move || {
-            while !job.is_finished() {
-                match events.recv_timeout(Duration::from_millis(500)) {
-                    Ok(event) => _ = post.send(Input::Job(event)),
-                    Err(mpsc::RecvTimeoutError::Disconnected) => break,
-                    Err(mpsc::RecvTimeoutError::Timeout) => {}
+            loop {
+                let has_ended = job.is_finished();
+                let waiting = events.try_iter().take(MOST_EVENTS);
+                let count = waiting.map(|event| post.send(Input::Job(event))).count();
+                if has_ended {
+                    break;
                 }
+                // A trickle of output is gathered, so that each line does not wake the thread that draws.
+                std::thread::sleep(if count < MOST_EVENTS / 8 { GATHER } else { Duration::ZERO });
             }
-            events.try_iter().take(32).for_each(|event| _ = post.send(Input::Job(event)));
             let result =
                 job.join().unwrap_or_else(|_| Err(anyhow!("accview has a fault; its output says where")));
             let _ = post.send(Input::Ended(result));
