@@ -156,7 +156,7 @@ impl App {
             }),
             Message::Job(Event::Checking) => self.stage = Stage::Checking,
             Message::Job(Event::Running(_)) => {
-                (self.stage, self.problems) = (Stage::Running, Problems::default())
+                (self.stage, self.problems, self.notice) = (Stage::Running, Problems::default(), None)
             }
             Message::Job(_) => {}
             Message::Ended(result) => self.end(result),
@@ -190,7 +190,7 @@ impl App {
     }
 
     fn end(&mut self, result: Result<Outcome, String>) {
-        self.stage = Stage::Idle;
+        (self.stage, self.notice) = (Stage::Idle, None);
         self.failure = match result {
             Ok(Outcome::Ran { .. }) => return,
             Ok(Outcome::BuildFailed(_)) if self.was_stopped => Some("the build was stopped".to_owned()),
