@@ -3,8 +3,9 @@
 #include <accinst.h>
 #include <omp.h>
 #include <stdio.h>
+#include <stdlib.h>
 
-enum { CALLS = 200000, ROUNDS = 101 };
+enum { CALLS = 200000 };
 
 void fortran_regions_(const int *calls);
 
@@ -47,10 +48,11 @@ static void tasks(void) {
 }
 
 /* The quickest of many interleaved rounds is the one that the rest of the machine disturbed least. */
-int main(void) {
+int main(int count, char **arguments) {
+    int rounds = count > 1 ? atoi(arguments[1]) : 101;
     void (*const kinds[])(void) = {reads, regions, fortran, tasks};
     double best[] = {1e9, 1e9, 1e9, 1e9};
-    for (int round = 0; round < ROUNDS; round++)
+    for (int round = 0; round < rounds; round++)
         for (int kind = 0; kind < 4; kind++) {
             double slowest = 0;
 #pragma omp parallel reduction(max : slowest)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Measures the cost of a timed region and of a task, with the collector and with no tool.
+# Measures the cost of a timed region and of a task, with the collector, with a trace and with no tool.
 # Needs accinst and accview on the path.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
@@ -12,6 +12,10 @@ eval "flags=($(accinst flags --cflags --libs))"
 gfortran -O2 -fopenmp "$here/probe.c" "$here/probe.f90" "${flags[@]}" -o probe
 for threads in 1 2; do
     echo "collector, $(OMP_NUM_THREADS=$threads accview run -o run -- ./probe 2>/dev/null)"
+done
+for threads in 1 2; do
+    echo "tracing,   $(OMP_NUM_THREADS=$threads accview run --trace-limit 2000 -o traced -- ./probe 15 2>/dev/null)"
+    if accview report traced | grep dropped; then exit 1; fi
 done
 echo "no tool,   $(OMP_NUM_THREADS=1 ./probe)"
 echo "profile after 120 million regions and tasks: $(cat run/*.profile | wc -c) bytes"

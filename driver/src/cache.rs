@@ -177,6 +177,10 @@ impl Builder {
         self.shared_library("collector")
     }
 
+    pub(crate) fn handoff(&self) -> Result<PathBuf> {
+        self.shared_library("handoff")
+    }
+
     pub(crate) fn interceptor(&self) -> Result<PathBuf> {
         self.shared_library("intercept")
     }

@@ -26,15 +26,19 @@ pub(crate) struct Config {
 }
 
 /// The `[run]` table.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub(crate) struct RunSettings {
     pub(crate) build: Option<String>,
-    pub(crate) command: CommandLine,
+    pub(crate) command: Option<CommandLine>,
     pub(crate) delay: Option<f64>,
     pub(crate) duration: Option<f64>,
-    #[serde(default)]
     pub(crate) throttle: bool,
+    pub(crate) trace: bool,
+    pub(crate) trace_limit: Option<f64>,
+    pub(crate) tool: Option<crate::run::Tool>,
+    pub(crate) tool_options: Option<String>,
+    pub(crate) openacc: bool,
 }
 
 #[derive(Deserialize)]
@@ -88,10 +92,11 @@ impl Config {
         config.instrument.options()?;
         config.check.options()?;
         config.check.files()?;
-        let mut times = config.run.iter().flat_map(|run| [run.delay, run.duration]).flatten();
+        let mut times =
+            config.run.iter().flat_map(|run| [run.delay, run.duration, run.trace_limit]).flatten();
         ensure!(
             times.all(|it| it.is_finite() && it >= 0.0),
-            "`delay` and `duration` are seconds, and cannot be negative"
+            "`delay` and `duration` are seconds and `trace-limit` is megabytes, and none can be negative"
         );
         Ok(config)
     }

@@ -5,6 +5,7 @@ mod arguments;
 mod cache;
 pub mod check;
 mod config;
+pub mod doctor;
 mod notes;
 mod project;
 pub mod run;

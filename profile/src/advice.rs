@@ -26,6 +26,15 @@ impl Advice {
         Advice { rule, region: None, stake_s, evidence, remedy: remedy.into(), finding: None }
     }
 
+    /// The text, after the place and the directive that it is about.
+    pub fn placed_text(&self, profile: &Profile) -> String {
+        let about = self
+            .region
+            .iter()
+            .flat_map(|&index| [profile.regions[index].place(), profile.regions[index].directive.clone()]);
+        about.filter(|it| !it.is_empty()).chain([self.text()]).collect::<Vec<_>>().join(": ")
+    }
+
     /// The evidence, the remedy and the finding, as sentences.
     pub fn text(&self) -> String {
         let finding = self.finding.as_ref();

@@ -16,6 +16,10 @@ pub struct Call {
     pub calls: u64,
     pub inclusive: f64,
     pub exclusive: f64,
+    /// The same as sums over the threads.
+    pub(crate) inclusive_sum: f64,
+    pub(crate) exclusive_sum: f64,
+    pub(crate) threads: usize,
 }
 
 impl Profile {
@@ -39,10 +43,7 @@ impl Tree {
     /// `regions` has the region of each of the process's names.
     pub(crate) fn add(&mut self, records: &Records, regions: &[usize]) {
         let nodes = &records.nodes;
-        let mut inclusive: Vec<f64> = nodes.iter().map(|node| node.exclusive).collect();
-        for (index, node) in nodes.iter().enumerate().rev().filter(|(_, node)| node.name.is_some()) {
-            node.parent.into_iter().for_each(|parent| inclusive[parent] += inclusive[index]);
-        }
+        let inclusive = records.inclusive_times();
         let mut merged: Vec<Option<usize>> = vec![None; nodes.len()];
         // A worker's root may come before the node that it hangs from, which the second pass then has.
         for _ in 0..2 {
@@ -58,6 +59,9 @@ impl Tree {
                     call.calls = call.calls.saturating_add(node.calls);
                     call.inclusive = call.inclusive.max(inclusive[index]);
                     call.exclusive = call.exclusive.max(node.exclusive);
+                    call.inclusive_sum += inclusive[index];
+                    call.exclusive_sum += node.exclusive;
+                    call.threads += usize::from(node.calls > 0 || node.exclusive > 0.0);
                     at
                 }));
             }

@@ -3,9 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use nix::errno::Errno;
+
 use crate::merge::Merger;
 use crate::process::Process;
-use crate::report::plural;
+use crate::report::{count, duration, plural};
 use crate::{Directive, Ending, Error, Launch, Profile, RunInfo, State, run};
 
 /// Locks do not reach other hosts. There, a run whose `run.json` is this old has been killed.
@@ -68,6 +70,9 @@ struct Survey {
     seconds: f64,
     errno: Option<i32>,
     damage: Vec<Error>,
+    /// The events that the trace lacks, and of the first of them the time and the errno.
+    dropped: u64,
+    first_drop: Option<(i64, i32)>,
 }
 
 impl Survey {
@@ -87,6 +92,14 @@ impl Survey {
                     self.behind += usize::from(process.is_behind);
                     self.seconds = self.seconds.max(process.seconds);
                     self.errno = self.errno.or(process.loss);
+                    for it in &process.records.dropped {
+                        self.dropped = self.dropped.saturating_add(it.events);
+                        self.first_drop = self
+                            .first_drop
+                            .into_iter()
+                            .chain([(process.axis.time(it.since), it.errno)])
+                            .min();
+                    }
                 }
                 Err(error @ Error::NewerFormat { .. }) => return Err(error),
                 Err(error) => self.damage.push(error),
@@ -127,7 +140,18 @@ impl Profile {
         profile.info.ending =
             failure.or(profile.info.ending).filter(|_| parts.iter().all(|part| !part.is_live));
 
+        let started = profile.info.started;
         let warnings = &mut profile.info.warnings;
+        warnings.extend(survey.first_drop.map(|(time, errno)| {
+            let cause = match Errno::from_raw(errno) {
+                Errno::ENOBUFS => "it reached its size limit; raise --trace-limit",
+                other => other.desc(),
+            };
+            let (events, time) = (count(survey.dropped), duration((time as f64 / 1e9 - started).max(0.0)));
+            format!(
+                "the trace dropped {events} events, from {time} into the run ({cause}). The profile is whole"
+            )
+        }));
         warnings.extend(survey.damage.iter().take(3).map(Error::to_string));
         if profile.state != State::Running {
             let expected = profile.info.launch.map_or(0, |launch| launch.ranks);
@@ -146,9 +170,41 @@ impl Profile {
     }
 }
 
+/// A process's file, and where it comes among the run's.
+pub(crate) struct Listed {
+    pub(crate) path: PathBuf,
+    /// Its rank, or its position if the run has no ranks.
+    pub(crate) rank: u64,
+    /// In nanoseconds since 1970.
+    pub(crate) started: i64,
+}
+
+/// The processes that can be read, by rank and then by their start.
+pub(crate) fn list_processes(folder: &Path) -> Result<Vec<Listed>, Error> {
+    let mut all = Vec::new();
+    for part in Part::read_all(folder)? {
+        let read = |path: PathBuf| Process::read(&path).ok()?.map(|it| (it.rank, it.axis.started, path));
+        all.extend(run::process_files(&part.folder)?.into_iter().filter_map(read));
+    }
+    all.sort();
+    let has_ranks = all.iter().any(|(rank, ..)| rank.is_some());
+    let list = |(position, (rank, started, path)): (u64, (Option<u64>, _, _))| Listed {
+        path,
+        rank: if has_ranks { rank.unwrap_or(0) } else { position },
+        started,
+    };
+    Ok((0..).zip(all).map(list).collect())
+}
+
+impl Listed {
+    pub(crate) fn read(&self) -> Result<Process, Error> {
+        Process::read(&self.path)?.ok_or_else(|| Error::NoRun(self.path.clone()))
+    }
+}
+
 fn describe_loss(errno: i32) -> String {
-    match nix::errno::Errno::from_raw(errno) {
-        nix::errno::Errno::ENOBUFS => "the profile reached its size limit; raise ACCVIEW_LIMIT_KB".to_owned(),
+    match Errno::from_raw(errno) {
+        Errno::ENOBUFS => "the profile reached its size limit; raise ACCVIEW_LIMIT_KB".to_owned(),
         other => other.desc().to_owned(),
     }
 }

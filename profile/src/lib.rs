@@ -6,6 +6,7 @@ mod calls;
 mod clock;
 pub mod diff;
 mod directives;
+pub mod export;
 mod folder;
 pub mod matching;
 mod merge;
@@ -18,14 +19,15 @@ pub mod report;
 mod run;
 pub mod runtime;
 mod sources;
+mod trace;
 
 use std::path::PathBuf;
 
 pub use calls::Call;
 pub use directives::{Directive, Finding};
 pub use model::{
-    Device, Edge, Profile, Rank, Region, Span, Spread, State, TaskGraph, Tasks, ThreadTimes, Times,
-    Transfers, Waits,
+    Counter, CounterKind, Device, Edge, Profile, Rank, Region, Span, Spread, State, TaskGraph, Tasks,
+    ThreadTimes, Times, Transfers, Waits,
 };
 pub use recording::Recording;
 pub use run::{Control, Ending, Launch, RunInfo, Untimed};
@@ -45,6 +47,10 @@ pub enum Error {
     InUse(PathBuf),
     #[error("{0} is not from accview and will not be overwritten; choose another folder with -o")]
     Foreign(PathBuf),
+    #[error("{0} has no trace; record one with `accview run --trace -- PROGRAM`")]
+    NoTrace(PathBuf),
+    #[error("{0}")]
+    Otf2(String),
 }
 
 fn io_error(path: impl Into<PathBuf>) -> impl FnOnce(std::io::Error) -> Error {

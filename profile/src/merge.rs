@@ -8,7 +8,9 @@ use rustc_hash::FxHashMap;
 use crate::calls::Tree;
 use crate::names::Name;
 use crate::process::{Member, Process, Tally, flag};
-use crate::{Device, Edge, Profile, Rank, Region, RunInfo, Span, ThreadTimes, Times, Waits};
+use crate::{
+    Counter, CounterKind, Device, Edge, Profile, Rank, Region, RunInfo, Span, ThreadTimes, Times, Waits,
+};
 
 pub(crate) struct Merger {
     profile: Profile,
@@ -20,6 +22,7 @@ pub(crate) struct Merger {
     edges: BTreeMap<(usize, usize, bool), u64>,
     span: Span,
     flags: u64,
+    counters: BTreeMap<(CounterKind, String), Counter>,
 }
 
 /// A region that is still being summed.
@@ -44,6 +47,7 @@ impl Merger {
             edges: BTreeMap::new(),
             span: Span::default(),
             flags: 0,
+            counters: BTreeMap::new(),
         }
     }
 
@@ -76,6 +80,7 @@ impl Merger {
             self.sums[regions[*name]].region.device.get_or_insert(Device::NONE).add(device);
         }
         self.add_graph(process, &regions);
+        self.add_values(process);
         self.tree.add(records, &regions);
 
         let busiest = in_regions.values().copied().fold(0.0, f64::max);
@@ -108,6 +113,7 @@ impl Merger {
                     .place
                     .map(|(file, line)| format!("{}:{line}", nearby(info, file)))
                     .unwrap_or_default(),
+                name: text.to_owned(),
                 directive: name.directive.to_owned(),
                 function: name.function.map(str::to_owned),
                 times: Some(Times::default()),
@@ -152,8 +158,36 @@ impl Merger {
         self.flags |= process.flags;
     }
 
+    fn add_values(&mut self, process: &Process) {
+        let records = &process.records;
+        for (_, counter) in &records.counters {
+            let entry = self.counters.entry((counter.kind, counter.name.clone()));
+            entry.and_modify(|sum| sum.add(counter)).or_insert_with(|| counter.clone());
+        }
+        for &(key, value) in &records.metadata {
+            self.profile
+                .metadata
+                .entry(records.names[key].clone())
+                .or_insert_with(|| records.names[value].clone());
+        }
+    }
+
     pub(crate) fn finish(self) -> Profile {
         let mut profile = self.profile;
+        profile.counters = self.counters.into_values().collect();
+        let flaws = [
+            (
+                flag::WAS_PAUSED,
+                "the program paused the measurement, and what started meanwhile is not counted",
+            ),
+            (
+                flag::FOREIGN_STOP,
+                "a task was stopped by another thread than the one that ran it, so it was timed until that thread ended",
+            ),
+        ];
+        profile.info.warnings.extend(
+            flaws.iter().filter(|(flag, _)| self.flags & flag != 0).map(|(_, text)| (*text).to_owned()),
+        );
         profile.ranks = self.ranks.len().max(1);
         profile.by_rank = self.ranks.into_values().filter(|_| profile.ranks > 1).collect();
 

@@ -25,6 +25,10 @@ pub struct Profile {
     pub calls: Vec<Call>,
     pub tasks: Tasks,
     pub graph: TaskGraph,
+    /// What the program itself told of, by name.
+    pub counters: Vec<Counter>,
+    /// Where processes disagree, it has the value of the first by host and process id.
+    pub metadata: std::collections::BTreeMap<String, String>,
     /// What the sources said, for the files that accview could read.
     pub directives: std::sync::Arc<[Directive]>,
 }
@@ -74,6 +78,8 @@ pub struct Region {
     /// The least that its timer cost the thread that called it most: the time of the clock's reads.
     pub overhead_s: f64,
     pub(crate) place: String,
+    /// As the timer was created, which is how other tools name it.
+    pub(crate) name: String,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -140,6 +146,44 @@ pub struct Transfers {
     pub seconds: Option<f64>,
 }
 
+/// The values that a program gave under one name.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Counter {
+    pub name: String,
+    pub kind: CounterKind,
+    pub samples: u64,
+    pub sum: f64,
+    pub min: f64,
+    pub max: f64,
+    pub sum_of_squares: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum CounterKind {
+    Counter,
+    Parameter,
+    /// A numeric argument of tasks.
+    Argument,
+    /// Each of its samples is 1.
+    Mark,
+}
+
+impl Counter {
+    pub fn mean(&self) -> f64 {
+        self.sum / self.samples as f64
+    }
+
+    pub(crate) fn add(&mut self, other: &Counter) {
+        self.samples = self.samples.saturating_add(other.samples);
+        (self.min, self.max) = (self.min.min(other.min), self.max.max(other.max));
+        self.sum += other.sum;
+        self.sum_of_squares += other.sum_of_squares;
+    }
+}
+
 /// The tasks that `task` constructs created.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -200,6 +244,14 @@ impl Profile {
         self.part(region.times?.busiest_exclusive)
     }
 
+    /// How much longer the run took than its baselines did on average, as a part of that.
+    pub fn overhead(&self) -> Option<f64> {
+        let plain = &self.info.baseline_s;
+        let ratio = self.wall_s * plain.len() as f64 / plain.iter().sum::<f64>();
+        (self.state == State::Finished && !self.regions.is_empty() && ratio.is_finite())
+            .then_some(ratio - 1.0)
+    }
+
     /// How many threads the tasks could keep busy.
     pub fn parallelism(&self) -> Option<f64> {
         Some(self.tasks.work_s? / self.graph.span.as_ref().filter(|span| span.seconds > 0.0)?.seconds)
@@ -226,6 +278,16 @@ impl Region {
     /// `file:line`, or nothing for a timer that names no place.
     pub fn place(&self) -> String {
         self.place.clone()
+    }
+
+    /// Its place, or its name if it has none.
+    pub fn place_or_name(&self) -> String {
+        if self.place.is_empty() { self.directive.clone() } else { self.place() }
+    }
+
+    /// Its directive, and its place if it has one.
+    pub fn label(&self) -> String {
+        format!("{} {}", crate::report::title(self), self.place).trim_end().to_owned()
     }
 
     /// Whether its times are only those of starting work that goes on without it.

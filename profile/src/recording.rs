@@ -89,6 +89,10 @@ impl Recording {
             ("ACCVIEW_FROM", control.delay_s.map(|_| nanoseconds(from))),
             ("ACCVIEW_UNTIL", control.duration_s.map(|duration| nanoseconds(from + duration))),
             ("ACCVIEW_THROTTLE_NS", control.throttle_s.map(nanoseconds)),
+            (
+                "ACCVIEW_TRACE_KB",
+                control.trace_mb.map(|it| ((it * 1024.0).clamp(64.0, 1e12) as u64).to_string().into()),
+            ),
         ];
         variables.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
     }
@@ -145,6 +149,8 @@ impl Recording {
 
 fn clear(folder: &Path) -> Result<(), Error> {
     let mut old_files = process_files(folder)?;
+    let traces: Vec<PathBuf> = old_files.iter().map(|path| path.with_extension("trace")).collect();
+    old_files.extend(traces);
     old_files.extend([sources::FILE_NAME, directives::FILE_NAME, "output.log"].map(|name| folder.join(name)));
     old_files.retain(|path| path.exists());
     let is_ours =

@@ -40,6 +40,9 @@ pub struct RunInfo {
     /// Set if accview was itself one rank of several.
     #[serde(default)]
     pub launch: Option<Launch>,
+    /// The wall time of each run of the same program built without timers, if there were any.
+    #[serde(default)]
+    pub baseline_s: Vec<f64>,
 }
 
 /// Limits on what is measured. The program itself runs to its end.
@@ -52,6 +55,8 @@ pub struct Control {
     pub duration_s: Option<f64>,
     /// Regions whose calls are shorter than this on average have only a sample of them timed.
     pub throttle_s: Option<f64>,
+    /// Set for a trace, to the most megabytes that it may take in each process.
+    pub trace_mb: Option<f64>,
 }
 
 impl Control {

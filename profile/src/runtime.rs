@@ -31,6 +31,7 @@ pub const FILES: &[(&str, &str)] = embed![
     "collector/ompt.c",
     "collector/openacc.c",
     "collector/publish.c",
+    "collector/queries.c",
     "collector/span.c",
     "collector/span.h",
     "collector/store.c",
@@ -38,7 +39,12 @@ pub const FILES: &[(&str, &str)] = embed![
     "collector/teams.c",
     "collector/teams.h",
     "collector/timers.c",
+    "collector/trace.c",
+    "collector/trace.h",
+    "collector/transfers.c",
     "collector/tree.c",
+    "collector/values.c",
+    "handoff/handoff.c",
 ];
 
 /// The environment variable that tells the collector which folder to write to.

@@ -9,7 +9,7 @@ use crate::{Error, Profile, Region, RunInfo, replace_file};
 
 pub(crate) const FILE_NAME: &str = "sources.json";
 
-fn saved(folder: &Path) -> BTreeMap<String, String> {
+pub(crate) fn saved(folder: &Path) -> BTreeMap<String, String> {
     fs::read(folder.join(FILE_NAME))
         .ok()
         .and_then(|text| serde_json::from_slice(&text).ok())

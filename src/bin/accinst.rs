@@ -13,9 +13,9 @@ use accinst_driver::tree::{self, Progress, Remarks, Tree};
 use accinst_instrumentor::{Entry, Status};
 use accinst_profile::report::{plural, printable};
 use anyhow::Result;
-use clap::{Parser, Subcommand, ValueEnum};
+use clap::{Parser, Subcommand};
 use indicatif::{ProgressBar, ProgressStyle};
-use shared::{Filters, print};
+use shared::{Filters, TextOrJson, print};
 
 /// Checks the OpenACC and OpenMP directives of C, C++ and Fortran, and puts PerfStubs and TaskStubs timers around
 /// their regions.
@@ -62,7 +62,7 @@ enum Command {
         #[arg(required = true, value_name = "PATH")]
         paths: Vec<PathBuf>,
         #[arg(long, default_value = "text")]
-        format: Format,
+        format: TextOrJson,
         #[command(flatten)]
         filters: Filters,
     },
@@ -76,6 +76,12 @@ enum Command {
         #[arg(required = true, trailing_var_arg = true, allow_hyphen_values = true, value_names = ["COMPILER", "ARG"], num_args = 1..)]
         command: Vec<OsString>,
     },
+    /// Try the compilers and tools of this machine, and say how to get those that are missing
+    Doctor {
+        /// The compilers to try [default: all on the path]
+        #[arg(value_name = "COMPILER")]
+        compilers: Vec<PathBuf>,
+    },
     /// Print what to add when building an instrumented copy
     #[command(group = clap::ArgGroup::new("which").required(true).multiple(true))]
     Flags {
@@ -86,12 +92,6 @@ enum Command {
         #[arg(long, group = "which")]
         libs: bool,
     },
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Format {
-    Text,
-    Json,
 }
 
 /// Draws on stderr, if that is a terminal.
@@ -131,8 +131,8 @@ fn run(arguments: Arguments) -> Result<ExitCode> {
         Some(Command::List { paths, format, filters }) => {
             let tree = Tree::read(&paths, None, &filters.settings(&paths[0])?, &Bar::new())?;
             match format {
-                Format::Json => print(serde_json::to_string_pretty(&tree.entries())? + "\n")?,
-                Format::Text => {
+                TextOrJson::Json => print(serde_json::to_string_pretty(&tree.entries())? + "\n")?,
+                TextOrJson::Text => {
                     print(
                         tree.entries().into_iter().map(|entry| describe(entry) + "\n").collect::<String>(),
                     )?;
@@ -150,6 +150,7 @@ fn run(arguments: Arguments) -> Result<ExitCode> {
         Some(Command::Cc { command }) => {
             accinst_driver::run::exit_as(accinst_driver::wrap_compiler(&command[0], &command[1..])?)
         }
+        Some(Command::Doctor { compilers }) => doctor(&compilers),
         Some(Command::Flags { cflags, libs }) => {
             let mut flags = if cflags { accinst_driver::compile_flags()? } else { Vec::new() };
             flags.extend(if libs { accinst_driver::link_flags()? } else { Vec::new() });
@@ -188,6 +189,28 @@ fn instrument(arguments: Arguments) -> Result<ExitCode> {
         eprintln!("{place}Compile with $(accinst flags --cflags), and link with $(accinst flags --libs).");
     }
     Ok(status)
+}
+
+fn doctor(compilers: &[PathBuf]) -> Result<ExitCode> {
+    let bar = Bar::new();
+    bar.begin("trying", 0);
+    let examination = accinst_driver::doctor::examine(compilers)?;
+    drop(bar);
+    for section in &examination.sections {
+        let line = |it: &accinst_driver::doctor::Finding| {
+            printable(&format!(
+                "  {:3}  {:15}  {}",
+                if it.works { "yes" } else { "no" },
+                it.subject,
+                it.text.replace('\n', " ")
+            )) + "\n"
+        };
+        print(printable(&section.title) + "\n" + &section.findings.iter().map(line).collect::<String>())?;
+    }
+    if !examination.can_profile {
+        eprintln!("accinst: error: no compiler here can build and run a program with timers; install gcc");
+    }
+    Ok(ExitCode::from(u8::from(!examination.can_profile)))
 }
 
 fn describe(entry: &Entry) -> String {

@@ -2,6 +2,7 @@
 
 mod advice;
 mod builds;
+mod by_hand;
 mod cases;
 mod checking;
 mod collector;
@@ -9,15 +10,19 @@ mod control;
 mod dashboard;
 mod devices;
 mod editors;
+mod exports;
 mod formats;
 mod generated;
 mod history;
 mod lsp_client;
 mod oracles;
+mod other_tools;
 mod protocol;
 mod ranks;
 mod runs;
 mod support;
 mod tasks;
 mod threads;
+mod toolchains;
+mod tracing;
 mod trees;

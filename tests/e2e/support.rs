@@ -22,6 +22,28 @@ int team(void) {
 int main(void) { printf(\"%d\\n\", team() + team() + team()); return 0; }
 ";
 
+/// Four tasks, at lines 7, 9, 11 and 13, of which the last follows the two in the middle.
+pub(crate) const DIAMOND_C: &str = "#include <unistd.h>
+int main(void) {
+  int a, b, c;
+#pragma omp parallel num_threads(2)
+#pragma omp single
+  {
+#pragma omp task depend(out : a)
+    a = usleep(10000);
+#pragma omp task depend(in : a) depend(out : b)
+    b = usleep(10000);
+#pragma omp task depend(in : a) depend(out : c)
+    c = usleep(20000);
+#pragma omp task depend(in : b, c)
+    usleep(10000);
+  }
+  for (int i = 0; i < 5; i++)
+#pragma omp critical
+    a++;
+}
+";
+
 /// Calls by file name and line.
 pub(crate) type Calls = BTreeMap<(String, u64), u64>;
 

@@ -210,10 +210,18 @@ fn contrast(baseline: &Baseline, after: &Profile, ids: &[Id], earlier: Option<&S
 fn notes(profile: &Profile, advice: &[Advice]) -> Vec<Entry> {
     let advice = advice.iter().map(|it| {
         let region = it.region.map(|index| &profile.regions[index]);
-        let place = region.map_or(String::new(), |it| format!("{}: {}: ", it.place(), it.directive));
-        Entry { section: "Advice", text: place + &it.text(), place: region.and_then(Place::of) }
+
+        Entry { section: "Advice", text: it.placed_text(profile), place: region.and_then(Place::of) }
     });
-    let notes = report::notes(profile).into_iter().chain(report::ranks_line(profile));
+    let notes = report::notes(profile)
+        .into_iter()
+        .chain(report::ranks_line(profile))
+        .chain(report::overhead_line(profile));
+    let values = report::values(profile).into_iter().map(|text| Entry {
+        section: "From the program",
+        text,
+        place: None,
+    });
     let skipped = profile.info.skipped.iter().map(|it| Entry {
         section: "Skipped regions",
         text: format!("{}:{}: {}: {}", it.file, it.line, it.directive, it.reason),
@@ -223,6 +231,7 @@ fn notes(profile: &Profile, advice: &[Advice]) -> Vec<Entry> {
         .map(|text| Entry { section: "About this run", text, place: None })
         .chain(advice)
         .chain(skipped)
+        .chain(values)
         .collect()
 }
 
@@ -235,7 +244,7 @@ fn tasks(profile: &Profile) -> Vec<Entry> {
         .map(|(region, text)| entry("Tasks, under those that create them", region, text));
     let path = profile.graph.span.iter().flat_map(|span| {
         span.path.iter().map(move |&(region, seconds)| {
-            let (part, place) = (percent(seconds / span.seconds), profile.regions[region].place());
+            let (part, place) = (percent(seconds / span.seconds), profile.regions[region].place_or_name());
             entry("Critical path", region, format!("{:>8}  {part:>6}  {place}", duration(seconds)))
         })
     });

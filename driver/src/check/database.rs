@@ -8,7 +8,7 @@ use accinst_checker::Compiler;
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
-use crate::toolchain::Family;
+use crate::toolchain::{Toolchain, Vendor};
 
 pub(super) const FILE_NAME: &str = "compile_commands.json";
 
@@ -61,15 +61,12 @@ impl Database {
 fn compiler(program: &Path) -> Option<Compiler> {
     let by_name = |path: &Path| {
         let name = path.file_name()?.to_str()?;
-        Some(match Family::named(name) {
-            Family::Gnu => Compiler::Gcc,
-            Family::Clang | Family::Flang => Compiler::Clang,
-            Family::Nvidia => Compiler::Nvhpc,
-            Family::Unknown if matches!(name, "icx" | "icpx" | "ifx" | "icc" | "icpc" | "ifort") => {
-                Compiler::Intel
-            }
-            Family::Unknown if name.starts_with("cray") => Compiler::Cray,
-            Family::Unknown => return None,
+        Some(match Toolchain::named(name)?.vendor {
+            Vendor::Gnu => Compiler::Gcc,
+            Vendor::Llvm | Vendor::Amd => Compiler::Clang,
+            Vendor::Nvhpc | Vendor::Pgi => Compiler::Nvhpc,
+            Vendor::Intel => Compiler::Intel,
+            Vendor::Cray => Compiler::Cray,
         })
     };
     by_name(program).or_else(|| by_name(&program.canonicalize().ok()?))

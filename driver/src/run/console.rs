@@ -25,6 +25,8 @@ const GRACE: Duration = Duration::from_secs(2);
 #[non_exhaustive]
 pub enum Event {
     Building,
+    /// The program is being run without timers.
+    Baseline,
     /// The files that the build compiled are being checked.
     Checking,
     /// With the run's folder.
@@ -88,6 +90,18 @@ impl Console {
         }
     }
 
+    /// Starts a command whose streams are already set, and which stopping the job stops too.
+    pub(super) fn spawn_quietly(&self, mut command: Command) -> Result<Child> {
+        let remote = match self {
+            Console::Direct => None,
+            Console::Captured { remote, .. } => Some(remote.clone()),
+        };
+        if remote.is_some() {
+            command.process_group(0);
+        }
+        Ok(Child { process: command.spawn()?, remote, output: PendingOutput(None) })
+    }
+
     /// `log` is where a program's captured output is kept. A build has none, and leaves stdin to the program.
     pub(super) fn spawn(&self, mut command: Command, log: Option<&Path>) -> Result<Child> {
         let is_build = log.is_none();
@@ -95,7 +109,7 @@ impl Console {
             if is_build {
                 command.stdin(Stdio::null()).stdout(std::io::stderr());
             }
-            return Ok(Child { process: command.spawn()?, remote: None, output: PendingOutput(None) });
+            return self.spawn_quietly(command);
         };
         // On a terminal, a program writes each line at once.
         let terminal = nix::pty::openpty(None, None)?;

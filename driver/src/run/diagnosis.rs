@@ -39,14 +39,19 @@ pub(super) fn add_untimed(info: &mut RunInfo, profile: &Profile, build: Option<&
     }
 }
 
-pub(super) fn annotate(info: &mut RunInfo, profile: &Profile, build: Option<&BuildFacts>, program: &Path) {
+pub(super) fn annotate(
+    info: &mut RunInfo,
+    profile: &Profile,
+    build: Option<&BuildFacts>,
+    program: &Path,
+    name: &str,
+) {
     add_untimed(info, profile, build);
     if profile.regions.is_empty() && info.control.has_window() && profile.measured_s() < profile.wall_s {
         info.warnings
             .push("no region ran while measuring was on; shorten --delay, or lengthen --duration".to_owned());
-    } else if profile.regions.is_empty() && profile.loss.is_none() {
-        info.warnings
-            .push(format!("no instrumented code ran: {}", why_nothing_ran(build, program, &info.command[0])));
+    } else if profile.regions.is_empty() && profile.counters.is_empty() && profile.loss.is_none() {
+        info.warnings.push(format!("no instrumented code ran: {}", why_nothing_ran(build, program, name)));
     } else if let Some(build) = build {
         let warning = stale_objects(build, info);
         info.warnings.extend(warning);
@@ -92,7 +97,7 @@ fn why_nothing_ran(build: Option<&BuildFacts>, program: &Path, name: &str) -> St
     }
 }
 
-fn rebuild_advice(script: &str) -> String {
+pub(super) fn rebuild_advice(script: &str) -> String {
     let forced = match script.split_whitespace().next() {
         Some("make") if !script.contains([';', '&', '|']) => script.replacen("make", "make -B", 1),
         Some("cmake") if script.contains("--build") => {

@@ -20,23 +20,30 @@ pub(super) fn home() -> Result<&'static Path> {
     Ok(home)
 }
 
-fn numbers(directory: &Path) -> impl Iterator<Item = u64> {
+fn numbers(directory: &Path, kind: &str) -> impl Iterator<Item = u64> {
     let entries = fs::read_dir(directory.join(HOME)).into_iter().flatten().flatten();
-    entries.filter_map(|entry| entry.file_name().to_str()?.strip_prefix("run-")?.parse().ok())
+    entries.filter_map(move |entry| {
+        entry.file_name().to_str()?.strip_prefix(kind)?.strip_prefix('-')?.parse().ok()
+    })
 }
 
 fn last_number(directory: &Path) -> Option<u64> {
-    numbers(directory).max()
+    numbers(directory, "run").max()
 }
 
 fn folder(number: u64) -> PathBuf {
     Path::new(HOME).join(format!("run-{number:04}"))
 }
 
-pub(super) fn new_folder() -> Result<PathBuf> {
+/// The next free folder for a `kind` of run, which is `run` or the name of another tool.
+pub(super) fn next_folder(kind: &str) -> PathBuf {
+    Path::new(HOME).join(format!("{kind}-{:04}", numbers(Path::new("."), kind).max().unwrap_or(0) + 1))
+}
+
+pub(super) fn new_folder(kind: &str) -> Result<PathBuf> {
     home()?;
     loop {
-        let folder = folder(last_number(Path::new(".")).unwrap_or(0) + 1);
+        let folder = next_folder(kind);
         match fs::create_dir(&folder) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
             result => return result.map(|()| folder).context("cannot make a folder in .accview"),
@@ -56,7 +63,7 @@ pub fn latest_in(directory: &Path) -> Option<PathBuf> {
 
 /// The runs in the working directory, the newest first.
 pub fn history() -> Vec<PathBuf> {
-    let numbers: std::collections::BTreeSet<u64> = numbers(Path::new(".")).collect();
+    let numbers: std::collections::BTreeSet<u64> = numbers(Path::new("."), "run").collect();
     numbers.into_iter().rev().map(folder).collect()
 }
 

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail};
 
 use super::{Job, history};
 use crate::project::{self, Locator, Project};
-use crate::toolchain::{self, Family};
+use crate::toolchain::{self, Family, Toolchain, Vendor};
 
 const DEMO: &str = include_str!("../../demo/jacobi.c");
 
@@ -55,21 +55,26 @@ impl Job {
             .any(|unit| ["mpi.h", "use mpi", "mpif.h"].iter().any(|sign| unit.text.contains(sign)));
         let command_for = |language: Language| -> Result<Vec<String>> {
             let compiler = choose_compiler(language, uses_mpi)?;
-            let family = Family::of(
-                &which::which(&compiler[0])
-                    .with_context(|| format!("there is no compiler `{}`", compiler[0]))?,
-            );
-            let mut flags = vec!["-O2".to_owned()];
-            flags.extend(models.iter().map(|&model| family.flag_for(model).to_owned()));
+            let path = which::which(&compiler[0])
+                .with_context(|| format!("there is no compiler `{}`", compiler[0]))?;
+            let (toolchain, mut flags) = (Toolchain::of(&path), vec!["-O2".to_owned()]);
+            let flag = |&model: &Model| {
+                toolchain.and_then(|it| it.flag(model)).unwrap_or(toolchain::usual_flag(model))
+            };
+            // Only LLVM's compilers accept the flag of a model that they lack.
+            let is_accepted = |&&model: &&Model| {
+                toolchain.is_none_or(|it| it.flag(model).is_some() || Family::from(it) != Family::Unknown)
+            };
+            flags.extend(models.iter().filter(is_accepted).map(flag).map(str::to_owned));
             if language.is_fortran() {
                 flags.extend([
-                    if family == Family::Nvidia { "-module" } else { "-J" }.to_owned(),
+                    toolchain.map_or("-J", Toolchain::module_option).to_owned(),
                     folder.display().to_string(),
                 ]);
             }
             // GCC links device code for only one model at a time.
             let offload = if models.len() > 1 { "-foffload=disable" } else { "-foffload=-lm" };
-            flags.extend((family == Family::Gnu).then(|| offload.to_owned()));
+            flags.extend(toolchain.is_some_and(|it| it.vendor == Vendor::Gnu).then(|| offload.to_owned()));
             Ok([compiler, flags].concat())
         };
 
@@ -107,7 +112,12 @@ impl Job {
             .map(|step| shlex::try_join(step.iter().map(String::as_str)))
             .collect::<Result<_, _>>()?;
         let command = [program.into()].into_iter().chain(arguments.iter().cloned()).collect();
-        Ok(Job { build: Some(format!("set -ex\n{}", quoted.join("\n"))), command, ..Job::default() })
+        Ok(Job {
+            build: Some(format!("set -ex\n{}", quoted.join("\n"))),
+            command,
+            sources: paths.to_vec(),
+            ..Job::default()
+        })
     }
 }
 
@@ -148,9 +158,11 @@ fn read(paths: &[PathBuf]) -> Result<(Vec<Unit<'_>>, BTreeSet<Model>)> {
 /// `$CC`, `$CXX` or `$FC`, or else the first usual compiler on the path.
 fn choose_compiler(language: Language, uses_mpi: bool) -> Result<Vec<String>> {
     let (variable, mpi, usual): (_, _, &[&str]) = match language {
-        Language::C => ("CC", "mpicc", &["gcc", "nvc", "clang", "cc"]),
-        Language::Cpp => ("CXX", "mpicxx", &["g++", "nvc++", "clang++", "c++"]),
-        Language::Fortran(_) => ("FC", "mpif90", &["gfortran", "nvfortran", "flang", "flang-new"]),
+        Language::C => ("CC", "mpicc", &["gcc", "nvc", "clang", "icx", "amdclang", "cc"]),
+        Language::Cpp => ("CXX", "mpicxx", &["g++", "nvc++", "clang++", "icpx", "amdclang++", "c++"]),
+        Language::Fortran(_) => {
+            ("FC", "mpif90", &["gfortran", "nvfortran", "flang", "flang-new", "ifx", "amdflang", "ftn"])
+        }
     };
     if let Some(words) =
         std::env::var(variable).ok().and_then(|value| shlex::split(&value)).filter(|words| !words.is_empty())

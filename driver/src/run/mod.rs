@@ -1,5 +1,7 @@
 //! Builds a program with its compilers wrapped, runs it under the collector, and records the run.
 
+mod application;
+mod baseline;
 mod console;
 mod diagnosis;
 mod environment;
@@ -7,6 +9,7 @@ mod history;
 mod loose;
 mod recognition;
 mod survey;
+mod tools;
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
@@ -22,6 +25,8 @@ use diagnosis::BuildFacts;
 use environment::{forward_to_ranks, preload};
 pub use history::{baseline, history, latest, latest_in, named, pin, pinned};
 use survey::Survey;
+pub use tools::Tool;
+pub(crate) use tools::find_nvtx;
 
 use crate::Settings;
 use crate::cache::Builder;
@@ -42,6 +47,15 @@ pub struct Job {
     pub control: Control,
     /// Set if each rank of a launcher runs this job, and all record in `folder`.
     pub launch: Option<Launch>,
+    pub tool: Tool,
+    /// Replaces the options that the tool would be given.
+    pub tool_options: Option<String>,
+    /// Whether to refuse an application or a compiler that has no OpenACC to measure.
+    pub needs_openacc: bool,
+    /// How often to run the program built without timers first.
+    pub baselines: usize,
+    /// The loose files that it is built from, if it is.
+    sources: Vec<PathBuf>,
 }
 
 #[derive(Clone, Debug)]
@@ -54,21 +68,58 @@ impl Job {
     /// What `--throttle` takes for a tiny region, in seconds a call. A timer is a fiftieth of that or more.
     pub const TINY_S: f64 = 2e-6;
 
+    /// The most that a process's trace takes, unless the user says otherwise. It holds four million calls.
+    pub const TRACE_MB: f64 = 64.0;
+
     pub fn execute(&self, console: &Console) -> Result<Outcome> {
-        self.settings.options()?;
-        let program = self.command.first().context("there is no program to run; name it after `--`")?;
-        let collector = Builder::native()?.collector()?;
+        self.check()?;
+        let baseline_s = match self.run_baselines(console)? {
+            Ok(seconds) => seconds,
+            Err(status) => return Ok(Outcome::BuildFailed(status)),
+        };
         let build = self.build.as_deref().map(|script| self.build(script, console)).transpose()?;
-        if let Some((status, _)) = build.as_ref().filter(|(status, _)| !status.success()) {
-            return Ok(Outcome::BuildFailed(*status));
+        match build {
+            Some((status, _)) if !status.success() => Ok(Outcome::BuildFailed(status)),
+            _ if self.tool != Tool::Accview => self.run_under_tool(console),
+            _ => self.record(console, build.map(|(_, facts)| facts), baseline_s),
         }
-        let executable = find_program(program)?;
-        let folder = self.folder.clone().map_or_else(history::new_folder, Ok)?;
+    }
+
+    /// Refuses what cannot work, before anything is built.
+    pub fn check(&self) -> Result<()> {
+        self.settings.options()?;
+        ensure!(!self.command.is_empty(), "there is no program to run; name it after `--`");
+        let control = self.control;
+        ensure!(
+            control.trace_mb.is_none() || control.throttle_s.is_none(),
+            "a trace needs every call's time, so choose between --trace and --throttle"
+        );
+        ensure!(
+            self.baselines == 0 || self.build.is_some(),
+            "a baseline is built without timers, so it needs --build or source files"
+        );
+        ensure!(
+            self.baselines == 0 || self.launch.is_none(),
+            "a baseline needs one accview for all ranks, as in `accview run --baseline -- mpirun ...`"
+        );
+        if self.needs_openacc {
+            application::Application::of(self).check_openacc()?;
+        }
+        match self.tool {
+            Tool::Accview => Builder::native()?.collector().map(drop),
+            _ => self.check_tool(),
+        }
+    }
+
+    fn record(&self, console: &Console, build: Option<BuildFacts>, baseline_s: Vec<f64>) -> Result<Outcome> {
+        let (program, collector) = (&self.command[0], Builder::native()?.collector()?);
+        find_program(program)?;
+        let executable = self.executable();
+        let folder = self.folder.clone().map_or_else(|| history::new_folder("run"), Ok)?;
         let words = self.command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
         let mut recording = Recording::start_rank(&folder, words, &std::env::current_dir()?, self.launch)?;
-        recording.info.control = self.control;
-        let (build, is_first_rank) =
-            (build.map(|(_, facts)| facts), self.launch.is_none_or(|it| it.rank == 0));
+        (recording.info.control, recording.info.baseline_s) = (self.control, baseline_s);
+        let is_first_rank = self.launch.is_none_or(|it| it.rank == 0);
         let mut survey = Survey::default();
         if let Some(build) = build.as_ref().filter(|_| is_first_rank) {
             console.tell(Event::Checking);
@@ -99,7 +150,13 @@ impl Job {
         if is_first_rank {
             recording.wait_for_ranks();
             let profile = Profile::read(&folder).unwrap_or_default();
-            diagnosis::annotate(&mut recording.info, &profile, build.as_ref(), &executable);
+            diagnosis::annotate(
+                &mut recording.info,
+                &profile,
+                build.as_ref(),
+                &executable,
+                &self.command[self.program_position()].to_string_lossy(),
+            );
             let files = profile.regions.iter().filter_map(|region| region.file.as_deref());
             saved = survey.extend(&recording.info, &folder, files).and(profile.save_sources(&folder));
         }

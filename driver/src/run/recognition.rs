@@ -6,21 +6,29 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 
 use super::Job;
-use crate::config::Config;
+use crate::config::{Config, RunSettings};
 
 impl Job {
     /// The job under `[run]` in the nearest `accinst.toml`, whose folder becomes the working directory.
     pub fn configured() -> Result<Job> {
-        let Some((path, run)) = Config::nearest_run()? else {
+        let Some((path, RunSettings { command: Some(command), build, .. })) = Config::nearest_run()? else {
             bail!("there is nothing to run; {}", suggestion())
         };
         let folder = path.parent().expect("a file is in a folder");
         std::env::set_current_dir(folder).with_context(|| format!("cannot enter {}", folder.display()))?;
-        let command = run.command.words().with_context(|| format!("cannot use {}", path.display()))?;
-        let mut job = Job { build: run.build, command, ..Job::default() };
-        (job.control.delay_s, job.control.duration_s) = (run.delay, run.duration);
-        job.control.throttle_s = run.throttle.then_some(Job::TINY_S);
-        Ok(job)
+        let command = command.words().with_context(|| format!("cannot use {}", path.display()))?;
+        Ok(Job { build, command, ..Job::default() })
+    }
+
+    /// Takes how to measure from `[run]` in the nearest `accinst.toml`.
+    pub fn measure_as_configured(&mut self) -> Result<()> {
+        let run = Config::nearest_run()?.map(|(_, run)| run).unwrap_or_default();
+        (self.control.delay_s, self.control.duration_s) = (run.delay, run.duration);
+        self.control.throttle_s = run.throttle.then_some(Job::TINY_S);
+        self.control.trace_mb = run.trace.then_some(run.trace_limit.unwrap_or(Job::TRACE_MB));
+        (self.tool, self.tool_options, self.needs_openacc) =
+            (run.tool.unwrap_or_default(), run.tool_options, run.openacc);
+        Ok(())
     }
 }
 

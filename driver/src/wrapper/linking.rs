@@ -12,7 +12,7 @@ use crate::arguments::Invocation;
 use crate::cache;
 use crate::toolchain::unwrapped;
 
-fn contains_any(path: &Path, needles: &[&str]) -> bool {
+pub(crate) fn contains_any(path: &Path, needles: &[&str]) -> bool {
     // SAFETY: a build does not change the inputs of a link while the link runs.
     let mapping = File::open(path).and_then(|file| unsafe { Mmap::map(&file) });
     mapping.is_ok_and(|bytes| needles.iter().any(|needle| bytes.contains_str(needle)))

@@ -15,7 +15,7 @@ use accinst_instrumentor::{Plan, Status, is_instrumented};
 use accinst_profile::Untimed;
 use anyhow::{Context, Result, anyhow};
 use attempt::Attempts;
-pub(crate) use linking::{calls_timers, is_static_program};
+pub(crate) use linking::{calls_timers, contains_any, is_static_program};
 use staging::{IncludePath, Staging};
 
 use crate::Settings;
@@ -96,7 +96,7 @@ impl Compiler<'_> {
             extra.push(joined("-Wl,", &builder.libraries()?.join("probes-fortran.o")));
             extra.extend(builder.link_flags()?);
         }
-        let mut step = summarise(&project, &plans, family);
+        let mut step = summarise(&project, &plans);
         step.timed += usize::from(has_timers_already);
         step.plain_objects = if is_link { linking::plain_objects(invocation) } else { Vec::new() };
         step.log();
@@ -165,7 +165,7 @@ fn note_failure(file: &str, cause: &str) {
     Note { file: file.to_owned(), skipped: Vec::new(), failure: Some(cause.to_owned()) }.save();
 }
 
-fn summarise(project: &Project, plans: &[Plan], family: Family) -> Step {
+fn summarise(project: &Project, plans: &[Plan]) -> Step {
     let entries = plans.iter().flat_map(|plan| &plan.entries);
     let ignored = plans.iter().flat_map(|plan| &plan.ignored_models);
     let with_directives = project
@@ -177,7 +177,7 @@ fn summarise(project: &Project, plans: &[Plan], family: Family) -> Step {
     Step {
         files: with_directives.map(|(_, (file, _))| file.name.clone()).collect(),
         timed: entries.filter(|entry| entry.status == Status::Timed).count(),
-        missing_flags: ignored.map(|&model| family.flag_for(model).to_owned()).collect(),
+        missing_flags: ignored.map(|&model| toolchain::usual_flag(model).to_owned()).collect(),
         ..Step::default()
     }
 }

@@ -36,6 +36,14 @@ static int64_t tick_at(const char *variable, int64_t otherwise) {
     return tick > -2 * RUNNING ? tick : -2 * RUNNING;
 }
 
+int64_t calendar_time(int64_t tick) {
+    struct timespec now;
+    double rate = ticks_per_second();
+    int64_t ago = (uses_cycle_counter ? cycles() : nanoseconds()) - tick;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec - (int64_t)((double)ago * 1e9 / rate);
+}
+
 /* Of several tries, the quickest is the one that no interrupt came between. */
 static struct reading read_both(void) {
     struct reading best = {0, 0};

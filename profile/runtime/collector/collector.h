@@ -28,6 +28,9 @@ struct region {
     bool is_launch;
     /* What its directive is. */
     bool is_parallel, is_task, is_target, is_openacc;
+    bool is_command;
+    /* The address that it was last found by: a nameless task's function, or an argument's name. */
+    const void *address;
     char name[];
 };
 
@@ -60,6 +63,12 @@ struct thread {
     /* The memory of a task that has ended, for the next. */
     struct task *spare_task;
     struct region *by_address[NAME_CACHE_SIZE];
+    struct {
+        uint64_t *chunk, *next, *end;
+        int64_t last_tick;
+        /* Set once the trace has no more room. */
+        struct record *dropped;
+    } trace;
     /* Takes the figures that the file has no room for. */
     struct record overflow;
 };
@@ -74,6 +83,8 @@ int64_t nanoseconds(void);
 /* Outside these two ticks the clock stands still, and nothing is counted. */
 extern int64_t window_start, window_end;
 int64_t nanoseconds_in_window(void);
+/* In nanoseconds since 1970, for a tick that is not long ago. */
+int64_t calendar_time(int64_t tick);
 
 static inline bool is_in_window(int64_t tick) { return tick > window_start && tick < window_end; }
 
@@ -91,10 +102,21 @@ static inline int64_t cycles(void) {
 
 static inline int64_t ticks(void) { return LIKELY(uses_cycle_counter) ? cycles() : nanoseconds_in_window(); }
 
-static inline bool is_measuring(void) { return LIKELY(uses_cycle_counter) || is_in_window(ticks()); }
+/* timers.c. While the program has paused, nothing new is timed or counted. */
+extern _Atomic bool is_paused;
+
+static inline bool is_measuring(void) { return !is_paused && (LIKELY(uses_cycle_counter) || is_in_window(ticks())); }
 
 /* names.c */
 struct region *find_region(const char *name);
+/* The same, but quicker for a name that the thread has seen at that address. */
+struct region *region_named(struct thread *thread, const char *name);
+struct region *region_of_function(struct thread *thread, const void *function);
+
+static inline struct region **cached_region(struct thread *thread, const void *address) {
+    return &thread->by_address[((uintptr_t)address * 0x9e3779b97f4a7c15u >> 32) % NAME_CACHE_SIZE];
+}
+
 /* These need `store_lock`. The first returns 0 when the file has no room. */
 uint32_t name_record(struct region *region);
 void forget_name_records(void);
@@ -103,7 +125,10 @@ void forget_name_records(void);
 extern pthread_mutex_t store_lock;
 /* Null until the first record is taken. */
 extern struct header *header;
+extern char trace_path[];
 void set_flag(enum flag flag);
+/* Gives a file blocks for so many bytes from an offset, or with no file checks that it may. Returns an errno, or 0. */
+int allocate_blocks(int file, size_t offset, size_t length);
 /* The rest need `store_lock`. This returns null when the file has no room, which it has then reported. */
 struct record *take_records(size_t count);
 uint32_t record_index(const struct record *record);
@@ -126,8 +151,11 @@ extern int64_t throttle_below;
 /* Starts timing the top frame, if throttling has left it untimed. */
 void time_top_frame(struct thread *thread);
 
+/* values.c */
+void sample(struct region *name, enum source source, double value);
+
 /* tree.c */
-/* `quick_thread` is the same, but null unless the clock is the cycle counter and nothing is throttled. */
+/* `quick_thread` is the same, but null unless the clock is the cycle counter and nothing is throttled or traced. */
 extern THREAD_LOCAL struct thread *current_thread, *quick_thread;
 /* Each returns null when memory is short. */
 struct thread *adopt_thread(void);

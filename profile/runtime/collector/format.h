@@ -25,6 +25,10 @@ enum flag {
     FLAG_SPAN_IS_UNKNOWN = 4,
     /* The OpenMP runtime has no device for `target` constructs. */
     FLAG_NO_TARGET_DEVICE = 8,
+    /* The program paused the measurement. */
+    FLAG_WAS_PAUSED = 16,
+    /* A task was stopped by another thread than the one that ran it. */
+    FLAG_FOREIGN_STOP = 32,
 };
 
 struct header {
@@ -52,7 +56,8 @@ struct header {
     volatile int64_t span;
     /* How many ticks it takes to read the clock. */
     double clock_cost;
-    uint64_t reserved;
+    /* `started`, in nanoseconds since 1970. */
+    int64_t started_on_calendar;
     char host[128];
 };
 
@@ -74,7 +79,15 @@ enum kind {
     KIND_DEVICE,
     /* `link` is the direction. */
     KIND_TRANSFERS,
+    /* `link` is where the values come from. */
+    KIND_COUNTER,
+    /* `amount` is the name record of its value. */
+    KIND_METADATA,
+    /* The events that a thread's trace had no room for. `link` is the errno. */
+    KIND_DROPPED,
 };
+
+enum source { FROM_COUNTER, FROM_PARAMETER, FROM_ARGUMENT, FROM_MARK };
 
 enum direction { TO_DEVICE, FROM_DEVICE };
 
@@ -109,9 +122,43 @@ struct record {
         struct {
             volatile int64_t count, timed, time, bytes, repeated_bytes;
         } transfers;
+        struct {
+            volatile int64_t count;
+            volatile double sum, least, most, sum_of_squares;
+        } counter;
+        struct {
+            volatile int64_t count, since;
+        } dropped;
     };
 };
 
 _Static_assert(sizeof(struct record) == 64 && sizeof(struct header) == 4 * 64, "the reader assumes these sizes");
+
+/* A trace is a file of chunks beside the profile. A chunk belongs to one thread, and is a whole number of units. It
+ * holds 64-bit words, up to the first that is 0. An event's first word is written after the others, and has, from its
+ * lowest bit: the event (4 bits), how many words follow (4), a name record (24), and the ticks since the last (32). */
+enum { TRACE_UNIT = 64 << 10, MOST_EVENT_WORDS = 15 };
+
+enum event {
+    /* A chunk starts with this. In place of a name it has its units, and in place of ticks its thread. */
+    EVENT_CHUNK = 1,
+    /* The tick that the next events count from. */
+    EVENT_TIME,
+    EVENT_ENTER,
+    EVENT_LEAVE,
+    /* These two are also ended by EVENT_LEAVE. The first has the task's id, and the second is a worker's part of a
+     * parallel region. */
+    EVENT_RUN_TASK,
+    EVENT_SHARE,
+    /* The ids of a parent and of its child. */
+    EVENT_PARENT,
+    /* A task's id, the argument's type, and its value or its text. */
+    EVENT_ARGUMENT,
+    /* A double. */
+    EVENT_SAMPLE,
+    EVENT_MARK,
+    /* The end of a transfer, with the tick of its start. */
+    EVENT_TRANSFER,
+};
 
 #endif

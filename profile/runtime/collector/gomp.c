@@ -53,8 +53,9 @@ static void begin(struct parallel *parallel, const struct gomp *gomp, body **fun
 #define CHUNKED_LOOP(name)                                                            \
     PARALLEL(name, (TEAM, long start, long end, long step, long chunk, unsigned flags), \
              (function, data, threads, start, end, step, chunk, flags))
-#define RUNTIME_LOOP(name) \
-    PARALLEL(name, (TEAM, long start, long end, long step, unsigned flags), (function, data, threads, start, end, step, flags))
+#define RUNTIME_LOOP(name)                                                                                             \
+    PARALLEL(name, (TEAM, long start, long end, long step, unsigned flags),                                            \
+             (function, data, threads, start, end, step, flags))
 
 PARALLEL(GOMP_parallel, (TEAM, unsigned flags), (function, data, threads, flags))
 PARALLEL(GOMP_parallel_sections, (TEAM, unsigned count, unsigned flags), (function, data, threads, count, flags))
@@ -133,8 +134,10 @@ static __attribute__((noinline)) void run_task(void *data, size_t slot) {
 #define SIXTY_FOUR(X, n) SIXTEEN(X, n##0) SIXTEEN(X, n##1) SIXTEEN(X, n##2) SIXTEEN(X, n##3)
 /* The argument is four digits in base 4, after a 1 that keeps it from being octal. */
 #define EACH_SLOT(X) SIXTY_FOUR(X, 10) SIXTY_FOUR(X, 11) SIXTY_FOUR(X, 12) SIXTY_FOUR(X, 13)
-#define DEFINE_RUNNER(n) \
-    static void run_##n(void *data) { run_task(data, n % 10 + n / 10 % 10 * 4 + n / 100 % 10 * 16 + n / 1000 % 10 * 64); }
+#define DEFINE_RUNNER(n)                                                                                               \
+    static void run_##n(void *data) {                                                                                  \
+        run_task(data, n % 10 + n / 10 % 10 * 4 + n / 100 % 10 * 16 + n / 1000 % 10 * 64);                             \
+    }
 #define LIST_RUNNER(n) run_##n,
 EACH_SLOT(DEFINE_RUNNER)
 static body *const runners[MOST_BODIES] = {EACH_SLOT(LIST_RUNNER)};
@@ -193,6 +196,7 @@ static void note_data_construct(unsigned flags) {
     if (current_thread && flags & NOWAIT) note_construct((struct construct){.is_deferred = true});
 }
 
-#define TARGET_DATA(name) \
-    AROUND(name, (int device, MAPS), (device, count, addresses, sizes, kinds, flags, depend), note_data_construct(flags), (void)0)
+#define TARGET_DATA(name)                                                                                              \
+    AROUND(name, (int device, MAPS), (device, count, addresses, sizes, kinds, flags, depend),                          \
+           note_data_construct(flags), (void)0)
 GOMP_TARGET_DATA(TARGET_DATA)

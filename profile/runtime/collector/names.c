@@ -1,6 +1,8 @@
 /* The regions, by name. */
 #define _GNU_SOURCE
+#include <dlfcn.h>
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -43,6 +45,27 @@ struct region *find_region(const char *name) {
     pthread_mutex_unlock(&store_lock);
     errno = saved_errno;
     return region;
+}
+
+struct region *region_named(struct thread *thread, const char *name) {
+    struct region **cached = cached_region(thread, name);
+    if (!*cached || strcmp((*cached)->name, name) != 0) *cached = find_region(name);
+    return *cached;
+}
+
+/* A function that is not exported is named by its offset, which addr2line takes. */
+struct region *region_of_function(struct thread *thread, const void *function) {
+    struct region **cached = cached_region(thread, function);
+    if (*cached && function && (*cached)->address == function) return *cached;
+    char name[200] = "unnamed task";
+    Dl_info found;
+    if (function && dladdr(function, &found)) {
+        size_t offset = (size_t)((const char *)function - (const char *)found.dli_fbase);
+        if (found.dli_sname) snprintf(name, sizeof name, "%s", found.dli_sname);
+        else snprintf(name, sizeof name, "task at %s+%#zx", basename(found.dli_fname), offset);
+    }
+    if ((*cached = find_region(name))) (*cached)->address = function;
+    return *cached;
 }
 
 uint32_t name_record(struct region *region) {

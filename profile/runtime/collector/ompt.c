@@ -125,7 +125,8 @@ static void on_task_create(data *creator, const void *frame, data *task, int fla
 static void on_task_schedule(data *prior, int status, data *next) {
     enum { EARLY_FULFILL = 5, LATE_FULFILL = 6 };
     if (!next || status == EARLY_FULFILL || status == LATE_FULFILL) return;
-    uintptr_t own = context.deferred_target ? (uintptr_t)context.deferred_target | IS_TARGET : (uintptr_t)context.strand;
+    uintptr_t own =
+        context.deferred_target ? (uintptr_t)context.deferred_target | IS_TARGET : (uintptr_t)context.strand;
     if (prior) prior->value = own | context.wait;
     void *pointer = (void *)(uintptr_t)(next->value & ~(uint64_t)(WAIT_BITS | IS_TARGET));
     context.deferred_target = next->value & IS_TARGET ? pointer : NULL;

@@ -5,7 +5,7 @@
 
 #include "devices.h"
 
-enum event {
+enum acc_event {
     ENTER_DATA_START = 10,
     EXIT_DATA_START = 12,
     UPDATE_START = 14,
@@ -18,13 +18,13 @@ enum event {
 enum { DEVICE_HOST = 2, ASYNC_SYNC = -2 };
 
 struct profile_info {
-    enum event event;
+    enum acc_event event;
     int valid_bytes, version, device_type, device_number, thread;
     ssize_t async;
 };
 
 struct data_info {
-    enum event event;
+    enum acc_event event;
     int valid_bytes, parent_construct, is_implicit;
     void *tool_info;
     const char *variable;
@@ -33,7 +33,7 @@ struct data_info {
 };
 
 typedef void callback(const struct profile_info *, const struct data_info *, void *);
-typedef void registrar(enum event, callback *, int);
+typedef void registrar(enum acc_event, callback *, int);
 
 /* libgomp tells of none of the program's transfers, only of its own block of arguments. */
 static bool tells_of_transfers;
@@ -48,8 +48,8 @@ static void on_event(const struct profile_info *info, const struct data_info *da
     case ENQUEUE_UPLOAD_START:
     case ENQUEUE_DOWNLOAD_START:
         if (tells_of_transfers)
-            note_transfer(info->event == ENQUEUE_UPLOAD_START ? TO_DEVICE : FROM_DEVICE, data->host_address, data->bytes,
-                          NOT_TIMED);
+            note_transfer(info->event == ENQUEUE_UPLOAD_START ? TO_DEVICE : FROM_DEVICE, data->host_address,
+                          data->bytes, NOT_TIMED);
         break;
     default:
         note_construct((struct construct){.is_on_host = is_on_host && info->event == COMPUTE_CONSTRUCT_START,
@@ -69,7 +69,8 @@ EXPORT void acc_register_library(registrar *add, void *remove, void *look_up) {
     (void)remove, (void)look_up;
     if (atomic_flag_test_and_set(&is_registered)) return;
     tells_of_transfers = !is_in_libgomp(add);
-    for (int event = ENTER_DATA_START; event <= ENQUEUE_DOWNLOAD_START; event += 2) add((enum event)event, on_event, 0);
+    for (int event = ENTER_DATA_START; event <= ENQUEUE_DOWNLOAD_START; event += 2)
+        add((enum acc_event)event, on_event, 0);
 }
 
 /* libgomp does not look for `acc_register_library` in a preloaded library. */

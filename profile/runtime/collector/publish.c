@@ -23,7 +23,8 @@ static int write_records(int file) {
     size_t total = header->records * sizeof(struct record) / sizeof *words;
     for (size_t done = 0; done < total; done += capacity) {
         size_t count = total - done < capacity ? total - done : capacity;
-        for (size_t at = 0; at < count; at++) buffer[at] = atomic_load_explicit(&words[done + at], memory_order_acquire);
+        for (size_t at = 0; at < count; at++)
+            buffer[at] = atomic_load_explicit(&words[done + at], memory_order_acquire);
         ssize_t written = write(file, buffer, count * sizeof *buffer);
         if (written != (ssize_t)(count * sizeof *buffer)) return written < 0 ? errno : ENOSPC;
     }

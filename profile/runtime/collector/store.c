@@ -17,7 +17,8 @@ enum { GROWTH = 64 << 10, DEFAULT_LIMIT_KB = 256 << 10 };
 
 pthread_mutex_t store_lock = PTHREAD_MUTEX_INITIALIZER;
 struct header *header;
-static char folder[PATH_MAX], path[PATH_MAX + 160], host[sizeof header->host];
+char trace_path[PATH_MAX + 160];
+static char run_folder[PATH_MAX], folder[PATH_MAX], path[PATH_MAX + 160], host[sizeof header->host];
 static size_t size, limit;
 static uint64_t rank;
 static bool has_failed, is_remote;
@@ -29,6 +30,7 @@ static __attribute__((constructor)) void read_settings(void) {
     if (limit) return;
     gethostname(host, sizeof host - 1);
     is_remote = home && strcmp(home, host) != 0;
+    snprintf(run_folder, sizeof run_folder, "%s", named ? named : ".");
     if (local && *local && !is_remote) named = local;
     snprintf(folder, sizeof folder, "%s", named ? named : ".");
     limit = (size_t)(kilobytes && atol(kilobytes) > 0 ? atol(kilobytes) : DEFAULT_LIMIT_KB) << 10;
@@ -61,18 +63,21 @@ void report_loss(int error) {
     if (write(STDERR_FILENO, text, (size_t)length) < 0) {}
 }
 
-/* Blocks are allocated before they are touched, because a full disk would otherwise kill the program with
- * SIGBUS. The file is opened anew each time, because the program may close or reuse any descriptor. */
+/* Blocks are allocated before they are touched, because a full disk would otherwise kill the program with SIGBUS. */
+int allocate_blocks(int file, size_t offset, size_t length) {
+    struct rlimit file_limit;
+    if (getrlimit(RLIMIT_FSIZE, &file_limit) == 0 && offset + length > file_limit.rlim_cur) return EFBIG;
+    return file < 0 ? 0 : posix_fallocate(file, (off_t)offset, (off_t)length);
+}
+
+/* The file is opened anew each time, because the program may close or reuse any descriptor. */
 static int extend(size_t needed) {
     size_t wanted = (needed + GROWTH - 1) / GROWTH * GROWTH;
-    struct rlimit file_limit;
     if (needed > limit) return ENOBUFS;
-    if (getrlimit(RLIMIT_FSIZE, &file_limit) == 0 && wanted > file_limit.rlim_cur) return EFBIG;
-    if (is_remote) return size = wanted < limit ? wanted : limit, 0;
-    int file = open(path, O_RDWR | O_CLOEXEC);
-    if (file < 0) return errno;
-    int error = posix_fallocate(file, (off_t)size, (off_t)(wanted - size));
-    close(file);
+    int file = is_remote ? -1 : open(path, O_RDWR | O_CLOEXEC);
+    if (file < 0 && !is_remote) return errno;
+    int error = allocate_blocks(file, size, wanted - size);
+    if (file >= 0) close(file);
     if (!error) size = wanted < limit ? wanted : limit;
     return error;
 }
@@ -83,6 +88,7 @@ static int create(void) {
     /* A process that calls exec keeps its id. */
     for (int serial = 0; file < 0; serial++) {
         snprintf(path, sizeof path, "%s/%.100s-%ld-%d.profile", folder, host, (long)getpid(), serial);
+        snprintf(trace_path, sizeof trace_path, "%s/%.100s-%ld-%d.trace", run_folder, host, (long)getpid(), serial);
         file = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
         if (file < 0 && errno != EEXIST) return errno;
     }
@@ -101,6 +107,7 @@ static int create(void) {
     header->clock = uses_cycle_counter ? CLOCK_CYCLES : CLOCK_NANOSECONDS;
     header->ticks_per_second = ticks_per_second();
     header->started = ticks();
+    header->started_on_calendar = calendar_time(header->started);
     header->records = sizeof *header / sizeof(struct record);
     header->rank = rank;
     header->until = window_end;

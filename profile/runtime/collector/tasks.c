@@ -8,9 +8,10 @@
 #include <string.h>
 
 #include "teams.h"
+#include "trace.h"
 
 struct task {
-    uint64_t id;
+    struct task_identity identity;
     /* The thread whose stack it is on, if any, and its place there. */
     struct thread *thread;
     ptrdiff_t depth;
@@ -19,6 +20,8 @@ struct task {
     int64_t running_since;
     int64_t time_on_stacks;
     bool is_counted;
+    /* Whether it was running when another task started on its thread, and runs again when that one leaves. */
+    bool is_interrupted;
     /* What its thread ran before it, and the creator that cannot go on until it has ended. */
     struct strand *below, *waiter;
     struct join *siblings;
@@ -31,12 +34,6 @@ struct task {
 
 EXPORT void tasktimer_initialize_impl(void) {}
 
-static struct region *region_named(struct thread *thread, const char *name) {
-    struct region **cached = &thread->by_address[((uintptr_t)name * 0x9e3779b97f4a7c15u >> 32) % NAME_CACHE_SIZE];
-    if (!*cached || strcmp((*cached)->name, name) != 0) *cached = find_region(name);
-    return *cached;
-}
-
 static struct task *task_of(struct strand *strand) {
     return strand && strand->region ? (struct task *)((char *)strand - offsetof(struct task, strand)) : NULL;
 }
@@ -47,9 +44,12 @@ static void count_edge(struct thread *thread, struct task *task, enum kind kind,
 
 static void await(struct thread *thread, struct task *task, const uint64_t *ids, uint64_t count) {
     const struct task *creator = task_of(current_strand());
-    for (uint64_t at = 0; at < count; at++) {
+    for (uint64_t at = 0; ids && at < count; at++) {
+        if (is_tracing) trace(thread, EVENT_PARENT, NULL, ticks(), (uint64_t[]){ids[at], task->identity.id}, 2);
         /* An untied task that has paused is no longer the one that the probes know as running. */
-        if ((creator && ids[at] == creator->id) || (task->strand.region->is_task && ids[at] & INDEPENDENT_TASK)) continue;
+        if ((creator && ids[at] == creator->identity.id) ||
+            (task->strand.region->is_task && ids[at] & INDEPENDENT_TASK))
+            continue;
         struct milestone **awaited = realloc(task->awaited, (task->awaited_count + 1) * sizeof *awaited);
         struct milestone *milestone = awaited ? find_milestone(ids[at]) : NULL;
         if (awaited) task->awaited = awaited;
@@ -88,9 +88,9 @@ static void descend(struct thread *thread, struct task *task, struct region *reg
 
 EXPORT void *tasktimer_create_impl(void *function, const char *name, uint64_t id, const uint64_t *parents,
                                    uint64_t count) {
-    (void)function;
     struct thread *thread = this_thread();
-    struct region *region = thread ? region_named(thread, name ? name : "unnamed task") : NULL;
+    if (!thread || is_paused) return NULL;
+    struct region *region = name ? region_named(thread, name) : region_of_function(thread, function);
     struct edge *edge = region && !region->is_launch ? find_edge(thread, thread->root, region) : NULL;
     if (!edge) return NULL;
     bool is_counted = is_measuring();
@@ -100,7 +100,7 @@ EXPORT void *tasktimer_create_impl(void *function, const char *name, uint64_t id
     thread->spare_task = NULL;
     if (task) {
         memset(task, 0, offsetof(struct task, strand));
-        task->id = id;
+        task->identity = (struct task_identity){id, region};
         task->is_counted = is_counted;
         descend(thread, task, region);
         await(thread, task, parents, count);
@@ -126,13 +126,30 @@ EXPORT void tasktimer_add_parents_impl(void *task, const uint64_t *ids, uint64_t
     errno = saved_errno;
 }
 
-EXPORT void tasktimer_add_children_impl(void *task, const uint64_t *ids, uint64_t count) {
-    (void)ids;
-    if (task && count) set_flag(FLAG_SPAN_IS_SHORT);
+/* The children have their paths already, so the edges only show. */
+EXPORT void tasktimer_add_children_impl(void *pointer, const uint64_t *ids, uint64_t count) {
+    struct task *task = pointer;
+    for (uint64_t at = 0; task && ids && at < count && this_thread(); at++) {
+        set_flag(FLAG_SPAN_IS_SHORT);
+        if (is_tracing) trace(current_thread, EVENT_PARENT, NULL, ticks(), (uint64_t[]){task->identity.id, ids[at]}, 2);
+        struct milestone *child = find_milestone(ids[at]);
+        if (!child) continue;
+        record_for(current_thread, child->region, KIND_PREDECESSOR, task->strand.region->record)->amount++;
+        release_milestone(child);
+    }
 }
 
-EXPORT void tasktimer_mark_impl(const char *label) {
-    if (label && strcmp(label, LOST_EDGES_MARK) == 0) set_flag(FLAG_SPAN_IS_SHORT);
+static void stop_clock(struct task *task, int64_t now) {
+    if (task->running_since) {
+        task->tally->task_work += now - task->running_since;
+        advance_strand(&task->strand, now);
+    }
+    task->strand.counted_until = task->running_since = 0;
+}
+
+static void start_clock(struct task *task, int64_t now) {
+    task->strand.counted_until = task->running_since = now;
+    task->is_interrupted = false;
 }
 
 static void run(struct task *task, bool is_first) {
@@ -140,7 +157,7 @@ static void run(struct task *task, bool is_first) {
     if (!task || !thread) return;
     if (task->awaited_count) follow_awaited(task);
     if (task->thread) {
-        task->strand.counted_until = task->running_since = ticks();
+        if (!task->running_since) start_clock(task, ticks());
         return;
     }
     struct edge *edge = thread->top != thread->last || grow_stack(thread)
@@ -155,10 +172,14 @@ static void run(struct task *task, bool is_first) {
     task->thread = thread;
     task->tally = edge->tally;
     time_top_frame(thread);
-    int64_t now = task->strand.counted_until = task->running_since = ticks();
+    int64_t now = ticks();
+    struct task *below = task_of(task->below);
+    if (below && below->running_since) stop_clock(below, now), below->is_interrupted = true;
+    start_clock(task, now);
     edge->node->calls += is_first && is_in_window(now);
     push(thread, edge, now);
     task->depth = thread->top - thread->base;
+    if (is_tracing) trace(thread, EVENT_RUN_TASK, edge->region, now, &task->identity.id, 1);
 }
 
 EXPORT void tasktimer_start_impl(void *task, struct execution_space *space) { (void)space, run(task, true); }
@@ -167,26 +188,55 @@ EXPORT void tasktimer_resume_impl(void *task, struct execution_space *space) { (
 /* A task that yields with a timer running inside it, as in a taskwait, stays on the stack. */
 EXPORT void tasktimer_yield_impl(void *pointer) {
     struct task *task = pointer;
-    if (!task || !task->thread || task->thread != current_thread) return;
-    int64_t now = ticks();
-    if (task->running_since) {
-        task->tally->task_work += now - task->running_since;
-        advance_strand(&task->strand, now);
+    if (!task || !task->thread) return;
+    if (task->thread != current_thread) {
+        set_flag(FLAG_FOREIGN_STOP);
+        return;
     }
-    task->strand.counted_until = task->running_since = 0;
-    if (task->thread->top - task->thread->base == task->depth) {
-        task->time_on_stacks += pop(task->thread, now);
-        task->thread = NULL;
-        /* Where the runtime tells which task a thread runs, that goes on even while the timer has paused. */
-        if (context.strand == &task->strand && task->below != &unseen_task) context.strand = task->below;
+    int64_t now = ticks();
+    stop_clock(task, now);
+    task->is_interrupted = false;
+    if (task->milestone && !task->strand.region->is_task) offer_path(&task->milestone->end, &task->strand.path);
+    if (task->thread->top - task->thread->base != task->depth) return;
+    trace_top(task->thread, EVENT_LEAVE, now);
+    task->time_on_stacks += pop(task->thread, now);
+    task->thread = NULL;
+    /* Where the runtime tells which task a thread runs, that goes on even while the timer has paused. */
+    if (context.strand == &task->strand && task->below != &unseen_task) context.strand = task->below;
+    struct task *below = task_of(task->below);
+    if (below && below->is_interrupted) start_clock(below, now);
+}
+
+/* Takes a task from under the tasks and timers that overlap it. Only the top frame has exclusive time running. */
+static void pull_out(struct task *task) {
+    struct thread *thread = task->thread;
+    struct frame *frame = thread->base + task->depth;
+    int64_t now = ticks();
+    task->thread = NULL;
+    if (frame > thread->top || frame->tally != task->tally) return;
+    if (is_tracing) trace(thread, EVENT_LEAVE, frame->region, now, &task->identity.id, 1);
+    task->time_on_stacks += now - llabs(frame->started);
+    struct frame *heir = frame + 1;
+    while (heir <= thread->top && heir->tally != frame->tally) heir++;
+    /* Another task of its kind keeps their inclusive time running, and adds it up when it leaves. */
+    if (frame->started > 0 && heir <= thread->top) heir->started = -heir->started;
+    else if (frame->started > 0) frame->tally->inclusive += now;
+    memmove(frame, frame + 1, (size_t)(thread->top-- - frame) * sizeof *frame);
+    for (struct task *above = task_of(context.strand); above && above != task; above = task_of(above->below)) {
+        above->depth--;
+        if (above->below != &task->strand) continue;
+        above->below = task->below;
+        break;
     }
 }
 
 EXPORT void tasktimer_stop_impl(void *pointer) {
     struct task *task = pointer;
-    if (!task || !task->thread || task->thread != current_thread) return;
+    if (!task || !task->thread) return;
     tasktimer_yield_impl(task);
-    if (!task->thread && task->is_counted && is_measuring()) note_duration(task->tally, task->time_on_stacks);
+    if (task->thread && task->thread != current_thread) return;
+    if (task->thread) pull_out(task);
+    if (task->is_counted && is_measuring()) note_duration(task->tally, task->time_on_stacks);
     if (context.strand == &task->strand) context.strand = task->below;
     const struct path *path = &task->strand.path;
     offer_path(task->siblings, path);
@@ -202,7 +252,9 @@ EXPORT void tasktimer_stop_impl(void *pointer) {
 
 EXPORT void tasktimer_destroy_impl(void *pointer) {
     struct task *task = pointer;
-    if (!task) return;
+    if (task && task->thread) tasktimer_stop_impl(task);
+    /* Another thread's stack still points to it. */
+    if (!task || task->thread) return;
     int saved_errno = errno;
     if (context.new_task == task) context.new_task = NULL;
     if (context.strand == &task->strand) context.strand = task->below;

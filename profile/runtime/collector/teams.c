@@ -1,6 +1,8 @@
 /* Each thread's busy and waiting time in a team. */
 #include "teams.h"
 
+#include "trace.h"
+
 THREAD_LOCAL struct context context;
 struct strand unseen_task;
 static THREAD_LOCAL struct strand initial_task;
@@ -44,7 +46,8 @@ void open_team(struct team *team) {
     time_top_frame(thread);
     const struct frame *top = thread->top;
     /* In recursion the outermost team holds the time. */
-    if (top->region->is_parallel && top->started > 0 && top->region != context.region) {
+    if (top->region->is_parallel && top->started > 0 && top->region != context.region &&
+        top->tally != &thread->overflow) {
         team->region = top->region;
         team->started = top->started;
     }
@@ -59,6 +62,7 @@ void join_team(struct team *team, struct strand *strand, unsigned number, unsign
     strand->other_barrier = &team->barriers[1];
     if (number > 0) context = (struct context){0};
     context.strand = strand;
+    context.is_traced_share = false;
     context.depth = depth_of(thread);
     if (number > 0 && thread && !context.depth)
         thread->base->node =
@@ -67,13 +71,17 @@ void join_team(struct team *team, struct strand *strand, unsigned number, unsign
     context.region = team->region;
     context.member = record_for(thread, team->region, KIND_MEMBER, size << 16 | number);
     if (number == 0) (team->leader = context.member)->member.elapsed -= team->started;
-    add_to_clocks(-ticks());
+    int64_t now = ticks();
+    add_to_clocks(-now);
+    context.is_traced_share = is_tracing && number > 0;
+    if (context.is_traced_share) trace(thread, EVENT_SHARE, team->region, now, NULL, 0);
 }
 
 void leave_team(struct strand *strand) {
     offer_path(strand->barrier, &strand->path);
     release_join(strand->children);
     context.strand = &unseen_task;
+    if (context.is_traced_share) trace(current_thread, EVENT_LEAVE, context.region, ticks(), NULL, 0);
     set_wait(AT_BARRIER);
 }
 

@@ -16,6 +16,8 @@ struct context {
     /* How deep its stack was when it joined its team. */
     ptrdiff_t depth;
     enum wait wait;
+    /* Whether the trace shows its part of that region, which only the first thread has a timer around. */
+    bool is_traced_share;
     /* The node that is charged with the wait. */
     struct record *waiting;
     /* Null outside all teams, and `&unseen_task` in a task that has no timer, or before that starts. */
@@ -55,7 +57,13 @@ void leave_taskwait(void);
 /* Null in a task that has no timer. */
 struct strand *current_strand(void);
 
-/* tasks.c. The runtime has been asked for a task, which its creator may have to wait for. */
+/* tasks.c. A task's handle starts with this. */
+struct task_identity {
+    uint64_t id;
+    struct region *region;
+};
+
+/* The runtime has been asked for a task, which its creator may have to wait for. */
 void note_task_kind(bool is_undeferred, bool is_final);
 
 #pragma GCC visibility pop

@@ -1,7 +1,11 @@
 /* The tool side of PerfStubs. */
+#include <stdio.h>
+
 #include "devices.h"
+#include "trace.h"
 
 int64_t throttle_below;
+_Atomic bool is_paused;
 
 /* The file is made at the first region, so that the shells and launchers that load the collector leave none. */
 EXPORT void ps_tool_initialize(void) {}
@@ -30,9 +34,14 @@ void time_top_frame(struct thread *thread) {
 static __attribute__((noinline)) void start_slowly(struct region *region) {
     struct thread *thread = this_thread();
     if (!thread || (thread->top == thread->last && !grow_stack(thread))) return;
+    time_top_frame(thread);
+    if (is_paused) {
+        /* The frame awaits the stop, and leaves the time with the one below it. */
+        push(thread, &(struct edge){NULL, region, thread->top->node, &thread->overflow}, ticks());
+        return;
+    }
     struct edge *edge = find_edge(thread, thread->top->node, region);
     if (!edge) return;
-    time_top_frame(thread);
     if (throttle_below && is_throttled(edge) && is_measuring()) {
         edge->node->calls++;
         edge->node->untimed_calls++;
@@ -42,12 +51,13 @@ static __attribute__((noinline)) void start_slowly(struct region *region) {
     int64_t now = ticks();
     edge->node->calls += is_in_window(now);
     push(thread, edge, now);
+    trace_top(thread, EVENT_ENTER, now);
 }
 
 /* The stubs never pass on a null handle. */
 EXPORT void ps_tool_timer_start(void *region) {
     struct thread *thread = quick_thread;
-    if (LIKELY(thread && thread->top != thread->last)) {
+    if (LIKELY(thread && thread->top != thread->last && !is_paused)) {
         struct record *parent = thread->top->node;
         struct edge *edge = edge_at(thread, edge_hash(parent, region));
         if (LIKELY(edge->region == region && edge->parent == parent)) {
@@ -69,6 +79,7 @@ static __attribute__((noinline)) void stop_slowly(const struct region *region) {
     if (!thread->top->started && --thread->top < frame) return;
     for (int64_t now = ticks(); thread->top >= frame;) {
         struct record *tally = thread->top->tally;
+        trace_top(thread, EVENT_LEAVE, now);
         int64_t duration = pop(thread, now);
         if (is_in_window(now) && is_in_window(now - duration)) note_duration(tally, duration);
     }
@@ -93,4 +104,41 @@ EXPORT void ps_tool_stop_string(const char *name) { stop_slowly(name ? find_regi
 
 EXPORT void ps_tool_stop_current(void) {
     if (current_thread) stop_slowly(current_thread->top->region);
+}
+
+EXPORT void ps_tool_pause_measurement(void) {
+    if (this_thread()) set_flag(FLAG_WAS_PAUSED);
+    is_paused = true;
+}
+
+EXPORT void ps_tool_resume_measurement(void) { is_paused = false; }
+
+static struct region *phase(const char *prefix, int index) {
+    char name[1024];
+    snprintf(name, sizeof name, "%.1000s [%d]", prefix ? prefix : "phase", index);
+    return find_region(name);
+}
+
+EXPORT void ps_tool_dynamic_phase_start(const char *prefix, int index) {
+    struct region *region = phase(prefix, index);
+    if (region) start_slowly(region);
+}
+
+EXPORT void ps_tool_dynamic_phase_stop(const char *prefix, int index) { stop_slowly(phase(prefix, index)); }
+
+/* TaskStubs calls a plain timer a command. */
+EXPORT void tasktimer_command_start_impl(const char *name) {
+    struct region *region = this_thread() ? region_named(current_thread, name ? name : "command") : NULL;
+    if (region && !region->is_command) region->is_command = true;
+    if (region) start_slowly(region);
+}
+
+EXPORT void tasktimer_command_stop_impl(void) {
+    if (current_thread && current_thread->top != current_thread->base && current_thread->top->region->is_command)
+        stop_slowly(current_thread->top->region);
+}
+
+/* Elsewhere the file is always up to date. */
+EXPORT void ps_tool_dump_data(void) {
+    if (*snapshot_path) publish();
 }

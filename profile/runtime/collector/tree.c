@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "teams.h"
+#include "trace.h"
 
 enum { RECORDS_IN_BATCH = 64, FIRST_EDGES = 256, FIRST_DEPTH = 32 };
 
@@ -16,7 +17,7 @@ static void release_thread(void *pointer) {
     struct thread *thread = pointer;
     if (thread != current_thread) return;
     time_top_frame(thread);
-    while (thread->top != thread->base) pop(thread, ticks());
+    for (int64_t now = ticks(); thread->top != thread->base; pop(thread, now)) trace_top(thread, EVENT_LEAVE, now);
     thread->base->node = thread->root;
     current_thread = quick_thread = NULL;
     context = (struct context){0};
@@ -37,12 +38,14 @@ static void start_afresh(void) {
     thread_count = 0;
     context = (struct context){0};
     forget_span();
+    forget_trace();
     unlock();
 }
 
 static void set_up(void) {
     const char *throttle = getenv("ACCVIEW_THROTTLE_NS");
     choose_clock();
+    choose_tracing();
     if (throttle) throttle_below = (int64_t)((double)atol(throttle) * 1e-9 * ticks_per_second());
     pthread_key_create(&thread_key, release_thread);
     pthread_atfork(lock, unlock, start_afresh);
@@ -87,7 +90,7 @@ struct thread *adopt_thread(void) {
     unlock();
     pthread_setspecific(thread_key, thread);
     errno = saved_errno;
-    quick_thread = uses_cycle_counter && !throttle_below ? thread : NULL;
+    quick_thread = uses_cycle_counter && !throttle_below && !is_tracing ? thread : NULL;
     return current_thread = thread;
 }
 

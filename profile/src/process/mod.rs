@@ -34,6 +34,7 @@ mod field {
     pub(super) const FLAGS: usize = 12;
     pub(super) const SPAN: usize = 13;
     pub(super) const CLOCK_COST: usize = 14;
+    pub(super) const STARTED_ON_CALENDAR: usize = 15;
     pub(super) const HOST: usize = 16;
 }
 
@@ -43,6 +44,8 @@ pub(crate) mod flag {
     pub(crate) const SPAN_IS_SHORT: u64 = 2;
     pub(crate) const SPAN_IS_UNKNOWN: u64 = 4;
     pub(crate) const NO_TARGET_DEVICE: u64 = 8;
+    pub(crate) const WAS_PAUSED: u64 = 16;
+    pub(crate) const FOREIGN_STOP: u64 = 32;
 }
 
 /// Times are in seconds.
@@ -62,6 +65,24 @@ pub(crate) struct Process {
     pub(crate) span: f64,
     pub(crate) clock_cost: f64,
     pub(crate) records: Records,
+    pub(crate) axis: Axis,
+}
+
+/// Places a process's ticks on the calendar, which all hosts share.
+#[derive(Clone, Copy)]
+pub(crate) struct Axis {
+    /// Its first and its last tick.
+    pub(crate) ticks: (i64, i64),
+    /// The first, in nanoseconds since 1970.
+    pub(crate) started: i64,
+    rate: f64,
+}
+
+impl Axis {
+    /// In nanoseconds since 1970.
+    pub(crate) fn time(self, tick: i64) -> i64 {
+        self.started.saturating_add((tick.saturating_sub(self.ticks.0) as f64 * 1e9 / self.rate) as i64)
+    }
 }
 
 /// The collector's lock lasts exactly as long as its process.
@@ -78,7 +99,7 @@ fn host(header: &[u64]) -> String {
     text(&header[field::HOST..HEADER_WORDS], usize::MAX).trim_end_matches('\0').to_owned()
 }
 
-fn text(words: &[u64], length: usize) -> String {
+pub(crate) fn text(words: &[u64], length: usize) -> String {
     String::from_utf8_lossy(
         &words.iter().flat_map(|word| word.to_le_bytes()).take(length).collect::<Vec<u8>>(),
     )
@@ -86,7 +107,7 @@ fn text(words: &[u64], length: usize) -> String {
 }
 
 /// Copies the first `limit` words of the file, each in one load.
-fn snapshot(file: &File, limit: usize) -> std::io::Result<Vec<u64>> {
+pub(crate) fn snapshot(file: &File, limit: usize) -> std::io::Result<Vec<u64>> {
     let mapping = MmapOptions::new().map_raw_read_only(file)?;
     // SAFETY: a mapping is page-aligned and lives until the function returns. The collector changes the words only
     // with whole stores and never shrinks the file, and a relaxed load is allowed on read-only memory.
@@ -187,6 +208,11 @@ impl Process {
             span: clock.seconds(header[field::SPAN]),
             clock_cost: if (0.0..1e-3).contains(&clock_cost) { clock_cost } else { 0.0 },
             records: raw.decode(clock, is_growing)?,
+            axis: Axis {
+                ticks: (tick(field::STARTED), clock.end),
+                started: tick(field::STARTED_ON_CALENDAR),
+                rate,
+            },
         })
     }
 }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{HEADER_WORDS, RECORD_WORDS, text};
-use crate::{Device, Transfers};
+use crate::{Counter, CounterKind, Device, Transfers};
 
 /// A time at or below this is running, and lacks the present tick.
 const RUNNING: i64 = -1_000_000;
@@ -19,6 +19,9 @@ mod kind {
     pub(super) const STEP: u32 = 7;
     pub(super) const DEVICE: u32 = 8;
     pub(super) const TRANSFERS: u32 = 9;
+    pub(super) const COUNTER: u32 = 10;
+    pub(super) const METADATA: u32 = 11;
+    pub(super) const DROPPED: u32 = 12;
 }
 
 #[derive(Default)]
@@ -33,6 +36,32 @@ pub(crate) struct Records {
     pub(crate) edges: Vec<Edge>,
     pub(crate) steps: Vec<(usize, f64)>,
     pub(crate) devices: Vec<(usize, Device)>,
+    /// By thread.
+    pub(crate) counters: Vec<(u32, Counter)>,
+    pub(crate) metadata: Vec<(usize, usize)>,
+    pub(crate) dropped: Vec<Dropped>,
+    /// The id of each name's record, by which a trace knows it.
+    pub(crate) name_ids: Vec<u32>,
+}
+
+impl Records {
+    /// For each node, its time with that of the nodes under it on its thread.
+    pub(crate) fn inclusive_times(&self) -> Vec<f64> {
+        let mut inclusive: Vec<f64> = self.nodes.iter().map(|node| node.exclusive).collect();
+        for (index, node) in self.nodes.iter().enumerate().rev().filter(|(_, node)| node.name.is_some()) {
+            node.parent.into_iter().for_each(|parent| inclusive[parent] += inclusive[index]);
+        }
+        inclusive
+    }
+}
+
+/// The end of a thread's trace, which there was no room for.
+pub(crate) struct Dropped {
+    pub(crate) thread: u32,
+    pub(crate) errno: i32,
+    pub(crate) events: u64,
+    /// A tick.
+    pub(crate) since: i64,
 }
 
 /// One call path on one thread.
@@ -118,6 +147,7 @@ struct Record<'a> {
 #[derive(Default)]
 pub(super) struct Raw<'a> {
     names: Vec<String>,
+    name_ids: Vec<u32>,
     /// For the id of a name or a node, its kind and its index among those of that kind.
     indices: Vec<(u32, u32)>,
     nodes: Vec<Record<'a>>,
@@ -141,6 +171,7 @@ impl Raw<'_> {
                     if let Some(words) = words.get(at..at + text_words) {
                         raw.indices[id] = (kind, raw.names.len() as u32);
                         raw.names.push(text(words, link as usize));
+                        raw.name_ids.push(id as u32);
                     }
                     at += text_words;
                 }
@@ -148,7 +179,7 @@ impl Raw<'_> {
                     raw.indices[id] = (kind, raw.nodes.len() as u32);
                     raw.nodes.push(record);
                 }
-                kind::TALLY..=kind::TRANSFERS => raw.others.push(record),
+                kind::TALLY..=kind::DROPPED => raw.others.push(record),
                 _ => return Err("a record is of no known kind"),
             }
         }
@@ -199,13 +230,28 @@ impl Raw<'_> {
                     records.edges.extend(self.index(kind::NAME, link).map(edge));
                 }
                 kind::STEP => records.steps.push((name, time(0))),
-                _ => records.devices.push((name, device(record, clock, is_growing))),
+                kind::COUNTER => {
+                    records.counters.extend(counter(&self.names[name], record).map(|it| (thread, it)))
+                }
+                kind::METADATA => {
+                    records.metadata.extend(self.index(kind::NAME, values[0] as u32).map(|it| (name, it)))
+                }
+                kind::DROPPED => records.dropped.push(Dropped {
+                    thread,
+                    errno: link as i32,
+                    events: values[0],
+                    since: values[1] as i64,
+                }),
+                kind::DEVICE | kind::TRANSFERS => {
+                    records.devices.push((name, device(record, clock, is_growing)))
+                }
+                _ => {}
             }
         }
         records.tallies = tallies.all;
         records.tallies.sort_by_key(|tally| tally.name);
         records.members.sort_by_key(|member| (member.name, member.size, member.number));
-        records.names = self.names;
+        (records.names, records.name_ids) = (self.names, self.name_ids);
         Ok(records)
     }
 
@@ -266,6 +312,13 @@ impl Tallies {
         }
         &mut self.all[index]
     }
+}
+
+fn counter(name: &str, record: &Record) -> Option<Counter> {
+    let kinds = [CounterKind::Counter, CounterKind::Parameter, CounterKind::Argument, CounterKind::Mark];
+    let (kind, samples) = (*kinds.get(record.link as usize)?, record.values[0]);
+    let [sum, min, max, sum_of_squares] = [1, 2, 3, 4].map(|at| f64::from_bits(record.values[at]));
+    (samples > 0).then(|| Counter { name: name.to_owned(), kind, samples, sum, min, max, sum_of_squares })
 }
 
 fn device(record: &Record, clock: Clock, is_growing: bool) -> Device {

@@ -79,6 +79,23 @@ pub fn ranks_line(profile: &Profile) -> Option<String> {
     Some(format!("Time in regions over {} ranks: {} ({host}).", profile.ranks, describe_spread(spread)))
 }
 
+/// What the timers cost, if the run has a baseline.
+pub fn overhead_line(profile: &Profile) -> Option<String> {
+    let (plain, overhead) = (&profile.info.baseline_s, super::change(profile.overhead()?));
+    let (least, most) = (
+        duration(plain.iter().copied().reduce(f64::min)?),
+        duration(plain.iter().copied().fold(0.0, f64::max)),
+    );
+    Some(match plain.len() {
+        1 => format!(
+            "Overhead: {overhead} against {most} without timers. One run of each includes the machine's noise, which --baseline=5 shows."
+        ),
+        runs => format!(
+            "Overhead: {overhead} against the mean of {runs} runs without timers, which took {least} to {most}."
+        ),
+    })
+}
+
 /// The count, work, span and parallelism of the tasks, if there are any.
 pub fn tasks_line(profile: &Profile) -> Option<String> {
     let work = profile.tasks.work_s.map_or("unmeasured".to_owned(), duration);
@@ -93,7 +110,7 @@ pub fn tasks_line(profile: &Profile) -> Option<String> {
         None => "Their span is not measured.".to_owned(),
     };
     (profile.tasks.count > 0).then(|| {
-        format!("task constructs created {} tasks, with {work} of work. {span}", count(profile.tasks.count))
+        format!("The program created {} tasks, with {work} of work. {span}", count(profile.tasks.count))
     })
 }
 
@@ -101,8 +118,7 @@ pub fn tasks_line(profile: &Profile) -> Option<String> {
 pub fn task_tree(profile: &Profile) -> Vec<(usize, String)> {
     let edges = &profile.graph.edges;
     let created_by = |parent: usize| edges.iter().filter(move |it| !it.is_dependence && it.parent == parent);
-    let label =
-        |index: usize| format!("{} {}", profile.regions[index].directive, profile.regions[index].place());
+
     let root = |(index, region): (usize, &Region)| {
         let by_tasks = edges.iter().filter(|it| !it.is_dependence && it.child == index);
         let own = by_tasks.fold(region.calls, |left, edge| left.saturating_sub(edge.count));
@@ -116,13 +132,13 @@ pub fn task_tree(profile: &Profile) -> Vec<(usize, String)> {
     pending.sort_by(by_place);
     let (mut lines, mut is_shown) = (Vec::new(), vec![false; profile.regions.len()]);
     while let Some((index, tasks, depth)) = pending.pop() {
-        let mut line = format!("{}{} x {}", "  ".repeat(depth), count(tasks), label(index));
+        let mut line = format!("{}{} x {}", "  ".repeat(depth), count(tasks), profile.regions[index].label());
         if std::mem::replace(&mut is_shown[index], true) {
             line += " (as above)";
         } else {
             let after = edges.iter().filter(|it| it.is_dependence && it.child == index);
             let after: Vec<String> = after
-                .map(|it| format!("{} ({})", profile.regions[it.parent].place(), count(it.count)))
+                .map(|it| format!("{} ({})", profile.regions[it.parent].place_or_name(), count(it.count)))
                 .collect();
             line += &if after.is_empty() { String::new() } else { format!(", after {}", after.join(", ")) };
             let mut children: Vec<_> = created_by(index).map(|it| (it.child, it.count, depth + 1)).collect();

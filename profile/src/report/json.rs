@@ -29,6 +29,10 @@ pub fn json(profile: &Profile) -> String {
         "working_threads": profile.working_threads,
         "regions": profile.regions.iter().map(|it| region(profile, it)).collect::<Value>(),
         "tasks": tasks(profile),
+        "counters": profile.counters.iter().map(counter).collect::<Value>(),
+        "metadata": profile.metadata,
+        "baseline_s": profile.info.baseline_s,
+        "overhead": profile.overhead(),
         "advice": advise(profile).iter().map(|it| advice(profile, it)).collect::<Value>(),
         "skipped": profile.info.skipped,
         "warnings": profile.info.warnings.iter().cloned().chain(super::text::fallback(profile)).collect::<Value>(),
@@ -66,6 +70,10 @@ fn region(profile: &Profile, region: &Region) -> Value {
         "bytes_from_device": transfers.map(|[_, from]| from.bytes),
         "device": region.device.map(device),
     })
+}
+
+fn counter(it: &crate::Counter) -> Value {
+    json!({"name": it.name, "kind": it.kind, "samples": it.samples, "sum": it.sum, "min": it.min, "mean": it.mean(), "max": it.max})
 }
 
 fn spread(it: Spread) -> Value {

@@ -7,9 +7,10 @@ mod table;
 mod text;
 
 pub use changes::Comparison;
-pub use detail::{details, ranks_line, task_tree, tasks_line};
+pub use detail::{details, overhead_line, ranks_line, task_tree, tasks_line};
 pub use json::json;
-pub use text::{headline, notes, summary, text};
+pub(crate) use text::sections;
+pub use text::{headline, notes, summary, text, values};
 
 use crate::Region;
 

@@ -2,11 +2,11 @@
 
 use nix::sys::signal::Signal;
 
-use super::detail::{ranks_line, task_tree, tasks_line};
+use super::detail::{overhead_line, ranks_line, task_tree, tasks_line};
 use super::table::table;
 use super::{bytes, count, duration, percent, plural, printable, time_of};
 use crate::advice::advise;
-use crate::{Ending, Profile, Region, State};
+use crate::{Counter, CounterKind, Ending, Profile, Region, State};
 
 /// How much of each list is shown.
 struct Length {
@@ -28,12 +28,17 @@ fn write(profile: &Profile, length: &Length) -> String {
     let first = vec![format!("{}: {}", profile.info.command.join(" "), headline(profile))];
     let mut sections = vec![first, regions(profile, length)];
     if length.is_full {
-        sections.extend([threads(profile), ranks(profile), devices(profile), tasks(profile)]);
+        sections.extend(self::sections(profile));
     }
     let legend = "Times are sums over threads; share is the busiest thread's exclusive time.";
     let mut rest: Vec<String> =
         (!profile.regions.is_empty()).then(|| legend.to_owned()).into_iter().collect();
-    rest.extend([ranks_line(profile), tasks_line(profile)].into_iter().flatten().chain(notes(profile)));
+    rest.extend(
+        [ranks_line(profile), tasks_line(profile), overhead_line(profile)]
+            .into_iter()
+            .flatten()
+            .chain(notes(profile)),
+    );
     let skipped = &profile.info.skipped;
     let skip =
         |it: &crate::Untimed| format!("skipped: {}:{}: {}: {}", it.file, it.line, it.directive, it.reason);
@@ -120,10 +125,10 @@ pub fn notes(profile: &Profile) -> Vec<String> {
     let open = profile.regions.iter().filter_map(|region| Some((region, region.open_for_s?)));
     for (region, seconds) in open.filter(|_| profile.state != State::Running).take(5) {
         notes.push(format!(
-            "note: it ended {} into {} at {}.",
+            "note: it ended {} into {}{}.",
             duration(seconds),
             region.directive,
-            region.place()
+            region.line.map_or(String::new(), |_| format!(" at {}", region.place()))
         ));
     }
     notes
@@ -233,18 +238,50 @@ fn tasks(profile: &Profile) -> Vec<String> {
         let rest = span.seconds - span.path.iter().map(|(_, seconds)| seconds).sum::<f64>();
         lines.push("Critical path".to_owned());
         lines.extend(
-            span.path.iter().map(|&(region, seconds)| step(seconds, profile.regions[region].place())),
+            span.path.iter().map(|&(region, seconds)| step(seconds, profile.regions[region].place_or_name())),
         );
         lines.extend((rest > 1e-3 * span.seconds).then(|| step(rest, "other tasks".to_owned())));
     }
     lines
 }
 
+/// The counters and the metadata that the program gave, each under its heading.
+pub fn values(profile: &Profile) -> Vec<String> {
+    let number = |value: f64| {
+        if value == 0.0 || (1e-3..1e12).contains(&value.abs()) {
+            format!("{}", (value * 1e4).round() / 1e4)
+        } else {
+            format!("{value:.3e}")
+        }
+    };
+    let row = |it: &Counter| {
+        let figures = [it.min, it.mean(), it.max]
+            .map(|value| or_dash(Some(value).filter(|_| it.kind != CounterKind::Mark), number));
+        [&[count(it.samples)], &figures[..], &[format!("{:?}", it.kind).to_lowercase(), it.name.clone()]]
+            .concat()
+    };
+    let mut lines = Vec::new();
+    if !profile.counters.is_empty() {
+        lines.push("Counters".to_owned());
+        lines.extend(table(
+            &["samples", "min", "mean", "max", "kind", "name"],
+            4,
+            profile.counters.iter().map(row).collect(),
+        ));
+    }
+    lines.extend((!profile.metadata.is_empty()).then(|| "Metadata".to_owned()));
+    lines.extend(profile.metadata.iter().map(|(key, value)| format!("  {key}: {value}")));
+    lines
+}
+
+/// The sections that follow the table of regions.
+pub(crate) fn sections(profile: &Profile) -> [Vec<String>; 5] {
+    [threads(profile), ranks(profile), devices(profile), tasks(profile), values(profile)]
+}
+
 fn advice(profile: &Profile, most: usize) -> Vec<String> {
     let line = |(rank, advice): (usize, &crate::advice::Advice)| {
-        let region = advice.region.map(|index| &profile.regions[index]);
-        let place = region.map_or(String::new(), |it| format!("{}: {}: ", it.place(), it.directive));
-        format!("{}. {place}{}", rank + 1, advice.text())
+        format!("{}. {}", rank + 1, advice.placed_text(profile))
     };
     let lines: Vec<String> = advise(profile).iter().take(most).enumerate().map(line).collect();
     if lines.is_empty() { lines } else { [vec!["Advice".to_owned()], lines].concat() }

@@ -11,6 +11,12 @@ use anyhow::{Context, Result};
 /// The exit status for bad usage, or for input that cannot be handled.
 pub(crate) const TROUBLE: u8 = 2;
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub(crate) enum TextOrJson {
+    Text,
+    Json,
+}
+
 #[derive(clap::Args)]
 #[command(next_help_heading = "What to time (also in accinst.toml)")]
 pub(crate) struct Filters {

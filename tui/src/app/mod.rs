@@ -73,6 +73,7 @@ impl View {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Phase {
     Building,
+    Baseline,
     Checking,
     Running,
     Stopping,
@@ -87,6 +88,7 @@ enum Stage {
     #[default]
     Idle,
     Building,
+    Baseline,
     Checking,
     Running,
 }
@@ -154,6 +156,8 @@ impl App {
                     self.problems.read(number, &log.line(number));
                 }
             }),
+            Message::Job(Event::Building) => self.stage = Stage::Building,
+            Message::Job(Event::Baseline) => self.stage = Stage::Baseline,
             Message::Job(Event::Checking) => self.stage = Stage::Checking,
             Message::Job(Event::Running(_)) => {
                 (self.stage, self.problems, self.notice) = (Stage::Running, Problems::default(), None)
@@ -227,6 +231,7 @@ impl App {
         match self.stage {
             _ if is_live && self.was_stopped => Phase::Stopping,
             Stage::Building => Phase::Building,
+            Stage::Baseline => Phase::Baseline,
             Stage::Checking => Phase::Checking,
             _ if is_live => Phase::Running,
             _ if self.was_stopped => Phase::Stopped,

@@ -14,7 +14,9 @@ use crate::app::{Action, App, Phase, View, keys};
 pub(super) fn header(canvas: &mut Canvas, area: Rect) {
     let app = canvas.app;
     let colour = match app.phase() {
-        Phase::Building | Phase::Checking | Phase::Stopping | Phase::Stopped => Color::LightYellow,
+        Phase::Building | Phase::Baseline | Phase::Checking | Phase::Stopping | Phase::Stopped => {
+            Color::LightYellow
+        }
         Phase::Running => Color::LightCyan,
         Phase::Finished => Color::LightGreen,
         Phase::Failed => Color::LightRed,
@@ -44,6 +46,7 @@ fn standing(app: &App) -> Vec<Span<'static>> {
     match (&app.failure, app.sample.as_ref().filter(|_| !app.is_stale()), app.phase()) {
         (Some(failure), ..) => vec![printable(failure).red()],
         (_, _, Phase::Building) => vec![format!("building for {elapsed}").into()],
+        (_, _, Phase::Baseline) => vec![format!("running without timers, after {elapsed}").into()],
         (_, _, Phase::Checking) => vec![format!("checking the sources, after {elapsed}").into()],
         (_, None, _) => vec!["starting".into()],
         (_, Some(sample), _) => {

@@ -88,9 +88,7 @@ pub(super) fn bar(part: f64, width: usize) -> Span<'static> {
 
 /// Any activity at all shows, and the tallest cell is `most`. It leaves a gap to the row above.
 pub(super) fn sparkline(parts: &[f32], most: f32) -> String {
-    let cell = |part: &f32| {
-        [' ', '▁', '▂', '▃', '▄', '▅', '▆'][((part / most * 6.0).ceil() as usize).min(6)]
-    };
+    let cell = |part: &f32| [' ', '▁', '▂', '▃', '▄', '▅', '▆'][((part / most * 6.0).ceil() as usize).min(6)];
     parts.iter().map(cell).collect()
 }
 

@@ -29,8 +29,9 @@ impl Worker {
         let forward = move || {
             loop {
                 let has_ended = job.is_finished();
-                let waiting = events.try_iter().take(MOST_EVENTS);
-                let count = waiting.map(|event| post.send(Input::Job(event))).count();
+                let waiting: Vec<_> = events.try_iter().take(MOST_EVENTS).collect();
+                let count = waiting.len();
+                waiting.into_iter().for_each(|event| _ = post.send(Input::Job(event)));
                 if has_ended {
                     break;
                 }

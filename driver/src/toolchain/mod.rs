@@ -1,25 +1,29 @@
-//! Recognises compilers by their names.
+//! Recognises compilers.
+
+mod vendor;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use accinst_instrumentor::Model;
+pub(crate) use vendor::{Tongue, Toolchain, Vendor};
 
 /// The programs that a wrapped build hands to `accinst cc`, as a pattern for `fnmatch` with `FNM_EXTMATCH`.
 /// MPI's wrappers are absent, because the compilers that they call are caught.
 pub(crate) const COMPILER_PATTERN: &str = "?(*-)@(gcc|g++|gfortran|cc|c++|f77|f95|clang|clang++|flang|flang-new|\
-    amdclang|amdclang++|amdflang|nvc|nvc++|nvfortran|pgcc|pgc++|pgfortran|pgf90|icx|icpx|ifx|icc|icpc|ifort|CC|ftn)\
+    amdclang|amdclang++|amdflang|nvc|nvc++|nvfortran|pgcc|pgc++|pgfortran|pgf90|icx|icpx|ifx|icc|icpc|ifort|CC|ftn|\
+    craycc|crayCC|craycxx|crayftn|pgCC|pgcxx|pgf95|pgf77)\
     ?(-+([0-9.]))";
 
 /// Set for everything that the wrapper starts, so that nothing is instrumented twice.
 const INSIDE_VARIABLE: &str = "ACCINST_INSIDE";
 
+/// The front ends whose options the wrapper relies on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Family {
     Gnu,
     Clang,
     Flang,
-    Nvidia,
     Unknown,
 }
 
@@ -38,51 +42,34 @@ fn name_of(program: &Path) -> String {
     program.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
+impl From<Toolchain> for Family {
+    fn from(toolchain: Toolchain) -> Family {
+        match (toolchain.vendor, toolchain.tongue) {
+            (Vendor::Gnu, _) => Family::Gnu,
+            (Vendor::Llvm | Vendor::Amd, Tongue::Fortran) => Family::Flang,
+            (Vendor::Llvm | Vendor::Amd, _) => Family::Clang,
+            _ => Family::Unknown,
+        }
+    }
+}
+
+/// What GCC and LLVM take, and so the best guess for a compiler that is not known.
+pub(crate) fn usual_flag(model: Model) -> &'static str {
+    match model {
+        Model::OpenAcc => "-fopenacc",
+        Model::OpenMp => "-fopenmp",
+    }
+}
+
 impl Family {
-    /// Looks through links such as `cc`, and through MPI's wrappers.
     pub(crate) fn of(compiler: &Path) -> Family {
-        let by_name = Family::named(&name_of(compiler));
-        if by_name != Family::Unknown {
-            return by_name;
-        }
-        let behind = match name_of(compiler).starts_with("mpi") {
-            true => unwrapped(compiler).arg("-show").output().ok().and_then(|output| {
-                String::from_utf8_lossy(&output.stdout)
-                    .split_whitespace()
-                    .next()
-                    .and_then(|name| which::which(name).ok())
-            }),
-            false => Some(compiler.to_owned()),
-        };
-        behind
-            .and_then(|path| path.canonicalize().ok())
-            .map_or(Family::Unknown, |path| Family::named(&name_of(&path)))
-    }
-
-    pub(crate) fn named(name: &str) -> Family {
-        let family = |word| match word {
-            "gcc" | "g++" | "gfortran" => Some(Family::Gnu),
-            "clang" | "clang++" | "amdclang" | "amdclang++" => Some(Family::Clang),
-            "flang" | "amdflang" => Some(Family::Flang),
-            "nvc" | "nvc++" | "nvfortran" | "pgcc" | "pgc++" | "pgfortran" | "pgf90" => Some(Family::Nvidia),
-            _ => None,
-        };
-        name.split('-').find_map(family).unwrap_or(Family::Unknown)
-    }
-
-    pub(crate) fn flag_for(self, model: Model) -> &'static str {
-        match (self, model) {
-            (Family::Nvidia, Model::OpenAcc) => "-acc",
-            (Family::Nvidia, Model::OpenMp) => "-mp",
-            (_, Model::OpenAcc) => "-fopenacc",
-            (_, Model::OpenMp) => "-fopenmp",
-        }
+        Toolchain::of(compiler).map_or(Family::Unknown, Family::from)
     }
 
     /// The models that these flags switch on, for a compiler that switches on none by default.
     pub(crate) fn models(self, flags: &[String]) -> Option<Vec<Model>> {
         let is_on = |model: Model| {
-            let on = self.flag_for(model);
+            let on = usual_flag(model);
             let off = on.replacen("-f", "-fno-", 1);
             let says_on = |flag: &String| {
                 flag.strip_prefix(on).is_some_and(|rest| rest.is_empty() || rest.starts_with('='))

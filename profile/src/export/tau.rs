@@ -1,0 +1,159 @@
+//! TAU's `profile.NODE.CONTEXT.THREAD` files. A node is a rank, and a context one of its processes.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use maud::html;
+
+use crate::folder::list_processes;
+use crate::names::Name;
+use crate::process::Process;
+use crate::report::printable;
+use crate::{Error, Profile, io_error};
+
+const ROOT: &str = ".TAU application";
+
+pub(super) fn write(run: &Path, profile: &Profile, output: &Path) -> Result<(), Error> {
+    let processes = list_processes(run)?;
+    // A file from an earlier export with more threads would be read as part of this one.
+    for entry in output.read_dir().into_iter().flatten().flatten() {
+        let is_ours = || {
+            std::fs::read(entry.path())
+                .is_ok_and(|text| bstr::ByteSlice::contains_str(&text[..], "<value>accview</value>"))
+        };
+        match entry.file_name().to_string_lossy().starts_with("profile.") {
+            true if is_ours() => std::fs::remove_file(entry.path()).map_err(io_error(entry.path()))?,
+            true => return Err(Error::Foreign(entry.path())),
+            false => {}
+        }
+    }
+    // pprof stops at the first number that is missing, so a rank that left no profile leaves no gap.
+    for (node, processes) in processes.chunk_by(|a, b| a.rank == b.rank).enumerate() {
+        for (context, listed) in processes.iter().enumerate() {
+            let process = listed.read()?;
+            let threads: BTreeSet<u32> = process.records.nodes.iter().map(|node| node.thread).collect();
+            for (number, thread) in threads.into_iter().enumerate() {
+                super::write_file(
+                    output,
+                    &format!("profile.{node}.{context}.{number}"),
+                    thread_file(profile, &process, thread),
+                )?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// TAU's readers take these as the marks of a call path and of a parameter, and a quote before a blank as the name's end.
+fn name(text: &str) -> String {
+    printable(text).replace("=>", "= >").replace("[ <", "[<").replace("\" ", "\"\u{a0}")
+}
+
+#[derive(Default)]
+struct Row {
+    calls: u64,
+    inner_calls: u64,
+    exclusive: f64,
+    inclusive: f64,
+}
+
+fn thread_file(profile: &Profile, process: &Process, thread: u32) -> String {
+    let (records, inclusive) = (&process.records, process.records.inclusive_times());
+    let label = |index: usize| name(&records.names[index]);
+    // By the group and the name.
+    let mut rows: BTreeMap<(&str, String), Row> = BTreeMap::new();
+    let tallies: BTreeMap<usize, _> =
+        records.tallies.iter().filter(|it| it.thread == thread).map(|it| (it.name, it)).collect();
+    let mut paths: BTreeMap<usize, String> = BTreeMap::new();
+    let mut root = Row { calls: 1, exclusive: process.seconds, inclusive: process.seconds, ..Row::default() };
+    let group = |index: usize| match Name::parse(&records.names[index]).directive.get(..4) {
+        Some("omp ") => "TAU_OPENMP",
+        Some("acc ") => "TAU_OPENACC",
+        _ => "TAU_USER",
+    };
+    for (index, node) in records.nodes.iter().enumerate().filter(|(_, node)| node.thread == thread) {
+        let Some(own) = node.name else { continue };
+        let outer =
+            node.parent.and_then(|parent| Some((paths.get(&parent)?.clone(), records.nodes[parent].name?)));
+        match outer.clone() {
+            Some((path, name)) => {
+                [("TAU_CALLPATH", path), (group(name), label(name))].into_iter().for_each(|key| {
+                    let row = rows.entry(key).or_default();
+                    row.inner_calls = row.inner_calls.saturating_add(node.calls);
+                })
+            }
+            None => {
+                (root.inner_calls, root.exclusive) =
+                    (root.inner_calls.saturating_add(node.calls), root.exclusive - inclusive[index])
+            }
+        }
+        let path = format!("{} => {}", outer.map_or(ROOT.to_owned(), |(path, _)| path), label(own));
+        // Tasks hang from the root, so only a region's own total has those that ran inside it.
+        let with_tasks = tallies.get(&own).filter(|tally| tally.entries == node.calls);
+        let row = rows.entry(("TAU_CALLPATH", path.clone())).or_default();
+        *row = Row {
+            calls: row.calls.saturating_add(node.calls),
+            exclusive: row.exclusive + node.exclusive,
+            inclusive: row.inclusive + with_tasks.map_or(inclusive[index], |tally| tally.inclusive),
+            ..*row
+        };
+        paths.insert(index, path);
+    }
+    for tally in tallies.values() {
+        let row = rows.entry((group(tally.name), label(tally.name))).or_default();
+        *row = Row { calls: tally.entries, exclusive: tally.exclusive, inclusive: tally.inclusive, ..*row };
+    }
+    rows.retain(|_, row| row.calls > 0 || row.inclusive > 0.0);
+
+    let mut lines = vec![
+        format!("{} templated_functions_MULTI_TIME", rows.len() + 1),
+        format!("# Name Calls Subrs Excl Incl ProfileCalls # {}", metadata(profile, process)),
+    ];
+    let (paths, flat): (Vec<_>, Vec<_>) =
+        rows.into_iter().partition(|((group, _), _)| *group == "TAU_CALLPATH");
+    for ((group, name), row) in
+        [(("TAU_DEFAULT", ROOT.to_owned()), root)].into_iter().chain(flat).chain(paths)
+    {
+        let (exclusive, inclusive) = (row.exclusive.max(0.0) * 1e6, row.inclusive * 1e6);
+        lines.push(format!(
+            "\"{name}\" {} {} {exclusive:.3} {inclusive:.3} 0 GROUP=\"{group}\"",
+            row.calls, row.inner_calls
+        ));
+    }
+    let counters: Vec<_> =
+        records.counters.iter().filter(|(owner, _)| *owner == thread).map(|(_, it)| it).collect();
+    lines.push("0 aggregates".to_owned());
+    lines.extend(
+        (!counters.is_empty())
+            .then(|| format!("{} userevents\n# eventname numevents max min mean sumsqr", counters.len())),
+    );
+    lines.extend(counters.iter().map(|it| {
+        format!(
+            "\"{}\" {} {:e} {:e} {:e} {:e}",
+            name(&it.name),
+            it.samples,
+            it.max,
+            it.min,
+            it.mean(),
+            it.sum_of_squares
+        )
+    }));
+    lines.join("\n") + "\n"
+}
+
+fn metadata(profile: &Profile, process: &Process) -> String {
+    let names = &process.records.names;
+    let ours = [
+        ("Metric Name", "TIME".to_owned()),
+        ("Exported by", "accview".to_owned()),
+        ("Command Line", profile.info.command.join(" ")),
+        ("Hostname", process.host.clone()),
+        ("pid", process.pid.to_string()),
+        ("Rank", process.rank.unwrap_or(0).to_string()),
+        ("Notes", crate::report::notes(profile).join(" ")),
+    ];
+    let own =
+        process.records.metadata.iter().map(|&(key, value)| (names[key].as_str(), names[value].clone()));
+    let entries = ours.into_iter().filter(|(_, value)| !value.is_empty()).chain(own);
+    html! { metadata { @for (key, text) in entries { attribute { name { (printable(key)) } value { (printable(&text)) } } } } }.0
+}

@@ -1,0 +1,4 @@
+//! The commands of `accview`.
+
+pub(crate) mod job;
+pub(crate) mod reports;

@@ -1,0 +1,149 @@
+//! `accview report` and `accview diff`.
+
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use accinst_driver::run;
+use accinst_profile::export::{FileFormat, FolderFormat};
+use accinst_profile::{Error, Profile, report};
+use anyhow::{Context, Result, bail};
+use clap::{Args, ValueEnum};
+
+use crate::shared::{TextOrJson, print};
+
+#[derive(Args, Default)]
+pub(crate) struct Report {
+    /// The run's folder or number [default: the latest under .accview]
+    #[arg(value_name = "DIR")]
+    folder: Option<PathBuf>,
+    #[arg(long, default_value = "text")]
+    format: Format,
+    /// The file or folder to write [default: stdout, or a folder inside the run's]
+    #[arg(short, long, value_name = "PATH")]
+    output: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+    /// The regions, for a spreadsheet
+    Csv,
+    /// One page to send to a colleague
+    Html,
+    /// Stacks for a flame graph
+    Folded,
+    /// A folder of TAU's profile.N.C.T files
+    Tau,
+    /// A folder with APEX's profile and task tree
+    Apex,
+    /// Trace Event JSON, for Perfetto; the run needs --trace
+    Trace,
+    /// A folder with an OTF2 archive; the run needs --trace
+    Otf2,
+}
+
+#[derive(Args)]
+pub(crate) struct Diff {
+    /// The earlier run's folder or number [default: the pinned run, or the one before the latest]
+    #[arg(value_name = "BEFORE")]
+    before: Option<PathBuf>,
+    /// The later one's [default: the latest under .accview]
+    #[arg(value_name = "AFTER")]
+    after: Option<PathBuf>,
+    /// Exit with 1 if the run, or a region that matters to it, is slower by more than this
+    #[arg(long, value_name = "PERCENT", value_parser = percentage)]
+    threshold: Option<f64>,
+    #[arg(long, default_value = "text")]
+    format: TextOrJson,
+}
+
+fn percentage(text: &str) -> Result<f64, &'static str> {
+    let number = text.trim_end_matches('%').parse::<f64>().ok().filter(|it| it.is_finite() && *it >= 0.0);
+    number.map(|it| it / 100.0).ok_or("write a percentage such as 5 or 5%")
+}
+
+pub(crate) fn chosen(folder: Option<PathBuf>) -> Result<PathBuf> {
+    folder.map(run::named).map_or_else(run::latest, Ok)
+}
+
+impl Diff {
+    pub(crate) fn run(self) -> Result<ExitCode> {
+        let after = chosen(self.after)?;
+        let Some(before) = self.before.map(run::named).or_else(|| run::baseline(&after)) else {
+            bail!(
+                "there is no earlier run under .accview to compare with; name two, as in `accview diff DIR DIR`"
+            )
+        };
+        let (before, after) = (Profile::read(&before)?, Profile::read(&after)?);
+        let comparison = report::Comparison::new(&before, &after, self.threshold);
+        print(match self.format {
+            TextOrJson::Text => comparison.text(),
+            TextOrJson::Json => comparison.json(),
+        })?;
+        Ok(ExitCode::from(u8::from(!comparison.failures().is_empty())))
+    }
+}
+
+impl Report {
+    pub(crate) fn of(folder: Option<PathBuf>) -> Report {
+        Report { folder, ..Report::default() }
+    }
+
+    pub(crate) fn run(self) -> Result<ExitCode> {
+        let (run, output) = (chosen(self.folder)?, self.output.as_deref());
+        let profile = Profile::read(&run)?;
+        let text = |text: String| match output {
+            Some(path) => {
+                std::fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))
+            }
+            None => print(text),
+        };
+        let file = |format: FileFormat| {
+            let open = || {
+                output.map_or(Ok(Box::new(std::io::stdout()) as Box<dyn Write>), |path| {
+                    Ok(Box::new(std::fs::File::create(path)?))
+                })
+            };
+            match format.write(&run, &profile, output.unwrap_or(Path::new("stdout")), open) {
+                Err(Error::Io { cause, .. }) if cause.kind() == ErrorKind::BrokenPipe => Ok(()),
+                result => Ok(result?),
+            }
+        };
+        let folder = |format: FolderFormat| {
+            let output = output.map_or(run.join(format!("{format:?}").to_lowercase()), Path::to_owned);
+            if profile.regions.is_empty() && profile.counters.is_empty() {
+                bail!(
+                    "{} timed nothing, so there is nothing to export; `accview report` says why",
+                    run.display()
+                );
+            }
+            format.write(&run, &profile, &output)?;
+            eprintln!("The export is in {}.", report::printable(&output.to_string_lossy()));
+            Ok(())
+        };
+        match self.format {
+            Format::Text => text(report::text(&profile)),
+            Format::Json => text(report::json(&profile)),
+            Format::Csv => file(FileFormat::Csv),
+            Format::Html => file(FileFormat::Html),
+            Format::Folded => file(FileFormat::Folded),
+            Format::Trace => file(FileFormat::Trace),
+            Format::Tau => folder(FolderFormat::Tau),
+            Format::Apex => folder(FolderFormat::Apex),
+            Format::Otf2 => folder(FolderFormat::Otf2),
+        }?;
+        // These formats have no place for what limits their figures.
+        if !matches!(self.format, Format::Text | Format::Json | Format::Html) {
+            let standing = (!profile.is_complete())
+                .then(|| format!("warning: the run is not complete: {}", report::headline(&profile)));
+            standing
+                .into_iter()
+                .chain(report::notes(&profile))
+                .for_each(|note| eprintln!("accview: {}", report::printable(&note)));
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
