@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::by_hand::{NASTY, OUR_STUBS, built, named};
 use crate::support::{DIAMOND_C, Sandbox, assert_contains, skip};
 
-pub(crate) const BROWSER: &str = "node \"$ROOT/editors/vscode/test/browser.mjs\"";
+const BROWSER: &str = "node \"$ROOT/editors/vscode/test/page.mjs\"";
 
 pub(crate) fn read_csv(sandbox: &Sandbox, path: &str) -> Value {
     sandbox.json(&format!("python3 -c 'import csv, json, sys; print(json.dumps(list(csv.DictReader(sys.stdin, strict=True))))' < {path}"))
@@ -93,7 +93,7 @@ fn pprof_reads_the_export() {
 fn the_page_works_in_chromium_and_loads_nothing() {
     let source = "#include <unistd.h>\nint main(void) { /* </div><script>alert(1)</script><img src=x> */\n#pragma omp parallel for\n  for (int i = 0; i < 2; i++) usleep(i * 300000);\n}\n";
     let sandbox = Sandbox::with(&[("<u>a.c", source)]);
-    let page = sandbox.json(&format!("accview run '<u>a.c' -- '</title><svg>'; rm '<u>a.c'; accview report --format html -o a.html; {BROWSER} page a.html"));
+    let page = sandbox.json(&format!("accview run '<u>a.c' -- '</title><svg>'; rm '<u>a.c'; accview report --format html -o a.html; {BROWSER} a.html"));
     assert_eq!(
         json!([page["requests"], page["foreign"], page["rows"][0][4], page["rows"][0][8]]),
         json!([1, 0, "1", "<u>a.c:3"])

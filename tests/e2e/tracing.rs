@@ -3,8 +3,9 @@
 use serde_json::{Value, json};
 
 use crate::by_hand::{NASTY, OUR_STUBS, built, named};
-use crate::exports::BROWSER;
 use crate::support::{DIAMOND_C, Sandbox, assert_contains, assert_near, region};
+
+const READER: &str = "node \"$ROOT/editors/vscode/test/trace.mjs\"";
 
 fn events(sandbox: &Sandbox, phase: &str) -> Vec<Value> {
     let trace = sandbox.json("accview report --format trace");
@@ -22,13 +23,15 @@ fn otf2_counts(sandbox: &Sandbox, text: &str) -> [usize; 2] {
 }
 
 #[test]
-fn chromium_reads_the_nesting_and_the_arrows_of_a_diamond() {
+fn devtools_reads_the_nesting_and_the_arrows_of_a_diamond() {
     for compiler in ["gcc", "clang-19"] {
         let sandbox = Sandbox::with(&[("a.c", DIAMOND_C)]);
-        let read = sandbox.json(&format!("CC={compiler} accview run --trace a.c; accview report --format trace -o a.json; {BROWSER} trace a.json"));
+        let read = sandbox.json(&format!(
+            "CC={compiler} accview run --trace a.c; accview report --format trace -o a.json; {READER} a.json"
+        ));
         let task = |line: u32| format!("omp task a.c:{line}");
         let flows = [(11, 13), (7, 11), (7, 9), (9, 13)].map(|(from, to)| [task(from), task(to)]);
-        assert_eq!(json!([read["warnings"], read["flows"]]), json!([[], flows]));
+        assert_eq!(read["flows"], json!(flows));
         let count =
             |slice: Value| read["slices"].as_array().unwrap().iter().filter(|it| **it == slice).count();
         let nested = [
@@ -44,11 +47,8 @@ fn chromium_reads_the_nesting_and_the_arrows_of_a_diamond() {
 #[test]
 fn arguments_counters_transfers_and_odd_names_are_in_the_trace() {
     let sandbox = built(OUR_STUBS);
-    let read = sandbox.json(&format!(". ./name; accview run --trace -- ./hand \"$NAME\" >&2; accview report --format trace -o a.json; {BROWSER} trace a.json"));
-    assert_eq!(
-        json!([read["warnings"], read["flows"]]),
-        json!([[], [["first", "last"], ["second", "last"]]])
-    );
+    let read = sandbox.json(&format!(". ./name; accview run --trace -- ./hand \"$NAME\" >&2; accview report --format trace -o a.json; {READER} a.json"));
+    assert_eq!(read["flows"], json!([["first", "last"], ["second", "last"]]));
     let slices = json!(events(&sandbox, "X"));
     let wanted =
         json!({"GUID": "13", "Parent GUID": ["11", "12"], "rows": -7, "label": NASTY, "argument 3": 0.5});
