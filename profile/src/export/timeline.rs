@@ -49,7 +49,7 @@ struct Moment {
 
 #[derive(Default)]
 struct Task {
-    /// Each start, with its end.
+    /// Each start, with the last time that no other slice covered it.
     slices: Vec<(Moment, u64)>,
     /// With when each was named.
     parents: Vec<(u64, Moment)>,
@@ -59,10 +59,16 @@ struct Task {
 fn tasks(trace: &Trace) -> FxHashMap<u64, Task> {
     let mut tasks: FxHashMap<u64, Task> = FxHashMap::default();
     for thread in trace.threads() {
+        // The start and the end of the slice that ended last.
+        let mut last = (0, 0);
         let Ok(()) = trace.walk::<std::convert::Infallible>(thread, |time, event| {
             match event {
-                Event::Leave { slice: Slice { task: Some(id), start, .. }, .. } => {
-                    tasks.entry(id).or_default().slices.push((Moment { time: start, thread }, time))
+                Event::Leave { slice: Slice { task, start, .. }, .. } => {
+                    let end = if last.1 == time && last.0 > start { last.0 } else { time };
+                    last = (start, time);
+                    task.into_iter().for_each(|id| {
+                        tasks.entry(id).or_default().slices.push((Moment { time: start, thread }, end))
+                    });
                 }
                 Event::Parent { parent, child } => {
                     tasks.entry(child).or_default().parents.push((parent, Moment { time, thread }))
