@@ -1,4 +1,5 @@
 /* A program with many regions. Usage: regions COUNT SECONDS. Every thread enters each region, again and again. */
+#define _GNU_SOURCE
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
