@@ -89,6 +89,41 @@ impl File<'_> {
         })
     }
 
+    /// Puts `keyword(argument)` in a clause's place, on a new line if its own has no room.
+    pub(crate) fn replace_clause(
+        &self,
+        directive: &Directive,
+        clause: &Clause,
+        keyword: &str,
+        argument: &str,
+    ) -> Option<Edit> {
+        let (source, words) =
+            (self.source.text(), self.in_case_of(&clause.name_span, &format!("{keyword}({argument})")));
+        let (span, line) = (clause.span.clone(), line_at(source, clause.span.start));
+        if directive.is_expanded || clause.is_expanded {
+            return None;
+        }
+        let sentinel =
+            source.get(line_at(source, directive.span.start).start..directive.span.start + 5)?.to_str_lossy();
+        // What follows the clause on its last line.
+        let rest = source[span.end..line_at(source, span.end).end].trim_ascii_end().len();
+        let fits = |columns: usize| sentinel.len() + 2 + words.len() + rest <= columns;
+        let text = match self.language() {
+            _ if span.end <= line.end && self.has_room(&span, words.len()) => words,
+            Language::C | Language::Cpp => words,
+            Language::Fortran(Form::Free) if fits(FREE_FORM_COLUMNS) => {
+                format!("&{}{sentinel} {words}", line_end(source))
+            }
+            Language::Fortran(Form::Fixed { last_column })
+                if fits(last_column) && source[line].trim_ascii_end().len() <= last_column =>
+            {
+                format!("{}{sentinel}& {words}", line_end(source))
+            }
+            _ => return None,
+        };
+        Some(Edit { span, text })
+    }
+
     /// Adds `keyword(argument)`, on a line of its own if the last one has no room.
     pub(crate) fn add_clause(&self, directive: &Directive, keyword: &str, argument: &str) -> Option<Fix> {
         let keyword = self.in_case_of(&directive.name_span, keyword);

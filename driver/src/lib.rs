@@ -11,6 +11,7 @@ mod project;
 pub mod run;
 mod toolchain;
 pub mod tree;
+pub mod tune;
 mod walk;
 mod wrapper;
 

@@ -12,12 +12,18 @@ use crate::cache;
 /// Names the file that the wrapper appends a [`Step`] to, as one line of JSON.
 pub(crate) const LOG_VARIABLE: &str = "ACCINST_LOG";
 
+/// Holds JSON that gives, for the real path of a source, the file to compile in its place.
+pub(crate) const OVERLAY_VARIABLE: &str = "ACCINST_OVERLAY";
+
 /// What one run of a compiler did.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Step {
     /// The sources, and those of their headers that hold directives.
     pub(crate) files: Vec<String>,
     pub(crate) timed: usize,
+    /// Every file that it read, and what it made.
+    pub(crate) sources: Vec<PathBuf>,
+    pub(crate) outputs: Vec<PathBuf>,
     /// The flags that the compiler lacks for the directives in them.
     pub(crate) missing_flags: Vec<String>,
     /// The objects that were linked, have parallel regions, and have no timer.

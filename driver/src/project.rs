@@ -17,6 +17,10 @@ pub(crate) trait Locator: Sync {
     /// Whether a file that is instrumented already is read as its original.
     fn strips(&self) -> bool;
     fn has_read_one(&self) {}
+    /// The file that holds a source's text.
+    fn origin(&self, path: &Path) -> PathBuf {
+        path.to_owned()
+    }
 }
 
 /// The same file has the same identity through any path or link.
@@ -117,7 +121,7 @@ struct Scanned {
 }
 
 fn scan(path: &Path, dialect: Dialect, locator: &impl Locator) -> Result<Scanned> {
-    let text = read(path)?;
+    let text = read(&locator.origin(path))?;
     let stripped = if locator.strips() { strip(&text)? } else { None };
     let was_instrumented = stripped.is_some();
     let source = Source::scan(stripped.unwrap_or(text), dialect)?;

@@ -1,4 +1,4 @@
-//! Quick fixes: a finding's own, all the safe ones at once, and a suppression comment.
+//! Quick fixes: a finding's own, all the safe ones at once, the clauses that tuning found, and a suppression comment.
 
 use std::collections::HashMap;
 
@@ -9,6 +9,7 @@ use tower_lsp::lsp_types::{CodeAction, CodeActionKind, CodeActionOrCommand, Text
 
 use crate::diagnostics::diagnostic;
 use crate::document::Snapshot;
+use crate::timings::Timing;
 
 pub(crate) const FIX_ALL: CodeActionKind = CodeActionKind::new("source.fixAll.accinst");
 
@@ -16,6 +17,7 @@ pub(crate) const FIX_ALL: CodeActionKind = CodeActionKind::new("source.fixAll.ac
 pub(crate) fn actions(
     snapshot: &Snapshot,
     findings: &[Finding],
+    timings: &[Timing],
     span: &Span,
     only: Option<&[CodeActionKind]>,
 ) -> Option<Vec<CodeActionOrCommand>> {
@@ -45,7 +47,12 @@ pub(crate) fn actions(
     let offers_all = wants(&FIX_ALL)
         && findings.iter().any(is_safe)
         && (only.is_some() || here.iter().any(|it| is_safe(it)));
-    if here.is_empty() && !offers_all {
+    let is_at = |it: &&Timing| {
+        line(it.directive.start) <= line(span.end) && line(span.start) <= line(it.directive.end)
+    };
+    let tuned = timings.iter().filter(is_at).find_map(|it| Some((it.directive.start, it.tuned.as_ref()?)));
+    let tuned = tuned.filter(|_| wants(&CodeActionKind::QUICKFIX));
+    if here.is_empty() && !offers_all && tuned.is_none() {
         return None;
     }
     let prepared = snapshot.prepare(snapshot.bytes.clone()).ok()?;
@@ -67,7 +74,21 @@ pub(crate) fn actions(
             Some(finding),
         )
     });
-    let mut actions: Vec<CodeAction> = fixes.chain(suppressions).collect();
+    let winner = tuned.and_then(|(offset, tuned)| {
+        let start = prepared.with_text(snapshot.bytes.clone()).ok()?;
+        let changed = tuned
+            .clauses
+            .iter()
+            .try_fold(start, |file, (keyword, argument)| file.with_clause(offset, keyword, Some(argument)))?;
+        let title = format!("Use {}, which took {:.0}% less time", tuned.text(), 100.0 * tuned.gain);
+        Some(action(
+            title,
+            CodeActionKind::QUICKFIX,
+            &changed_lines(&snapshot.bytes, changed.source().text()),
+            None,
+        ))
+    });
+    let mut actions: Vec<CodeAction> = fixes.chain(winner).chain(suppressions).collect();
     if offers_all {
         let (fixed, ..) = fix(prepared, findings.to_vec(), Fixing::Safe).ok()?;
         actions.push(action(

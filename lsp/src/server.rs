@@ -204,7 +204,13 @@ impl LanguageServer for Backend {
                 .get()
                 .cloned()
                 .unwrap_or_else(|| Arc::new(diagnostics::check_whole(shared, snapshot)));
-            actions::actions(snapshot, &checked.findings, &span, context.only.as_deref())
+            actions::actions(
+                snapshot,
+                &checked.findings,
+                &shared.runs.timings(snapshot),
+                &span,
+                context.only.as_deref(),
+            )
         })
         .await
     }

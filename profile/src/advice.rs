@@ -56,9 +56,14 @@ pub fn advise(profile: &Profile) -> Vec<Advice> {
         overhead,
     ];
     let mut all: Vec<Advice> = Vec::new();
+    let has_tuning = profile.directives.iter().any(|it| it.tuned.is_some());
     for (index, region) in profile.regions.iter().enumerate() {
         let earned = rules.iter().filter_map(|rule| rule(profile, region));
-        all.extend(earned.map(|advice| Advice { region: Some(index), ..advice }));
+        // What has been measured to help takes the place of a guess at the same.
+        let measured = has_tuning.then(|| tuned(profile, region)).flatten();
+        let is_tuned = measured.is_some();
+        let earned = earned.filter(|it| !is_tuned || !["uneven-threads", "short-region"].contains(&it.rule));
+        all.extend(measured.into_iter().chain(earned).map(|advice| Advice { region: Some(index), ..advice }));
     }
     all.extend([long_chain, uneven_ranks, outside_regions].iter().filter_map(|rule| rule(profile)));
     // A parallel region has the waits of the constructs inside it, and those are the better place to look.
@@ -92,6 +97,15 @@ fn busiest(profile: &Profile, region: &Region) -> f64 {
 
 fn is_team(region: &Region) -> bool {
     region.imbalance.is_some() && region.directive.contains("parallel") && region.by_thread.len() > 1
+}
+
+fn tuned(profile: &Profile, region: &Region) -> Option<Advice> {
+    let tuned = profile.directive_of(region)?.tuned.as_ref()?;
+    let [gain, least, most] = [tuned.gain, tuned.interval.0, tuned.interval.1].map(percent);
+    let evidence =
+        format!("accview tune measured it to take {gain} less time ({least} to {most}) with other clauses");
+    let seconds = region.times?.inclusive / region.threads.max(1) as f64;
+    Some(Advice::new("tuned", tuned.gain * seconds, evidence, format!("Write {}", tuned.text())))
 }
 
 fn uneven_threads(profile: &Profile, region: &Region) -> Option<Advice> {

@@ -10,7 +10,7 @@ use crate::{Error, Profile, Region, replace_file};
 pub(crate) const FILE_NAME: &str = "directives.json";
 const VERSION: u64 = 1;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Directive {
     /// As the report names it.
@@ -24,6 +24,29 @@ pub struct Directive {
     pub schedule: Option<String>,
     /// What `accinst check` found on it, or in its code.
     pub findings: Vec<Finding>,
+    /// What `accview tune` found for it as it is.
+    #[serde(default)]
+    pub tuned: Option<Tuned>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Tuned {
+    /// Each keyword, with its argument.
+    pub clauses: Vec<(String, String)>,
+    /// The part of the region's time that they saved, and its 99% confidence interval.
+    pub gain: f64,
+    pub interval: (f64, f64),
+}
+
+impl Tuned {
+    /// The clauses as a directive has them.
+    pub fn text(&self) -> String {
+        self.clauses
+            .iter()
+            .map(|(keyword, argument)| format!("{keyword}({argument})"))
+            .collect::<Vec<_>>()
+            .join(" ")
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -55,7 +78,7 @@ impl Directive {
 }
 
 impl Profile {
-    pub(crate) fn directive_of(&self, region: &Region) -> Option<&Directive> {
+    pub fn directive_of(&self, region: &Region) -> Option<&Directive> {
         self.directives
             .iter()
             .find(|it| Some(it.line) == region.line && Some(&it.file) == region.file.as_ref())

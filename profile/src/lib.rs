@@ -24,7 +24,7 @@ mod trace;
 use std::path::PathBuf;
 
 pub use calls::Call;
-pub use directives::{Directive, Finding};
+pub use directives::{Directive, Finding, Tuned};
 pub use model::{
     Counter, CounterKind, Device, Edge, Profile, Rank, Region, Span, Spread, State, TaskGraph, Tasks,
     ThreadTimes, Times, Transfers, Waits,

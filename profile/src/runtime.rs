@@ -43,6 +43,7 @@ pub const FILES: &[(&str, &str)] = embed![
     "collector/trace.h",
     "collector/transfers.c",
     "collector/tree.c",
+    "collector/tuning.c",
     "collector/values.c",
     "handoff/handoff.c",
 ];

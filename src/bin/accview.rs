@@ -47,6 +47,8 @@ enum Command {
     Diff(Diff),
     /// Print or export the profile of a finished or running program
     Report(Report),
+    /// Search the clauses of the costly regions, and write a patch with those that are faster
+    Tune(Box<viewing::tuning::Tune>),
 }
 
 fn main() -> ExitCode {
@@ -61,6 +63,7 @@ fn main() -> ExitCode {
         Some(Command::Run(job)) => profile(*job, false, false),
         Some(Command::Open { folder }) if has_terminal => open(folder),
         Some(Command::Open { folder }) => Report::of(folder).run(),
+        Some(Command::Tune(tune)) => tune.run(),
         Some(Command::Diff(diff)) => diff.run(),
         Some(Command::Report(report)) => report.run(),
     };

@@ -26,3 +26,4 @@ mod threads;
 mod toolchains;
 mod tracing;
 mod trees;
+mod tuning;

@@ -306,6 +306,13 @@ impl Prepared {
         })
     }
 
+    /// The same file with a clause of the directive at an offset set to an argument, or with `None` removed.
+    pub fn with_clause(&self, offset: usize, keyword: &str, argument: Option<&str>) -> Option<Prepared> {
+        let edit =
+            accinst_checker::set_clause(&self.source, &self.surroundings(), offset, keyword, argument)?;
+        self.with_text(accinst_checker::apply(self.source.text(), [&edit]).0).ok()
+    }
+
     /// The same file after an edit that leaves its includes alone.
     pub fn with_text(&self, text: Vec<u8>) -> Result<Prepared> {
         let (headers, missing, options) = (self.headers.clone(), self.missing.clone(), self.options.clone());

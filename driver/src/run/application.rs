@@ -20,7 +20,7 @@ fn stem(word: &std::ffi::OsStr) -> &str {
 
 impl Job {
     /// Which word of the command is the program, behind a launcher and its options.
-    pub(super) fn program_position(&self) -> usize {
+    pub(crate) fn program_position(&self) -> usize {
         if !MPI_LAUNCHERS.iter().chain(&OTHER_LAUNCHERS).any(|name| *name == stem(&self.command[0])) {
             return 0;
         }
@@ -38,7 +38,7 @@ impl Job {
             .unwrap_or(0)
     }
 
-    pub(super) fn executable(&self) -> PathBuf {
+    pub(crate) fn executable(&self) -> PathBuf {
         let word = &self.command[self.program_position()];
         which::which(word).unwrap_or(word.into())
     }

@@ -1,6 +1,5 @@
 //! Builds and times the program without timers, so that a report can give their true cost.
 
-use std::fs::File;
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::Instant;
 
@@ -36,15 +35,10 @@ impl Job {
 
     /// The program's output is that of the measured run alone.
     fn time_plainly(&self, console: &Console) -> Result<f64> {
-        // A file can be read again from its start, and other input is left for the measured run.
-        let input = std::fs::metadata("/dev/stdin")
-            .ok()
-            .filter(|it| it.is_file())
-            .and_then(|_| File::open("/dev/stdin").ok());
         let mut command = Command::new(&self.command[0]);
         command
             .args(&self.command[1..])
-            .stdin(input.map_or(Stdio::null(), Stdio::from))
+            .stdin(super::trial::repeated_input())
             .stdout(Stdio::null())
             .stderr(Stdio::null());
         let start = Instant::now();

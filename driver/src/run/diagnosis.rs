@@ -97,7 +97,7 @@ fn why_nothing_ran(build: Option<&BuildFacts>, program: &Path, name: &str) -> St
     }
 }
 
-pub(super) fn rebuild_advice(script: &str) -> String {
+pub(crate) fn rebuild_advice(script: &str) -> String {
     let forced = match script.split_whitespace().next() {
         Some("make") if !script.contains([';', '&', '|']) => script.replacen("make", "make -B", 1),
         Some("cmake") if script.contains("--build") => {

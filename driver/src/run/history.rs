@@ -12,7 +12,7 @@ const HOME: &str = ".accview";
 const PIN: &str = ".accview/pinned";
 
 /// Makes `.accview`, which git then ignores.
-pub(super) fn home() -> Result<&'static Path> {
+pub(crate) fn home() -> Result<&'static Path> {
     let home = Path::new(HOME);
     fs::create_dir_all(home)
         .and_then(|()| fs::write(home.join(".gitignore"), "*\n"))

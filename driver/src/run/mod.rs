@@ -10,6 +10,7 @@ mod loose;
 mod recognition;
 mod survey;
 mod tools;
+mod trial;
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
@@ -22,7 +23,9 @@ use accinst_profile::{Control, Ending, Launch, Profile, Recording};
 use anyhow::{Context, Result, anyhow, ensure};
 pub use console::{Console, Event, Remote, exit_as};
 use diagnosis::BuildFacts;
+pub(crate) use diagnosis::rebuild_advice;
 use environment::{forward_to_ranks, preload};
+pub(crate) use history::home;
 pub use history::{baseline, history, latest, latest_in, named, pin, pinned};
 use survey::Survey;
 pub use tools::Tool;
@@ -31,8 +34,11 @@ pub(crate) use tools::find_nvtx;
 use crate::Settings;
 use crate::cache::Builder;
 use crate::config::SETTINGS_VARIABLE;
-use crate::notes::{LOG_VARIABLE, Step};
+use crate::notes::{LOG_VARIABLE, OVERLAY_VARIABLE, Step};
 use crate::toolchain::COMPILER_PATTERN;
+
+/// For the real path of a source, the file that is compiled in its place.
+type Overlay = std::collections::BTreeMap<PathBuf, PathBuf>;
 
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -72,17 +78,28 @@ impl Job {
     pub const TRACE_MB: f64 = 64.0;
 
     pub fn execute(&self, console: &Console) -> Result<Outcome> {
+        Ok(self.build_and_record(console)?.0)
+    }
+
+    /// With what the build's compilers did.
+    pub(crate) fn build_and_record(&self, console: &Console) -> Result<(Outcome, Vec<Step>)> {
         self.check()?;
         let baseline_s = match self.run_baselines(console)? {
             Ok(seconds) => seconds,
-            Err(status) => return Ok(Outcome::BuildFailed(status)),
+            Err(status) => return Ok((Outcome::BuildFailed(status), Vec::new())),
         };
-        let build = self.build.as_deref().map(|script| self.build(script, console)).transpose()?;
-        match build {
-            Some((status, _)) if !status.success() => Ok(Outcome::BuildFailed(status)),
-            _ if self.tool != Tool::Accview => self.run_under_tool(console),
-            _ => self.record(console, build.map(|(_, facts)| facts), baseline_s),
-        }
+        let build =
+            self.build.as_deref().map(|script| self.build(script, &Overlay::new(), console)).transpose()?;
+        let outcome = match &build {
+            Some((status, _)) if !status.success() => Outcome::BuildFailed(*status),
+            _ if self.tool != Tool::Accview => self.run_under_tool(console)?,
+            _ => self.record(console, build.as_ref().map(|(_, facts)| facts), baseline_s)?,
+        };
+        Ok((outcome, build.map(|(_, facts)| facts.steps).unwrap_or_default()))
+    }
+
+    pub(crate) fn build_with(&self, overlay: &Overlay, console: &Console) -> Result<ExitStatus> {
+        Ok(self.build(self.build.as_deref().unwrap_or_default(), overlay, console)?.0)
     }
 
     /// Refuses what cannot work, before anything is built.
@@ -111,7 +128,7 @@ impl Job {
         }
     }
 
-    fn record(&self, console: &Console, build: Option<BuildFacts>, baseline_s: Vec<f64>) -> Result<Outcome> {
+    fn record(&self, console: &Console, build: Option<&BuildFacts>, baseline_s: Vec<f64>) -> Result<Outcome> {
         let (program, collector) = (&self.command[0], Builder::native()?.collector()?);
         find_program(program)?;
         let executable = self.executable();
@@ -121,7 +138,7 @@ impl Job {
         (recording.info.control, recording.info.baseline_s) = (self.control, baseline_s);
         let is_first_rank = self.launch.is_none_or(|it| it.rank == 0);
         let mut survey = Survey::default();
-        if let Some(build) = build.as_ref().filter(|_| is_first_rank) {
+        if let Some(build) = build.filter(|_| is_first_rank) {
             console.tell(Event::Checking);
             let files =
                 build.steps.iter().flat_map(|step| &step.files).map(|file| recording.info.shorten(file));
@@ -142,8 +159,7 @@ impl Job {
             .with_context(|| format!("cannot run {}", program.display()))?;
         recording.info.pid = Some(child.id());
         let (status, rest) = child.wait(|| recording.heartbeat())?;
-        recording
-            .end(status.code().map_or_else(|| Ending::Signal(status.signal().unwrap_or(0)), Ending::Exit));
+        recording.end(ending(status));
         rest.drain();
 
         let mut saved = Ok(());
@@ -153,7 +169,7 @@ impl Job {
             diagnosis::annotate(
                 &mut recording.info,
                 &profile,
-                build.as_ref(),
+                build,
                 &executable,
                 &self.command[self.program_position()].to_string_lossy(),
             );
@@ -166,7 +182,12 @@ impl Job {
         Ok(Outcome::Ran { folder, status })
     }
 
-    fn build<'a>(&self, script: &'a str, console: &Console) -> Result<(ExitStatus, BuildFacts<'a>)> {
+    fn build<'a>(
+        &self,
+        script: &'a str,
+        overlay: &Overlay,
+        console: &Console,
+    ) -> Result<(ExitStatus, BuildFacts<'a>)> {
         let wrapper = std::env::current_exe()?.with_file_name("accinst");
         ensure!(wrapper.is_file(), "{} is missing; install accinst beside accview", wrapper.display());
         let log = tempfile::NamedTempFile::new().context("cannot make a temporary file (check TMPDIR)")?;
@@ -178,6 +199,12 @@ impl Job {
             .env("ACCINST_WRAPPER", wrapper)
             .env("ACCINST_COMPILERS", COMPILER_PATTERN);
         command.env(LOG_VARIABLE, log.path()).env(SETTINGS_VARIABLE, serde_json::to_string(&self.settings)?);
+        command.envs(
+            (!overlay.is_empty())
+                .then(|| serde_json::to_string(overlay))
+                .transpose()?
+                .map(|it| (OVERLAY_VARIABLE, it)),
+        );
         // A compiler cache would serve objects that lack timers, or keep ours for a plain build.
         command.env("CCACHE_DISABLE", "1");
         preload(&mut command, &Builder::native()?.interceptor()?);
@@ -186,6 +213,10 @@ impl Job {
         rest.drain();
         Ok((status, BuildFacts { script, started, steps: Step::read_all(log.path()) }))
     }
+}
+
+fn ending(status: ExitStatus) -> Ending {
+    status.code().map_or_else(|| Ending::Signal(status.signal().unwrap_or(0)), Ending::Exit)
 }
 
 fn find_program(program: &OsStr) -> Result<PathBuf> {

@@ -33,6 +33,7 @@ impl Survey {
             std::panic::catch_unwind(read).ok().flatten().unwrap_or_default()
         };
         self.directives.par_extend(new.par_iter().flat_map_iter(read));
+        crate::tune::attach_winners(&mut self.directives);
         Directive::save_all(&self.directives, folder)?;
         info.save_sources(folder, self.directives.iter().map(|directive| directive.file.as_str()))
     }

@@ -193,15 +193,21 @@ impl Tree {
         let mut patch = Vec::new();
         for (item, index) in self.listed_sources() {
             let Some(new) = self.instrumented(index) else { continue };
-            let (old, name) = (project::read(&item.path)?, tidy(&item.path).display().to_string());
-            if old != new {
-                // The tab tells `patch` where a name with blanks ends.
-                let tab = if name.contains(' ') { "\t" } else { "" };
-                patch.extend(format!("--- a/{name}{tab}\n+++ b/{name}{tab}\n").bytes());
-                let diff = similar::TextDiff::from_lines(old.as_slice(), new.as_slice());
-                diff.unified_diff().iter_hunks().try_for_each(|hunk| hunk.to_writer(&mut patch))?;
-            }
+            write_patch(&mut patch, &tidy(&item.path), &project::read(&item.path)?, &new)?;
         }
         Ok(patch)
     }
+}
+
+/// Appends one file's part of a unified diff.
+pub(crate) fn write_patch(patch: &mut Vec<u8>, path: &Path, old: &[u8], new: &[u8]) -> std::io::Result<()> {
+    if old == new {
+        return Ok(());
+    }
+    let name = path.display().to_string();
+    // The tab tells `patch` where a name with blanks ends.
+    let tab = if name.contains(' ') { "\t" } else { "" };
+    patch.extend(format!("--- a/{name}{tab}\n+++ b/{name}{tab}\n").bytes());
+    let diff = similar::TextDiff::from_lines(old, new);
+    diff.unified_diff().iter_hunks().try_for_each(|hunk| hunk.to_writer(&mut *patch))
 }

@@ -99,6 +99,15 @@ impl Compiler<'_> {
         let mut step = summarise(&project, &plans);
         step.timed += usize::from(has_timers_already);
         step.plain_objects = if is_link { linking::plain_objects(invocation) } else { Vec::new() };
+        let outputs = match is_link {
+            true => vec![invocation.values("-o").next_back().unwrap_or(Path::new("a.out")).to_owned()],
+            false => invocation.units.iter().map(|unit| invocation.object_of(unit)).collect(),
+        };
+        step.outputs = outputs
+            .iter()
+            .filter(|path| !path.starts_with("/dev"))
+            .filter_map(|path| std::path::absolute(path).ok())
+            .collect();
         step.log();
         if !gains_timers && !has_timers_already {
             return self.become_compiler(&extra);
@@ -178,6 +187,7 @@ fn summarise(project: &Project, plans: &[Plan]) -> Step {
         files: with_directives.map(|(_, (file, _))| file.name.clone()).collect(),
         timed: entries.filter(|entry| entry.status == Status::Timed).count(),
         missing_flags: ignored.map(|&model| toolchain::usual_flag(model).to_owned()).collect(),
+        sources: project.files.iter().map(|file| file.name.clone().into()).collect(),
         ..Step::default()
     }
 }

@@ -1,7 +1,7 @@
 //! Puts instrumented copies of a command's sources in a temporary folder, such that the compiler finds the same
 //! headers and reports the same paths as it would for the originals.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -13,6 +13,7 @@ use tempfile::TempDir;
 
 use crate::arguments::{Invocation, Unit};
 use crate::cache::joined;
+use crate::notes::OVERLAY_VARIABLE;
 use crate::project::{self, Locator, Project};
 use crate::toolchain::Family;
 
@@ -56,6 +57,15 @@ impl Locator for IncludePath<'_> {
 
     fn strips(&self) -> bool {
         false
+    }
+
+    fn origin(&self, path: &Path) -> PathBuf {
+        let replaced = || {
+            let mut overlay: BTreeMap<PathBuf, PathBuf> =
+                serde_json::from_str(&std::env::var(OVERLAY_VARIABLE).ok()?).ok()?;
+            overlay.remove(&path.canonicalize().ok()?)
+        };
+        replaced().unwrap_or(path.to_owned())
     }
 }
 

@@ -7,7 +7,7 @@ use std::fmt::Write;
 
 use accinst_profile::advice::Advice;
 use accinst_profile::report::{count, details, duration, time_of};
-use accinst_profile::{Profile, Region, State};
+use accinst_profile::{Profile, Region, State, Tuned};
 pub(crate) use runs::Runs;
 use tower_lsp::lsp_types::{InlayHint, InlayHintLabel, InlayHintTooltip};
 
@@ -20,6 +20,8 @@ pub(crate) struct Timing {
     label: String,
     /// In Markdown.
     pub(crate) detail: String,
+    /// What `accview tune` found, unless the region has changed since.
+    pub(crate) tuned: Option<Tuned>,
 }
 
 impl Timing {
@@ -80,7 +82,8 @@ impl Timing {
         if is_stale {
             detail += "\n\n**Stale:** the region has changed since this run. Build and run again.";
         }
-        Timing { directive, label: parts.join(" · "), detail }
+        let tuned = profile.directive_of(region).and_then(|it| it.tuned.clone()).filter(|_| !is_stale);
+        Timing { directive, label: parts.join(" · "), detail, tuned }
     }
 
     pub(crate) fn hint(self, snapshot: &Snapshot) -> InlayHint {

@@ -29,6 +29,7 @@ struct region {
     /* What its directive is. */
     bool is_parallel, is_task, is_target, is_openacc;
     bool is_command;
+    struct tuning *tuning;
     /* The address that it was last found by: a nameless task's function, or an argument's name. */
     const void *address;
     char name[];
@@ -151,11 +152,18 @@ extern int64_t throttle_below;
 /* Starts timing the top frame, if throttling has left it untimed. */
 void time_top_frame(struct thread *thread);
 
+/* tuning.c */
+bool is_tuning(void);
+/* Null for a timer that is not being tuned. */
+struct tuning *find_tuning(const char *name);
+void begin_tuning(const struct tuning *tuning);
+void end_tuning(const struct tuning *tuning);
+
 /* values.c */
 void sample(struct region *name, enum source source, double value);
 
 /* tree.c */
-/* `quick_thread` is the same, but null unless the clock is the cycle counter and nothing is throttled or traced. */
+/* `quick_thread` is the same, but null unless the clock is the cycle counter and nothing is throttled, traced or tuned. */
 extern THREAD_LOCAL struct thread *current_thread, *quick_thread;
 /* Each returns null when memory is short. */
 struct thread *adopt_thread(void);

@@ -13,6 +13,7 @@ EXPORT void ps_tool_initialize(void) {}
 EXPORT void *ps_tool_timer_create(const char *name) {
     struct region *region = name ? find_region(name) : NULL;
     if (region) watch_devices(region);
+    if (region && !region->tuning) region->tuning = find_tuning(name);
     return region;
 }
 
@@ -35,6 +36,7 @@ static __attribute__((noinline)) void start_slowly(struct region *region) {
     struct thread *thread = this_thread();
     if (!thread || (thread->top == thread->last && !grow_stack(thread))) return;
     time_top_frame(thread);
+    if (region->tuning) begin_tuning(region->tuning);
     if (is_paused) {
         /* The frame awaits the stop, and leaves the time with the one below it. */
         push(thread, &(struct edge){NULL, region, thread->top->node, &thread->overflow}, ticks());
@@ -79,6 +81,7 @@ static __attribute__((noinline)) void stop_slowly(const struct region *region) {
     if (!thread->top->started && --thread->top < frame) return;
     for (int64_t now = ticks(); thread->top >= frame;) {
         struct record *tally = thread->top->tally;
+        if (thread->top->region->tuning) end_tuning(thread->top->region->tuning);
         trace_top(thread, EVENT_LEAVE, now);
         int64_t duration = pop(thread, now);
         if (is_in_window(now) && is_in_window(now - duration)) note_duration(tally, duration);

@@ -90,7 +90,7 @@ struct thread *adopt_thread(void) {
     unlock();
     pthread_setspecific(thread_key, thread);
     errno = saved_errno;
-    quick_thread = uses_cycle_counter && !throttle_below && !is_tracing ? thread : NULL;
+    quick_thread = uses_cycle_counter && !throttle_below && !is_tracing && !is_tuning() ? thread : NULL;
     return current_thread = thread;
 }
 

@@ -56,6 +56,8 @@ ACCINST_API const char *accinst_c_run(void *);
 /* Takes an untied task off this thread, and puts it on whichever thread goes on with it. */
 ACCINST_API void *accinst_c_pause(void);
 ACCINST_API void accinst_c_resume(void *);
+/* The value that `accview tune` is trying for a device's clause. */
+ACCINST_API int accinst_c_knob(int);
 
 ACCINST_INLINE const char *accinst_enter(const char *accinst_tag, const char *accinst_name) {
     if (!ACCINST_LINKED(accinst_is_off) || __atomic_load_n(&accinst_is_off, __ATOMIC_RELAXED)) return ACCINST_NULL;
@@ -115,6 +117,8 @@ ACCINST_INLINE void accinst_go_on(void *const *accinst_paused) {
 #define ACCINST_ON_QUEUE(queue) ACCINST_acc(ACCINST_ORDER(ACCINST_ORDER_ON_QUEUE, (int)(queue)))
 #define ACCINST_AFTER_QUEUE(queue) ACCINST_acc(ACCINST_ORDER(ACCINST_ORDER_AFTER_QUEUE, (int)(queue)))
 #define ACCINST_AFTER_QUEUES() ACCINST_acc(ACCINST_ORDER(ACCINST_ORDER_AFTER_QUEUES, 0))
+
+#define ACCINST_KNOB(number) (ACCINST_LINKED(accinst_c_knob) ? accinst_c_knob(number) : 32)
 
 /* Times the rest of the function. */
 #define ACCINST_FUNCTION(tag, name) ACCINST_SCOPE(tag, accinst_enter(#tag, name))

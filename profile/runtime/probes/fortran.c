@@ -59,6 +59,7 @@ SUBROUTINE(create, (void **task, const char *tag, const char *name, UNUSED int t
 SUBROUTINE(run, (void *const *task, const char *tag), run(task, tag))
 SUBROUTINE(create_and_run, (const char *tag, const char *name, UNUSED int tag_length, int length),
            accinst_c_run(accinst_create_task(tag, name, (size_t)length)))
+SUBROUTINE(knob, (const int *number, int *value), *value = accinst_c_knob(*number))
 SUBROUTINE(pause, (void **task), *task = accinst_c_pause())
 SUBROUTINE(resume, (void *const *task), accinst_c_resume(*task))
 SUBROUTINE(on_queue, (const int *queue), accinst_c_order(ACCINST_ORDER_ON_QUEUE, (uintptr_t)*queue))

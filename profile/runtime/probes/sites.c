@@ -88,3 +88,10 @@ void *accinst_site_timer(struct site *site) {
     }
     return site->timer;
 }
+
+int accinst_c_knob(int number) {
+    char name[32];
+    snprintf(name, sizeof name, "ACCVIEW_KNOB_%d", number);
+    const char *value = getenv(name);
+    return value ? atoi(value) : 32;
+}
