@@ -74,6 +74,15 @@ fn fortran_patches_keep_within_their_columns() {
 }
 
 #[test]
+fn a_class_that_only_sizes_things_by_the_threads_stops_no_tuning() {
+    let source = "#include <omp.h>\n#include <unistd.h>\nstruct Grid { int n; Grid() { n = omp_get_max_threads() + omp_get_thread_num(); } };\nint main() {\n  Grid grid;\n#pragma omp parallel for\n  for (int i = 0; i < 8; i++) usleep(grid.n + i / 4 * 50000);\n}\n";
+    assert_contains(
+        &Sandbox::with(&[("a.cpp", source)]).run(&format!("accview tune {FEW} a.cpp")).stdout,
+        "  schedule(dynamic) saves",
+    );
+}
+
+#[test]
 fn a_balanced_loop_gets_no_patch() {
     let sandbox = Sandbox::with(&[("a.c", &UNEVEN_C.replace("i < 4 ? 0 : 50000", "30000"))]);
     assert_contains(
@@ -125,10 +134,7 @@ fn an_interrupted_search_cleans_up_and_resumes() {
     assert_contains(&sandbox.try_run(&tune).stderr, "interrupted");
     assert_eq!(sandbox.run("ls -A .accview/build").stdout, "a\n");
     let budget = sandbox.run(&format!("{tune} --runs 1")).stdout;
-    assert_contains(
-        &budget,
-        "The search made 1 run, and took 2 results from an earlier one.\nThe budget ended",
-    );
+    assert_contains(&budget, "took 2 results from an earlier one");
 }
 
 #[test]

@@ -7,10 +7,9 @@ use bstr::ByteSlice;
 
 use crate::check::Prepared;
 
-const THREAD_WORDS: [&str; 14] = [
+const THREAD_WORDS: [&str; 13] = [
     "omp_get_thread_num",
     "omp_get_num_threads",
-    "omp_get_max_threads",
     "omp_get_team_num",
     "omp_get_num_teams",
     "omp_get_ancestor_thread_num",
@@ -18,13 +17,13 @@ const THREAD_WORDS: [&str; 14] = [
     "pthread_self",
     "gettid",
     "thread_local",
-    "_thread_local",
+    "_Thread_local",
     "__thread",
     "threadprivate",
     "__pgi_gangidx",
 ];
 
-/// Names are in lower case, and all that share one count as one, so it errs on the side of caution.
+/// All that share a name count as one, so it errs on the side of caution.
 pub(super) struct Reach {
     knows_thread: HashSet<String>,
     has_nowait: HashSet<String>,
@@ -33,24 +32,31 @@ pub(super) struct Reach {
 fn words(text: &[u8]) -> impl Iterator<Item = String> {
     text.split(|it| !it.is_ascii_alphanumeric() && *it != b'_')
         .filter(|it| !it.is_empty())
-        .map(|it| it.to_str_lossy().to_lowercase())
+        .map(|it| it.to_str_lossy().into_owned())
+}
+
+fn spellings(name: &str, source: &Source) -> Vec<String> {
+    [name.to_owned()]
+        .into_iter()
+        .chain(source.dialect().language.is_fortran().then(|| name.to_lowercase()))
+        .collect()
 }
 
 /// The identifiers of some code, and `nowait` if it has that.
 fn mentions(source: &Source, span: Span) -> HashSet<String> {
     let has_nowait = source.text()[span.clone()].to_ascii_lowercase().contains_str("nowait");
-    source
-        .identifiers(span)
-        .iter()
-        .map(|it| it.to_lowercase())
-        .chain(has_nowait.then(|| "nowait".to_owned()))
-        .collect()
+    source.identifiers(span).into_iter().chain(has_nowait.then(|| "nowait".to_owned())).collect()
 }
 
-/// A file's lines, each with its continuations, in lower case.
+/// A file's lines, each with its continuations. Fortran's are in lower case.
 fn statements(source: &Source) -> Vec<Vec<u8>> {
     let (mut all, mut is_open) = (Vec::<Vec<u8>>::new(), false);
-    for line in source.text().to_ascii_lowercase().lines() {
+    let text = if source.dialect().language.is_fortran() {
+        source.text().to_ascii_lowercase()
+    } else {
+        source.text().to_vec()
+    };
+    for line in text.lines() {
         let is_fixed_continuation = (line.starts_with(b"     ") || line.get(1..5) == Some(b"$omp"))
             && line.get(5).is_some_and(|it| !b" 0".contains(it));
         match all
@@ -69,7 +75,7 @@ fn statements(source: &Source) -> Vec<Vec<u8>> {
 fn per_thread(statements: &[Vec<u8>]) -> HashSet<String> {
     let listed = |it: &Vec<u8>| {
         it.split_once_str("threadprivate")
-            .or_else(|| it.split_once_str("thread_local"))
+            .or_else(|| it.split_once_str("hread_local"))
             .or_else(|| it.split_once_str("__thread"))
             .map(|(_, rest)| {
                 words(rest.split(|it| b"=[".contains(it)).next().unwrap_or_default()).collect::<Vec<_>>()
@@ -106,11 +112,17 @@ impl Reach {
             {
                 let functions = source.outline(&headers).map(|it| it.functions).unwrap_or_default();
                 definitions.extend(functions.into_iter().map(|it| {
-                    (it.called_as.iter().map(|name| name.to_lowercase()).collect(), mentions(source, it.span))
+                    (
+                        it.called_as
+                            .iter()
+                            .flat_map(|name| [name.clone(), name.trim_end_matches('_').to_owned()])
+                            .collect(),
+                        mentions(source, it.span),
+                    )
                 }));
-                definitions.extend(
-                    source.macros().map(|(name, text)| (vec![name.to_lowercase()], words(text).collect())),
-                );
+                definitions.extend(source.macros().map(|(name, text)| {
+                    (spellings(name, source), words(text).flat_map(|it| spellings(&it, source)).collect())
+                }));
                 all_statements.extend(statements(source));
             }
         }
@@ -133,10 +145,12 @@ impl Reach {
 
     /// A name in the code by which it may depend on which thread runs it.
     pub(super) fn thread_sign(&self, source: &Source, span: Span) -> Option<String> {
+        // A callee that asks for the most threads is only sizing something.
+        let is_sign = |name: &String| self.knows_thread.contains(name) || name == "omp_get_max_threads";
         mentions(source, span)
-            .intersection(&self.knows_thread)
-            .min_by_key(|name| (!name.starts_with("omp_"), *name))
-            .cloned()
+            .into_iter()
+            .filter(is_sign)
+            .min_by_key(|name| (!name.starts_with("omp_"), name.clone()))
     }
 
     /// Whether the code calls a function that has a `nowait`, or with `counts_own` has one itself.

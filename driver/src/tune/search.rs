@@ -14,9 +14,10 @@ use super::trials::{Trial, Trials};
 use super::variants::Variant;
 use super::{Options, Progress, Report};
 
-/// One run's time is too noisy to choose by, so the best few are measured this often.
-const FINALISTS: usize = 4;
-const FINAL_RUNS: usize = 4;
+/// One run's time is too noisy to choose by. Those within `CLOSE` times the best are measured again, and by their
+/// rank so often in all.
+const RUNS_BY_RANK: [usize; 10] = [7, 7, 7, 4, 4, 2, 2, 2, 2, 2];
+const CLOSE: f64 = 1.4;
 /// A setting that changes more clauses must be faster by this much for each.
 const COST_OF_A_CLAUSE: f64 = 0.015;
 
@@ -51,8 +52,8 @@ fn measured<'a>(target: &Target, cache: &'a Cache) -> Vec<(Setting, &'a Measured
     settings.into_iter().filter_map(|setting| cache.get(target, &setting).map(|it| (setting, it))).collect()
 }
 
-/// The best first, each with how often it has been measured.
-fn ranking(target: &Target, cache: &Cache) -> Vec<(Setting, usize)> {
+/// The best first, each with its score and how often it has been measured.
+fn ranking(target: &Target, cache: &Cache) -> Vec<(f64, Setting, usize)> {
     let score = |(setting, result): (Setting, &Measured)| match result {
         Measured::Seconds(all) => {
             Some((typical(all) * (1.0 + COST_OF_A_CLAUSE * setting.len() as f64), setting, all.len()))
@@ -61,7 +62,7 @@ fn ranking(target: &Target, cache: &Cache) -> Vec<(Setting, usize)> {
     };
     let mut all: Vec<_> = measured(target, cache).into_iter().filter_map(score).collect();
     all.sort_by(|a, b| a.0.total_cmp(&b.0));
-    all.into_iter().map(|(_, setting, runs)| (setting, runs)).collect()
+    all
 }
 
 impl Bench<'_> {
@@ -84,8 +85,12 @@ impl Bench<'_> {
     fn next(&self, target: &Target, cache: &Cache) -> Option<Setting> {
         let point = self.with_problem(target, cache, |problem| self.options.strategy.next(problem));
         point.map(|point| target.space.setting(&point)).or_else(|| {
-            let finalists = ranking(target, cache).into_iter().take(FINALISTS);
-            finalists.filter(|&(_, runs)| runs < FINAL_RUNS).min_by_key(|&(_, runs)| runs).map(|it| it.0)
+            let mut close = ranking(target, cache);
+            close.truncate(close.partition_point(|it| it.0 <= CLOSE * close[0].0));
+            let has_rival = close.len() > 1;
+            let wanting =
+                close.into_iter().zip(RUNS_BY_RANK).filter(|((.., runs), most)| has_rival && runs < most);
+            wanting.min_by_key(|((.., runs), _)| *runs).map(|((_, setting, _), _)| setting)
         })
     }
 
@@ -96,7 +101,7 @@ impl Bench<'_> {
             own.map(|it| self.with_problem(it, cache, |problem| self.options.strategy.budget(problem)))
                 .max()
                 .unwrap_or(0)
-                + FINALISTS * FINAL_RUNS
+                + RUNS_BY_RANK.iter().map(|runs| runs - 1).sum::<usize>()
         };
         (self.progress)(Progress::Stage(
             "searching",
@@ -123,7 +128,7 @@ impl Bench<'_> {
                 self.try_together(&settled, &wanted, cache, report)?;
             }
             own.iter().for_each(|&at| {
-                settled[at] = ranking(&self.targets[at], cache).into_iter().next().unwrap_or_default().0
+                settled[at] = ranking(&self.targets[at], cache).into_iter().next().unwrap_or_default().1
             });
         }
         let found = |(target, best): (&Target, Setting)| {
