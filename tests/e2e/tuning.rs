@@ -29,7 +29,7 @@ fn an_incremental_build_gets_a_patch_that_the_editor_and_the_report_offer_too() 
     ["  schedule(dynamic) saves", "99% interval", "patch -p1 < found"]
         .iter()
         .for_each(|text| assert_contains(&said, text));
-    assert_eq!((sandbox.read("my src/a.c"), sandbox.read("builds").len()), (text.clone(), 3));
+    assert_eq!((sandbox.read("my src/a.c"), sandbox.read("builds").len()), (text.clone(), 4));
     assert_eq!(sandbox.run("ls -A . .accview | grep -E 'accview-|trial|a[.]o' || ./app").stdout, "28\n");
     assert_eq!(sandbox.report()["advice"][0]["remedy"], "Write schedule(dynamic)");
 

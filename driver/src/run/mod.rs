@@ -30,6 +30,7 @@ pub use history::{baseline, history, latest, latest_in, named, pin, pinned};
 use survey::Survey;
 pub use tools::Tool;
 pub(crate) use tools::find_nvtx;
+pub(crate) use trial::measure;
 
 use crate::Settings;
 use crate::cache::Builder;

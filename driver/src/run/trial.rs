@@ -10,7 +10,7 @@ use accinst_profile::Recording;
 use anyhow::{Context, Result};
 
 use super::environment::{forward_to_ranks, preload};
-use super::{Console, Job, Remote, ending};
+use super::{Console, Remote, ending};
 use crate::cache::Builder;
 
 /// A file can be read again from its start. Other input is left for the run that the user sees.
@@ -22,43 +22,40 @@ pub(super) fn repeated_input() -> Stdio {
     file.map_or(Stdio::null(), Stdio::from)
 }
 
-impl Job {
-    /// Records `words` in a folder. `stops` is asked several times a second, with the seconds so far.
-    pub(crate) fn measure(
-        &self,
-        words: &[OsString],
-        variables: &[(String, String)],
-        folder: &Path,
-        output: File,
-        stops: impl Fn(f64) -> bool,
-    ) -> Result<ExitStatus> {
-        let (collector, remote) = (Builder::native()?.collector()?, Remote::default());
-        let mut recording = Recording::start(
-            folder,
-            vec![words[0].to_string_lossy().into_owned()],
-            &std::env::current_dir()?,
-        )?;
-        let mut command = Command::new(&words[0]);
-        command.args(&words[1..]).stdin(repeated_input()).stdout(output.try_clone()?).stderr(output);
-        command.envs(variables.iter().map(|(name, value)| (name, value))).envs(recording.environment());
+/// Records `words` in a folder. `stops` is asked several times a second, with the seconds so far.
+pub(crate) fn measure(
+    words: &[OsString],
+    variables: &[(String, String)],
+    has_collector: bool,
+    folder: &Path,
+    output: File,
+    stops: impl Fn(f64) -> bool,
+) -> Result<ExitStatus> {
+    let (collector, remote) = (Builder::native()?.collector()?, Remote::default());
+    let mut recording =
+        Recording::start(folder, vec![words[0].to_string_lossy().into_owned()], &std::env::current_dir()?)?;
+    let mut command = Command::new(&words[0]);
+    command.args(&words[1..]).stdin(repeated_input()).stdout(output.try_clone()?).stderr(output);
+    command.envs(variables.iter().map(|(name, value)| (name, value))).envs(recording.environment());
+    if has_collector {
         preload(&mut command, &collector);
-        forward_to_ranks(&mut command, &collector)?;
-        recording.start_clock();
-        let (start, console) = (
-            Instant::now(),
-            Console::Captured { events: std::sync::mpsc::sync_channel(0).0, remote: remote.clone() },
-        );
-        let child =
-            console.spawn_quietly(command).with_context(|| format!("cannot run {}", words[0].display()))?;
-        recording.info.pid = Some(child.id());
-        let (status, _) = child.wait(|| {
-            recording.heartbeat();
-            if stops(start.elapsed().as_secs_f64()) {
-                remote.stop();
-            }
-        })?;
-        recording.end(ending(status));
-        recording.save()?;
-        Ok(status)
     }
+    forward_to_ranks(&mut command, &collector)?;
+    recording.start_clock();
+    let (start, console) = (
+        Instant::now(),
+        Console::Captured { events: std::sync::mpsc::sync_channel(0).0, remote: remote.clone() },
+    );
+    let child =
+        console.spawn_quietly(command).with_context(|| format!("cannot run {}", words[0].display()))?;
+    recording.info.pid = Some(child.id());
+    let (status, _) = child.wait(|| {
+        recording.heartbeat();
+        if stops(start.elapsed().as_secs_f64()) {
+            remote.stop();
+        }
+    })?;
+    recording.end(ending(status));
+    recording.save()?;
+    Ok(status)
 }

@@ -77,7 +77,7 @@ impl<'a> Builds<'a> {
         &self.original
     }
 
-    pub(super) fn build(&mut self, variant: &Variant) -> Result<Program> {
+    pub(super) fn build(&mut self, variant: &Variant, has_timers: bool) -> Result<Program> {
         let name = |path: &Path| path.display().to_string();
         for path in variant.texts.keys() {
             let script = self.job.build.as_deref().unwrap_or_default();
@@ -101,13 +101,15 @@ impl<'a> Builds<'a> {
             overlay.insert(path.canonicalize()?, copy);
         }
         // The sources keep their times, so a build only compiles them again if their objects are gone.
-        let steps = self
-            .steps
-            .iter()
-            .filter(|step| variant.texts.keys().any(|path| step.files.contains(&name(path))));
+        let steps = self.steps.iter().filter(|step| {
+            (!has_timers && step.timed > 0)
+                || variant.texts.keys().any(|path| step.files.contains(&name(path)))
+        });
         self.altered.extend(steps.flat_map(|step| &step.outputs).cloned());
         self.altered.iter().for_each(|path| _ = fs::remove_file(path));
-        let (status, said) = self.trials.capturing(|console| self.job.build_with(&overlay, console))?;
+        let mut job = self.job.clone();
+        job.settings.exclude_files.extend((!has_timers).then(|| "*".to_owned()));
+        let (status, said) = self.trials.capturing(|console| job.build_with(&overlay, console))?;
         ensure!(status.success() && !said.contains("is built without timers"), "{said}");
         keep(self.job)
     }

@@ -1,146 +1,180 @@
-//! Builds the winners as the patch would have them, and runs that program and the original in turns.
+//! Confirms the winners with fresh runs, in turns with the original: first each region's time, and then the whole
+//! program's in two builds that have no timers. Timers move code, which alone can make a loop a tenth slower.
 
 use accinst_profile::Tuned;
+use accinst_profile::report::duration;
 use accinst_tuner::Gain;
 use anyhow::{Context, Result, bail};
 
 use super::builds::{Builds, Program};
-use super::search::Found;
+use super::search::{Bench, Found};
 use super::space::{Setting, describe};
-use super::targets::Target;
-use super::trials::{Trial, Trials};
+use super::trials::Trial;
 use super::variants::{self, Variant};
 use super::{Outcome, Progress, Report, Verdict};
 
-/// A gain counts if all of its interval is above this. Moving code alone can change a loop's time by less.
-const LEAST_GAIN: f64 = 0.03;
-const PAIRS: std::ops::RangeInclusive<usize> = 6..=20;
+/// A region's gain counts if all of its interval is above the first, and the whole program's above the second.
+const LEAST_GAINS: (f64, f64) = (0.03, 0.005);
+const PAIRS: std::ops::RangeInclusive<usize> = 6..=30;
 
-struct Duel {
-    whole: Gain,
-    regions: Vec<Option<Gain>>,
-    pairs: usize,
+struct Side<'a> {
+    program: &'a Program,
+    variables: Vec<(String, String)>,
+    /// `None` if it has no timers, so that the whole run's time counts.
+    variant: Option<&'a Variant>,
 }
 
-/// Returns what is proposed for each target.
-pub(super) fn confirm(
-    builds: &mut Builds,
-    trials: &Trials,
-    targets: &[Target],
-    found: Vec<Found>,
-    report: &mut Report,
-    progress: &dyn Fn(Progress),
-) -> Result<Vec<Option<Tuned>>> {
-    let mut settings: Vec<Setting> = found.iter().map(|it| it.best.clone()).collect();
-    let mut verdicts: Vec<Verdict> = targets.iter().map(|_| Verdict::AlreadyBest).collect();
-    let mut proposed = vec![None; targets.len()];
-    // Each round drops the changes that it cannot confirm, so the last has measured exactly the patch.
-    while settings.iter().any(|it| !it.is_empty()) {
-        progress(Progress::Stage("confirming", 2 * PAIRS.end()));
-        let variant = variants::patched(targets, &settings)?;
-        let program = builds.build(&variant).context("the patched program does not build")?;
-        let sides = [(builds.original(), &Variant::original(targets)?), (&program, &variant)];
-        let duel = match duel(trials, targets, &settings, sides, progress)? {
-            Ok(duel) => duel,
-            Err(cause) => {
-                let changed = verdicts.iter_mut().zip(&settings).filter(|it| !it.1.is_empty());
-                changed.for_each(|(verdict, setting)| {
-                    *verdict = Verdict::LeftAlone(format!(
-                        "with {} in the patch, the program {cause}",
-                        describe(setting)
-                    ))
-                });
-                break;
+/// The gain of each thing that was timed and the number of pairs, or why the second side failed.
+type Duel = Result<(Vec<Option<Gain>>, usize), String>;
+
+impl Bench<'_> {
+    /// Returns what is proposed for each target.
+    pub(super) fn confirm(
+        &self,
+        builds: &mut Builds,
+        found: Vec<Found>,
+        report: &mut Report,
+    ) -> Result<Vec<Option<Tuned>>> {
+        let mut settings: Vec<Setting> = found.iter().map(|it| it.best.clone()).collect();
+        let mut verdicts = self.confirm_regions(builds.original(), &settings)?;
+        let kept = |verdict: &Verdict| matches!(verdict, Verdict::Faster { .. });
+        settings.iter_mut().zip(&verdicts).filter(|it| !kept(it.1)).for_each(|(setting, _)| setting.clear());
+        if let Some(doubt) = verdicts
+            .iter()
+            .any(kept)
+            .then(|| self.confirm_whole(builds, &settings, report))
+            .transpose()?
+            .flatten()
+        {
+            for (verdict, setting) in verdicts.iter_mut().zip(&settings).filter(|it| kept(it.0)) {
+                *verdict =
+                    Verdict::LeftAlone(format!("{} was faster with timers, but {doubt}", describe(setting)));
             }
+        }
+        let tuned = |(verdict, setting): (&Verdict, &Setting)| {
+            let Verdict::Faster { gain, .. } = verdict else { return None };
+            let clauses =
+                setting.iter().rev().map(|(keyword, argument)| ((*keyword).to_owned(), argument.clone()));
+            Some(Tuned { clauses: clauses.collect(), gain: gain.mean, interval: (gain.least, gain.most) })
         };
-        let holds = |at: usize| duel.regions[at].is_some_and(|it| it.least > LEAST_GAIN);
-        let changed: Vec<usize> = (0..targets.len()).filter(|&at| !settings[at].is_empty()).collect();
-        let all_hold = changed.iter().all(|&at| holds(at));
-        for &at in &changed {
-            let (clauses, may_round_differently) =
-                (describe(&settings[at]), targets[at].may_round_differently);
-            verdicts[at] = match duel.regions[at] {
-                None => Verdict::LeftAlone("its time could not be measured again".to_owned()),
-                Some(gain) if !holds(at) => Verdict::WithinNoise { clauses, gain },
-                Some(_) if all_hold && duel.whole.mean <= 0.0 => {
-                    Verdict::LeftAlone(format!("{clauses} makes it faster, but not the whole run"))
-                }
-                Some(gain) => Verdict::Faster { clauses, gain, may_round_differently },
-            };
-            if !matches!(verdicts[at], Verdict::Faster { .. }) {
-                settings[at].clear();
-            }
-        }
-        if all_hold && duel.whole.mean > 0.0 {
-            (report.patch, report.patch_root) = variant.patch(targets)?;
-            report.whole = Some((duel.whole, duel.pairs));
-            for at in changed {
-                let clauses = settings[at]
-                    .iter()
-                    .rev()
-                    .map(|(keyword, argument)| ((*keyword).to_owned(), argument.clone()))
-                    .collect();
-                proposed[at] = duel.regions[at].map(|gain| Tuned {
-                    clauses,
-                    gain: gain.mean,
-                    interval: (gain.least, gain.most),
-                });
-            }
-            break;
-        }
+        let proposed = verdicts.iter().zip(&settings).map(tuned).collect();
+        let outcomes = self.targets.iter().zip(found).zip(verdicts);
+        let outcomes = outcomes.map(|((target, found), verdict)| Outcome {
+            tried: found.tried,
+            dropped: found.dropped,
+            ..Outcome::new(&target.region, verdict)
+        });
+        report.regions.splice(..0, outcomes);
+        Ok(proposed)
     }
-    let outcome = |((target, found), verdict): ((&Target, Found), _)| Outcome {
-        tried: found.tried,
-        dropped: found.dropped,
-        ..Outcome::new(&target.region, verdict)
-    };
-    report.regions.splice(..0, targets.iter().zip(found).zip(verdicts).map(outcome));
-    Ok(proposed)
-}
 
-/// Runs pairs until each change is clearly a gain or clearly none. The inner error is why the patched program failed.
-fn duel(
-    trials: &Trials,
-    targets: &[Target],
-    settings: &[Setting],
-    sides: [(&Program, &Variant); 2],
-    progress: &dyn Fn(Progress),
-) -> Result<Result<Duel, String>> {
-    // For each pair and side, the run's time and each target's.
-    let mut pairs: Vec<[(f64, Vec<Option<f64>>); 2]> = Vec::new();
-    loop {
-        let mut pair = <[_; 2]>::default();
-        for side in if pairs.len().is_multiple_of(2) { [0, 1] } else { [1, 0] } {
-            let cause = match trials.run(sides[side].0, &[])? {
-                Trial::Passed(profile) => {
-                    pair[side] = (profile.wall_s, sides[side].1.costs(targets, &profile));
-                    progress(Progress::Ran(format!(
-                        "{} {}",
-                        ["original", "patched"][side],
-                        accinst_profile::report::duration(profile.wall_s)
-                    )));
-                    continue;
+    fn confirm_regions(&self, original: &Program, settings: &[Setting]) -> Result<Vec<Verdict>> {
+        let changed: Vec<usize> = (0..settings.len()).filter(|&at| !settings[at].is_empty()).collect();
+        let tunable = |settings: &[Setting]| Side {
+            program: self.program,
+            variables: self.variant.environment(self.targets, settings),
+            variant: Some(self.variant),
+        };
+        // No value of a device's clause is the same as leaving it out.
+        let unchanged = Variant::original(self.targets)?;
+        let first = match changed.iter().any(|&at| self.targets[at].region.device.is_some()) {
+            true => Side { program: original, variables: Vec::new(), variant: Some(&unchanged) },
+            false => tunable(&vec![Setting::new(); settings.len()]),
+        };
+        let duel = if changed.is_empty() {
+            Ok((Vec::new(), 0))
+        } else {
+            self.duel([first, tunable(settings)], &changed, LEAST_GAINS.0)?
+        };
+        let verdict = |(at, setting): (usize, &Setting)| {
+            let (clauses, may_round_differently) =
+                (describe(setting), self.targets[at].may_round_differently);
+            match duel.as_ref().map(|(gains, _)| gains.get(at).copied().flatten()) {
+                _ if setting.is_empty() => Verdict::AlreadyBest,
+                Ok(Some(gain)) if gain.least > LEAST_GAINS.0 => {
+                    Verdict::Faster { clauses, gain, may_round_differently }
                 }
-                Trial::TimedOut(_) => "times out; raise --timeout".to_owned(),
-                Trial::Failed(cause) => cause,
-            };
-            if side == 0 {
-                bail!("in a later run the original {cause}");
+                Ok(Some(gain)) if gain.mean > 0.0 => Verdict::WithinNoise { clauses, gain },
+                Ok(Some(_)) => Verdict::AlreadyBest,
+                Ok(None) => Verdict::LeftAlone("its time could not be measured again".to_owned()),
+                Err(cause) => {
+                    Verdict::LeftAlone(format!("in a later run with {clauses}, the program {cause}"))
+                }
             }
-            return Ok(Err(cause));
-        }
-        pairs.push(pair);
-        let of_region = |at: usize| {
-            Gain::of(&pairs.iter().map(|[a, b]| a.1[at].zip(b.1[at])).collect::<Option<Vec<_>>>()?)
         };
-        let regions: Vec<Option<Gain>> = (0..targets.len()).map(of_region).collect();
-        let whole = Gain::of(&pairs.iter().map(|[a, b]| (a.0, b.0)).collect::<Vec<_>>());
-        let is_clear = |(gain, setting): (&Option<Gain>, &Setting)| {
-            setting.is_empty() || gain.is_none_or(|it| it.least > 2.0 * LEAST_GAIN || it.mean < LEAST_GAIN)
-        };
-        let is_decided = pairs.len() >= *PAIRS.start() && regions.iter().zip(settings).all(is_clear);
-        if let Some(whole) = whole.filter(|_| is_decided || pairs.len() >= *PAIRS.end()) {
-            return Ok(Ok(Duel { whole, regions, pairs: pairs.len() }));
+        Ok(settings.iter().enumerate().map(verdict).collect())
+    }
+
+    /// Puts the patch in the report, or else says why there is none.
+    fn confirm_whole(
+        &self,
+        builds: &mut Builds,
+        settings: &[Setting],
+        report: &mut Report,
+    ) -> Result<Option<String>> {
+        (self.progress)(Progress::Stage("building", 0));
+        let variant = variants::patched(self.targets, settings)?;
+        let original = builds.build(&Variant::original(self.targets)?, false)?;
+        let patched = builds.build(&variant, false).context("the patched program does not build")?;
+        let sides =
+            [&original, &patched].map(|program| Side { program, variables: Vec::new(), variant: None });
+        Ok(match self.duel(sides, &[0], LEAST_GAINS.1)? {
+            Ok((gains, pairs)) => {
+                report.whole = gains[0].map(|gain| (gain, pairs));
+                let holds = gains[0].is_some_and(|gain| gain.least > LEAST_GAINS.1);
+                if holds {
+                    (report.patch, report.patch_root) = variant.patch(self.targets)?;
+                }
+                (!holds).then(|| "without them the whole program gains nothing beyond noise".to_owned())
+            }
+            Err(cause) => Some(format!("the patched program {cause}")),
+        })
+    }
+
+    /// Runs pairs until each of the `wanted` times has clearly gained `least`, or clearly has not.
+    fn duel(&self, sides: [Side; 2], wanted: &[usize], least: f64) -> Result<Duel> {
+        (self.progress)(Progress::Stage("confirming", 2 * PAIRS.end()));
+        let mut pairs: Vec<[Vec<Option<f64>>; 2]> = Vec::new();
+        loop {
+            let mut pair = <[_; 2]>::default();
+            for at in if pairs.len().is_multiple_of(2) { [0, 1] } else { [1, 0] } {
+                let cause = match self.trials.run(
+                    sides[at].program,
+                    &sides[at].variables,
+                    sides[at].variant.is_some(),
+                )? {
+                    Trial::Passed(profile) => {
+                        pair[at] = sides[at]
+                            .variant
+                            .map_or(vec![Some(profile.wall_s)], |it| it.costs(self.targets, &profile));
+                        (self.progress)(Progress::Ran(format!(
+                            "{} {}",
+                            ["original", "winner"][at],
+                            duration(profile.wall_s)
+                        )));
+                        continue;
+                    }
+                    Trial::TimedOut(_) => "times out; raise --timeout".to_owned(),
+                    Trial::Failed(cause) => cause,
+                };
+                if at == 0 {
+                    bail!("in a later run the original {cause}");
+                }
+                return Ok(Err(cause));
+            }
+            pairs.push(pair);
+            let gain = |at: usize| {
+                Gain::of(&pairs.iter().map(|[a, b]| a[at].zip(b[at])).collect::<Option<Vec<_>>>()?)
+            };
+            let gains: Vec<Option<Gain>> = (0..pairs[0][0].len()).map(gain).collect();
+            // Stopping at the first good look would favour luck, so an early end needs a wider margin.
+            let is_hopeless =
+                |it: Gain| it.most < least || (it.mean < least && pairs.len() >= 2 * PAIRS.start());
+            let is_clear =
+                |&at: &usize| gains[at].is_none_or(|it| it.least > least + 0.03 || is_hopeless(it));
+            if pairs.len() >= *PAIRS.end() || (pairs.len() >= *PAIRS.start() && wanted.iter().all(is_clear)) {
+                return Ok(Ok((gains, pairs.len())));
+            }
         }
     }
 }

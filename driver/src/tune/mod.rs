@@ -51,7 +51,7 @@ pub enum Progress {
 #[non_exhaustive]
 pub enum Verdict {
     LeftAlone(String),
-    /// No point that was tried beat the original.
+    /// Nothing that was tried beat the original, or it did not when it was tried again.
     AlreadyBest,
     WithinNoise {
         clauses: String,
@@ -78,7 +78,7 @@ pub struct Outcome {
 #[non_exhaustive]
 pub struct Report {
     pub regions: Vec<Outcome>,
-    /// Of the whole run with the patch, and how many pairs of runs that rests on.
+    /// Of the whole program without timers, and how many pairs of runs that rests on.
     pub whole: Option<(Gain, usize)>,
     /// Empty if nothing is proposed.
     pub patch: Vec<u8>,
@@ -94,7 +94,7 @@ pub fn tune(job: &Job, options: &Options, progress: &dyn Fn(Progress)) -> Result
     ensure!(job.build.is_some(), "tuning needs to build the program; give it --build or source files");
     ensure!(job.tool == Tool::Accview, "tuning needs accview's own measurement");
     job.check()?;
-    let trials = Trials::new(job, options)?;
+    let trials = Trials::new(options)?;
     progress(Progress::Stage("profiling", 0));
     let (mut builds, first) = Builds::start(job, &trials)?;
     let original = trials.first(&first.folder)?;
@@ -107,7 +107,7 @@ pub fn tune(job: &Job, options: &Options, progress: &dyn Fn(Progress)) -> Result
     progress(Progress::Stage("building", 0));
     let variant = variants::tunable(&targets.chosen)?;
     let program = builds
-        .build(&variant)
+        .build(&variant, true)
         .context("the tunable program does not build; name other regions with --region")?;
     let bench = search::Bench {
         trials: &trials,
@@ -118,7 +118,7 @@ pub fn tune(job: &Job, options: &Options, progress: &dyn Fn(Progress)) -> Result
         progress,
     };
     let found = bench.search(&mut cache, &mut report)?;
-    let confirmed = confirm::confirm(&mut builds, &trials, &targets.chosen, found, &mut report, progress)?;
+    let confirmed = bench.confirm(&mut builds, found, &mut report)?;
     cache::save_winners(&targets.chosen, confirmed, &first.folder)?;
     Ok(report)
 }

@@ -155,7 +155,8 @@ impl Bench<'_> {
     ) -> Result<()> {
         let mut settings = settled.to_vec();
         wanted.iter().for_each(|(at, setting)| settings[*at] = setting.clone());
-        let trial = self.trials.run(self.program, &self.variant.environment(self.targets, &settings))?;
+        let trial =
+            self.trials.run(self.program, &self.variant.environment(self.targets, &settings), true)?;
         report.runs += 1;
         let (at, first) = &wanted[0];
         let tell = |result: &str| {

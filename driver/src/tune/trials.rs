@@ -16,7 +16,7 @@ use tempfile::TempDir;
 
 use super::Options;
 use super::builds::Program;
-use crate::run::{Console, Event, Job, Remote};
+use crate::run::{Console, Event, Remote, measure};
 
 pub(super) enum Trial {
     Passed(Box<Profile>),
@@ -26,7 +26,6 @@ pub(super) enum Trial {
 }
 
 pub(super) struct Trials<'a> {
-    job: &'a Job,
     options: &'a Options,
     scratch: TempDir,
     timeout_s: Cell<f64>,
@@ -34,7 +33,7 @@ pub(super) struct Trials<'a> {
 }
 
 impl<'a> Trials<'a> {
-    pub(super) fn new(job: &'a Job, options: &'a Options) -> Result<Trials<'a>> {
+    pub(super) fn new(options: &'a Options) -> Result<Trials<'a>> {
         let is_interrupted = Arc::new(AtomicBool::new(false));
         for signal in [SIGHUP, SIGINT, SIGTERM] {
             signal_hook::flag::register(signal, Arc::clone(&is_interrupted))?;
@@ -43,7 +42,7 @@ impl<'a> Trials<'a> {
         let scratch = tempfile::Builder::new()
             .prefix("trial-")
             .tempdir_in(std::path::absolute(crate::run::home()?)?)?;
-        Ok(Trials { job, options, scratch, timeout_s: Cell::new(f64::INFINITY), is_interrupted })
+        Ok(Trials { options, scratch, timeout_s: Cell::new(f64::INFINITY), is_interrupted })
     }
 
     fn check_interruption(&self) -> Result<()> {
@@ -97,10 +96,15 @@ impl<'a> Trials<'a> {
         self.scratch.path().join("output")
     }
 
-    pub(super) fn run(&self, program: &Program, variables: &[(String, String)]) -> Result<Trial> {
+    pub(super) fn run(
+        &self,
+        program: &Program,
+        variables: &[(String, String)],
+        has_timers: bool,
+    ) -> Result<Trial> {
         let (folder, output) = (self.scratch.path().join("run"), File::create(self.output())?);
         let stops = |seconds: f64| seconds > self.timeout_s.get() || self.check_interruption().is_err();
-        let status = self.job.measure(&program.command, variables, &folder, output, stops)?;
+        let status = measure(&program.command, variables, has_timers, &folder, output, stops)?;
         self.check_interruption()?;
         let profile = Box::new(Profile::read(&folder)?);
         Ok(match status.success() {

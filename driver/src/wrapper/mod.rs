@@ -109,7 +109,10 @@ impl Compiler<'_> {
             .filter_map(|path| std::path::absolute(path).ok())
             .collect();
         step.log();
-        if !gains_timers && !has_timers_already {
+        if !gains_timers
+            && !has_timers_already
+            && !project.paths.iter().any(|it| include_path.is_replaced(it))
+        {
             return self.become_compiler(&extra);
         }
         extra.extend(self.flag_to_keep_file_spelling(family)?.map(OsString::from));

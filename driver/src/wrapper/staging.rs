@@ -23,6 +23,10 @@ pub(super) struct IncludePath<'a> {
 }
 
 impl IncludePath<'_> {
+    pub(super) fn is_replaced(&self, path: &Path) -> bool {
+        self.origin(path) != path
+    }
+
     /// Clang puts `./` before the name of a header beside a source that has no folder in its path.
     fn beside(&self, includer: &Path, include: &Include) -> Option<PathBuf> {
         let is_bare = self.family == Family::Clang && includer.parent() == Some(Path::new(""));
@@ -73,7 +77,7 @@ pub(super) struct Staging<'a> {
     project: &'a Project,
     path: &'a IncludePath<'a>,
     folder: TempDir,
-    /// The files that have timers or include one that has.
+    /// The files that have timers or are replaced, and those that include one of them.
     moved: BTreeSet<usize>,
     /// Put before a relative path, it gives an absolute one that can be told from the user's own.
     anchor: String,
@@ -81,7 +85,9 @@ pub(super) struct Staging<'a> {
 
 impl<'a> Staging<'a> {
     pub(super) fn new(project: &'a Project, plans: &[Plan], path: &'a IncludePath) -> Result<Staging<'a>> {
-        let mut moved: BTreeSet<usize> = (0..plans.len()).filter(|&index| !plans[index].is_empty()).collect();
+        let mut moved: BTreeSet<usize> = (0..plans.len())
+            .filter(|&index| !plans[index].is_empty() || path.is_replaced(&project.paths[index]))
+            .collect();
         let includes_moved = |moved: &BTreeSet<usize>, index: &usize| {
             !moved.contains(index)
                 && project.files[*index].includes.iter().flatten().any(|header| moved.contains(header))

@@ -187,7 +187,7 @@ fn describe(report: &Report) -> Vec<String> {
     );
     lines.extend(report.notes.iter().cloned());
     lines.extend(report.whole.map(|(gain, pairs)| {
-        format!("In {pairs} pairs of runs, the patch saves the whole program {}.", interval(gain))
+        format!("Without timers, in {pairs} pairs of runs, the whole program saves {}.", interval(gain))
     }));
     lines
 }
