@@ -1,6 +1,7 @@
 //! The command line of `accinst`.
 
 mod checking;
+mod generating;
 mod shared;
 
 use std::ffi::OsString;
@@ -120,7 +121,7 @@ impl Progress for Bar {
 }
 
 fn main() -> ExitCode {
-    shared::finish("accinst", run(Arguments::parse()))
+    shared::finish("accinst", run(generating::parse()))
 }
 
 fn run(arguments: Arguments) -> Result<ExitCode> {

@@ -1,5 +1,7 @@
 //! The command line of `acclsp`.
 
+mod generating;
+
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -14,6 +16,6 @@ struct Arguments {
 }
 
 fn main() -> std::io::Result<ExitCode> {
-    Arguments::parse();
+    generating::parse::<Arguments>();
     accinst_lsp::serve()
 }

@@ -1,5 +1,6 @@
 //! The command line of `accview`.
 
+mod generating;
 mod shared;
 mod viewing;
 
@@ -52,7 +53,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let Arguments { command, watch, job } = Arguments::parse();
+    let Arguments { command, watch, job } = generating::parse();
     let has_terminal =
         std::io::stdout().is_terminal() && std::env::var("TERM").map_or(true, |name| name != "dumb");
     let result = match command {

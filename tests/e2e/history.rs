@@ -50,10 +50,11 @@ fn a_run_that_crashed_never_passes_a_threshold() {
 #[test]
 fn with_no_arguments_it_says_exactly_what_to_run_and_then_runs_the_config() {
     let makefile = "NAME = solver\n$(NAME): a.c\n\t$(CC) -fopenmp a.c -o $@; echo built\n";
-    let cmake = "cmake_minimum_required(VERSION 3.16)\nproject(solver C)\nadd_compile_options(-fopenmp)\nadd_link_options(-fopenmp)\nadd_executable(${PROJECT_NAME} a.c)\n";
+    let cmake = "cmake_minimum_required(VERSION 3.16)\nproject(solver C)\nadd_compile_options(-fopenmp)\nadd_link_options(-fopenmp)\nif(EXTRA)\nadd_subdirectory(${EXTRA})\nendif()\nadd_executable(${PROJECT_NAME} a.c)\n";
     for project in [("Makefile", makefile), ("CMakeLists.txt", cmake)] {
         let sandbox = Sandbox::with(&[("a.c", SMALL_C), project]);
         let said = sandbox.try_run("accview").stderr;
+        assert!(!said.contains("//"), "{said}");
         let indented: Vec<&str> = said.lines().filter_map(|line| line.strip_prefix("    ")).collect();
         assert_eq!(sandbox.run(indented[0]).stdout, "6\n", "{said}");
         sandbox.write("accinst.toml", indented[1..].join("\n"));

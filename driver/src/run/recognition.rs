@@ -79,7 +79,8 @@ fn cmake_programs(sources: &Path, output: &str, outer_project: &str, depth: usiz
             "add_executable" if !first.is_empty() && !["IMPORTED", "ALIAS"].contains(&second.as_str()) => {
                 programs.push(format!("{output}/{first}"))
             }
-            "add_subdirectory" if depth < 3 => {
+            // A variable that is not known here has expanded to nothing.
+            "add_subdirectory" if depth < 3 && first.split('/').all(|part| !part.is_empty()) => {
                 let (project, output) = (&variables["PROJECT_NAME"], format!("{output}/{first}"));
                 programs.extend(cmake_programs(&sources.join(first), &output, project, depth + 1));
             }
