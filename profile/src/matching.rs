@@ -39,6 +39,15 @@ fn digest(text: &[u8]) -> u64 {
     bytes.fold(0, |digest, &byte| (digest ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
 }
 
+/// An edit may make `parallel loop` of `kernels`, but a new `data` region is not a loop that has gone.
+fn purpose(title: &str) -> Option<usize> {
+    let purposes = [
+        &["data", "update", "host_data"][..],
+        &["barrier", "wait", "taskwait", "critical", "atomic", "ordered"],
+    ];
+    purposes.iter().position(|words| title.split(' ').any(|word| words.contains(&word)))
+}
+
 /// The index in `old` and in `new` of each region that both have. Each list is in the order of its file.
 pub fn pair(old: &[&Mark], new: &[&Mark]) -> Vec<(usize, usize)> {
     fn key(parts: impl Hash) -> u64 {
@@ -51,7 +60,7 @@ pub fn pair(old: &[&Mark], new: &[&Mark]) -> Vec<(usize, usize)> {
         |it| key((&it.function, &it.title, it.head, it.body)),
         |it| key((&it.function, if it.body == 0 { key(&it.title) } else { it.body })),
         |it| key((&it.function, &it.title)),
-        |it| key((&it.function, it.title.get(..3))),
+        |it| key((&it.function, it.title.get(..3), purpose(&it.title))),
         |it| key(if it.head == 0 { key(&it.function) } else { key((it.head, it.body)) }),
     ];
     let (mut old_left, mut new_left) = (Vec::from_iter(0..old.len()), Vec::from_iter(0..new.len()));

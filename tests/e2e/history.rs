@@ -62,3 +62,29 @@ fn with_no_arguments_it_says_exactly_what_to_run_and_then_runs_the_config() {
         assert_eq!(sandbox.json("accview report 2 --format json")["regions"][0]["calls"], 3);
     }
 }
+
+#[test]
+fn a_wrong_name_for_the_program_gets_those_that_the_build_made() {
+    let ran =
+        Sandbox::with(&[("a.c", SMALL_C)]).try_run("accview --build 'gcc -fopenmp a.c -o solver' -- ./app");
+    assert_contains(&ran.stderr, "there is no program `./app`; the build made ./solver");
+}
+
+#[test]
+fn like_directives_of_one_function_are_told_apart_by_their_code() {
+    let source = |counts: &[u32]| {
+        let region = |count: &u32| {
+            format!("  for (int i = 0; i < {count}; i++)\n#pragma omp critical\n    n += {count};\n")
+        };
+        format!("int n;\nint main(void) {{\n{}}}\n", counts.iter().map(region).collect::<String>())
+    };
+    let sandbox = Sandbox::with(&[("a.c", &source(&[1, 2, 3]))]);
+    sandbox.run("accview run a.c");
+    sandbox.write("a.c", source(&[3, 1, 2]));
+    let difference = sandbox.json("accview run a.c; accview diff --format json");
+    let changes = difference["regions"].as_array().unwrap();
+    assert!(
+        changes.len() == 3 && changes.iter().all(|it| it["before"]["calls"] == it["after"]["calls"]),
+        "{difference}"
+    );
+}

@@ -15,6 +15,21 @@ pub(super) struct BuildFacts<'a> {
     pub(super) steps: Vec<Step>,
 }
 
+impl BuildFacts<'_> {
+    /// The executables that it linked, as the user would name them. A build's own trials are gone or hidden.
+    pub(super) fn programs(&self) -> Vec<String> {
+        let here = std::env::current_dir().unwrap_or_default();
+        let outputs =
+            self.steps.iter().flat_map(|step| &step.outputs).filter(|path| which::which(path).is_ok());
+        let names = outputs.map(|path| {
+            path.strip_prefix(&here).map_or(path.clone(), |it| Path::new(".").join(it)).display().to_string()
+        });
+        let names: BTreeSet<String> =
+            names.filter(|name| !name.contains("CMakeFiles") && !name.contains(".so")).collect();
+        names.into_iter().take(8).collect()
+    }
+}
+
 /// The regions and files that the wrapper left without timers, of those that the build or the profile names.
 pub(super) fn add_untimed(info: &mut RunInfo, profile: &Profile, build: Option<&BuildFacts>) {
     info.skipped.clear();

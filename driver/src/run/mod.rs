@@ -131,7 +131,17 @@ impl Job {
 
     fn record(&self, console: &Console, build: Option<&BuildFacts>, baseline_s: Vec<f64>) -> Result<Outcome> {
         let (program, collector) = (&self.command[0], Builder::native()?.collector()?);
-        find_program(program)?;
+        find_program(program).map_err(|error| {
+            match build.map(BuildFacts::programs).filter(|it| !it.is_empty() && !Path::new(program).exists())
+            {
+                Some(programs) => anyhow!(
+                    "there is no program `{}`; the build made {}",
+                    program.display(),
+                    programs.join(", ")
+                ),
+                None => error,
+            }
+        })?;
         let executable = self.executable();
         let folder = self.folder.clone().map_or_else(|| history::new_folder("run"), Ok)?;
         let words = self.command.iter().map(|word| word.to_string_lossy().into_owned()).collect();

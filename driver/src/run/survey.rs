@@ -48,11 +48,11 @@ fn directives(workspace: &Workspace, info: &RunInfo, file: &str) -> Option<Vec<D
     let describe = |region: &Region| {
         let own = &region.directive;
         let function = region.function.map_or("", |index| &outline.functions[index].name);
-        let title = format!("{} {}", own.model.sentinel(), own.name());
+
         let code = text.get(own.span.end..region.span.end).unwrap_or_default();
         let mut directive = Directive::default();
         (directive.file, directive.line) = (file.to_owned(), lines.line(own.span.start) as u64);
-        directive.mark = Mark::new(&title, function, &text[own.span.clone()], code);
+        directive.mark = Mark::new(&own.name(), function, &text[own.span.clone()], code);
         directive.kind = own
             .class()
             .and_then(Kind::of)

@@ -115,5 +115,7 @@ fn callable_names(name: &str, scope: Option<&str>) -> Vec<String> {
     let plain = before_operator.map_or(name, |(class, _)| class).split('<').next().unwrap_or(name);
     let last_word = |text: &str| words(text.as_bytes()).last().map(lossy);
     let after_template = name.rsplit_once(">::").and_then(|(_, member)| last_word(member));
-    last_word(plain).or_else(|| scope.and_then(last_word)).into_iter().chain(after_template).collect()
+    // A template's constructors have its name too, so that only its operators need it.
+    let member = after_template.filter(|_| before_operator.is_none());
+    member.or_else(|| last_word(plain)).or_else(|| scope.and_then(last_word)).into_iter().collect()
 }

@@ -158,7 +158,17 @@ fn regions(profile: &Profile, length: &Length) -> Vec<String> {
     }
     let headings =
         ["share", "exclusive", "inclusive", "calls", "min", "max", "directive", "function", "place"];
-    let mut lines = table(&headings, 6, profile.regions.iter().take(length.rows).map(row).collect());
+    let mut lines = table(
+        &headings,
+        6,
+        profile
+            .regions
+            .iter()
+            .filter(|it| it.calls > 0 || it.threads > 0)
+            .take(length.rows)
+            .map(row)
+            .collect(),
+    );
     let rest = profile.regions.len().saturating_sub(length.rows);
     lines.extend((rest > 0).then(|| format!("... and {rest} more; `accview report` shows all")));
     lines
