@@ -125,8 +125,14 @@ impl Checked {
         let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(a, b)| a == b).count();
         let lines = |text: &[u8]| line_at(text, head).start..line_at(text, text.len() - tail).end;
         let (before, after) = (lines(old), lines(new));
-        let edited =
-            self.procedures.iter().position(|it| it.span.start < before.start && before.end < it.span.end)?;
+        let holds =
+            |it: &Procedure| line_at(old, it.span.start).start <= before.start && before.end < it.span.end;
+        let edited = self.procedures.iter().position(holds)?;
+        // Its first line may change what it is called and where it starts, unless it shares that line.
+        let is_heading = self.procedures[edited].span.start >= before.start;
+        if is_heading && !old[before.start..self.procedures[edited].span.start].trim_ascii().is_empty() {
+            return None;
+        }
         if is_far_reaching(&old[before.clone()]) || is_far_reaching(&new[after]) {
             return None;
         }
@@ -136,10 +142,15 @@ impl Checked {
         let mut next = self.clone();
         next.procedures.iter_mut().flat_map(|it| [&mut it.span.start, &mut it.span.end]).for_each(shift);
 
-        // Callers only learn from a procedure that has no directives.
+        if is_heading {
+            next.procedures[edited].span.start = new.len() - new[before.start..].trim_ascii_start().len();
+        }
+
+        // Callers only learn from a procedure's heading, unless it has no directives.
         let Procedure { name, span, .. } = &next.procedures[edited];
-        let matters_to_callers =
-            !has_directive(&old[self.procedures[edited].span.clone()]) || !has_directive(&new[span.clone()]);
+        let matters_to_callers = is_heading
+            || !has_directive(&old[self.procedures[edited].span.clone()])
+            || !has_directive(&new[span.clone()]);
         let lower = if matters_to_callers { new.to_ascii_lowercase() } else { Vec::new() };
         let calls_it = |it: &Procedure| matters_to_callers && lower[it.span.clone()].contains_str(name);
         let wanted: Vec<usize> =
@@ -151,10 +162,13 @@ impl Checked {
                 .binary_search_by_key(&it.span.start, |known| known.span.start)
                 .is_ok_and(|at| next.procedures[at].span == it.span)
         };
+        let is_unused = |name: &str| {
+            [&lower[..span.start], &lower[span.end..]].iter().all(|text| !text.contains_str(name))
+        };
         let again = part
             .procedures
             .iter()
-            .find(|it| it.span == *span && it.name == *name)
+            .find(|it| it.span == *span && (it.name == *name || (is_heading && is_unused(&it.name))))
             .filter(|_| part.procedures.iter().all(is_in_step))?
             .clone();
         let is_in = |procedures: &[Procedure], finding: &Finding| {

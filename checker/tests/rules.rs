@@ -288,7 +288,15 @@ fn checking_the_edited_procedure_alone_gives_the_findings_of_the_whole() {
         let run = |edits: Vec<(usize, usize, &str)>| {
             let (mut old, mut checked) = (original.clone(), whole(name, original.as_bytes()));
             for (at, length, piece) in edits {
-                let (mut new, start) = (old.clone(), at % old.len());
+                // Every other edit is on a procedure's first line.
+                let headings: Vec<usize> = old
+                    .match_indices("subroutine ")
+                    .chain(old.match_indices("void "))
+                    .map(|it| it.0)
+                    .collect();
+                let aimed = headings.get(at / 64 % headings.len().max(1)).filter(|_| at % 2 == 0);
+                let (mut new, start) =
+                    (old.clone(), aimed.map_or(at, |heading| heading + at / 2 % 32) % old.len());
                 new.replace_range(start..old.len().min(start + length), piece);
                 let updated =
                     checked.after_edit(old.as_bytes(), new.as_bytes(), |text| Some(whole(name, &text)));

@@ -31,7 +31,7 @@ impl Change {
     }
 
     /// Whether it is slower by more than `threshold` of its own time, and by enough to matter to the run.
-    pub fn regresses(&self, before: &Profile, threshold: f64) -> bool {
+    pub(crate) fn regresses(&self, before: &Profile, threshold: f64) -> bool {
         self.ratio().is_some_and(|ratio| ratio > threshold)
             && self.seconds() >= LEAST_SHARE * before.measured_s()
     }

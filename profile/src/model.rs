@@ -263,7 +263,7 @@ impl Profile {
     }
 
     /// How the time inside regions varies over the ranks, if there are several.
-    pub fn rank_spread(&self) -> Option<Spread> {
+    pub(crate) fn rank_spread(&self) -> Option<Spread> {
         self.spread_of(self.by_rank.iter().map(|rank| rank.in_regions_s))
     }
 
