@@ -319,7 +319,7 @@ fn hints_follow_a_live_run_and_stay_with_their_directives() {
     assert!(run.wait().unwrap().success());
     eventually("final hints", || (hints(&mut client) == ["3 2 calls", "7 3 calls"]).then_some(()));
     let hover = client.ask("hover", "src/a.c", 7, 14).to_string();
-    ["**3 calls**, on 1 thread", "threads: 2 busy for", "imbalance"]
+    ["**3 calls**, on 2 threads", "threads: 2 busy for", "imbalance"]
         .iter()
         .for_each(|text| assert_contains(&hover, text));
 

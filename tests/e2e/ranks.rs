@@ -25,12 +25,13 @@ const FAKE_SSH: &str = "#!/bin/sh
 while [ \"${1#-}\" != \"$1\" ]; do shift; done
 host=$1; shift
 exec env -i PATH=\"$PATH\" HOME=\"$HOME\" XDG_CACHE_HOME=\"$XDG_CACHE_HOME\" OMPI_ALLOW_RUN_AS_ROOT=1 \\
-    OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 unshare --map-root-user --uts sh -c \"hostname $host; $*\"
+    OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 HOST_NAME=$host LD_PRELOAD=./host_name.so sh -c \"$*\"
 ";
 
 fn built(mpi: &str) -> Sandbox {
     let sandbox = Sandbox::with(&[("a.c", &format!("{NAP}{PROGRAM}")), ("ssh", FAKE_SSH)]);
-    sandbox.run(&format!("chmod +x ssh; accinst cc mpicc.{mpi} -fopenmp a.c"));
+    sandbox.run("chmod +x ssh; gcc -shared -fPIC \"$ROOT/tests/tools/host_name.c\" -o host_name.so");
+    sandbox.run(&format!("accinst cc mpicc.{mpi} -fopenmp a.c"));
     sandbox
 }
 
@@ -81,7 +82,8 @@ fn two_hosts_publish_snapshots_from_storage_of_their_own() {
         let inside =
             "sh -c 'mkdir -p $(hostname); ACCVIEW_LOCAL=$(hostname) exec accview run -o run -- ./a.out $0'";
         for command in [format!("accview run -o run -- {launcher} ./a.out"), format!("{launcher} {inside}")] {
-            let report = watch_two_ranks(&built(mpi), &format!("PATH=.:$PATH {command}"));
+            let command = format!("PATH=.:$PATH LD_PRELOAD=./host_name.so {command}");
+            let report = watch_two_ranks(&built(mpi), &command);
             assert_eq!(
                 json!([report["by_rank"][0]["host"], report["by_rank"][1]["host"]]),
                 json!(["one", "two"])
