@@ -121,7 +121,7 @@ impl Listing {
                 .flatten()
                 .filter(stays_inside);
             let is_foreign_folder = || {
-                [".git", ".accview"].iter().any(|name| entry.file_name() == *name)
+                [".git", crate::run::HOME].iter().any(|name| entry.file_name() == *name)
                     || path.join(COPY_MARKER).exists()
                     || is_output(path)
             };

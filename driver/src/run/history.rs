@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use accinst_profile::{Ending, RunInfo};
 use anyhow::{Context, Result};
 
-const HOME: &str = ".accview";
+pub(crate) const HOME: &str = ".accview";
 /// A link to the run that others are compared with.
 const PIN: &str = ".accview/pinned";
 

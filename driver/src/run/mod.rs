@@ -25,7 +25,7 @@ pub use console::{Console, Event, Remote, exit_as};
 use diagnosis::BuildFacts;
 pub(crate) use diagnosis::rebuild_advice;
 use environment::{forward_to_ranks, preload};
-pub(crate) use history::home;
+pub(crate) use history::{HOME, home};
 pub use history::{baseline, history, latest, latest_in, named, pin, pinned};
 use survey::Survey;
 pub use tools::Tool;

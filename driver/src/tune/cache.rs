@@ -14,7 +14,7 @@ use xxhash_rust::xxh3::Xxh3;
 use super::Options;
 use super::space::{Setting, describe};
 use super::targets::Target;
-use crate::run::{Job, home};
+use crate::run::{HOME, Job, home};
 
 const VERSION: u64 = 1;
 const WINNERS: &str = "tuned.json";
@@ -112,7 +112,7 @@ struct Winner {
 
 /// Gives each directive the clauses that won for it, as long as its region is unchanged.
 pub(crate) fn attach_winners(directives: &mut [Directive]) {
-    let winners: Vec<Winner> = load(&Path::new(".accview").join(WINNERS));
+    let winners: Vec<Winner> = load(&Path::new(HOME).join(WINNERS));
     for directive in directives {
         directive.tuned = winners
             .iter()

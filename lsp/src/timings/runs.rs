@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
 use accinst_driver::run::latest_in;
+use accinst_profile::advice::{Advice, advise};
 use accinst_profile::{Error, Profile, State};
 
 use super::Timing;
@@ -19,6 +20,7 @@ pub(crate) struct Runs(Mutex<HashMap<PathBuf, Run>>);
 #[derive(Clone)]
 struct Run {
     profile: Arc<Profile>,
+    advice: Arc<Vec<Advice>>,
     /// When its `run.json` last changed, once the run is over.
     stamp: Option<SystemTime>,
     /// The real path of each region's file.
@@ -75,11 +77,15 @@ impl Runs {
             };
             let files =
                 profile.regions.iter().map(|region| profile.path_of(region)?.canonicalize().ok()).collect();
+            let advice = Arc::new(advise(&profile));
             let mut runs = self.lock();
             let earlier = runs.remove(&folder).filter(|run| run.profile.info.started == profile.info.started);
             let baselines = earlier.map(|run| run.baselines).unwrap_or_default();
 
-            runs.insert(folder, Run { profile: Arc::new(profile), stamp, files: Arc::new(files), baselines });
+            runs.insert(
+                folder,
+                Run { profile: Arc::new(profile), advice, stamp, files: Arc::new(files), baselines },
+            );
             has_changed = true;
         }
         has_changed
@@ -104,11 +110,10 @@ impl Runs {
             baseline
         });
         let places = baseline.places(snapshot);
-        let advice = accinst_profile::advice::advise(&run.profile);
         let timing = |&(index, region): &(usize, &accinst_profile::Region)| {
             let (directive, is_stale) =
                 places.get(&(usize::try_from(region.line?).ok()?, region.directive.clone()))?.clone();
-            let own: Vec<_> = advice.iter().filter(|it| it.region == Some(index)).collect();
+            let own: Vec<_> = run.advice.iter().filter(|it| it.region == Some(index)).collect();
             Some(Timing::new(directive, &run.profile, region, &own, is_stale))
         };
         let mut timings: Vec<Timing> = regions.iter().filter_map(timing).collect();
