@@ -11,6 +11,7 @@ use anyhow::{Context, Result, bail};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::Xxh3;
 
+use crate::temporary::Temporary;
 use crate::toolchain::{self, Family, unwrapped};
 
 const INTERCEPTOR: (&str, &str) = ("intercept/intercept.c", include_str!("../runtime/intercept.c"));
@@ -23,8 +24,9 @@ pub(crate) fn root() -> Result<PathBuf> {
 fn once(folder: PathBuf, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
     if !folder.exists() {
         let parent = folder.parent().expect("the folder is inside the cache");
-        let draft =
-            fs::create_dir_all(parent).and_then(|()| tempfile::tempdir_in(parent)).with_context(|| {
+        let draft = fs::create_dir_all(parent)
+            .and_then(|()| Temporary::new(|| tempfile::tempdir_in(parent)))
+            .with_context(|| {
                 format!(
                     "cannot write to {} (set XDG_CACHE_HOME to a folder that you can write to)",
                     parent.display()
@@ -118,13 +120,13 @@ impl Builder {
         path.map_or(name.into(), |path| std::ffi::OsStr::from_bytes(path.trim_ascii()).to_owned())
     }
 
-    /// Compiles the C files of one folder of the runtime, and returns the objects.
-    fn objects(&self, sources: &Path, folder: &str, output: &Path) -> Result<Vec<PathBuf>> {
+    /// Compiles the C files of some folders of the runtime, and returns the objects.
+    fn objects(&self, sources: &Path, folders: &[&str], output: &Path) -> Result<Vec<PathBuf>> {
         let names = FILES
             .iter()
             .chain([&INTERCEPTOR])
             .map(|(name, _)| name)
-            .filter(|name| name.starts_with(folder) && name.ends_with(".c"));
+            .filter(|name| folders.iter().any(|folder| name.starts_with(folder)) && name.ends_with(".c"));
         let compile = |name: &&&str| {
             let object = output.join(name.replace('/', "-")).with_extension("o");
             run(self.compile().arg("-c").arg(sources.join(name)).arg("-o").arg(&object)).map(|()| object)
@@ -135,11 +137,14 @@ impl Builder {
     /// The folder of `libaccinst.a`, `libaccinst-stubs.a`, `probes-fortran.o` and `absent.o`, and of a link to the linker, `ld`.
     pub(crate) fn libraries(&self) -> Result<PathBuf> {
         self.part("lib", |sources, output| {
+            // Either library may be linked without the other, and the linker takes the first copy of these.
+            let guest = self.objects(sources, &["guest"], output)?;
             for (folder, library) in [("probes", "libaccinst.a"), ("stubs", "libaccinst-stubs.a")] {
                 run(unwrapped(self.tool("ar"))
                     .arg("rcs")
                     .arg(output.join(library))
-                    .args(self.objects(sources, folder, output)?))?;
+                    .args(self.objects(sources, &[folder], output)?)
+                    .args(&guest))?;
             }
             if let Ok(linker) = which::which(self.tool("ld")) {
                 std::os::unix::fs::symlink(linker, output.join("ld"))?;
@@ -153,10 +158,12 @@ impl Builder {
         })
     }
 
-    fn shared_library(&self, folder: &str) -> Result<PathBuf> {
+    /// It is named after the first of the folders that it is made of.
+    fn shared_library(&self, folders: &[&str]) -> Result<PathBuf> {
+        let folder = folders[0];
         let name = format!("libaccinst-{folder}.so");
         let built = self.part(&format!("{folder}-so"), |sources, output| {
-            let objects = self.objects(sources, folder, output)?;
+            let objects = self.objects(sources, folders, output)?;
             run(self.compile().args(["-shared", "-pthread", "-o"]).arg(output.join(&name)).args(objects))
         });
         Ok(built?.join(name))
@@ -174,15 +181,15 @@ impl Builder {
     }
 
     pub(crate) fn collector(&self) -> Result<PathBuf> {
-        self.shared_library("collector")
+        self.shared_library(&["collector", "guest"])
     }
 
     pub(crate) fn handoff(&self) -> Result<PathBuf> {
-        self.shared_library("handoff")
+        self.shared_library(&["handoff"])
     }
 
     pub(crate) fn interceptor(&self) -> Result<PathBuf> {
-        self.shared_library("intercept")
+        self.shared_library(&["intercept"])
     }
 
     pub(crate) fn link_flags(&self) -> Result<Vec<OsString>> {

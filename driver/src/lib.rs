@@ -9,6 +9,8 @@ pub mod doctor;
 mod notes;
 mod project;
 pub mod run;
+mod temporary;
+mod texts;
 mod toolchain;
 pub mod tree;
 pub mod tune;
@@ -17,4 +19,6 @@ mod wrapper;
 
 pub use cache::{compile_flags, link_flags};
 pub use config::Settings;
+#[doc(hidden)]
+pub use temporary::remove_temporary_files_on_signals;
 pub use wrapper::wrap_compiler;

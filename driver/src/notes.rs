@@ -3,6 +3,7 @@
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use accinst_profile::Untimed;
 use serde::{Deserialize, Serialize};
@@ -15,6 +16,10 @@ pub(crate) const LOG_VARIABLE: &str = "ACCINST_LOG";
 /// Holds JSON that gives, for the real path of a source, the file to compile in its place.
 pub(crate) const OVERLAY_VARIABLE: &str = "ACCINST_OVERLAY";
 
+pub(crate) fn modified(path: &Path) -> Option<SystemTime> {
+    fs::metadata(path).and_then(|it| it.modified()).ok()
+}
+
 /// What one run of a compiler did.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Step {
@@ -24,6 +29,8 @@ pub(crate) struct Step {
     /// Every file that it read, and what it made.
     pub(crate) sources: Vec<PathBuf>,
     pub(crate) outputs: Vec<PathBuf>,
+    /// The outputs that were there before it, each with its time. One that keeps that time was not made.
+    pub(crate) old_outputs: Vec<(PathBuf, SystemTime)>,
     /// The flags that the compiler lacks for the directives in them.
     pub(crate) missing_flags: Vec<String>,
     /// The objects that were linked, have parallel regions, and have no timer.
@@ -79,7 +86,6 @@ impl Note {
 
     /// The notes on files that have not changed since.
     pub(crate) fn read_all() -> Vec<Note> {
-        let modified = |path: &Path| fs::metadata(path).and_then(|it| it.modified()).ok();
         let read = |entry: fs::DirEntry| {
             let note: Note = serde_json::from_slice(&fs::read(entry.path()).ok()?).ok()?;
             (modified(note.file.as_ref())? <= modified(&entry.path())?).then_some(note)

@@ -47,6 +47,15 @@ pub(crate) enum Redefinition {
 }
 
 impl Insertion {
+    pub(crate) fn stamp(&mut self, digest_of: &mut dyn FnMut(&str) -> Option<u64>) {
+        if let Some(digest) = digest_of(&self.timer.file) {
+            self.timer.stamp(digest);
+        }
+        if let Some(Redefinition::Begin(_, inner)) = &mut self.redefinition {
+            inner.iter_mut().for_each(|insertion| insertion.stamp(digest_of));
+        }
+    }
+
     fn new(offset: usize, rank: Rank, steps: &[Step], timer: &Timer) -> Insertion {
         let (steps, timer) = (steps.to_vec(), timer.clone());
         Insertion {

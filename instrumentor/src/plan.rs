@@ -73,6 +73,12 @@ impl Plan {
         self.insertions.is_empty() && !self.needs_header
     }
 
+    /// Makes each timer carry the digest of its file's text, by which a run can tell what was compiled.
+    #[doc(hidden)]
+    pub fn stamp(&mut self, mut digest_of: impl FnMut(&str) -> Option<u64>) {
+        self.insertions.iter_mut().for_each(|insertion| insertion.stamp(&mut digest_of));
+    }
+
     pub(crate) fn new(file: &File, outline: &Outline, on_device: &DeviceMap, options: &Options) -> Plan {
         let source = &file.source;
         let planner = Planner {

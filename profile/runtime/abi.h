@@ -2,6 +2,7 @@
 #ifndef ACCINST_ABI_H
 #define ACCINST_ABI_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 #define EXPORT __attribute__((visibility("default")))
@@ -65,6 +66,28 @@ TASKSTUBS_PROCEDURES(DECLARE)
 #undef DECLARE
 EXPORT void tasktimer_initialize(void);
 EXPORT void *tasktimer_create(void *function, const char *name, uint64_t id, const uint64_t *parents, uint64_t count);
+
+/* Through TaskStubs, a task takes five calls or more, each with a clock read, and a tool cannot know when to forget it.
+ * So the collector also exports these, under the name `COLLECTOR_CALLS`, and the probes use them when it is the tool.
+ * A task's handle is the same as in TaskStubs. Programs keep the probes that they were linked with, so a change here
+ * needs a new name. */
+#define COLLECTOR_CALLS "accinst_collector_calls_1"
+struct collector_calls {
+    /* Says which text of its file a timer was compiled from. Call it before the timer is used. */
+    void (*note_text)(const char *name, uint64_t digest);
+    /* What `create` takes for the name of a task. It is null when memory is short. */
+    void *(*look_up)(const char *name);
+    /* Later tasks may name `id` as a parent until it has been passed to `forget` as many times as `mentions`. */
+    void *(*create)(void *name, uint64_t id, const uint64_t *parents, size_t parent_count, size_t mentions);
+    void (*forget)(const uint64_t *ids, size_t count);
+    /* Yields one task, which may be null, and starts the other. */
+    void (*start)(void *task, void *yielding);
+    /* Stops and destroys one task, and resumes the other, which may be null. */
+    void (*finish)(void *task, void *resuming);
+};
+
+/* Names the run's folder. One byte in the file `loss` there is the errno for which a process lost calls. */
+#define FOLDER_VARIABLE "ACCVIEW_PROFILE"
 
 /* The probes put these between the directive and the place in a timer's name. The reader knows them too. */
 #define COUNT_ONLY_MARK " (count only)"

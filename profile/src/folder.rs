@@ -8,7 +8,7 @@ use nix::errno::Errno;
 use crate::merge::Merger;
 use crate::process::Process;
 use crate::report::{count, duration, plural};
-use crate::{Directive, Ending, Error, Launch, Profile, RunInfo, State, run};
+use crate::{Directive, Ending, Error, Launch, Profile, RunInfo, State, process, run};
 
 /// Locks do not reach other hosts. There, a run whose `run.json` is this old has been killed.
 const SILENCE_S: f64 = 15.0;
@@ -52,6 +52,12 @@ impl Part {
         let ranks = parts[0].info.launch.map(|launch| launch.ranks);
         parts.retain(|part| part.info.launch.map(|launch| launch.ranks) == ranks);
         Ok(parts)
+    }
+
+    /// Whether a file only happens to be named like a process's, as `heat-64-64.profile` is.
+    fn is_users_file(&self, path: &Path) -> bool {
+        let hosts = run::named_process(path).zip(self.info.host.as_deref());
+        hosts.is_some_and(|((named, _), own)| named != own) && process::writer_of(path).is_none()
     }
 
     fn ended_well(&self, process: &Process) -> bool {
@@ -102,6 +108,7 @@ impl Survey {
                     }
                 }
                 Err(error @ Error::NewerFormat { .. }) => return Err(error),
+                Err(_) if part.is_users_file(&path) => {}
                 Err(error) => self.damage.push(error),
             }
         }
@@ -205,6 +212,11 @@ impl Listed {
 fn describe_loss(errno: i32) -> String {
     match Errno::from_raw(errno) {
         Errno::ENOBUFS => "the profile reached its size limit; raise ACCVIEW_LIMIT_KB".to_owned(),
-        other => other.desc().to_owned(),
+        Errno::ELIBACC => {
+            "a process with timers did not load the collector; if the command sets LD_PRELOAD, \
+                           make it add to the old value"
+                .to_owned()
+        }
+        other => format!("a process could not write its profile: {}", other.desc()),
     }
 }

@@ -8,6 +8,7 @@ pub mod diff;
 mod directives;
 pub mod export;
 mod folder;
+mod kinship;
 pub mod matching;
 mod merge;
 mod model;
@@ -15,6 +16,7 @@ mod names;
 mod process;
 mod publisher;
 mod recording;
+mod replacing;
 pub mod report;
 mod run;
 pub mod runtime;
@@ -25,12 +27,16 @@ use std::path::PathBuf;
 
 pub use calls::Call;
 pub use directives::{Directive, Finding, Tuned};
+#[doc(hidden)]
+pub use kinship::Sketch;
 pub use model::{
-    Counter, CounterKind, Device, Edge, Profile, Rank, Region, Span, Spread, State, TaskGraph, Tasks,
-    ThreadTimes, Times, Transfers, Waits,
+    Cores, Counter, CounterKind, Device, Edge, Phases, Profile, Rank, Region, Span, Spread, State, TaskGraph,
+    Tasks, ThreadTimes, Times, Transfers, Waits,
 };
 pub use recording::Recording;
 pub use run::{Control, Ending, Launch, RunInfo, Untimed};
+#[doc(hidden)]
+pub use sources::digest_of;
 
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -62,7 +68,8 @@ fn this_host() -> String {
 }
 
 /// A reader sees the old file or the new one, and never a part.
-fn replace_file(path: &std::path::Path, bytes: impl AsRef<[u8]>) -> Result<(), Error> {
+#[doc(hidden)]
+pub fn replace_file(path: &std::path::Path, bytes: impl AsRef<[u8]>) -> Result<(), Error> {
     let draft = path.with_file_name(format!(".{}.new", path.file_name().unwrap_or_default().display()));
     std::fs::write(&draft, bytes).and_then(|()| std::fs::rename(&draft, path)).map_err(io_error(path))
 }

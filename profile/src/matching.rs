@@ -27,6 +27,10 @@ impl Mark {
         }
     }
 
+    pub(crate) fn has_code(&self) -> bool {
+        self.body != 0
+    }
+
     pub fn has_same_text(&self, other: &Mark) -> bool {
         (self.head, self.body) == (other.head, other.body)
     }

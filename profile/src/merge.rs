@@ -7,9 +7,10 @@ use rustc_hash::FxHashMap;
 
 use crate::calls::Tree;
 use crate::names::Name;
-use crate::process::{Member, Process, Tally, flag};
+use crate::process::{Member, Process, SEVERAL_TEXTS, Tally, flag};
 use crate::{
-    Counter, CounterKind, Device, Edge, Profile, Rank, Region, RunInfo, Span, ThreadTimes, Times, Waits,
+    Cores, Counter, CounterKind, Device, Edge, Profile, Rank, Region, RunInfo, Span, ThreadTimes, Times,
+    Waits,
 };
 
 pub(crate) struct Merger {
@@ -57,7 +58,17 @@ impl Merger {
         let numbers = team_numbers(&records.members);
         let mut in_regions: FxHashMap<u32, f64> = FxHashMap::default();
         for members in records.members.chunk_by(|a, b| (a.name, a.size) == (b.name, b.size)) {
-            self.sums[regions[members[0].name]].add_team(members);
+            self.sums[regions[members[0].name]].add_team(members, process.has_phases);
+        }
+        for arrivals in &records.arrivals {
+            let phases = self.sums[regions[arrivals.name]].region.phases.get_or_insert_default();
+            phases.slowest_s += arrivals.slowest;
+            phases.lost_s += arrivals.idle;
+        }
+        self.add_digests(process, &regions);
+        let queued = |cores: Option<Cores>| cores.map(|it| it.queued_s);
+        if queued(records.cores) > queued(self.profile.cores) {
+            self.profile.cores = records.cores;
         }
         for tallies in records.tallies.chunk_by(|a, b| a.name == b.name) {
             let sum = &mut self.sums[regions[tallies[0].name]];
@@ -126,11 +137,25 @@ impl Merger {
         index
     }
 
+    fn add_digests(&mut self, process: &Process, regions: &[usize]) {
+        for (&digest, &region) in
+            process.records.digests.iter().zip(regions).filter(|(digest, _)| **digest != 0)
+        {
+            let Some(file) = &self.sums[region].region.file else { continue };
+            match self.profile.digests.get_mut(file) {
+                Some(known) if *known != digest => *known = SEVERAL_TEXTS,
+                Some(_) => {}
+                None => _ = self.profile.digests.insert(file.clone(), digest),
+            }
+        }
+    }
+
     /// A throttled region's estimate is taken out of its parent's exclusive time.
     fn mark_estimates(&mut self, process: &Process, regions: &[usize]) {
         let records = &process.records;
         let throttled: Vec<usize> =
             records.tallies.iter().filter(|it| it.untimed > 0).map(|it| it.name).collect();
+        throttled.iter().for_each(|&name| self.sums[regions[name]].region.is_throttled = true);
         for node in
             records.nodes.iter().filter(|node| node.name.is_some_and(|name| throttled.contains(&name)))
         {
@@ -263,7 +288,7 @@ impl Sum {
     }
 
     /// The members of one region's teams of one size.
-    fn add_team(&mut self, members: &[Member]) {
+    fn add_team(&mut self, members: &[Member], has_phases: bool) {
         let elapsed: f64 = members.iter().map(|member| member.elapsed).sum();
         let mut busy_times = Vec::new();
         for place in members.chunk_by(|a, b| a.number == b.number) {
@@ -275,6 +300,18 @@ impl Sum {
             busy_times.push(busy);
         }
         self.add_balance(&busy_times);
+        if has_phases {
+            self.add_phases(members, &busy_times);
+        }
+    }
+
+    fn add_phases(&mut self, members: &[Member], busy_times: &[f64]) {
+        // A phase that has not ended is only in the busy times.
+        let slowest = busy_times.iter().copied().fold(members.iter().map(|it| it.slowest).sum(), f64::max);
+        let phases = self.region.phases.get_or_insert_default();
+        phases.slowest_s += slowest;
+        phases.lost_s += slowest - busy_times.iter().sum::<f64>() / busy_times.len() as f64;
+        phases.lost_inside_s += members.iter().map(|it| it.idle_inside).sum::<f64>();
     }
 
     fn add_threads(&mut self, tallies: &[Tally], numbers: &FxHashMap<u32, u32>, knows_waits: bool) {

@@ -31,6 +31,10 @@ pub struct Profile {
     pub metadata: std::collections::BTreeMap<String, String>,
     /// What the sources said, for the files that accview could read.
     pub directives: std::sync::Arc<[Directive]>,
+    /// Those of the process whose threads waited longest for a core.
+    pub cores: Option<Cores>,
+    /// By a file's name in the report, the digest of the text that the program was compiled from, if it has that.
+    pub(crate) digests: std::collections::BTreeMap<String, u64>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -49,6 +53,50 @@ pub struct Rank {
     pub host: String,
     /// The most time that any one of its threads spent inside regions.
     pub in_regions_s: f64,
+}
+
+/// How the kernel treated the threads of one process's teams.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Cores {
+    pub threads: usize,
+    /// How many cores those may use between them, if that is known.
+    pub allowed: Option<usize>,
+    /// The most time that one of them was ready to run and had no core. It is a lower bound.
+    pub queued_s: f64,
+}
+
+impl Cores {
+    pub(crate) fn add_thread(&mut self, queued_s: f64, allowed: usize) {
+        self.threads += 1;
+        self.allowed = self.allowed.max(Some(allowed).filter(|&count| count > 0));
+        self.queued_s = self.queued_s.max(queued_s);
+    }
+
+    /// The number of cores, if it is less than that of the threads.
+    pub(crate) fn too_few(self) -> Option<usize> {
+        self.allowed.filter(|&allowed| allowed < self.threads)
+    }
+}
+
+/// How uneven a team was from each barrier to the next. Unlike [`Region::imbalance`], it sees a load that moves between
+/// threads, and leaves out uneven work that `nowait` lets other work make up for. Times are summed over processes.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Phases {
+    /// The sum of the greatest busy times.
+    pub slowest_s: f64,
+    /// How much less that would be if each phase were shared evenly.
+    pub lost_s: f64,
+    /// The part of that which the regions inside have too.
+    pub(crate) lost_inside_s: f64,
+}
+
+impl Phases {
+    /// From 0 to 1.
+    pub fn imbalance(self) -> f64 {
+        if self.slowest_s > 0.0 { (self.lost_s / self.slowest_s).min(1.0) } else { 0.0 }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -71,12 +119,16 @@ pub struct Region {
     pub by_thread: Vec<ThreadTimes>,
     /// Set for a parallel region, or a loop that one shares out, whose runtime tells of its threads.
     pub imbalance: Option<f64>,
+    /// Set for a parallel region, and for a region inside one that holds a barrier.
+    pub phases: Option<Phases>,
     pub waits: Option<Waits>,
     /// The inclusive time of each rank's busiest thread, in the order of [`Profile::by_rank`].
     pub by_rank: Vec<f64>,
     pub device: Option<Device>,
     /// The least that its timer cost the thread that called it most: the time of the clock's reads.
     pub overhead_s: f64,
+    /// Whether throttling left some of its own calls untimed.
+    pub(crate) is_throttled: bool,
     pub(crate) place: String,
     /// As the timer was created, which is how other tools name it.
     pub(crate) name: String,
@@ -250,6 +302,11 @@ impl Profile {
         let ratio = self.wall_s * plain.len() as f64 / plain.iter().sum::<f64>();
         (self.state == State::Finished && !self.regions.is_empty() && ratio.is_finite())
             .then_some(ratio - 1.0)
+    }
+
+    /// Whether the time inside regions is an estimate, because throttling left calls outside all others untimed.
+    pub(crate) fn is_split_estimated(&self) -> bool {
+        self.calls.iter().any(|call| call.depth == 0 && self.regions[call.region].is_throttled)
     }
 
     /// How many threads the tasks could keep busy.

@@ -28,6 +28,14 @@ impl Name<'_> {
     }
 }
 
+/// What a timer is around: its directive, or `function solve` for one that `--time-functions` added.
+pub(crate) fn subject(directive: &str, function: Option<&str>) -> String {
+    match function {
+        Some(name) if directive == "function" => format!("function {name}"),
+        _ => directive.to_owned(),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -2,16 +2,17 @@
 
 use std::collections::HashSet;
 use std::ffi::OsString;
-use std::fs::{self, File};
-use std::io::Write;
+use std::fs::{self, File, Permissions};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use crate::folder::Part;
 use crate::publisher::Publisher;
-use crate::run::{FORMAT, is_being_recorded, process_files, unix_now};
+use crate::replacing::{self, Claim, LOG_NAME};
+use crate::run::{process_files, unix_now};
 use crate::runtime::FOLDER_VARIABLE;
-use crate::{Ending, Error, Launch, RunInfo, directives, io_error, process, sources};
+use crate::{Ending, Error, Launch, RunInfo, io_error, process};
 
 pub struct Recording {
     pub info: RunInfo,
@@ -21,7 +22,9 @@ pub struct Recording {
     /// The files of the processes that are known to have ended.
     ended: HashSet<PathBuf>,
     publisher: Option<Publisher>,
-    _lock: File,
+    /// The file `loss`.
+    lock: File,
+    has_foreign_log: bool,
 }
 
 impl Recording {
@@ -40,12 +43,11 @@ impl Recording {
         let folder = launch.map_or(folder.to_owned(), |launch| launch.folder(folder));
         fs::create_dir_all(&folder).map_err(io_error(&folder))?;
         let folder = std::path::absolute(&folder).map_err(io_error(&folder))?;
-        clear(&folder)?;
-        let lock = File::create(folder.join("loss"))
-            .and_then(|mut file| file.write_all(&[0]).map(|()| file))
-            .map_err(io_error(&folder))?;
-        // Some shared file systems have no locks. On this host, a live run then reads as one that was killed.
-        let _ = lock.lock();
+        let Claim { lock, has_foreign_log } = replacing::claim(&folder)?;
+        // Only root's program can become another user, and such a process must still be able to tell of a loss.
+        if nix::unistd::geteuid().is_root() {
+            let _ = lock.set_permissions(Permissions::from_mode(0o666));
+        }
         let info = RunInfo {
             command,
             directory: directory.display().to_string(),
@@ -62,7 +64,8 @@ impl Recording {
             saved: now,
             ended: HashSet::new(),
             publisher,
-            _lock: lock,
+            lock,
+            has_foreign_log,
         };
         recording.save()?;
         Ok(recording)
@@ -70,6 +73,18 @@ impl Recording {
 
     pub fn folder(&self) -> &Path {
         &self.folder
+    }
+
+    /// Where to keep the program's output. There is no such place if a file that accview did not write is in the way.
+    #[doc(hidden)]
+    pub fn take_log(&mut self) -> Option<PathBuf> {
+        self.info.owns_log = !self.has_foreign_log;
+        if self.has_foreign_log {
+            self.info.warnings.push(format!(
+                "the program's output was not kept, because {LOG_NAME} in the run's folder is not accview's"
+            ));
+        }
+        self.info.owns_log.then(|| self.folder.join(LOG_NAME))
     }
 
     /// Call it just before the program starts.
@@ -111,6 +126,9 @@ impl Recording {
     pub fn end(&mut self, ending: Ending) {
         self.info.wall_s = self.started.elapsed().as_secs_f64();
         self.info.ending = Some(ending);
+        if nix::unistd::geteuid().is_root() {
+            let _ = self.lock.set_permissions(Permissions::from_mode(0o644));
+        }
         if let Err(error) = self.follow_processes(true) {
             self.info.warnings.push(error.to_string());
         }
@@ -145,24 +163,4 @@ impl Recording {
     pub fn save(&self) -> Result<(), Error> {
         self.info.save(&self.folder)
     }
-}
-
-fn clear(folder: &Path) -> Result<(), Error> {
-    let mut old_files = process_files(folder)?;
-    let traces: Vec<PathBuf> = old_files.iter().map(|path| path.with_extension("trace")).collect();
-    old_files.extend(traces);
-    old_files.extend([sources::FILE_NAME, directives::FILE_NAME, "output.log"].map(|name| folder.join(name)));
-    old_files.retain(|path| path.exists());
-    let is_ours =
-        fs::read(folder.join("run.json")).is_ok_and(|text| bstr::ByteSlice::contains_str(&text[..], FORMAT));
-    let mut taken = ["run.json", "loss"].map(|name| folder.join(name)).into_iter().chain(old_files.clone());
-    if let Some(path) = taken.find(|path| !is_ours && path.exists()) {
-        return Err(Error::Foreign(path));
-    }
-    if is_being_recorded(folder) {
-        return Err(Error::InUse(folder.to_owned()));
-    }
-    // The shell may have sent this run's own output to `output.log` already.
-    old_files.retain(|path| !path.ends_with("output.log"));
-    old_files.iter().try_for_each(|path| fs::remove_file(path).map_err(io_error(path)))
 }

@@ -10,7 +10,7 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, io_error, replace_file};
+use crate::{Error, Sketch, io_error, process, replace_file};
 
 pub(crate) const FORMAT: &str = "accview-run";
 const VERSION: u64 = 1;
@@ -43,6 +43,17 @@ pub struct RunInfo {
     /// The wall time of each run of the same program built without timers, if there were any.
     #[serde(default)]
     pub baseline_s: Vec<f64>,
+    /// When the program's file was last written, in seconds since 1970, if it is known to hold the timers.
+    #[doc(hidden)]
+    #[serde(default)]
+    pub built: Option<f64>,
+    /// Of the timed files' text.
+    #[doc(hidden)]
+    #[serde(default)]
+    pub sketch: Option<Sketch>,
+    /// Whether accview wrote `output.log`, and not the shell.
+    #[serde(default)]
+    pub(crate) owns_log: bool,
 }
 
 /// Limits on what is measured. The program itself runs to its end.
@@ -152,10 +163,22 @@ pub(crate) fn unix_now() -> f64 {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64()
 }
 
+/// The host and the process id in a name of the form `HOST-PID-N.profile`.
+pub(crate) fn named_process(path: &Path) -> Option<(&str, u64)> {
+    let (rest, serial) = path.file_name()?.to_str()?.strip_suffix(".profile")?.rsplit_once('-')?;
+    let (host, pid) = rest.rsplit_once('-')?;
+    serial.parse::<u64>().ok().and(Some((host, pid.parse().ok()?)))
+}
+
+/// Whether a collector made the file for certain. A user's copy of one has another name.
+pub(crate) fn is_collectors_file(path: &Path) -> bool {
+    named_process(path).is_some_and(|(_, pid)| process::writer_of(path) == Some(pid))
+}
+
+/// The files that are named as a collector's are.
 pub(crate) fn process_files(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     let entries = fs::read_dir(folder).map_err(io_error(folder))?.flatten().map(|entry| entry.path());
-    let mut files: Vec<PathBuf> =
-        entries.filter(|path| path.extension().is_some_and(|it| it == "profile")).collect();
+    let mut files: Vec<PathBuf> = entries.filter(|path| named_process(path).is_some()).collect();
     files.sort();
     Ok(files)
 }

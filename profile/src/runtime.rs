@@ -4,14 +4,19 @@ macro_rules! embed {
     ($($path:literal),* $(,)?) => { &[$(($path, include_str!(concat!("../runtime/", $path)))),*] };
 }
 
-/// Each file's path and text. The `.c` files of one folder make one library.
+/// Each file's path and text. The `.c` files of one folder make one library, with those of `guest`.
 pub const FILES: &[(&str, &str)] = embed![
     "abi.h",
     "include/accinst.h",
     "include/accinst_depend.inc",
-    "probes/probes.h",
+    "guest/guest.h",
+    "guest/memory.c",
+    "guest/memory.h",
+    "guest/symbols.c",
     "probes/dependences.c",
     "probes/fortran.c",
+    "probes/ids.c",
+    "probes/probes.h",
     "probes/regions.c",
     "probes/sites.c",
     "probes/tasks.c",
@@ -26,12 +31,14 @@ pub const FILES: &[(&str, &str)] = embed![
     "collector/gomp.c",
     "collector/gomp.h",
     "collector/gomp_lookup.c",
+    "collector/loss.c",
     "collector/milestones.c",
     "collector/names.c",
     "collector/ompt.c",
     "collector/openacc.c",
     "collector/publish.c",
     "collector/queries.c",
+    "collector/scheduling.c",
     "collector/span.c",
     "collector/span.h",
     "collector/store.c",

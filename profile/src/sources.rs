@@ -1,13 +1,19 @@
-//! `sources.json` in a run's folder: the timed files as they were when it ran, so that later edits can be followed.
+//! `sources.json` in a run's folder: the timed files as they were compiled, so that later edits can be followed.
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use crate::process::SEVERAL_TEXTS;
 use crate::{Error, Profile, Region, RunInfo, replace_file};
 
 pub(crate) const FILE_NAME: &str = "sources.json";
+
+/// What a program with timers knows each of its files' texts by. It is never 0 or [`SEVERAL_TEXTS`].
+pub fn digest_of(text: &str) -> u64 {
+    xxhash_rust::xxh3::xxh3_64(text.as_bytes()) | 2
+}
 
 pub(crate) fn saved(folder: &Path) -> BTreeMap<String, String> {
     fs::read(folder.join(FILE_NAME))
@@ -22,14 +28,45 @@ impl Profile {
         Some(Path::new(&self.info.directory).join(region.file.as_ref()?))
     }
 
-    /// Keeps a copy of each timed file that has not changed since the run started.
+    /// Keeps a copy of each timed file that still has the text that was compiled.
     pub fn save_sources(&self, folder: &Path) -> Result<(), Error> {
-        self.info.save_sources(folder, self.regions.iter().filter_map(|region| region.file.as_deref()))
+        let mut texts = saved(folder);
+        for file in self.regions.iter().filter_map(|region| region.file.as_deref()) {
+            let text = self.compiled_text(file, texts.remove(file));
+            texts.extend(text.map(|text| (file.to_owned(), text)));
+        }
+        RunInfo::replace_sources(folder, &texts)
     }
 
-    /// The text that a region's file had when the run started, if that is known.
+    /// The text that a region's file was compiled from, if that is known.
     pub fn source(&self, folder: &Path, region: &Region) -> Option<String> {
-        self.info.source(folder, region.file.as_ref()?)
+        self.source_of_file(folder, region.file.as_ref()?)
+    }
+
+    /// The same, by the file's name in the report.
+    #[doc(hidden)]
+    pub fn source_of_file(&self, folder: &Path, file: &str) -> Option<String> {
+        self.compiled_text(file, saved(folder).remove(file))
+    }
+
+    /// The [`digest_of`] the text that a file was compiled from, if the program carries it.
+    #[doc(hidden)]
+    pub fn digest(&self, file: &str) -> Option<u64> {
+        self.digests.get(file).copied()
+    }
+
+    /// Whether parts of the program were compiled from different texts of a file, as when old objects have an old header.
+    #[doc(hidden)]
+    pub fn mixes_texts_of(&self, file: &str) -> bool {
+        self.digest(file) == Some(SEVERAL_TEXTS)
+    }
+
+    /// The copy that was `saved` or the file itself, whichever is what was compiled.
+    #[doc(hidden)]
+    pub fn compiled_text(&self, file: &str, saved: Option<String>) -> Option<String> {
+        let Some(digest) = self.digest(file) else { return saved.or_else(|| self.info.unchanged_text(file)) };
+        let was_compiled = |text: &String| digest_of(text) == digest;
+        saved.filter(was_compiled).or_else(|| self.info.present_text(file).filter(was_compiled))
     }
 }
 
@@ -51,15 +88,36 @@ impl RunInfo {
                 texts.extend(self.unchanged_text(file).map(|text| (file.to_owned(), text)));
             }
         }
-        replace_file(&folder.join(FILE_NAME), serde_json::to_string(&texts).expect("texts are plain data"))
+        RunInfo::replace_sources(folder, &texts)
     }
 
-    /// The text of a file, by its name in the report, if it has not changed since the run started.
+    /// Makes these a run's only copies, each by its file's name in the report.
+    #[doc(hidden)]
+    pub fn replace_sources(folder: &Path, texts: &BTreeMap<String, String>) -> Result<(), Error> {
+        replace_file(&folder.join(FILE_NAME), serde_json::to_string(texts).expect("texts are plain data"))
+    }
+
+    /// The text of a file, by its name in the report, if it has not changed since the program was built or started.
     pub fn unchanged_text(&self, file: &str) -> Option<String> {
-        let path = Path::new(&self.directory).join(file);
-        let started = SystemTime::UNIX_EPOCH.checked_add(Duration::try_from_secs_f64(self.started).ok()?)?;
-        let metadata = path.metadata().ok().filter(|it| it.is_file())?;
-        (metadata.modified().ok()? <= started)
-            .then(|| Some(String::from_utf8_lossy(&fs::read(&path).ok()?).into_owned()))?
+        self.text_as_of(file, self.built.unwrap_or(self.started).min(self.started))
+    }
+
+    /// The same, if it has not changed since the program started.
+    #[doc(hidden)]
+    pub fn text_at_start(&self, file: &str) -> Option<String> {
+        self.text_as_of(file, self.started)
+    }
+
+    fn text_as_of(&self, file: &str, seconds_since_1970: f64) -> Option<String> {
+        let time =
+            SystemTime::UNIX_EPOCH.checked_add(Duration::try_from_secs_f64(seconds_since_1970).ok()?)?;
+        let modified = Path::new(&self.directory).join(file).metadata().ok()?.modified().ok()?;
+        (modified <= time).then(|| self.present_text(file))?
+    }
+
+    /// The text that a file has now, by its name in the report.
+    fn present_text(&self, file: &str) -> Option<String> {
+        let path = Some(Path::new(&self.directory).join(file)).filter(|path| path.is_file())?;
+        Some(String::from_utf8_lossy(&fs::read(path).ok()?).into_owned())
     }
 }

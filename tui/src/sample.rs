@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use accinst_profile::advice::{Advice, advise};
+use accinst_profile::advice::{Advice, advise, advise_each};
 use accinst_profile::diff::compare;
 use accinst_profile::report::{self, Comparison, duration, percent};
 use accinst_profile::{Ending, Profile, Region, State};
@@ -29,6 +29,7 @@ pub(crate) struct Sample {
     /// The widest title, place, place without its folders, and function.
     pub(crate) widths: [usize; 4],
     pub(crate) call_ids: Vec<Id>,
+    /// With a piece for each region.
     pub(crate) advice: Vec<Advice>,
     pub(crate) contrast: Option<Contrast>,
     pub(crate) notes: Vec<Entry>,
@@ -83,7 +84,7 @@ impl Sample {
             path.push(FxBuildHasher.hash_one((path.last(), ids[call.region])));
             path[path.len() - 1]
         };
-        let (call_ids, advice) = (profile.calls.iter().map(call_id).collect(), advise(&profile));
+        let (call_ids, advice) = (profile.calls.iter().map(call_id).collect(), advise_each(&profile));
         let activity = activity(&profile, &ids, earlier);
         let shares = profile.regions.iter().filter_map(|region| profile.share(region));
         Sample {
@@ -92,7 +93,7 @@ impl Sample {
             activity,
             widths: widths(&profile.regions),
             contrast: baseline.map(|baseline| contrast(baseline, &profile, &ids, earlier)),
-            notes: notes(&profile, &advice),
+            notes: notes(&profile),
             tasks: tasks(&profile),
             profile: Arc::new(profile),
             ids,
@@ -190,7 +191,7 @@ fn contrast(baseline: &Baseline, after: &Profile, ids: &[Id], earlier: Option<&S
         let ratio = cost(new).zip(cost(old)).map(|(new, old)| new / old - 1.0).filter(|it| it.is_finite());
         ratio.map_or(Verdict::Unknown, |ratio| Verdict::Changed {
             ratio,
-            matters: ratio.abs() > 0.05 && share > 0.01,
+            matters: ratio.abs() > 0.05 && share > 0.01 && !new.is_estimate && !old.is_estimate,
         })
     };
     let regions = after.regions.iter().zip(ids).map(verdict).collect();
@@ -207,8 +208,8 @@ fn contrast(baseline: &Baseline, after: &Profile, ids: &[Id], earlier: Option<&S
     }
 }
 
-fn notes(profile: &Profile, advice: &[Advice]) -> Vec<Entry> {
-    let advice = advice.iter().map(|it| {
+fn notes(profile: &Profile) -> Vec<Entry> {
+    let advice = advise(profile).into_iter().map(|it| {
         let region = it.region.map(|index| &profile.regions[index]);
 
         Entry { section: "Advice", text: it.placed_text(profile), place: region.and_then(Place::of) }

@@ -17,6 +17,8 @@ use nix::unistd::Pid;
 use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithOrigin;
 
+use crate::temporary::is_ignored;
+
 const HEARTBEAT: Duration = Duration::from_millis(100);
 /// How long a program that is asked to stop has before it is killed.
 const GRACE: Duration = Duration::from_secs(2);
@@ -82,6 +84,7 @@ impl Console {
     }
 
     pub(super) fn warn(&self, text: &str) {
+        let text = accinst_profile::report::printable(text);
         match self {
             Console::Direct => eprintln!("accview: warning: {text}"),
             Console::Captured { .. } => {
@@ -195,12 +198,4 @@ pub fn exit_as(status: ExitStatus) -> ! {
         let _ = signal_hook::low_level::emulate_default_handler(number);
     }
     std::process::exit(status.code().or(status.signal().map(|number| 128 + number)).unwrap_or(1))
-}
-
-/// A signal that `nohup` ignores must stay so, for the program to inherit that.
-fn is_ignored(signal: Signal) -> bool {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let mask =
-        status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
-    mask.is_some_and(|mask| mask >> (signal as u32 - 1) & 1 == 1)
 }

@@ -1,12 +1,13 @@
 //! Says what a profile lacks, and why.
 
-use std::collections::{BTreeSet, HashSet};
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use accinst_profile::{Profile, RunInfo, Untimed};
 
-use crate::notes::{Note, Step};
+use super::survey::list;
+use crate::notes::{Note, Step, modified};
 use crate::wrapper::{calls_timers, is_static_program};
 
 pub(super) struct BuildFacts<'a> {
@@ -62,15 +63,36 @@ pub(super) fn annotate(
     name: &str,
 ) {
     add_untimed(info, profile, build);
+    // A loss explains an empty profile, except that a static program cannot help lacking the collector.
+    let may_lack_timers = profile.loss.is_none() || is_static_program(program);
     if profile.regions.is_empty() && info.control.has_window() && profile.measured_s() < profile.wall_s {
         info.warnings
             .push("no region ran while measuring was on; shorten --delay, or lengthen --duration".to_owned());
-    } else if profile.regions.is_empty() && profile.counters.is_empty() && profile.loss.is_none() {
+    } else if profile.regions.is_empty() && profile.counters.is_empty() && may_lack_timers {
         info.warnings.push(format!("no instrumented code ran: {}", why_nothing_ran(build, program, name)));
     } else if let Some(build) = build {
         let warning = stale_objects(build, info);
         info.warnings.extend(warning);
     }
+}
+
+/// In seconds since 1970, if the program itself holds timers. One that a script starts cannot be found.
+pub(super) fn time_of_building(program: &Path) -> Option<f64> {
+    let time = modified(program).filter(|_| calls_timers(program))?;
+    Some(time.duration_since(SystemTime::UNIX_EPOCH).ok()?.as_secs_f64())
+}
+
+/// A compiler that fails leaves its old output, and a makefile may hide the failure.
+pub(super) fn hidden_failures(build: &BuildFacts, info: &RunInfo) -> Option<String> {
+    let old_outputs = build.steps.iter().flat_map(|step| &step.old_outputs);
+    let last_tries: BTreeMap<&PathBuf, SystemTime> = old_outputs.map(|(path, time)| (path, *time)).collect();
+    let unmade =
+        last_tries.into_iter().filter(|(path, time)| *time < build.started && modified(path) == Some(*time));
+    let names: Vec<&str> = unmade.filter_map(|(path, _)| Some(info.shorten(path.to_str()?))).collect();
+    Some(format!(
+        "the build went on after it failed to make {}, so the program may have old code; see the build's messages",
+        list(&names)?
+    ))
 }
 
 fn why_nothing_ran(build: Option<&BuildFacts>, program: &Path, name: &str) -> String {
@@ -132,10 +154,9 @@ fn stale_objects(build: &BuildFacts, info: &RunInfo) -> Option<String> {
     };
     let objects = build.steps.iter().flat_map(|step| &step.plain_objects).filter(is_old);
     let names: BTreeSet<&str> = objects.filter_map(|path| Some(info.shorten(path.to_str()?))).collect();
-    let others = if names.len() > 1 { format!(" and {} more", names.len() - 1) } else { String::new() };
     Some(format!(
-        "the regions in {}{others} have no timers, because the build did not compile them again; {}",
-        names.first()?,
+        "the regions in {} have no timers, because the build did not compile them again; {}",
+        list(&Vec::from_iter(names))?,
         rebuild_advice(build.script)
     ))
 }

@@ -1,10 +1,10 @@
 //! The numbered runs under `.accview`.
 
-use std::fs;
+use std::fs::{self, File, TryLockError};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use accinst_profile::{Ending, RunInfo};
+use accinst_profile::{Ending, Profile, RunInfo};
 use anyhow::{Context, Result};
 
 pub(crate) const HOME: &str = ".accview";
@@ -51,6 +51,29 @@ pub(super) fn new_folder(kind: &str) -> Result<PathBuf> {
     }
 }
 
+/// A folder to build loose files in, which is this process's own for as long as the file is open. It is
+/// `.accview/build`, unless another accview has that.
+pub(super) fn take_build_folder() -> Result<(PathBuf, File)> {
+    for number in 1.. {
+        let mut folder =
+            home()?.join(if number == 1 { "build".to_owned() } else { format!("build-{number}") });
+        let lock = File::create(folder.with_extension("lock")).context("cannot write to .accview")?;
+        match lock.try_lock() {
+            Ok(()) => {}
+            Err(TryLockError::WouldBlock) => continue,
+            // Some shared file systems have no locks.
+            Err(TryLockError::Error(_)) => folder = new_folder("unlocked-build")?,
+        }
+        fs::create_dir_all(&folder).context("cannot make a folder in .accview")?;
+        // The module of an earlier program would stand in for one whose source was left out.
+        let is_module = |path: &PathBuf| path.extension().is_some_and(|it| it == "mod" || it == "smod");
+        let files = fs::read_dir(&folder)?.flatten().map(|entry| entry.path());
+        files.filter(is_module).try_for_each(fs::remove_file)?;
+        return Ok((folder, lock));
+    }
+    unreachable!("there are fewer processes than numbers")
+}
+
 /// The newest run in the working directory.
 pub fn latest() -> Result<PathBuf> {
     latest_in(Path::new("")).context("there is no run under .accview here; record one with `accview run -- PROGRAM`, or name a run's folder")
@@ -91,14 +114,27 @@ pub fn pin(run: Option<&Path>) -> Result<()> {
     std::os::unix::fs::symlink(target, PIN).with_context(|| format!("cannot make the link {PIN}"))
 }
 
-/// The run to compare one with: the pinned one, or else the last before it that ran the same program to its end.
+/// The run to compare one with: the pinned one, or else the last before it that ran to its end. A run of another program
+/// is never chosen.
 pub fn baseline(run: &Path) -> Option<PathBuf> {
-    let is_same = |other: &PathBuf| other.canonicalize().ok() == run.canonicalize().ok();
-    let program = RunInfo::read(run).ok()?.command.into_iter().next();
-    let is_comparable = |folder: &PathBuf| {
-        RunInfo::read(folder)
-            .is_ok_and(|it| it.ending == Some(Ending::Exit(0)) && it.command.first() == program.as_ref())
+    Some(comparable_run(run, &Profile::read(run).ok()?)?.0)
+}
+
+/// The same for a run that has been read, with the profile of the other.
+#[doc(hidden)]
+pub fn comparable_run(run: &Path, profile: &Profile) -> Option<(PathBuf, Profile)> {
+    const MOST_TRIED: usize = 20;
+    let is_same_run = |other: &PathBuf| other.canonicalize().ok() == run.canonicalize().ok();
+    let succeeded =
+        |folder: &PathBuf| RunInfo::read(folder).is_ok_and(|it| it.ending == Some(Ending::Exit(0)));
+    let earlier = history().into_iter().skip_while(|it| !is_same_run(it)).skip(1).take(MOST_TRIED);
+    let (successes, failures): (Vec<PathBuf>, Vec<PathBuf>) = earlier.partition(succeeded);
+    let is_same_program = |other: &Profile| match profile.regions.is_empty() || other.regions.is_empty() {
+        true => other.info.command == profile.info.command,
+        false => !other.is_of_other_program(profile),
     };
-    let earlier = || history().into_iter().skip_while(|it| !is_same(it)).skip(1).take(20);
-    pinned().filter(|it| !is_same(it)).or_else(|| earlier().find(is_comparable)).or_else(|| earlier().next())
+    let candidates = pinned().filter(|it| !is_same_run(it)).into_iter().chain(successes).chain(failures);
+    candidates
+        .filter_map(|folder| Profile::read(&folder).ok().map(|it| (folder, it)))
+        .find(|(_, it)| is_same_program(it))
 }

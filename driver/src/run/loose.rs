@@ -6,6 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use accinst_instrumentor::{Dialect, Language, Model};
+use accinst_profile::report::printable;
 use anyhow::{Context, Result, bail};
 
 use super::{Job, history};
@@ -41,15 +42,19 @@ impl Job {
     /// A job that solves Laplace's equation. `arguments` go to the program.
     pub fn demo(arguments: &[OsString]) -> Result<Job> {
         let path = history::home()?.join("jacobi.c");
-        fs::write(&path, DEMO).with_context(|| format!("cannot write {}", path.display()))?;
+        // Another accview may be compiling it.
+        if !fs::read(&path).is_ok_and(|text| text == DEMO.as_bytes()) {
+            let draft = tempfile::NamedTempFile::new_in(history::home()?)?;
+            fs::write(&draft, DEMO)?;
+            draft.persist(&path).with_context(|| format!("cannot write {}", path.display()))?;
+        }
         Job::from_sources(&[path], arguments)
     }
 
     /// A job that compiles `paths` into one program, with the models that their directives use.
     pub fn from_sources(paths: &[PathBuf], arguments: &[OsString]) -> Result<Job> {
         let (units, models) = read(paths)?;
-        let folder = history::home()?.join("build");
-        fs::create_dir_all(&folder)?;
+        let (folder, lock) = history::take_build_folder()?;
         let uses_mpi = units
             .iter()
             .any(|unit| ["mpi.h", "use mpi", "mpif.h"].iter().any(|sign| unit.text.contains(sign)));
@@ -107,18 +112,31 @@ impl Job {
             .collect();
         steps.push([command_for(linker)?, objects, rest].concat());
 
-        let quoted: Vec<String> = steps
-            .iter()
-            .map(|step| shlex::try_join(step.iter().map(String::as_str)))
-            .collect::<Result<_, _>>()?;
         let command = [program.into()].into_iter().chain(arguments.iter().cloned()).collect();
         Ok(Job {
-            build: Some(format!("set -ex\n{}", quoted.join("\n"))),
+            build: Some(script(&steps)?),
             command,
             sources: paths.to_vec(),
+            _build_lock: Some(lock.into()),
             ..Job::default()
         })
     }
+}
+
+/// A shell script that prints each command and runs it.
+fn script(steps: &[Vec<String>]) -> Result<String> {
+    let commands: Vec<String> = steps
+        .iter()
+        .map(|step| shlex::try_join(step.iter().map(String::as_str)))
+        .collect::<Result<_, _>>()?;
+    if !commands.iter().any(|command| command.contains(char::is_control)) {
+        return Ok(format!("set -ex\n{}", commands.join("\n")));
+    }
+    // The shell's own tracing would send a name's control characters to the terminal.
+    let announced = |command: &String| {
+        Ok(format!("printf '+ %s\\n' {} >&2\n{command}\n", shlex::try_quote(&printable(command))?))
+    };
+    Ok(format!("set -e\n{}", commands.iter().map(announced).collect::<Result<String>>()?))
 }
 
 fn read(paths: &[PathBuf]) -> Result<(Vec<Unit<'_>>, BTreeSet<Model>)> {

@@ -25,6 +25,8 @@ pub use console::{Console, Event, Remote, exit_as};
 use diagnosis::BuildFacts;
 pub(crate) use diagnosis::rebuild_advice;
 use environment::{forward_to_ranks, preload};
+#[doc(hidden)]
+pub use history::comparable_run;
 pub(crate) use history::{HOME, home};
 pub use history::{baseline, history, latest, latest_in, named, pin, pinned};
 use survey::Survey;
@@ -63,6 +65,8 @@ pub struct Job {
     pub baselines: usize,
     /// The loose files that it is built from, if it is.
     sources: Vec<PathBuf>,
+    /// The lock on the folder that those are built in.
+    _build_lock: Option<std::sync::Arc<std::fs::File>>,
 }
 
 #[derive(Clone, Debug)]
@@ -147,14 +151,17 @@ impl Job {
         let words = self.command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
         let mut recording = Recording::start_rank(&folder, words, &std::env::current_dir()?, self.launch)?;
         (recording.info.control, recording.info.baseline_s) = (self.control, baseline_s);
+        recording.info.built = diagnosis::time_of_building(&executable);
+        let log = matches!(console, Console::Captured { .. }).then(|| recording.take_log()).flatten();
         let is_first_rank = self.launch.is_none_or(|it| it.rank == 0);
         let mut survey = Survey::default();
         if let Some(build) = build.filter(|_| is_first_rank) {
             console.tell(Event::Checking);
-            let files =
-                build.steps.iter().flat_map(|step| &step.files).map(|file| recording.info.shorten(file));
+            let files = build.steps.iter().flat_map(|step| &step.files);
+            let files = files.map(|file| recording.info.shorten(file).to_owned()).collect();
+            recording.info.warnings.extend(diagnosis::hidden_failures(build, &recording.info));
             // The same is tried again at the end, which reports a failure.
-            let _ = survey.extend(&recording.info, &folder, files);
+            let _ = survey.begin(&mut recording.info, &folder, files);
             diagnosis::add_untimed(&mut recording.info, &Profile::default(), Some(build));
         }
 
@@ -166,7 +173,7 @@ impl Job {
         let _ = recording.save();
         console.tell(Event::Running(folder.clone()));
         let child = console
-            .spawn(command, Some(&recording.folder().join("output.log")))
+            .spawn(command, Some(log.as_deref().unwrap_or(Path::new("/dev/null"))))
             .with_context(|| format!("cannot run {}", program.display()))?;
         recording.info.pid = Some(child.id());
         let (status, rest) = child.wait(|| recording.heartbeat())?;
@@ -184,8 +191,7 @@ impl Job {
                 &executable,
                 &self.command[self.program_position()].to_string_lossy(),
             );
-            let files = profile.regions.iter().filter_map(|region| region.file.as_deref());
-            saved = survey.extend(&recording.info, &folder, files).and(profile.save_sources(&folder));
+            saved = survey.finish(&mut recording.info, &folder, &profile);
         }
         if let Err(error) = saved.and(recording.save()) {
             console.warn(&error.to_string());

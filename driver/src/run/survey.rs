@@ -1,46 +1,119 @@
-//! Checks a run's source files, and keeps what they say beside its figures.
+//! Finds the texts that a run's program was compiled from, checks them, and keeps both beside its figures.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use accinst_grammars::{LineIndex, Model, Region};
 use accinst_instrumentor::Kind;
 use accinst_profile::matching::Mark;
-use accinst_profile::{Directive, Finding, RunInfo};
+use accinst_profile::{Directive, Error, Finding, Profile, RunInfo, Sketch};
 use rayon::prelude::*;
 
 use crate::check::{Workspace, original};
+use crate::texts;
 
+/// Files are named as in the report.
 #[derive(Default)]
 pub(super) struct Survey {
-    files: BTreeSet<String>,
-    directives: Vec<Directive>,
+    texts: BTreeMap<String, String>,
+    /// Of each text that has been checked.
+    directives: BTreeMap<String, Vec<Directive>>,
 }
 
 impl Survey {
-    /// Reads those of `files` that it has not yet. They are named as in the report.
-    pub(super) fn extend<'a>(
+    /// Before the program starts, takes the files that the build compiled as they are now.
+    pub(super) fn begin(
         &mut self,
-        info: &RunInfo,
+        info: &mut RunInfo,
         folder: &Path,
-        files: impl Iterator<Item = &'a str>,
-    ) -> Result<(), accinst_profile::Error> {
-        let new: Vec<&str> = files.filter(|&file| self.files.insert(file.to_owned())).collect();
+        files: BTreeSet<String>,
+    ) -> Result<(), Error> {
+        self.texts = files
+            .into_iter()
+            .filter_map(|file| info.unchanged_text(&file).map(|text| (file, text)))
+            .collect();
+        self.check(info);
+        self.texts.retain(|file, _| !self.directives[file].is_empty());
+        self.directives.retain(|_, directives| !directives.is_empty());
+        self.save(info, folder)
+    }
+
+    /// Once it has ended, its timers have told which texts they were really compiled from.
+    pub(super) fn finish(
+        &mut self,
+        info: &mut RunInfo,
+        folder: &Path,
+        profile: &Profile,
+    ) -> Result<(), Error> {
+        let files: BTreeSet<&str> =
+            profile.regions.iter().filter_map(|region| region.file.as_deref()).collect();
+        let (mut edited, mut unknown) = (Vec::new(), Vec::new());
+        for file in files {
+            let assumed = self.texts.remove(file);
+            let compiled =
+                profile.compiled_text(file, assumed.clone()).or_else(|| texts::find(profile.digest(file)?));
+            if compiled != assumed {
+                self.directives.remove(file);
+            }
+            // An edit while the program ran is no sign of a stale program.
+            let at_start = assumed.or_else(|| info.text_at_start(file));
+            match compiled {
+                Some(text) => {
+                    edited.extend(at_start.is_some_and(|it| it != text).then_some(file));
+                    self.texts.insert(file.to_owned(), text);
+                }
+                None if is_ours(profile, file) => unknown.push(file),
+                None => {}
+            }
+        }
+        let (mixed, unknown): (Vec<&str>, Vec<&str>) =
+            unknown.iter().partition(|file| profile.mixes_texts_of(file));
+        let warnings = [
+            list(&edited).map(|files| format!("the program is older than {files}, so the run has the text that was compiled, and not the present one; build it again")),
+            list(&mixed).map(|files| format!("parts of the program were compiled from different texts of {files}, so lines may be wrong and no text is shown; build all of it again")),
+            list(&unknown).map(|files| format!("the text that {files} had when it was compiled is not at hand, so none is shown; build the program again with --build")),
+        ];
+        info.warnings.extend(warnings.into_iter().flatten());
+        texts::remove_old();
+        self.check(info);
+        self.save(info, folder)
+    }
+
+    fn check(&mut self, info: &RunInfo) {
         let workspace = Workspace::new(Vec::new());
-        // The run matters more than its advice, so a file that cannot be read is left out.
-        let read = |file: &&str| {
-            let read = std::panic::AssertUnwindSafe(|| directives(&workspace, info, file));
-            std::panic::catch_unwind(read).ok().flatten().unwrap_or_default()
+        // The run matters more than its advice, so a text that cannot be read is left out.
+        let check = |(file, text): (&String, &String)| {
+            let read = std::panic::AssertUnwindSafe(|| directives(&workspace, info, file, text));
+            (file.clone(), std::panic::catch_unwind(read).ok().flatten().unwrap_or_default())
         };
-        self.directives.par_extend(new.par_iter().flat_map_iter(read));
-        crate::tune::attach_winners(&mut self.directives);
-        Directive::save_all(&self.directives, folder)?;
-        info.save_sources(folder, self.directives.iter().map(|directive| directive.file.as_str()))
+        let unchecked = self.texts.par_iter().filter(|(file, _)| !self.directives.contains_key(*file));
+        let checked: Vec<_> = unchecked.map(check).collect();
+        self.directives.extend(checked);
+    }
+
+    fn save(&self, info: &mut RunInfo, folder: &Path) -> Result<(), Error> {
+        info.sketch = Sketch::of(self.texts.values().map(String::as_str));
+        let mut directives: Vec<Directive> = self.directives.values().flatten().cloned().collect();
+        crate::tune::attach_winners(&mut directives);
+        Directive::save_all(&directives, folder)?;
+        RunInfo::replace_sources(folder, &self.texts)
     }
 }
 
-fn directives(workspace: &Workspace, info: &RunInfo, file: &str) -> Option<Vec<Directive>> {
-    let text = original(info.unchanged_text(file)?.into_bytes()).ok()?;
+/// Whether accinst put timers into the file. One with timers that were written by hand may name any path.
+fn is_ours(profile: &Profile, file: &str) -> bool {
+    let is_directive = |title: &str| title.starts_with("omp ") || title.starts_with("acc ");
+    profile.regions.iter().any(|it| it.file.as_deref() == Some(file) && is_directive(&it.directive))
+}
+
+/// The first of some files, and how many more there are.
+pub(super) fn list(files: &[&str]) -> Option<String> {
+    let others = if files.len() > 1 { format!(" and {} more", files.len() - 1) } else { String::new() };
+    Some(format!("{}{others}", files.first()?))
+}
+
+fn directives(workspace: &Workspace, info: &RunInfo, file: &str, text: &str) -> Option<Vec<Directive>> {
+    let text = original(text.into()).ok()?;
     let prepared = workspace.prepare(&Path::new(&info.directory).join(file), text, None).ok()?;
     let (source, headers) = (prepared.source(), prepared.surroundings().headers);
     let outline = source.may_hold_directives(&headers).then(|| source.outline(&headers).ok())??;

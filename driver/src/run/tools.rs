@@ -240,7 +240,7 @@ impl Job {
                 format!("{} {prefix} {}", quote(launcher), quote(program)).trim_start().to_owned()
             }
         });
-        Ok(lines.join("\n") + "\n")
+        Ok(lines.join("\n").lines().map(|line| accinst_profile::report::printable(line) + "\n").collect())
     }
 
     pub(super) fn run_under_tool(&self, console: &Console) -> Result<Outcome> {

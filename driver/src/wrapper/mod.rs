@@ -20,7 +20,7 @@ use staging::{IncludePath, Staging};
 
 use crate::Settings;
 use crate::cache::{self, Builder, joined};
-use crate::notes::{Note, Step};
+use crate::notes::{Note, Step, modified};
 use crate::project::{Locator, Project};
 use crate::toolchain::{self, Family, unwrapped};
 
@@ -108,6 +108,8 @@ impl Compiler<'_> {
             .filter(|path| !path.starts_with("/dev"))
             .filter_map(|path| std::path::absolute(path).ok())
             .collect();
+        step.old_outputs =
+            step.outputs.iter().filter_map(|path| Some((path.clone(), modified(path)?))).collect();
         step.log();
         if !gains_timers
             && !has_timers_already
@@ -146,7 +148,8 @@ impl Compiler<'_> {
             self.invocation.units.iter().map(|unit| (unit.path.clone(), unit.dialect)).collect(),
             include_path,
         );
-        let plans = project.plan(&options);
+        let mut plans = project.plan(&options);
+        crate::texts::stamp(&project, &mut plans);
         for (file, plan) in project.files.iter().zip(&plans).filter(|(_, plan)| !plan.entries.is_empty()) {
             Note { file: file.name.clone(), skipped: skipped(plan), failure: None }.save();
         }

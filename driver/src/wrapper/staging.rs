@@ -4,6 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use accinst_instrumentor::{Include, Plan, Target, rewrite};
@@ -15,6 +16,7 @@ use crate::arguments::{Invocation, Unit};
 use crate::cache::joined;
 use crate::notes::OVERLAY_VARIABLE;
 use crate::project::{self, Locator, Project};
+use crate::temporary::Temporary;
 use crate::toolchain::Family;
 
 pub(super) struct IncludePath<'a> {
@@ -76,7 +78,7 @@ impl Locator for IncludePath<'_> {
 pub(super) struct Staging<'a> {
     project: &'a Project,
     path: &'a IncludePath<'a>,
-    folder: TempDir,
+    folder: Temporary<TempDir>,
     /// The files that have timers or are replaced, and those that include one of them.
     moved: BTreeSet<usize>,
     /// Put before a relative path, it gives an absolute one that can be told from the user's own.
@@ -97,9 +99,7 @@ impl<'a> Staging<'a> {
         {
             moved.extend(more);
         }
-        let folder = tempfile::Builder::new()
-            .prefix("accinst-")
-            .tempdir()
+        let folder = Temporary::new(|| TempDir::with_prefix("accinst-"))
             .context("cannot make a temporary folder (check TMPDIR)")?;
         let anchor = format!("{}/./", std::env::current_dir()?.display());
         let staging = Staging { project, path, folder, moved, anchor };
@@ -114,7 +114,8 @@ impl<'a> Staging<'a> {
                 file.source.includes().iter().zip(&file.includes).map(redirect).collect::<Result<_>>()?;
             let target =
                 Target::Temporary { original: &project.paths[index].to_string_lossy(), includes: &includes };
-            fs::write(staging.copy_of(index), rewrite(&file.source, &plans[index], &target))
+            let text = rewrite(&file.source, &plans[index], &target);
+            write_copy(&staging.copy_of(index), &text, &project.paths[index])
                 .context("cannot write a temporary file (check TMPDIR)")?;
         }
         Ok(staging)
@@ -237,4 +238,11 @@ impl<'a> Staging<'a> {
         }
         if text == old { Ok(()) } else { fs::write(path, text) }
     }
+}
+
+/// The copy gets its original's time, which `__TIMESTAMP__` gives.
+fn write_copy(path: &Path, text: &[u8], original: &Path) -> std::io::Result<()> {
+    let mut copy = fs::File::create(path)?;
+    copy.write_all(text)?;
+    copy.set_modified(original.metadata()?.modified()?)
 }

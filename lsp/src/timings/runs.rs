@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
 use accinst_driver::run::latest_in;
-use accinst_profile::advice::{Advice, advise};
+use accinst_profile::advice::{Advice, advise_each};
 use accinst_profile::{Error, Profile, State};
 
 use super::Timing;
@@ -77,7 +77,7 @@ impl Runs {
             };
             let files =
                 profile.regions.iter().map(|region| profile.path_of(region)?.canonicalize().ok()).collect();
-            let advice = Arc::new(advise(&profile));
+            let advice = Arc::new(advise_each(&profile));
             let mut runs = self.lock();
             let earlier = runs.remove(&folder).filter(|run| run.profile.info.started == profile.info.started);
             let baselines = earlier.map(|run| run.baselines).unwrap_or_default();

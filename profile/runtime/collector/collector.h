@@ -3,17 +3,13 @@
 #ifndef ACCINST_COLLECTOR_H
 #define ACCINST_COLLECTOR_H
 
-#include <pthread.h>
-#include <stdbool.h>
-#include <stddef.h>
 #include <time.h>
 
 #include "../abi.h"
+#include "../guest/memory.h"
 #include "format.h"
 
 #pragma GCC visibility push(hidden)
-
-#define LIKELY(condition) __builtin_expect(!!(condition), 1)
 
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 
@@ -23,15 +19,18 @@ struct region {
     _Alignas(64) size_t hash;
     struct region *next;
     /* Its name record in this process's file, or 0 if there is none yet. */
-    uint32_t record;
+    _Atomic uint32_t record;
+    /* The digest of the text that its file was compiled from, as its name record has it. It needs `store_lock`. */
+    uint64_t digest;
     /* A node of the task graph whose time another region already has. */
     bool is_launch;
     /* What its directive is. */
     bool is_parallel, is_task, is_target, is_openacc;
-    bool is_command;
-    struct tuning *tuning;
+    _Atomic bool is_command;
+    /* Null unless it is being tuned. */
+    const struct tuning *tuning;
     /* The address that it was last found by: a nameless task's function, or an argument's name. */
-    const void *address;
+    const void *_Atomic address;
     char name[];
 };
 
@@ -61,8 +60,12 @@ struct thread {
     struct record *spare, *spare_end;
     uint32_t number;
     struct thread *next_idle;
-    /* The memory of a task that has ended, for the next. */
-    struct task *spare_task;
+    struct pool pool;
+    struct {
+        /* The ticks of the first look at the kernel's figures and of the next, and its count of waiting at the last. */
+        int64_t first, due, queued;
+        bool has_looked;
+    } scheduling;
     struct region *by_address[NAME_CACHE_SIZE];
     struct {
         uint64_t *chunk, *next, *end;
@@ -113,6 +116,7 @@ struct region *find_region(const char *name);
 /* The same, but quicker for a name that the thread has seen at that address. */
 struct region *region_named(struct thread *thread, const char *name);
 struct region *region_of_function(struct thread *thread, const void *function);
+void note_text(const char *name, uint64_t digest);
 
 static inline struct region **cached_region(struct thread *thread, const void *address) {
     return &thread->by_address[((uintptr_t)address * 0x9e3779b97f4a7c15u >> 32) % NAME_CACHE_SIZE];
@@ -125,18 +129,28 @@ void forget_name_records(void);
 /* store.c */
 extern pthread_mutex_t store_lock;
 /* Null until the first record is taken. */
-extern struct header *header;
+extern struct header *_Atomic header;
 extern char trace_path[];
 void set_flag(enum flag flag);
 /* Gives a file blocks for so many bytes from an offset, or with no file checks that it may. Returns an errno, or 0. */
 int allocate_blocks(int file, size_t offset, size_t length);
-/* The rest need `store_lock`. This returns null when the file has no room, which it has then reported. */
-struct record *take_records(size_t count);
 uint32_t record_index(const struct record *record);
 struct record *record_at(uint32_t index);
-void report_loss(int error);
+/* The rest need `store_lock`. This returns null when the file has no room, which it has then reported. */
+struct record *take_records(size_t count);
 /* Lets go of the parent's file in a forked child. */
 void forget_store(void);
+
+/* loss.c */
+/* Call it before the program's own code runs, which may give up the right to open files. */
+void prepare_for_loss(const char *folder);
+/* Tells accview that figures will be missing. From then on, no record is taken. */
+void report_loss(int error);
+extern _Atomic bool has_lost;
+
+/* scheduling.c */
+/* Call it on a thread of a team, once `scheduling.due` has passed. */
+void look_at_scheduling(struct thread *thread, int64_t now);
 
 /* publish.c. Only a process on another host than accview's has a `snapshot_path`. */
 extern char snapshot_path[];
@@ -155,7 +169,7 @@ void time_top_frame(struct thread *thread);
 /* tuning.c */
 bool is_tuning(void);
 /* Null for a timer that is not being tuned. */
-struct tuning *find_tuning(const char *name);
+const struct tuning *find_tuning(const char *name);
 void begin_tuning(const struct tuning *tuning);
 void end_tuning(const struct tuning *tuning);
 
@@ -173,6 +187,8 @@ bool grow_stack(struct thread *thread);
 struct record *add_record(struct thread *thread, struct region *region, enum kind kind, uint32_t link);
 
 static inline struct thread *this_thread(void) { return LIKELY(current_thread) ? current_thread : adopt_thread(); }
+
+static inline struct pool *own_pool(void) { return current_thread ? &current_thread->pool : NULL; }
 
 /* Where the search for an edge starts. The mask counts bytes, which saves a multiplication. */
 static inline struct edge *edge_at(const struct thread *thread, size_t hash) {
@@ -211,16 +227,17 @@ static inline struct record *record_for(struct thread *thread, struct region *re
 static inline void push(struct thread *thread, const struct edge *edge, int64_t now) {
     struct frame *frame = ++thread->top;
     struct record *node = edge->node, *tally = edge->tally;
-    int64_t inclusive = tally->inclusive;
+    int64_t inclusive = GET(tally->inclusive);
     *frame = (struct frame){edge->region, node, tally, now};
-    frame[-1].node->exclusive += now;
-    node->exclusive -= now;
+    struct record *parent = frame[-1].node;
+    ADD(parent->exclusive, now);
+    ADD(node->exclusive, -now);
     /* In recursion the outermost call holds the inclusive time. */
     if (LIKELY(inclusive > RUNNING)) {
-        tally->opened = now;
-        tally->inclusive = inclusive - now;
+        PUT(tally->opened, now);
+        PUT(tally->inclusive, inclusive - now);
     } else {
-        node->last_event = now;
+        PUT(node->last_event, now);
         frame->started = -now;
     }
 }
@@ -228,19 +245,19 @@ static inline void push(struct thread *thread, const struct edge *edge, int64_t 
 /* Returns how long the frame lasted. */
 static inline int64_t pop(struct thread *thread, int64_t now) {
     struct frame *frame = thread->top--;
-    struct record *node = frame->node, *tally = frame->tally;
+    struct record *node = frame->node, *tally = frame->tally, *parent = frame[-1].node;
     int64_t started = frame->started;
-    node->last_event = now;
-    node->exclusive += now;
-    frame[-1].node->exclusive -= now;
+    PUT(node->last_event, now);
+    ADD(node->exclusive, now);
+    ADD(parent->exclusive, -now);
     if (!LIKELY(started > 0)) return now + started;
-    tally->inclusive += now;
+    ADD(tally->inclusive, now);
     return now - started;
 }
 
 static inline void note_duration(struct record *tally, int64_t duration) {
-    if (duration < tally->shortest) tally->shortest = duration;
-    if (duration > tally->longest) tally->longest = duration;
+    if (duration < GET(tally->shortest)) PUT(tally->shortest, duration);
+    if (duration > GET(tally->longest)) PUT(tally->longest, duration);
 }
 
 #pragma GCC visibility pop

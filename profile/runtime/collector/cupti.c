@@ -3,7 +3,6 @@
  * The layouts are those of cupti_activity.h and cupti_callbacks.h. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -38,7 +37,7 @@ static struct pending {
     struct record *records[2];
 } *pending;
 
-bool watches_cuda;
+_Atomic bool watches_cuda;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pid_t owner;
 static int (*flush)(uint32_t), (*next_activity)(void *, size_t, struct activity **);
@@ -54,12 +53,12 @@ static void add_activity(const struct activity *activity) {
     /* Work that the program did not wait for may have no end. */
     if (!activity->start || activity->end < activity->start) return;
     int64_t time = (int64_t)((double)(activity->end - activity->start) * 1e-9 * header->ticks_per_second);
-    if (is_kernel) record->device.kernel_time += time, record->device.timed_launches++;
-    else record->transfers.time += time, record->transfers.timed++;
+    if (is_kernel) ADD(record->device.kernel_time, time), ADD(record->device.timed_launches, 1);
+    else ADD(record->transfers.time, time), ADD(record->transfers.timed, 1);
 }
 
 static void lend_buffer(void **buffer, size_t *size, size_t *most_records) {
-    *buffer = malloc(BUFFER_BYTES);
+    *buffer = allocate(NULL, BUFFER_BYTES);
     *size = *buffer ? BUFFER_BYTES : 0;
     *most_records = 0;
 }
@@ -69,7 +68,7 @@ static void take_buffer(void *context, uint32_t stream, void *buffer, size_t siz
     pthread_mutex_lock(&lock);
     for (struct activity *activity = NULL; next_activity(buffer, used, &activity) == 0;) add_activity(activity);
     pthread_mutex_unlock(&lock);
-    free(buffer);
+    release(NULL, buffer, BUFFER_BYTES);
 }
 
 static void flush_at_exit(void) {
@@ -100,7 +99,7 @@ static void on_call(void *unused, int domain, uint32_t number, const struct call
     const char *name = call->function;
     bool is_launch = starts_with(name, "cuLaunchKernel") || starts_with(name, "cuLaunchCooperativeKernel");
     if (!is_launch && !starts_with(name, "cuMemcpy") && !strstr(name, "Synchronize")) return;
-    int saved_errno = errno;
+    AS_GUEST;
     if (call->site == ON_ENTRY) {
         if (is_launch || starts_with(name, "cuMemcpy")) note_call(call, is_launch);
     } else if (nanoseconds() - flushed > FLUSH_NANOSECONDS) {
@@ -108,16 +107,22 @@ static void on_call(void *unused, int domain, uint32_t number, const struct call
         if (!atomic_exchange(&flushed, nanoseconds())) atexit(flush_at_exit);
         flush(0);
     }
-    errno = saved_errno;
+}
+
+/* The program's next dlerror() must not tell of our failure. */
+static void *open_library(const char *name) {
+    void *library = dlopen(name, RTLD_NOW);
+    if (!library) dlerror();
+    return library;
 }
 
 static void *open_cupti(void) {
     static const char *const usual[] = {"libcupti.so", "libcupti.so.13", "libcupti.so.12"};
     const char *named = getenv("ACCVIEW_CUPTI");
-    if (named) return *named ? dlopen(named, RTLD_NOW) : NULL;
+    if (named) return *named ? open_library(named) : NULL;
     if (access("/dev/nvidiactl", F_OK) != 0) return NULL;
     void *library = NULL;
-    for (size_t at = 0; !library && at < sizeof usual / sizeof *usual; at++) library = dlopen(usual[at], RTLD_NOW);
+    for (size_t at = 0; !library && at < sizeof usual / sizeof *usual; at++) library = open_library(usual[at]);
     return library;
 }
 
@@ -132,8 +137,9 @@ void watch_cuda(void) {
     watches_cuda = library && FIND(subscribe, "cuptiSubscribe") && FIND(enable_calls, "cuptiEnableDomain") &&
                    FIND(set_buffers, "cuptiActivityRegisterCallbacks") && FIND(flush, "cuptiActivityFlushAll") &&
                    FIND(enable_activity, "cuptiActivityEnable") && FIND(next_activity, "cuptiActivityGetNextRecord") &&
-                   (pending = calloc(MOST_PENDING, sizeof *pending)) &&
+                   (pending = accinst_allocate_zeroed(NULL, MOST_PENDING * sizeof *pending)) &&
                    subscribe(&subscriber, (function *)on_call, NULL) == 0 &&
                    set_buffers((function *)lend_buffer, (function *)take_buffer) == 0 && enable_activity(MEMCPY) == 0 &&
                    enable_activity(CONCURRENT_KERNEL) == 0 && enable_calls(1, subscriber, DRIVER_API) == 0;
+    if (library && !watches_cuda) dlerror();
 }

@@ -2,8 +2,6 @@
 #define _GNU_SOURCE
 #include "devices.h"
 
-#include <dlfcn.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -12,7 +10,7 @@
 /* LLVM's runtime says nothing when a `target` construct runs on the host. */
 static void check_for_target_device(void) {
     int (*count_devices)(void);
-    *(void **)&count_devices = dlsym(RTLD_DEFAULT, "omp_get_num_devices");
+    *(void **)&count_devices = accinst_find_symbol("omp_get_num_devices");
     const char *policy = getenv("OMP_TARGET_OFFLOAD");
     bool is_disabled = policy && strcasecmp(policy, "disabled") == 0;
     if (count_devices && this_thread() && (is_disabled || count_devices() == 0)) set_flag(FLAG_NO_TARGET_DEVICE);
@@ -21,12 +19,10 @@ static void check_for_target_device(void) {
 void watch_devices(const struct region *region) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (!region->is_target && !region->is_openacc) return;
-    int saved_errno = errno;
+    AS_GUEST;
     pthread_once(&once, watch_cuda);
     if (region->is_target) check_for_target_device();
     else register_with_openacc();
-    dlerror();
-    errno = saved_errno;
 }
 
 /* A process that has started no timer has no profile. */
@@ -49,7 +45,7 @@ void note_construct(struct construct construct) {
 void note_launch(int64_t time) {
     struct record *record = time == NOT_TIMED && watches_cuda ? NULL : record_of_cause(KIND_DEVICE, 0);
     if (!record) return;
-    if (time != NOT_TIMED) record->device.kernel_time += time, record->device.timed_launches++;
+    if (time != NOT_TIMED) ADD(record->device.kernel_time, time), ADD(record->device.timed_launches, 1);
     record->device.launches++;
 }
 
@@ -70,6 +66,6 @@ void count_transfer(struct record *record, const void *host_address, size_t byte
 void note_transfer(enum direction direction, const void *host_address, size_t bytes, int64_t time) {
     struct record *record = time == NOT_TIMED && watches_cuda ? NULL : record_of_cause(KIND_TRANSFERS, direction);
     if (!record) return;
-    if (time != NOT_TIMED) record->transfers.time += time, record->transfers.timed++;
+    if (time != NOT_TIMED) ADD(record->transfers.time, time), ADD(record->transfers.timed, 1);
     count_transfer(record, host_address, bytes);
 }

@@ -30,7 +30,7 @@ struct record *record_of_cause(enum kind kind, uint32_t link);
 void count_transfer(struct record *record, const void *host_address, size_t bytes);
 
 /* cupti.c. While `watches_cuda`, it counts the launches and transfers that the runtimes cannot time. */
-extern bool watches_cuda;
+extern _Atomic bool watches_cuda;
 void watch_cuda(void);
 
 /* openacc.c */

@@ -11,10 +11,17 @@
 
 /* "ACCVIEW" and a NUL, as a little-endian number. */
 #define PROFILE_MAGIC 0x0057454956434341u
-enum { PROFILE_VERSION = 2 };
+enum { PROFILE_VERSION = 3 };
 /* A time at or below this is running. Two cores' counters can differ enough to make a short one just negative. */
 enum { RUNNING = -1000000 };
 enum clock { CLOCK_NANOSECONDS, CLOCK_CYCLES };
+
+/* One thread at a time changes a figure, and any may read it. So a change is a load and a store, which cost no more
+ * than on a plain variable. C's own operators on an atomic would lock the bus. */
+typedef _Atomic int64_t figure;
+#define GET(field) atomic_load_explicit(&(field), memory_order_relaxed)
+#define PUT(field, value) atomic_store_explicit(&(field), value, memory_order_relaxed)
+#define ADD(field, amount) PUT(field, GET(field) + (amount))
 
 enum flag {
     /* The file is a snapshot of a mapping that is elsewhere. */
@@ -41,8 +48,8 @@ struct header {
     int64_t started;
     /* The tick at which the process called exit(), or 0. */
     _Atomic int64_t finished;
-    /* The last tick at which accview saw the process alive. Only accview writes it. */
-    int64_t seen;
+    /* The last tick at which accview saw the process alive, or at which it published a snapshot. */
+    _Atomic int64_t seen;
     /* How many records, the header's four included, are handed out. */
     _Atomic uint64_t records;
     /* The errno that made the collector lose data, or 0. */
@@ -53,7 +60,7 @@ struct header {
     int64_t until;
     _Atomic uint64_t flags;
     /* The length of the longest chain of tasks that have ended. */
-    volatile int64_t span;
+    figure span;
     /* How many ticks it takes to read the clock. */
     double clock_cost;
     /* `started`, in nanoseconds since 1970. */
@@ -63,7 +70,8 @@ struct header {
 
 enum kind {
     KIND_UNUSED,
-    /* `link` is the length of the text, which fills the records after it. */
+    /* `link` is the length of the text, which fills the records after it. `amount` is the digest of the source that the
+     * timer was compiled from, or 0 if that is not known, or SEVERAL_TEXTS. */
     KIND_NAME,
     /* `link` is the parent. A root has no name. If it has a link, that is the parallel region on another thread
      * whose team this thread is in. */
@@ -85,7 +93,15 @@ enum kind {
     KIND_METADATA,
     /* The events that a thread's trace had no room for. `link` is the errno. */
     KIND_DROPPED,
+    /* A phase is the time from one barrier of a team to the next. These are the phases of one parallel region. */
+    KIND_PHASES,
+    /* One thread's part in the phases that end in this region, which is inside a parallel one. */
+    KIND_ARRIVALS,
+    /* How the kernel has treated a thread of a team. */
+    KIND_SCHEDULING,
 };
+
+enum { SEVERAL_TEXTS = 1 };
 
 enum source { FROM_COUNTER, FROM_PARAMETER, FROM_ARGUMENT, FROM_MARK };
 
@@ -95,39 +111,52 @@ enum direction { TO_DEVICE, FROM_DEVICE };
  * its id. */
 struct record {
     _Atomic uint32_t kind;
-    uint32_t thread;
+    _Atomic uint32_t thread;
     /* The name record of the region. */
-    uint32_t name;
-    uint32_t link;
+    _Atomic uint32_t name;
+    _Atomic uint32_t link;
     union {
         /* One call path on one thread. Throttling leaves `untimed_calls` of its calls out of its time. */
         struct {
-            volatile int64_t calls, exclusive, last_event, barrier_wait, lock_wait, untimed_calls;
+            figure calls, exclusive, last_event, barrier_wait, lock_wait, untimed_calls;
         };
         /* One region on one thread, over all its call paths. */
         struct {
-            volatile int64_t inclusive, shortest, longest, opened, tasks_created, task_work;
+            figure inclusive, shortest, longest, opened, tasks_created, task_work;
         };
-        /* One place in a parallel region's team. Only thread 0 has the team's `elapsed` time. */
+        /* One place in a parallel region's team. Only thread 0 has the team's `elapsed` time, and its
+         * `slowest`: the sum over phases of the greatest busy time. `idle_inside` is in this thread's arrivals too. */
         struct {
-            volatile int64_t busy, lock_wait, elapsed;
+            figure busy, lock_wait, elapsed, slowest, idle_inside;
         } member;
-        /* How many tasks have that creator or predecessor, or the ticks of a step. */
-        volatile int64_t amount;
+        /* The greatest busy time in the last phase, this one and the next. All of the team raise it. */
+        struct {
+            figure slowest[3];
+        } phases;
+        /* The greatest busy time of each phase, and how far this thread's fell short, both over the team's size. */
+        struct {
+            figure slowest, idle;
+        } arrivals;
+        /* The nanoseconds that it was ready to run and had no core, and how many cores all teams' threads may use. */
+        struct {
+            figure queued, cores;
+        } scheduling;
+        /* How many tasks have that creator or predecessor, the ticks of a step, or what its kind says. */
+        figure amount;
         /* Unless `is_watched`, the runtime does not tell of transfers. */
         struct {
-            volatile int64_t launches, timed_launches, kernel_time, on_host, deferred, is_watched;
+            figure launches, timed_launches, kernel_time, on_host, deferred, is_watched;
         } device;
         /* `repeated_bytes` were moved from or to the same place by this region before. */
         struct {
-            volatile int64_t count, timed, time, bytes, repeated_bytes;
+            figure count, timed, time, bytes, repeated_bytes;
         } transfers;
         struct {
-            volatile int64_t count;
-            volatile double sum, least, most, sum_of_squares;
+            figure count;
+            _Atomic double sum, least, most, sum_of_squares;
         } counter;
         struct {
-            volatile int64_t count, since;
+            figure count, since;
         } dropped;
     };
 };

@@ -1,6 +1,8 @@
 /* Stands in front of libgomp, to learn of teams, waits and tasks. Every call is passed on with its meaning intact. */
 #include "gomp.h"
 
+#include <stdarg.h>
+
 #include "devices.h"
 
 typedef void body(void *);
@@ -96,6 +98,33 @@ GOMP_CANCELLABLE_BARRIERS(CANCELLABLE_BARRIER)
 GOMP_LOCKS(LOCK)
 GOMP_NAMED_LOCKS(NAMED_LOCK)
 
+/* There is an index for each loop of the nest, and only libgomp knows how many. More than any nest has are passed on.
+ * The surplus comes from the caller's stack, and is never looked at. */
+#define EIGHT(list, first) list[first], list[first + 1], list[first + 2], list[first + 3], \
+    list[first + 4], list[first + 5], list[first + 6], list[first + 7]
+#define DOACROSS(name, type)                                                                     \
+    EXPORT __attribute__((no_sanitize("address", "thread"))) void name(type outermost, ...) {    \
+        FIND(name, CALLER);                                                                      \
+        type inner[32];                                                                          \
+        va_list list;                                                                            \
+        va_start(list, outermost);                                                               \
+        for (size_t at = 0; at < sizeof inner / sizeof *inner; at++) inner[at] = va_arg(list, type); \
+        va_end(list);                                                                            \
+        set_wait(AT_LOCK);                                                                       \
+        real(outermost, EIGHT(inner, 0), EIGHT(inner, 8), EIGHT(inner, 16), EIGHT(inner, 24));   \
+        set_wait(WORKING);                                                                       \
+    }
+DOACROSS(GOMP_doacross_wait, long)
+DOACROSS(GOMP_doacross_ull_wait, unsigned long long)
+
+/* This one is libomp's. OMPT does not tell of such a wait. */
+EXPORT void __kmpc_doacross_wait(void *place, int thread, const int64_t *indices) {
+    FIND(__kmpc_doacross_wait, CALLER);
+    set_wait(AT_LOCK);
+    real(place, thread, indices);
+    set_wait(WORKING);
+}
+
 static void in_strand(void (*action)(struct strand *)) {
     if (current_strand()) action(current_strand());
 }
@@ -122,11 +151,11 @@ static body *_Atomic bodies[MOST_BODIES];
 static __attribute__((noinline)) void run_task(void *data, size_t slot) {
     enum wait wait = context.wait;
     struct strand *strand = context.strand;
-    set_wait(WORKING);
+    switch_task(WORKING);
     context.strand = &unseen_task;
     bodies[slot](data);
     context.strand = strand;
-    set_wait(wait);
+    switch_task(wait);
 }
 
 #define FOUR(X, n) X(n##0) X(n##1) X(n##2) X(n##3)
@@ -150,6 +179,8 @@ static body *runner_for(body *function) {
         if (!held && atomic_compare_exchange_strong(&bodies[slot], &held, function)) held = function;
         if (held == function) return runners[slot];
     }
+    /* This task will start unannounced, and must not take the tick of the one that it runs in. */
+    context.wait_ended = 0;
     return function;
 }
 
@@ -173,7 +204,7 @@ TASKLOOP(GOMP_taskloop, long)
 TASKLOOP(GOMP_taskloop_ull, unsigned long long)
 
 enum { NOWAIT = 1, HOST_FALLBACK = -2 };
-static bool has_device_code;
+static _Atomic bool has_device_code;
 
 AROUND(GOMP_offload_register_ver, (unsigned version, const void *table, int type, const void *image),
        (version, table, type, image), has_device_code = true, (void)0)

@@ -23,6 +23,7 @@
     X(GOMP_parallel) X(GOMP_parallel_sections) X(GOMP_parallel_reductions) X(GOMP_single_copy_start)         \
     X(GOMP_single_copy_end) X(GOMP_task) X(GOMP_taskloop) X(GOMP_taskloop_ull) X(GOMP_taskwait)              \
     X(GOMP_taskwait_depend) X(GOMP_taskgroup_start) X(GOMP_taskgroup_end) X(GOMP_target_ext)                 \
+    X(GOMP_doacross_wait) X(GOMP_doacross_ull_wait) X(__kmpc_doacross_wait)                                  \
     X(GOMP_offload_register_ver) X(omp_get_thread_num) X(omp_get_num_threads) X(omp_get_num_devices)
 
 /* The library that a call was meant for. */
@@ -32,7 +33,7 @@ struct gomp {
 #undef FIELD
     /* libomp has these functions too, and tells of them through OMPT. */
     bool is_watched;
-    void *library;
+    _Atomic bool is_unloaded;
     struct gomp *next;
 };
 

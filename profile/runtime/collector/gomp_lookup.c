@@ -1,65 +1,97 @@
-/* Finds the library that would have got a call if the collector were not in front of it. */
+/* Finds the library that would have got a call if the collector were not in front of it. It holds on to none, so that
+ * dlclose unloads what it would have. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
-#include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
+#include <unistd.h>
 
 #include "gomp.h"
 
 const struct gomp *_Atomic global_gomp;
 THREAD_LOCAL const struct gomp *team_gomp;
 static struct gomp *_Atomic known;
+/* Counts the changes to what is loaded that can make a remembered answer wrong. */
+static _Atomic uint64_t generation = 1;
 
-/* The handle is never closed, so that the functions stay where they are. */
-static void *library_at(const void *address) {
-    Dl_info info;
-    return address && dladdr(address, &info) ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-}
+/* What the loader would have found, if the collector did not define the name too. */
+static void *next_definition(const char *name) { return accinst_find_symbol_after(name, &known); }
 
-static const struct gomp *describe(void *library) {
-    struct gomp *gomp = known;
-    while (gomp && gomp->library != library) gomp = gomp->next;
-    if (gomp || !library || !(gomp = calloc(1, sizeof *gomp))) return gomp;
-#define FIND(name) *(void **)&gomp->name = dlsym(library, #name);
+/* The functions of the library that holds `runtime`, or of the global scope. Returns null when memory is short. */
+static const struct gomp *describe(const void *runtime, bool is_global) {
+    struct gomp found = {0};
+#define FIND(name) *(void **)&found.name = is_global ? next_definition(#name) : accinst_find_symbol_in(#name, runtime);
     GOMP_FUNCTIONS(FIND)
-    gomp->is_watched = gomp->GOMP_parallel && !dlsym(library, "__kmpc_fork_call");
-    gomp->library = library;
+    found.is_watched = found.GOMP_parallel && !accinst_find_symbol_in("__kmpc_fork_call", runtime);
+    for (struct gomp *gomp = known; gomp; gomp = gomp->next)
+        if (!gomp->is_unloaded && memcmp(gomp, &found, offsetof(struct gomp, is_watched)) == 0) return gomp;
+    struct gomp *gomp = allocate(NULL, sizeof *gomp);
+    if (!gomp) return NULL;
+    *gomp = found;
     gomp->next = known;
     while (!atomic_compare_exchange_weak(&known, &gomp->next, gomp)) {}
     return gomp;
 }
 
-static const struct gomp *private_gomp(const void *code, const char *function) {
-    void *caller = library_at(code), *found = caller ? dlsym(caller, function) : NULL;
-    Dl_info theirs, ours;
-    bool is_other = found && dladdr(found, &theirs) && dladdr(&known, &ours) && theirs.dli_fbase != ours.dli_fbase;
-    return is_other ? describe(library_at(found)) : NULL;
+/* Only the loader knows which of several runtimes some code is bound to. Returns null if `code` is bound to none. */
+static void *ask_loader(const void *code, const char *function) {
+    void *found = dlsym(RTLD_NEXT, function);
+    Dl_info caller;
+    void *library = !found && dladdr(code, &caller) ? dlopen(caller.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    if (library) {
+        found = dlsym(library, function);
+        ((__typeof__(dlclose) *)next_definition("dlclose"))(library);
+    }
+    dlerror();
+    return found == accinst_find_symbol_in(function, &known) ? NULL : found;
+}
+
+static const struct gomp *look_up(const void *code, const char *function) {
+    static _Atomic bool has_several_runtimes;
+    AS_GUEST;
+    /* A program that tests for a function by a weak reference finds ours, and then calls it. */
+    if (!next_definition(function) && !dlopen("libgomp.so.1", RTLD_LAZY)) dlerror();
+    void *first = next_definition(function), *fork = next_definition("GOMP_parallel");
+    if (!first) return NULL;
+    if (accinst_was_loaded_at_start(first)) {
+        /* A library of stubs may have the locks alone. */
+        if (!fork || !accinst_was_loaded_at_start(fork)) return describe(first, false);
+        return global_gomp = describe(fork, true);
+    }
+    if (!accinst_find_symbol_after(function, first)) return describe(first, false);
+    if (!atomic_exchange(&has_several_runtimes, true)) generation++;
+    void *bound = ask_loader(code, function);
+    return bound ? describe(bound, false) : NULL;
 }
 
 const struct gomp *find_gomp(const void *code, const char *function) {
-    enum { CACHE_SIZE = 16, PAGE_BITS = 12 };
-    static THREAD_LOCAL struct {
+    enum { CACHE_SIZE = 16, PAGE_BITS = 12, LOADER_FAILURE = 127 };
+    static THREAD_LOCAL struct answer {
         uintptr_t page;
+        uint64_t generation;
         const struct gomp *gomp;
     } cache[CACHE_SIZE];
     uintptr_t page = (uintptr_t)code >> PAGE_BITS;
-    const struct gomp *gomp = cache[page % CACHE_SIZE].gomp;
-    if (cache[page % CACHE_SIZE].page != page) {
-        int saved_errno = errno;
-        gomp = describe(library_at(dlsym(RTLD_NEXT, function)));
-        /* A library of stubs may have the locks alone. */
-        if (gomp && gomp->GOMP_parallel) global_gomp = gomp;
-        if (!gomp) gomp = private_gomp(code, function);
-        if (!gomp && !known) describe(dlopen("libgomp.so.1", RTLD_LAZY));
-        cache[page % CACHE_SIZE].page = page;
-        cache[page % CACHE_SIZE].gomp = gomp;
-        dlerror();
-        errno = saved_errno;
-    }
+    struct answer *answer = &cache[page % CACHE_SIZE];
+    uint64_t present = generation;
+    if (answer->page != page || answer->generation != present)
+        *answer = (struct answer){page, present, look_up(code, function)};
+    if (answer->gomp) return answer->gomp;
     /* After a tail call, `code` is not in the caller. */
-    if (!gomp) gomp = team_gomp ? team_gomp : known;
+    if (team_gomp && !team_gomp->is_unloaded) return team_gomp;
+    void *first = next_definition(function);
+    const struct gomp *gomp = first ? describe(first, false) : NULL;
     if (gomp) return gomp;
+    /* Without the collector, the loader would have ended the program here in the same way. */
     fprintf(stderr, "accview: the program calls %s, but no OpenMP library is loaded\n", function);
-    abort();
+    _exit(LOADER_FAILURE);
+}
+
+EXPORT int dlclose(void *library) {
+    int status = ((__typeof__(dlclose) *)next_definition("dlclose"))(library);
+    for (struct gomp *gomp = known; gomp; gomp = gomp->next) {
+        void *fork = (void *)gomp->GOMP_parallel;
+        if (accinst_find_symbol_in("GOMP_parallel", fork) != fork) gomp->is_unloaded = true;
+    }
+    generation++;
+    return status;
 }

@@ -1,61 +1,77 @@
-/* Finds the tasks that others depend on, by id. It keeps all that have not ended, and a fixed number of the rest. */
-#include <stdlib.h>
-
+/* Finds the tasks that others depend on, by id. The probes say when one of theirs can be forgotten. Of other tasks, it
+ * keeps all that have not ended, and a fixed number of the rest. */
 #include "span.h"
 
-enum { BUCKETS = 1 << 16, MOST_RETIRED = 1 << 16 };
+enum { BUCKETS = 1 << 18, MOST_RETIRED = 1 << 16 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct table {
-    struct milestone *buckets[BUCKETS], *retired[MOST_RETIRED];
-    size_t oldest;
-} *table;
+static _Atomic bool is_locked;
+static struct milestone **buckets, **retired;
+static size_t oldest_retired;
 
+/* Ids that count upwards get neighbouring buckets, which keeps the busy ones in the cache. */
 static struct milestone **bucket_of(uint64_t id) {
-    return &table->buckets[(id * 0x9e3779b97f4a7c15u >> 32) % BUCKETS];
+    return &buckets[(id + ((id >> 16) * 0x9e3779b97f4a7c15u >> 32)) % BUCKETS];
 }
 
-struct milestone *add_milestone(uint64_t id, struct region *region) {
-    pthread_mutex_lock(&lock);
-    if (!table) table = calloc(1, sizeof *table);
-    struct milestone *milestone = table ? malloc(sizeof *milestone) : NULL;
-    if (milestone) {
-        milestone->id = id;
-        milestone->region = region;
-        milestone->was_wanted = false;
-        init_join(&milestone->end);
-        milestone->next = *bucket_of(id);
-        *bucket_of(id) = milestone;
-    }
-    pthread_mutex_unlock(&lock);
+static struct milestone *milestone_with(uint64_t id) {
+    struct milestone *milestone = buckets ? *bucket_of(id) : NULL;
+    while (milestone && milestone->id != id) milestone = milestone->next;
     return milestone;
 }
 
+struct milestone *add_milestone(uint64_t id, struct region *region, size_t mentions) {
+    struct milestone *milestone = allocate(own_pool(), sizeof *milestone);
+    if (!milestone) return NULL;
+    milestone->id = id;
+    milestone->region = region;
+    milestone->mentions = (uint32_t)mentions;
+    milestone->was_wanted = false;
+    init_join(&milestone->end);
+    /* The task holds it, and so do all its mentions as one. */
+    PUT(milestone->end.holders, mentions ? 2 : 1);
+    lock_briefly(&is_locked);
+    if (!buckets) buckets = accinst_allocate_zeroed(NULL, BUCKETS * sizeof *buckets);
+    bool is_listed = buckets != NULL;
+    if (is_listed) milestone->next = *bucket_of(id), *bucket_of(id) = milestone;
+    unlock_briefly(&is_locked);
+    if (!is_listed) release(own_pool(), milestone, sizeof *milestone);
+    return is_listed ? milestone : NULL;
+}
+
 struct milestone *find_milestone(uint64_t id) {
-    pthread_mutex_lock(&lock);
-    struct milestone *milestone = table ? *bucket_of(id) : NULL;
-    while (milestone && milestone->id != id) milestone = milestone->next;
+    lock_briefly(&is_locked);
+    struct milestone *milestone = milestone_with(id);
     if (milestone) milestone->was_wanted = true, milestone->end.holders++;
-    pthread_mutex_unlock(&lock);
+    unlock_briefly(&is_locked);
     return milestone;
 }
 
 void release_milestone(struct milestone *milestone) {
-    if (--milestone->end.holders == 0) free(milestone);
+    if (--milestone->end.holders == 0) release(own_pool(), milestone, sizeof *milestone);
 }
 
 static void drop(struct milestone *milestone) {
-    struct milestone **link = bucket_of(milestone->id);
-    while (*link && *link != milestone) link = &(*link)->next;
-    if (*link) *link = milestone->next;
+    struct milestone **link = buckets ? bucket_of(milestone->id) : NULL;
+    while (link && *link && *link != milestone) link = &(*link)->next;
+    if (link && *link) *link = milestone->next;
     release_milestone(milestone);
+}
+
+void forget_mentions(const uint64_t *ids, size_t count) {
+    lock_briefly(&is_locked);
+    for (size_t at = 0; at < count; at++) {
+        struct milestone *milestone = milestone_with(ids[at]);
+        if (milestone && milestone->mentions && --milestone->mentions == 0) drop(milestone);
+    }
+    unlock_briefly(&is_locked);
 }
 
 /* One that was wanted since the last round stays, so that a task which millions read from is never lost. */
 void retire_milestone(struct milestone *milestone) {
-    pthread_mutex_lock(&lock);
-    while (table && milestone) {
-        struct milestone **slot = &table->retired[table->oldest++ % MOST_RETIRED];
+    lock_briefly(&is_locked);
+    if (!retired) retired = accinst_allocate_zeroed(NULL, MOST_RETIRED * sizeof *retired);
+    while (retired && milestone) {
+        struct milestone **slot = &retired[oldest_retired++ % MOST_RETIRED];
         if (*slot && (*slot)->was_wanted) {
             (*slot)->was_wanted = false;
             continue;
@@ -64,10 +80,11 @@ void retire_milestone(struct milestone *milestone) {
         *slot = milestone;
         milestone = NULL;
     }
-    pthread_mutex_unlock(&lock);
+    if (milestone) drop(milestone);
+    unlock_briefly(&is_locked);
 }
 
 void forget_milestones(void) {
-    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    table = NULL;
+    is_locked = false;
+    buckets = retired = NULL;
 }

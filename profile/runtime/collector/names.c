@@ -1,9 +1,7 @@
 /* The regions, by name. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
-#include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "collector.h"
@@ -28,22 +26,21 @@ static void classify(struct region *region) {
 }
 
 struct region *find_region(const char *name) {
-    int saved_errno = errno;
     size_t length = 0, hash = 0;
     while (name[length]) hash = hash * 33 + (unsigned char)name[length++];
     pthread_mutex_lock(&store_lock);
     struct region **bucket = &regions[hash % NAME_BUCKETS], *region = *bucket;
     while (region && strcmp(region->name, name) != 0) region = region->next;
-    if (!region && (region = aligned_alloc(64, (sizeof *region + length + 64) / 64 * 64))) {
+    if (!region && (region = allocate(NULL, sizeof *region + length + 1))) {
         *region = (struct region){.hash = (size_t)(hash * 0x9e3779b97f4a7c15u >> 32) * sizeof(struct edge)};
         memcpy(region->name, name, length + 1);
         classify(region);
+        region->tuning = find_tuning(name);
         region->next = *bucket;
         *bucket = region;
     }
     if (!region) report_loss(ENOMEM);
     pthread_mutex_unlock(&store_lock);
-    errno = saved_errno;
     return region;
 }
 
@@ -68,6 +65,24 @@ struct region *region_of_function(struct thread *thread, const void *function) {
     return *cached;
 }
 
+void note_text(const char *name, uint64_t digest) {
+    struct region *region = find_region(name);
+    if (!region) return;
+    pthread_mutex_lock(&store_lock);
+    region->digest = region->digest && region->digest != digest ? SEVERAL_TEXTS : digest;
+    if (region->record) record_at(region->record)->amount = (int64_t)region->digest;
+    pthread_mutex_unlock(&store_lock);
+}
+
+/* In whole words, which is how another thread may be reading them. */
+static void write_text(_Atomic uint64_t *words, const char *text, size_t length) {
+    for (size_t done = 0; done < length; done += sizeof *words) {
+        uint64_t word = 0;
+        memcpy(&word, text + done, length - done < sizeof word ? length - done : sizeof word);
+        PUT(words[done / sizeof word], word);
+    }
+}
+
 uint32_t name_record(struct region *region) {
     size_t length = strlen(region->name);
     struct record *record = region->record ? NULL : take_records(1 + (length + sizeof *record - 1) / sizeof *record);
@@ -75,7 +90,8 @@ uint32_t name_record(struct region *region) {
         /* The length goes first, so that a reader never takes text for records. */
         record->link = (uint32_t)length;
         atomic_thread_fence(memory_order_release);
-        memcpy((char *)(record + 1), region->name, length);
+        write_text((_Atomic uint64_t *)(record + 1), region->name, length);
+        record->amount = (int64_t)region->digest;
         record->kind = KIND_NAME;
         region->record = record_index(record);
     }

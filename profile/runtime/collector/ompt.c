@@ -1,7 +1,5 @@
 /* The tool side of OMPT. The declarations follow chapter 19 of OpenMP 5.2. */
 #define _GNU_SOURCE
-#include <dlfcn.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,22 +25,15 @@ struct share {
 
 static THREAD_LOCAL struct share *share;
 
-static void *allocate(size_t size) {
-    int saved_errno = errno;
-    void *memory = malloc(size);
-    errno = saved_errno;
-    return memory;
-}
-
 static void on_parallel_begin(data *task, const void *frame, data *parallel, unsigned threads, int flags) {
     (void)task, (void)frame, (void)threads;
-    parallel->pointer = flags & LEAGUE ? NULL : allocate(sizeof(struct team));
+    parallel->pointer = flags & LEAGUE ? NULL : allocate(own_pool(), sizeof(struct team));
     if (parallel->pointer) open_team(parallel->pointer);
 }
 
 static void on_parallel_end(data *parallel) {
     if (parallel->pointer) close_team(parallel->pointer);
-    free(parallel->pointer);
+    release(own_pool(), parallel->pointer, sizeof(struct team));
     parallel->pointer = NULL;
 }
 
@@ -54,7 +45,7 @@ static void on_implicit_task(int endpoint, data *parallel, data *task, unsigned 
     (void)task;
     if (flags & INITIAL_TASK) return;
     if (endpoint == BEGIN) {
-        struct share *new = allocate(sizeof *new);
+        struct share *new = allocate(own_pool(), sizeof *new);
         if (!new) return;
         new->outer = share;
         new->size = size;
@@ -67,7 +58,7 @@ static void on_implicit_task(int endpoint, data *parallel, data *task, unsigned 
         if (number > 0) old->strand.barrier = NULL;
         leave_share();
         share = old->outer;
-        free(old);
+        release(own_pool(), old, sizeof *old);
         if (number > 0) context = (struct context){0};
     }
 }
@@ -131,11 +122,11 @@ static void on_task_schedule(data *prior, int status, data *next) {
     void *pointer = (void *)(uintptr_t)(next->value & ~(uint64_t)(WAIT_BITS | IS_TARGET));
     context.deferred_target = next->value & IS_TARGET ? pointer : NULL;
     context.strand = next->value & IS_TARGET ? &unseen_task : pointer;
-    set_wait((enum wait)(next->value & WAIT_BITS));
+    switch_task((enum wait)(next->value & WAIT_BITS));
 }
 
 /* Only LLVM's plugin for the host's own kind of processor has finished an operation when it returns. */
-static bool devices_are_synchronous = true;
+static _Atomic bool devices_are_synchronous = true;
 static THREAD_LOCAL int64_t operation_started;
 
 static void on_device(int number, const char *type) {
@@ -198,8 +189,7 @@ EXPORT void *ompt_start_tool(unsigned version, const char *runtime) {
         data own;
     } tool = {(function *)initialize, finalize, {0}};
     void *(*next)(unsigned, const char *);
-    *(void **)&next = dlsym(RTLD_NEXT, "ompt_start_tool");
-    dlerror();
+    *(void **)&next = accinst_find_symbol_after("ompt_start_tool", &tool);
     void *other = next ? next(version, runtime) : NULL;
     const char *libraries = getenv("OMP_TOOL_LIBRARIES");
     return other || (libraries && *libraries) ? other : &tool;

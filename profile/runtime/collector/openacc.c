@@ -1,6 +1,5 @@
 /* The tool side of the OpenACC profiling interface. The declarations follow chapter 5 of OpenACC 3.3. */
 #define _GNU_SOURCE
-#include <dlfcn.h>
 #include <sys/types.h>
 
 #include "devices.h"
@@ -36,7 +35,7 @@ typedef void callback(const struct profile_info *, const struct data_info *, voi
 typedef void registrar(enum acc_event, callback *, int);
 
 /* libgomp tells of none of the program's transfers, only of its own block of arguments. */
-static bool tells_of_transfers;
+static _Atomic bool tells_of_transfers;
 
 static void on_event(const struct profile_info *info, const struct data_info *data, void *api) {
     (void)api;
@@ -58,11 +57,7 @@ static void on_event(const struct profile_info *info, const struct data_info *da
     }
 }
 
-static bool is_in_libgomp(registrar *add) {
-    Dl_info own, libgomp;
-    void *function = dlsym(RTLD_DEFAULT, "GOACC_parallel_keyed");
-    return function && dladdr(function, &libgomp) && dladdr((void *)add, &own) && own.dli_fbase == libgomp.dli_fbase;
-}
+static bool is_in_libgomp(registrar *add) { return accinst_find_symbol_in("GOACC_parallel_keyed", (void *)add); }
 
 EXPORT void acc_register_library(registrar *add, void *remove, void *look_up) {
     static atomic_flag is_registered = ATOMIC_FLAG_INIT;
@@ -76,6 +71,6 @@ EXPORT void acc_register_library(registrar *add, void *remove, void *look_up) {
 /* libgomp does not look for `acc_register_library` in a preloaded library. */
 void register_with_openacc(void) {
     registrar *add;
-    *(void **)&add = dlsym(RTLD_DEFAULT, "acc_prof_register");
+    *(void **)&add = accinst_find_symbol("acc_prof_register");
     if (add) acc_register_library(add, NULL, NULL);
 }

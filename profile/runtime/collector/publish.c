@@ -1,6 +1,5 @@
 /* On a host where no accview runs, a thread copies the records to the run's folder once a second. */
 #define _GNU_SOURCE
-#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
@@ -17,14 +16,16 @@ static bool has_publisher;
 
 /* Each word is read in one load, which write() does not promise. */
 static int write_records(int file) {
-    static uint64_t buffer[8192];
-    const size_t capacity = sizeof buffer / sizeof *buffer;
-    const _Atomic uint64_t *words = (const _Atomic uint64_t *)header;
-    size_t total = header->records * sizeof(struct record) / sizeof *words;
-    for (size_t done = 0; done < total; done += capacity) {
-        size_t count = total - done < capacity ? total - done : capacity;
-        for (size_t at = 0; at < count; at++)
-            buffer[at] = atomic_load_explicit(&words[done + at], memory_order_acquire);
+    enum { BUFFERED_RECORDS = 1024, RECORD_WORDS = sizeof(struct record) / sizeof(uint64_t) };
+    static uint64_t buffer[BUFFERED_RECORDS][RECORD_WORDS];
+    size_t total = header->records;
+    for (size_t done = 0; done < total; done += BUFFERED_RECORDS) {
+        size_t count = total - done < BUFFERED_RECORDS ? total - done : BUFFERED_RECORDS;
+        for (size_t at = 0; at < count; at++) {
+            const _Atomic uint64_t *words = (const _Atomic uint64_t *)record_at((uint32_t)(done + at));
+            for (size_t word = 0; word < RECORD_WORDS; word++)
+                buffer[at][word] = atomic_load_explicit(&words[word], memory_order_acquire);
+        }
         ssize_t written = write(file, buffer, count * sizeof *buffer);
         if (written != (ssize_t)(count * sizeof *buffer)) return written < 0 ? errno : ENOSPC;
     }
@@ -32,6 +33,7 @@ static int write_records(int file) {
 }
 
 int publish(void) {
+    AS_GUEST;
     char draft[sizeof snapshot_path + 4];
     snprintf(draft, sizeof draft, "%s.new", snapshot_path);
     pthread_mutex_lock(&publishing);

@@ -1,8 +1,4 @@
 /* Paths, and the places where they meet. */
-#include <errno.h>
-#include <sched.h>
-#include <stdlib.h>
-
 #include "span.h"
 
 static pthread_mutex_t span_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -16,51 +12,40 @@ void init_join(struct join *join) {
 }
 
 static struct join *new_join(void) {
-    int saved_errno = errno;
-    struct join *join = malloc(sizeof *join);
-    errno = saved_errno;
+    struct join *join = allocate(own_pool(), sizeof *join);
     if (join) init_join(join);
     else set_flag(FLAG_SPAN_IS_UNKNOWN);
     return join;
 }
 
-/* It is held for one short copy, and a mutex would cost twice as much. */
-static void lock_join(struct join *join) {
-    while (atomic_exchange_explicit(&join->is_locked, true, memory_order_acquire)) sched_yield();
-}
-
-static void unlock_join(struct join *join) { atomic_store_explicit(&join->is_locked, false, memory_order_release); }
-
 void lengthen_join(struct join *join, const struct path *path) {
-    lock_join(join);
+    lock_briefly(&join->is_locked);
     if (join->length < path->length) {
         copy_path(&join->longest, path);
         atomic_store_explicit(&join->length, path->length, memory_order_release);
     }
-    unlock_join(join);
+    unlock_briefly(&join->is_locked);
 }
 
 void follow_join(struct path *path, struct join *join) {
     if (!join || join->length <= path->length) return;
-    lock_join(join);
+    lock_briefly(&join->is_locked);
     copy_path(path, &join->longest);
-    unlock_join(join);
+    unlock_briefly(&join->is_locked);
 }
 
-void release_join(struct join *join) {
-    if (!join || --join->holders) return;
+void free_join(struct join *join) {
     if (join->length) offer_path(join->outer, &join->longest);
-    int saved_errno = errno;
-    free(join);
-    errno = saved_errno;
+    release(own_pool(), join, sizeof *join);
 }
 
-struct join *hold_children(struct strand *strand) {
+void make_children_join(struct strand *strand) {
+    strand->child_count = 0;
+    strand->children = new_join();
+    if (!strand->children) return;
+    PUT(strand->children->holders, PARENT_HOLDS);
     /* A task's children reach the barrier together, so that a team's threads seldom meet at its join. */
-    if (!strand->children && (strand->children = new_join()) && strand->region && strand->region->is_task)
-        strand->children->outer = strand->barrier;
-    if (strand->children) strand->children->holders++;
-    return strand->children;
+    if (strand->region && strand->region->is_task) strand->children->outer = strand->barrier;
 }
 
 void open_taskgroup(struct strand *strand) {
@@ -81,18 +66,16 @@ void close_taskgroup(struct strand *strand) {
 
 static void write_span(const struct path *path) {
     if (!step_records) {
-        int saved_errno = errno;
         pthread_mutex_lock(&store_lock);
         step_records = take_records(MOST_STEPS);
         pthread_mutex_unlock(&store_lock);
-        errno = saved_errno;
         for (size_t at = 0; step_records && at < MOST_STEPS; at++) step_records[at].kind = KIND_STEP;
     }
     for (size_t at = 0; step_records && at < MOST_STEPS && (at < path->count || step_records[at].name); at++) {
-        step_records[at].name = at < path->count ? path->steps[at].region->record : 0;
-        step_records[at].amount = at < path->count ? path->steps[at].time : 0;
+        PUT(step_records[at].name, at < path->count ? path->steps[at].region->record : 0);
+        PUT(step_records[at].amount, at < path->count ? path->steps[at].time : 0);
     }
-    header->span = path->length;
+    PUT(header->span, path->length);
 }
 
 /* A gain of under a thousandth is left out, or all threads would queue here while the longest chain grows. */

@@ -3,7 +3,6 @@
  * A task's node hangs from its thread's root, whatever the thread was waiting in, because the call paths of tasks
  * that run inside each other's waits are countless and mean nothing. Its frame still goes on the thread's stack,
  * so the waiting region's exclusive time leaves it out. */
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,22 +14,40 @@ struct task {
     /* The thread whose stack it is on, if any, and its place there. */
     struct thread *thread;
     ptrdiff_t depth;
-    struct record *tally;
+    /* The thread that last created or ran it, and where its time goes on that one. */
+    const struct thread *last_thread;
+    struct edge edge;
     /* When it last started or resumed, or 0 while it has yielded. */
     int64_t running_since;
     int64_t time_on_stacks;
     bool is_counted;
+    /* Whether the probes will say when no more tasks can depend on it. */
+    bool is_mentioned;
     /* Whether it was running when another task started on its thread, and runs again when that one leaves. */
     bool is_interrupted;
+    /* Whether its thread stopped waiting in order to run it, and so waits again when it ends. */
+    bool has_ended_wait;
     /* What its thread ran before it, and the creator that cannot go on until it has ended. */
     struct strand *below, *waiter;
     struct join *siblings;
     struct milestone *milestone;
     /* The tasks that it must follow when it next runs. */
     struct milestone **awaited;
-    size_t awaited_count;
+    uint32_t awaited_count, awaited_capacity;
     struct strand strand;
 };
+
+/* Field by field, because compilers clear a block of this size with an instruction that is slow to start. */
+static void init_task(struct task *task, struct task_identity identity) {
+    task->identity = identity;
+    task->thread = NULL;
+    task->running_since = task->time_on_stacks = 0;
+    task->is_interrupted = task->has_ended_wait = false;
+    task->below = task->waiter = NULL;
+    task->milestone = NULL;
+    task->awaited = NULL;
+    task->awaited_count = task->awaited_capacity = 0;
+}
 
 EXPORT void tasktimer_initialize_impl(void) {}
 
@@ -39,7 +56,21 @@ static struct task *task_of(struct strand *strand) {
 }
 
 static void count_edge(struct thread *thread, struct task *task, enum kind kind, const struct region *parent) {
-    if (task->is_counted && parent->record) record_for(thread, task->strand.region, kind, parent->record)->amount++;
+    uint32_t parent_name = GET(parent->record);
+    if (!task->is_counted || !parent_name) return;
+    struct record *edge = record_for(thread, task->strand.region, kind, parent_name);
+    ADD(edge->amount, 1);
+}
+
+/* Makes room for one more awaited task. */
+static bool reserve_awaited(struct thread *thread, struct task *task) {
+    if (task->awaited_count < task->awaited_capacity) return true;
+    size_t size = task->awaited_capacity * sizeof *task->awaited, new_size = size ? 2 * size : CACHE_LINE;
+    struct milestone **awaited = accinst_enlarge(&thread->pool, task->awaited, size, new_size);
+    if (!awaited) return false;
+    task->awaited = awaited;
+    task->awaited_capacity = (uint32_t)(new_size / sizeof *awaited);
+    return true;
 }
 
 static void await(struct thread *thread, struct task *task, const uint64_t *ids, uint64_t count) {
@@ -50,11 +81,9 @@ static void await(struct thread *thread, struct task *task, const uint64_t *ids,
         if ((creator && ids[at] == creator->identity.id) ||
             (task->strand.region->is_task && ids[at] & INDEPENDENT_TASK))
             continue;
-        struct milestone **awaited = realloc(task->awaited, (task->awaited_count + 1) * sizeof *awaited);
-        struct milestone *milestone = awaited ? find_milestone(ids[at]) : NULL;
-        if (awaited) task->awaited = awaited;
+        struct milestone *milestone = reserve_awaited(thread, task) ? find_milestone(ids[at]) : NULL;
         if (milestone) {
-            awaited[task->awaited_count++] = milestone;
+            task->awaited[task->awaited_count++] = milestone;
             count_edge(thread, task, KIND_PREDECESSOR, milestone->region);
         } else {
             set_flag(FLAG_SPAN_IS_SHORT);
@@ -63,13 +92,11 @@ static void await(struct thread *thread, struct task *task, const uint64_t *ids,
 }
 
 static void follow_awaited(struct task *task) {
-    int saved_errno = errno;
     while (task->awaited_count) {
         struct milestone *milestone = task->awaited[--task->awaited_count];
         follow_join(&task->strand.path, &milestone->end);
         release_milestone(milestone);
     }
-    errno = saved_errno;
 }
 
 static void descend(struct thread *thread, struct task *task, struct region *region) {
@@ -86,29 +113,35 @@ static void descend(struct thread *thread, struct task *task, struct region *reg
     if (creator->region) count_edge(thread, task, KIND_CREATOR, creator->region);
 }
 
+/* `mentions` is 0 unless the probes will say when no more tasks can depend on it. */
+static __attribute__((flatten)) void *create(void *name, uint64_t id, const uint64_t *parents, size_t parent_count,
+                                             size_t mentions) {
+    struct region *region = name;
+    struct thread *thread = this_thread();
+    if (!thread || !region || region->is_launch || is_paused) return NULL;
+    struct edge *edge = find_edge(thread, thread->root, region);
+    if (!edge) return NULL;
+    bool is_counted = is_measuring();
+    ADD(edge->tally->tasks_created, is_counted);
+    struct task *task = allocate(&thread->pool, sizeof *task);
+    context.new_task = region->is_task ? task : NULL;
+    if (!task) return report_loss(ENOMEM), NULL;
+    init_task(task, (struct task_identity){id, region});
+    task->last_thread = thread;
+    task->edge = *edge;
+    task->is_counted = is_counted;
+    task->is_mentioned = mentions > 0;
+    descend(thread, task, region);
+    await(thread, task, parents, parent_count);
+    if (!region->is_task || !(id & INDEPENDENT_TASK)) task->milestone = add_milestone(id, region, mentions);
+    return task;
+}
+
 EXPORT void *tasktimer_create_impl(void *function, const char *name, uint64_t id, const uint64_t *parents,
                                    uint64_t count) {
     struct thread *thread = this_thread();
-    if (!thread || is_paused) return NULL;
-    struct region *region = name ? region_named(thread, name) : region_of_function(thread, function);
-    struct edge *edge = region && !region->is_launch ? find_edge(thread, thread->root, region) : NULL;
-    if (!edge) return NULL;
-    bool is_counted = is_measuring();
-    edge->tally->tasks_created += is_counted;
-    int saved_errno = errno;
-    struct task *task = thread->spare_task ? thread->spare_task : malloc(sizeof *task);
-    thread->spare_task = NULL;
-    if (task) {
-        memset(task, 0, offsetof(struct task, strand));
-        task->identity = (struct task_identity){id, region};
-        task->is_counted = is_counted;
-        descend(thread, task, region);
-        await(thread, task, parents, count);
-        if (!region->is_task || !(id & INDEPENDENT_TASK)) task->milestone = add_milestone(id, region);
-    }
-    errno = saved_errno;
-    context.new_task = region->is_task ? task : NULL;
-    return task;
+    if (!thread) return NULL;
+    return create(name ? region_named(thread, name) : region_of_function(thread, function), id, parents, count, 0);
 }
 
 void note_task_kind(bool is_undeferred, bool is_final) {
@@ -121,9 +154,7 @@ void note_task_kind(bool is_undeferred, bool is_final) {
 }
 
 EXPORT void tasktimer_add_parents_impl(void *task, const uint64_t *ids, uint64_t count) {
-    int saved_errno = errno;
     if (task && this_thread()) await(current_thread, task, ids, count);
-    errno = saved_errno;
 }
 
 /* The children have their paths already, so the edges only show. */
@@ -141,7 +172,7 @@ EXPORT void tasktimer_add_children_impl(void *pointer, const uint64_t *ids, uint
 
 static void stop_clock(struct task *task, int64_t now) {
     if (task->running_since) {
-        task->tally->task_work += now - task->running_since;
+        ADD(task->edge.tally->task_work, now - task->running_since);
         advance_strand(&task->strand, now);
     }
     task->strand.counted_until = task->running_since = 0;
@@ -152,48 +183,41 @@ static void start_clock(struct task *task, int64_t now) {
     task->is_interrupted = false;
 }
 
-static void run(struct task *task, bool is_first) {
-    struct thread *thread = this_thread();
-    if (!task || !thread) return;
+/* Does all that can be done before the clock is read. Returns whether the task can go on the thread's stack. */
+static inline bool make_ready(struct thread *thread, struct task *task) {
     if (task->awaited_count) follow_awaited(task);
-    if (task->thread) {
-        if (!task->running_since) start_clock(task, ticks());
-        return;
-    }
-    struct edge *edge = thread->top != thread->last || grow_stack(thread)
-                            ? find_edge(thread, thread->root, task->strand.region)
-                            : NULL;
-    if (!edge) return;
+    if (thread->top == thread->last && !grow_stack(thread)) return false;
+    if (!thread->top->started && thread->top != thread->base) time_top_frame(thread);
+    if (task->last_thread == thread || task->thread) return true;
+    const struct edge *edge = find_edge(thread, thread->root, task->strand.region);
+    if (edge) task->edge = *edge, task->last_thread = thread;
+    return edge != NULL;
+}
+
+static inline void run(struct thread *thread, struct task *task, bool is_first, int64_t now) {
+    const struct edge *edge = &task->edge;
     /* A runtime that does not tell of its tasks does not tell of its waits either. */
     if (is_first && task->strand.region->is_task && context.strand != &unseen_task) set_flag(FLAG_SPAN_IS_UNKNOWN);
     if (context.strand != &task->strand) task->below = context.strand;
     context.strand = &task->strand;
     context.new_task = NULL;
     task->thread = thread;
-    task->tally = edge->tally;
-    time_top_frame(thread);
-    int64_t now = ticks();
     struct task *below = task_of(task->below);
     if (below && below->running_since) stop_clock(below, now), below->is_interrupted = true;
     start_clock(task, now);
-    edge->node->calls += is_first && is_in_window(now);
+    if (is_first && is_in_window(now)) ADD(edge->node->calls, 1);
     push(thread, edge, now);
     task->depth = thread->top - thread->base;
     if (is_tracing) trace(thread, EVENT_RUN_TASK, edge->region, now, &task->identity.id, 1);
 }
 
-EXPORT void tasktimer_start_impl(void *task, struct execution_space *space) { (void)space, run(task, true); }
-EXPORT void tasktimer_resume_impl(void *task, struct execution_space *space) { (void)space, run(task, false); }
-
 /* A task that yields with a timer running inside it, as in a taskwait, stays on the stack. */
-EXPORT void tasktimer_yield_impl(void *pointer) {
-    struct task *task = pointer;
+static inline void yield(struct task *task, int64_t now) {
     if (!task || !task->thread) return;
     if (task->thread != current_thread) {
         set_flag(FLAG_FOREIGN_STOP);
         return;
     }
-    int64_t now = ticks();
     stop_clock(task, now);
     task->is_interrupted = false;
     if (task->milestone && !task->strand.region->is_task) offer_path(&task->milestone->end, &task->strand.path);
@@ -207,20 +231,39 @@ EXPORT void tasktimer_yield_impl(void *pointer) {
     if (below && below->is_interrupted) start_clock(below, now);
 }
 
+static void start_or_resume(struct task *task, bool is_first, int64_t now) {
+    struct thread *thread = this_thread();
+    if (!task || !thread || !make_ready(thread, task) || task->running_since) return;
+    if (now == PRESENT) now = ticks();
+    if (task->thread) start_clock(task, now);
+    else run(thread, task, is_first, now);
+}
+
+EXPORT void tasktimer_start_impl(void *task, struct execution_space *space) {
+    (void)space, start_or_resume(task, true, PRESENT);
+}
+
+EXPORT void tasktimer_resume_impl(void *task, struct execution_space *space) {
+    (void)space, start_or_resume(task, false, PRESENT);
+}
+
+EXPORT void tasktimer_yield_impl(void *task) {
+    if (task) yield(task, ticks());
+}
+
 /* Takes a task from under the tasks and timers that overlap it. Only the top frame has exclusive time running. */
-static void pull_out(struct task *task) {
+static void pull_out(struct task *task, int64_t now) {
     struct thread *thread = task->thread;
     struct frame *frame = thread->base + task->depth;
-    int64_t now = ticks();
     task->thread = NULL;
-    if (frame > thread->top || frame->tally != task->tally) return;
+    if (frame > thread->top || frame->tally != task->edge.tally) return;
     if (is_tracing) trace(thread, EVENT_LEAVE, frame->region, now, &task->identity.id, 1);
     task->time_on_stacks += now - llabs(frame->started);
     struct frame *heir = frame + 1;
     while (heir <= thread->top && heir->tally != frame->tally) heir++;
     /* Another task of its kind keeps their inclusive time running, and adds it up when it leaves. */
     if (frame->started > 0 && heir <= thread->top) heir->started = -heir->started;
-    else if (frame->started > 0) frame->tally->inclusive += now;
+    else if (frame->started > 0) ADD(frame->tally->inclusive, now);
     memmove(frame, frame + 1, (size_t)(thread->top-- - frame) * sizeof *frame);
     for (struct task *above = task_of(context.strand); above && above != task; above = task_of(above->below)) {
         above->depth--;
@@ -230,13 +273,11 @@ static void pull_out(struct task *task) {
     }
 }
 
-EXPORT void tasktimer_stop_impl(void *pointer) {
-    struct task *task = pointer;
-    if (!task || !task->thread) return;
-    tasktimer_yield_impl(task);
+static inline void stop(struct task *task, int64_t now) {
+    yield(task, now);
     if (task->thread && task->thread != current_thread) return;
-    if (task->thread) pull_out(task);
-    if (task->is_counted && is_measuring()) note_duration(task->tally, task->time_on_stacks);
+    if (task->thread) pull_out(task, now);
+    if (task->is_counted && is_measuring()) note_duration(task->edge.tally, task->time_on_stacks);
     if (context.strand == &task->strand) context.strand = task->below;
     const struct path *path = &task->strand.path;
     offer_path(task->siblings, path);
@@ -250,19 +291,53 @@ EXPORT void tasktimer_stop_impl(void *pointer) {
     offer_span(path);
 }
 
-EXPORT void tasktimer_destroy_impl(void *pointer) {
-    struct task *task = pointer;
-    if (task && task->thread) tasktimer_stop_impl(task);
+static inline void destroy(struct task *task) {
     /* Another thread's stack still points to it. */
-    if (!task || task->thread) return;
-    int saved_errno = errno;
+    if (task->thread) return;
     if (context.new_task == task) context.new_task = NULL;
     if (context.strand == &task->strand) context.strand = task->below;
-    if (task->awaited) follow_awaited(task), free(task->awaited);
-    if (task->milestone) retire_milestone(task->milestone);
+    if (task->awaited) {
+        follow_awaited(task);
+        release(own_pool(), task->awaited, task->awaited_capacity * sizeof *task->awaited);
+    }
+    if (task->milestone) (task->is_mentioned ? release_milestone : retire_milestone)(task->milestone);
     release_join(task->siblings);
-    release_join(task->strand.children);
-    if (current_thread && !current_thread->spare_task) current_thread->spare_task = task;
-    else free(task);
-    errno = saved_errno;
+    release_children(&task->strand);
+    release(own_pool(), task, sizeof *task);
 }
+
+EXPORT void tasktimer_stop_impl(void *pointer) {
+    struct task *task = pointer;
+    if (task && task->thread) stop(task, ticks());
+}
+
+EXPORT void tasktimer_destroy_impl(void *task) {
+    tasktimer_stop_impl(task);
+    if (task) destroy(task);
+}
+
+static void *look_up(const char *name) { return find_region(name); }
+
+static __attribute__((flatten)) void start_quickly(void *pointer, void *yielding) {
+    struct task *task = pointer;
+    struct thread *thread = this_thread();
+    bool is_ready = thread && make_ready(thread, task);
+    task->has_ended_wait = context.wait_ended != 0;
+    int64_t now = task->has_ended_wait ? context.wait_ended : ticks();
+    context.wait_ended = 0;
+    yield(yielding, now);
+    if (is_ready) run(thread, task, true, now);
+}
+
+static __attribute__((flatten)) void finish_quickly(void *pointer, void *resuming) {
+    struct task *task = pointer;
+    int64_t now = ticks();
+    if (task->has_ended_wait) context.task_ended = now;
+    if (task->thread) stop(task, now);
+    destroy(task);
+    if (resuming) start_or_resume(resuming, false, now);
+}
+
+EXPORT const struct collector_calls accinst_collector_calls_1 = {
+    note_text, look_up, create, forget_mentions, start_quickly, finish_quickly,
+};

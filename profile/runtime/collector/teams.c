@@ -5,31 +5,72 @@
 
 THREAD_LOCAL struct context context;
 struct strand unseen_task;
-static THREAD_LOCAL struct strand initial_task;
-
-struct strand *current_strand(void) {
-    return context.strand == &unseen_task ? NULL : context.strand ? context.strand : &initial_task;
-}
+THREAD_LOCAL struct strand initial_task;
 
 static ptrdiff_t depth_of(const struct thread *thread) { return thread ? thread->top - thread->base : 0; }
 
 /* Adding a tick stops the clocks of what the thread is doing, and taking one away starts them. A member has no clock
  * for barriers, since libomp tells of the last one's end late. That time is what is left of the team's. */
-static void add_to_clocks(int64_t tick) {
-    if (context.member && context.wait == WORKING) context.member->member.busy += tick;
-    if (context.member && context.wait == AT_LOCK) context.member->member.lock_wait += tick;
-    if (context.waiting && context.wait == AT_BARRIER) context.waiting->barrier_wait += tick;
-    if (context.waiting && context.wait == AT_LOCK) context.waiting->lock_wait += tick;
+static inline void add_to_clocks(int64_t tick) {
+    struct record *member = context.member, *waiting = context.waiting;
+    if (member && context.wait == WORKING) ADD(member->member.busy, tick);
+    if (member && context.wait == AT_LOCK) ADD(member->member.lock_wait, tick);
+    if (waiting && context.wait == AT_BARRIER) ADD(waiting->barrier_wait, tick);
+    if (waiting && context.wait == AT_LOCK) ADD(waiting->lock_wait, tick);
+}
+
+static figure *slowest_in(unsigned phase) { return &context.phases->phases.slowest[phase % 3]; }
+
+/* The member's clock must be stopped. */
+static int64_t busy_in_phase(void) { return GET(context.member->member.busy) - context.busy_before; }
+
+/* A thread comes here after each task that it runs at a barrier, so a gain of under a thousandth is left out. */
+static inline void offer_busy_time(void) {
+    figure *slowest = slowest_in(context.phase);
+    int64_t own = busy_in_phase(), known = GET(*slowest);
+    while (known + known / 1024 < own && !atomic_compare_exchange_weak(slowest, &known, own)) {}
+}
+
+/* Every thread has offered its time by now, and has read the time of the phase before. */
+static void end_phase(void) {
+    int64_t slowest = GET(*slowest_in(context.phase)), own = busy_in_phase();
+    if (context.is_leader) {
+        ADD(context.member->member.slowest, slowest);
+        PUT(*slowest_in(context.phase + 2), 0);
+    }
+    context.phase = (context.phase + 1) % 3;
+    context.busy_before += own;
+    if (depth_of(current_thread) <= context.depth) return;
+    struct record *record = record_for(current_thread, current_thread->top->region, KIND_ARRIVALS, 0);
+    int64_t idle = own < slowest ? (slowest - own) / context.team_size : 0;
+    ADD(record->arrivals.slowest, slowest / context.team_size);
+    ADD(record->arrivals.idle, idle);
+    ADD(context.member->member.idle_inside, idle);
+}
+
+/* Returns the tick of the change, or 0 if none was needed. */
+static int64_t change_wait(enum wait wait, int64_t now) {
+    struct thread *thread = current_thread;
+    bool is_in_region = wait != WORKING && depth_of(thread) > context.depth;
+    if (now == PRESENT && (context.member || context.waiting || is_in_region)) now = ticks();
+    add_to_clocks(now);
+    context.wait = wait;
+    context.waiting = is_in_region ? thread->top->node : NULL;
+    add_to_clocks(-now);
+    if (wait != AT_BARRIER || !context.member || !thread) return now;
+    if (context.phases) offer_busy_time();
+    if (now >= thread->scheduling.due) look_at_scheduling(thread, now);
+    return now;
 }
 
 void set_wait(enum wait wait) {
-    if (wait == context.wait) return;
-    bool is_in_region = wait != WORKING && depth_of(current_thread) > context.depth;
-    int64_t now = context.member || context.waiting || is_in_region ? ticks() : 0;
-    add_to_clocks(now);
-    context.wait = wait;
-    context.waiting = is_in_region ? current_thread->top->node : NULL;
-    add_to_clocks(-now);
+    if (wait != context.wait) change_wait(wait, PRESENT);
+}
+
+void switch_task(enum wait wait) {
+    int64_t now = wait != context.wait ? change_wait(wait, context.task_ended) : 0;
+    context.wait_ended = wait == WORKING ? now : 0;
+    context.task_ended = 0;
 }
 
 void open_team(struct team *team) {
@@ -37,7 +78,7 @@ void open_team(struct team *team) {
     const struct strand *strand = current_strand();
     team->region = NULL;
     team->node = 0;
-    team->leader = NULL;
+    team->leader = team->phases = NULL;
     team->outer = context;
     team->before = strand ? &strand->path : NULL;
     init_join(&team->barriers[0]);
@@ -50,6 +91,8 @@ void open_team(struct team *team) {
         top->tally != &thread->overflow) {
         team->region = top->region;
         team->started = top->started;
+        team->phases = record_for(thread, top->region, KIND_PHASES, 0);
+        for (int phase = 0; phase < 3; phase++) PUT(team->phases->phases.slowest[phase], 0);
     }
     /* Links from one worker's tree to another's could multiply without end. */
     if (thread->base->node == thread->root && top->node != &thread->overflow) team->node = record_index(top->node);
@@ -63,6 +106,7 @@ void join_team(struct team *team, struct strand *strand, unsigned number, unsign
     if (number > 0) context = (struct context){0};
     context.strand = strand;
     context.is_traced_share = false;
+    context.phases = NULL;
     context.depth = depth_of(thread);
     if (number > 0 && thread && !context.depth)
         thread->base->node =
@@ -70,8 +114,17 @@ void join_team(struct team *team, struct strand *strand, unsigned number, unsign
     if (!team->region || !thread || size > UINT16_MAX) return;
     context.region = team->region;
     context.member = record_for(thread, team->region, KIND_MEMBER, size << 16 | number);
-    if (number == 0) (team->leader = context.member)->member.elapsed -= team->started;
+    context.is_leader = number == 0;
+    context.phases = size > 1 && context.member != &thread->overflow ? team->phases : NULL;
+    context.team_size = size;
+    context.phase = 0;
+    context.busy_before = GET(context.member->member.busy);
+    if (context.is_leader) {
+        team->leader = context.member;
+        ADD(team->leader->member.elapsed, -team->started);
+    }
     int64_t now = ticks();
+    if (!thread->scheduling.has_looked && now >= thread->scheduling.due) look_at_scheduling(thread, now), now = ticks();
     add_to_clocks(-now);
     context.is_traced_share = is_tracing && number > 0;
     if (context.is_traced_share) trace(thread, EVENT_SHARE, team->region, now, NULL, 0);
@@ -79,14 +132,15 @@ void join_team(struct team *team, struct strand *strand, unsigned number, unsign
 
 void leave_team(struct strand *strand) {
     offer_path(strand->barrier, &strand->path);
-    release_join(strand->children);
+    release_children(strand);
     context.strand = &unseen_task;
     if (context.is_traced_share) trace(current_thread, EVENT_LEAVE, context.region, ticks(), NULL, 0);
     set_wait(AT_BARRIER);
 }
 
 void close_team(struct team *team) {
-    if (team->leader) team->leader->member.elapsed += ticks();
+    if (team->leader && context.phases) ADD(team->leader->member.slowest, GET(*slowest_in(context.phase)));
+    if (team->leader) ADD(team->leader->member.elapsed, ticks());
     else set_wait(team->outer.wait);
     context = team->outer;
     struct strand *strand = current_strand();
@@ -100,6 +154,7 @@ void enter_barrier(void) {
 }
 
 void leave_barrier(void) {
+    if (context.phases && context.wait == AT_BARRIER) end_phase();
     leave_taskwait();
     struct strand *strand = current_strand();
     if (!strand) return;

@@ -13,6 +13,12 @@ struct context {
     /* The innermost timed parallel region that the thread works for, and its record there. */
     struct region *region;
     struct record *member;
+    bool is_leader;
+    /* The phases of its team, which are null unless that is timed and has several threads. */
+    struct record *phases;
+    unsigned team_size, phase;
+    /* The member's busy time when this phase began. */
+    int64_t busy_before;
     /* How deep its stack was when it joined its team. */
     ptrdiff_t depth;
     enum wait wait;
@@ -24,12 +30,18 @@ struct context {
     struct strand *strand;
     /* The task that was created last, until the runtime is asked for it. */
     struct task *new_task;
+    /* A task that is run during a wait shares two clock reads with it. These hand them over, and are otherwise 0. */
+    int64_t wait_ended, task_ended;
     /* The `target` directive whose deferred work the thread is doing. */
     struct region *deferred_target;
 };
 
 extern THREAD_LOCAL struct context context;
 extern struct strand unseen_task;
+extern THREAD_LOCAL struct strand initial_task;
+
+/* Stands for a tick that has not been read yet. */
+enum { PRESENT = 0 };
 
 struct team {
     /* Null if it has no timer. */
@@ -37,7 +49,7 @@ struct team {
     int64_t started;
     /* The index of the node that its workers' regions belong under, or 0. */
     uint32_t node;
-    struct record *leader;
+    struct record *leader, *phases;
     struct context outer;
     const struct path *before;
     struct join barriers[2];
@@ -51,11 +63,16 @@ void join_team(struct team *team, struct strand *strand, unsigned number, unsign
 void leave_team(struct strand *strand);
 
 void set_wait(enum wait wait);
+/* The same, when the runtime starts a task or goes back to the one before. */
+void switch_task(enum wait wait);
 void enter_barrier(void);
 void leave_barrier(void);
 void leave_taskwait(void);
+
 /* Null in a task that has no timer. */
-struct strand *current_strand(void);
+static inline struct strand *current_strand(void) {
+    return context.strand == &unseen_task ? NULL : context.strand ? context.strand : &initial_task;
+}
 
 /* tasks.c. A task's handle starts with this. */
 struct task_identity {

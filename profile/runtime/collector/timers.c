@@ -13,22 +13,21 @@ EXPORT void ps_tool_initialize(void) {}
 EXPORT void *ps_tool_timer_create(const char *name) {
     struct region *region = name ? find_region(name) : NULL;
     if (region) watch_devices(region);
-    if (region && !region->tuning) region->tuning = find_tuning(name);
     return region;
 }
 
 /* Once a call path has proved tiny, about one call in 64 is timed, at places that fall in with no loop's period. */
 static bool is_throttled(const struct edge *edge) {
     enum { FIRST_CALLS = 10000 };
-    int64_t calls = edge->node->calls, inclusive = edge->tally->inclusive;
+    int64_t calls = GET(edge->node->calls), inclusive = GET(edge->tally->inclusive);
     return calls > FIRST_CALLS && (uint64_t)calls * 0x9e3779b97f4a7c15u >> 58 != 0 && inclusive >= 0 &&
-           inclusive < throttle_below * (calls - edge->node->untimed_calls);
+           inclusive < throttle_below * (calls - GET(edge->node->untimed_calls));
 }
 
 void time_top_frame(struct thread *thread) {
     if (LIKELY(thread->top->started || thread->top == thread->base)) return;
     struct frame frame = *thread->top--;
-    frame.node->untimed_calls--;
+    ADD(frame.node->untimed_calls, -1);
     push(thread, &(struct edge){NULL, frame.region, frame.node, frame.tally}, ticks());
 }
 
@@ -45,13 +44,13 @@ static __attribute__((noinline)) void start_slowly(struct region *region) {
     struct edge *edge = find_edge(thread, thread->top->node, region);
     if (!edge) return;
     if (throttle_below && is_throttled(edge) && is_measuring()) {
-        edge->node->calls++;
-        edge->node->untimed_calls++;
+        ADD(edge->node->calls, 1);
+        ADD(edge->node->untimed_calls, 1);
         *++thread->top = (struct frame){region, edge->node, edge->tally, 0};
         return;
     }
     int64_t now = ticks();
-    edge->node->calls += is_in_window(now);
+    ADD(edge->node->calls, is_in_window(now));
     push(thread, edge, now);
     trace_top(thread, EVENT_ENTER, now);
 }
@@ -63,7 +62,8 @@ EXPORT void ps_tool_timer_start(void *region) {
         struct record *parent = thread->top->node;
         struct edge *edge = edge_at(thread, edge_hash(parent, region));
         if (LIKELY(edge->region == region && edge->parent == parent)) {
-            edge->node->calls++;
+            struct record *node = edge->node;
+            ADD(node->calls, 1);
             push(thread, edge, cycles());
             return;
         }

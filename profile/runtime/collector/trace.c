@@ -2,7 +2,6 @@
 #define _GNU_SOURCE
 #include "trace.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -47,7 +46,7 @@ static int map_chunk(struct thread *thread, size_t offset, size_t length) {
 /* Chunks grow, so that a quiet thread wastes little and a busy one seldom comes here. */
 static __attribute__((noinline)) bool take_chunk(struct thread *thread, int64_t now) {
     if (thread->trace.dropped) return false;
-    int saved_errno = errno;
+    AS_GUEST;
     size_t old = (size_t)(thread->trace.end - thread->trace.chunk) * sizeof(uint64_t);
     size_t length = !old ? TRACE_UNIT : old < MOST_UNITS * TRACE_UNIT ? 2 * old : old;
     if (old) munmap(thread->trace.chunk, old);
@@ -66,7 +65,6 @@ static __attribute__((noinline)) bool take_chunk(struct thread *thread, int64_t 
         thread->trace.dropped = name ? record_for(thread, name, KIND_DROPPED, (uint32_t)error) : &thread->overflow;
     if (error) thread->trace.dropped->dropped.since = now;
     thread->trace.last_tick = INT64_MIN / 2;
-    errno = saved_errno;
     return !error;
 }
 
@@ -81,7 +79,7 @@ void trace(struct thread *thread, enum event event, const struct region *region,
            size_t count) {
     if (!is_in_window(now)) return;
     if (!LIKELY((size_t)(thread->trace.end - thread->trace.next) >= count + 3) && !take_chunk(thread, now)) {
-        thread->trace.dropped->dropped.count++;
+        ADD(thread->trace.dropped->dropped.count, 1);
         return;
     }
     uint64_t elapsed = (uint64_t)(now - thread->trace.last_tick);
@@ -90,5 +88,5 @@ void trace(struct thread *thread, enum event event, const struct region *region,
         elapsed = 0;
     }
     thread->trace.last_tick = now;
-    append(thread, first_word(event, count, region ? region->record : 0, (uint32_t)elapsed), words, count);
+    append(thread, first_word(event, count, region ? GET(region->record) : 0, (uint32_t)elapsed), words, count);
 }

@@ -1,8 +1,6 @@
 /* The transfers that a program tells TaskStubs of. They may overlap and end on any thread, so they are on no stack,
  * and have an inclusive time only. */
-#include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "trace.h"
 
@@ -24,18 +22,16 @@ EXPORT void tasktimer_data_transfer_start_impl(uint64_t id, struct execution_spa
     (void)from, (void)to;
     struct thread *thread = this_thread();
     if (!thread || !is_measuring()) return;
-    int saved_errno = errno;
     char name[256];
     snprintf(name, sizeof name, "transfer %.100s (%s) to %.100s (%s)", from_name ? from_name : "data",
              kind_of(from_space), to_name ? to_name : "data", kind_of(to_space));
     struct region *region = find_region(name);
     struct edge *edge = region ? find_edge(thread, thread->root, region) : NULL;
-    struct transfer *transfer = edge ? malloc(sizeof *transfer) : NULL;
+    struct transfer *transfer = edge ? allocate(&thread->pool, sizeof *transfer) : NULL;
     if (edge) edge->node->calls++;
     pthread_mutex_lock(&store_lock);
     if (transfer) *transfer = (struct transfer){open_transfers, id, region, ticks()}, open_transfers = transfer;
     pthread_mutex_unlock(&store_lock);
-    errno = saved_errno;
 }
 
 EXPORT void tasktimer_data_transfer_stop_impl(uint64_t id) {
@@ -54,5 +50,5 @@ EXPORT void tasktimer_data_transfer_stop_impl(uint64_t id) {
         if (is_tracing)
             trace(thread, EVENT_TRANSFER, transfer->region, now, (uint64_t[]){(uint64_t)transfer->started}, 1);
     }
-    free(transfer);
+    release(own_pool(), transfer, sizeof *transfer);
 }

@@ -1,5 +1,4 @@
 /* The slow paths: a thread's first region, and a call path's first call. */
-#include <errno.h>
 #include <stdlib.h>
 
 #include "teams.h"
@@ -19,6 +18,7 @@ static void release_thread(void *pointer) {
     time_top_frame(thread);
     for (int64_t now = ticks(); thread->top != thread->base; pop(thread, now)) trace_top(thread, EVENT_LEAVE, now);
     thread->base->node = thread->root;
+    thread->scheduling.has_looked = false;
     current_thread = quick_thread = NULL;
     context = (struct context){0};
     pthread_mutex_lock(&store_lock);
@@ -33,6 +33,7 @@ static void unlock(void) { pthread_mutex_unlock(&store_lock); }
 
 /* A forked child gets a file of its own when it starts a region. */
 static void start_afresh(void) {
+    AS_GUEST;
     forget_store();
     current_thread = quick_thread = idle_threads = NULL;
     thread_count = 0;
@@ -67,10 +68,10 @@ static struct record *new_record(struct thread *thread, enum kind kind, uint32_t
 }
 
 static struct thread *new_thread(void) {
-    struct thread *thread = calloc(1, sizeof *thread);
-    struct frame *frames = calloc(FIRST_DEPTH, sizeof *frames);
-    struct edge *edges = calloc(FIRST_EDGES, sizeof *edges);
-    if (!thread || !frames || !edges) return free(thread), free(frames), free(edges), report_loss(ENOMEM), NULL;
+    struct thread *thread = accinst_allocate_zeroed(NULL, sizeof *thread);
+    struct frame *frames = accinst_allocate_zeroed(NULL, FIRST_DEPTH * sizeof *frames);
+    struct edge *edges = accinst_allocate_zeroed(NULL, FIRST_EDGES * sizeof *edges);
+    if (!thread || !frames || !edges) return report_loss(ENOMEM), NULL;
     thread->top = thread->base = frames;
     thread->last = frames + FIRST_DEPTH - 1;
     thread->edges = edges;
@@ -82,44 +83,38 @@ static struct thread *new_thread(void) {
 
 struct thread *adopt_thread(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    int saved_errno = errno;
+    AS_GUEST;
     pthread_once(&once, set_up);
     lock();
     struct thread *thread = idle_threads ? idle_threads : new_thread();
     if (thread) idle_threads = thread->next_idle, count_timed_threads(1);
     unlock();
     pthread_setspecific(thread_key, thread);
-    errno = saved_errno;
     quick_thread = uses_cycle_counter && !throttle_below && !is_tracing && !is_tuning() ? thread : NULL;
     return current_thread = thread;
 }
 
 bool grow_stack(struct thread *thread) {
-    int saved_errno = errno;
-    size_t depth = (size_t)(thread->top - thread->base), capacity = 2 * depth + 2;
-    struct frame *frames = realloc(thread->base, capacity * sizeof *frames);
-    if (frames) {
-        thread->base = frames;
-        thread->top = frames + depth;
-        thread->last = frames + capacity - 1;
-    } else {
-        lock(), report_loss(ENOMEM), unlock();
-    }
-    errno = saved_errno;
-    return frames != NULL;
+    size_t depth = (size_t)(thread->top - thread->base), count = (size_t)(thread->last + 1 - thread->base);
+    struct frame *frames = accinst_enlarge(NULL, thread->base, count * sizeof *frames, 2 * count * sizeof *frames);
+    if (!frames) return report_loss(ENOMEM), false;
+    thread->base = frames;
+    thread->top = frames + depth;
+    thread->last = frames + 2 * count - 1;
+    return true;
 }
 
 /* Makes room for two more edges. */
 static bool reserve_edges(struct thread *thread) {
     size_t capacity = thread->edge_mask / sizeof(struct edge) + 1;
     if (4 * (thread->edge_count + 2) <= capacity) return true;
-    struct edge *old = thread->edges, *new = calloc(2 * capacity, sizeof *new);
+    struct edge *old = thread->edges, *new = accinst_allocate_zeroed(NULL, 2 * capacity * sizeof *new);
     if (!new) return report_loss(ENOMEM), false;
     thread->edges = new;
     thread->edge_mask = (2 * capacity - 1) * sizeof *new;
     for (size_t at = 0; at < capacity; at++)
         if (old[at].region) *edge_slot(thread, old[at].parent, old[at].region) = old[at];
-    free(old);
+    release(NULL, old, capacity * sizeof *old);
     return true;
 }
 
@@ -132,7 +127,6 @@ static struct record *node_for(struct thread *thread, struct record *parent, uin
 }
 
 struct edge *add_edge(struct thread *thread, struct record *parent, struct region *region) {
-    int saved_errno = errno;
     struct edge *edge = NULL;
     lock();
     if (reserve_edges(thread)) {
@@ -149,12 +143,10 @@ struct edge *add_edge(struct thread *thread, struct record *parent, struct regio
         thread->edge_count++;
     }
     unlock();
-    errno = saved_errno;
     return edge;
 }
 
 struct record *add_record(struct thread *thread, struct region *region, enum kind kind, uint32_t link) {
-    int saved_errno = errno;
     struct record *record = &thread->overflow;
     lock();
     if (reserve_edges(thread)) {
@@ -165,6 +157,5 @@ struct record *add_record(struct thread *thread, struct region *region, enum kin
         thread->edge_count++;
     }
     unlock();
-    errno = saved_errno;
     return record;
 }

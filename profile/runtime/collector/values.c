@@ -1,7 +1,6 @@
 /* What a program tells besides times: counters, parameters, marks, metadata and the arguments of tasks. */
 #define _GNU_SOURCE
 #include <ctype.h>
-#include <errno.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -15,11 +14,11 @@ void sample(struct region *name, enum source source, double value) {
     struct thread *thread = name ? this_thread() : NULL;
     if (!thread || !is_measuring() || !isfinite(value)) return;
     struct record *record = record_for(thread, name, KIND_COUNTER, source);
-    if (!record->counter.count || value < record->counter.least) record->counter.least = value;
-    if (!record->counter.count || value > record->counter.most) record->counter.most = value;
-    record->counter.sum += value;
-    record->counter.sum_of_squares += value * value;
-    record->counter.count++;
+    if (!record->counter.count || value < record->counter.least) PUT(record->counter.least, value);
+    if (!record->counter.count || value > record->counter.most) PUT(record->counter.most, value);
+    ADD(record->counter.sum, value);
+    ADD(record->counter.sum_of_squares, value * value);
+    ADD(record->counter.count, 1);
     uint64_t bits;
     memcpy(&bits, &value, sizeof bits);
     if (is_tracing && source != FROM_ARGUMENT)
@@ -43,11 +42,9 @@ EXPORT void tasktimer_mark_impl(const char *label) {
 }
 
 static uint32_t recorded(struct region *region) {
-    int saved_errno = errno;
     pthread_mutex_lock(&store_lock);
     uint32_t record = name_record(region);
     pthread_mutex_unlock(&store_lock);
-    errno = saved_errno;
     return record;
 }
 
@@ -95,7 +92,7 @@ static void trace_argument(uint64_t task, struct region *name, const struct argu
 }
 
 EXPORT void tasktimer_schedule_impl(struct task_identity *task, const struct argument *arguments, uint64_t count) {
-    int saved_errno = errno;
+    AS_GUEST;
     for (uint64_t at = 0; task && arguments && at < count && this_thread(); at++) {
         const struct argument *it = &arguments[at];
         struct region *name = name_of_argument(current_thread, it->name, at);
@@ -107,5 +104,4 @@ EXPORT void tasktimer_schedule_impl(struct task_identity *task, const struct arg
         double value = it->type == SIGNED ? (double)it->integer : it->type == UNSIGNED ? (double)it->bits : it->real;
         sample(find_region(label), FROM_ARGUMENT, value);
     }
-    errno = saved_errno;
 }

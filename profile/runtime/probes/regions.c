@@ -1,8 +1,4 @@
 /* Each thread's stack of running timers. */
-#include <errno.h>
-#include <pthread.h>
-#include <stdlib.h>
-
 #include "probes.h"
 
 _Thread_local struct thread accinst_thread;
@@ -10,15 +6,21 @@ struct shortcut accinst_shortcuts[1 << SITE_BUCKET_BITS];
 static pthread_key_t thread_key;
 static bool has_thread_key;
 
+static size_t stack_size(const struct thread *thread) {
+    return thread->base ? (size_t)(thread->last + 1 - thread->base) * sizeof *thread->base : 0;
+}
+
 /* libgomp starts new threads for every nested team, so a thread must leave nothing behind. */
 static void free_thread(void *pointer) {
     struct thread *thread = pointer;
-    accinst_free_dependences(thread->dependences);
-    accinst_free_dependences(thread->queues);
-    free(thread->base);
-    free(thread->spare_task);
-    free(thread->pending.items);
-    free(thread->parents.items);
+    accinst_free_dependences(thread, thread->dependences);
+    accinst_free_dependences(thread, thread->queues);
+    pass_on_forgotten(thread, 1);
+    accinst_free_ids(thread, &thread->pending);
+    accinst_free_ids(thread, &thread->parents);
+    accinst_free_ids(thread, &thread->forgotten);
+    release(NULL, thread->base, stack_size(thread));
+    accinst_empty_pool(&thread->pool);
     *thread = (struct thread){0};
 }
 
@@ -30,29 +32,23 @@ static __attribute__((destructor)) void forget_thread_key(void) {
     has_thread_key = false;
 }
 
-static bool grow(struct thread *thread) {
+bool accinst_grow_stack(struct thread *thread) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    int saved_errno = errno;
+    AS_GUEST;
     size_t depth = thread->base ? (size_t)(thread->top - thread->base) : 0;
-    size_t capacity = 2 * depth + 32;
-    struct frame *base = realloc(thread->base, capacity * sizeof *base);
-    if (base) {
-        size_t kept = thread->base ? depth + 1 : 0;
-        memset(base + kept, 0, (capacity - kept) * sizeof *base);
-        thread->base = base;
-        thread->top = base + depth;
-        thread->last = base + capacity - 1;
-        pthread_once(&once, make_thread_key);
-        if (has_thread_key) pthread_setspecific(thread_key, thread);
+    size_t capacity = 2 * depth + 32, old_size = stack_size(thread), size = capacity * sizeof *thread->base;
+    struct frame *base = accinst_enlarge(NULL, thread->base, old_size, size);
+    if (!base) {
+        accinst_report_loss(ENOMEM);
+        return false;
     }
-    errno = saved_errno;
-    return base != NULL;
-}
-
-struct frame *accinst_push(struct thread *thread, uint64_t tag) {
-    if (thread->top == thread->last && !grow(thread)) return NULL;
-    *++thread->top = (struct frame){.tag = tag};
-    return thread->top;
+    memset((char *)base + old_size, 0, size - old_size);
+    thread->base = base;
+    thread->top = base + depth;
+    thread->last = base + capacity - 1;
+    pthread_once(&once, make_thread_key);
+    if (has_thread_key) pthread_setspecific(thread_key, thread);
+    return true;
 }
 
 void accinst_start_slowly(uint64_t tag, const char *name, size_t length) {
@@ -64,7 +60,7 @@ void accinst_start_slowly(uint64_t tag, const char *name, size_t length) {
     if (timer && !site->is_count_only && !shortcut->timer &&
         atomic_compare_exchange_strong(&shortcut->timer, &none, timer))
         shortcut->tag = tag;
-    struct frame *frame = site->is_count_only ? NULL : accinst_push(&accinst_thread, tag);
+    struct frame *frame = site->is_count_only ? NULL : push_frame(&accinst_thread, tag);
     ps_timer_start_(timer);
     if (frame) frame->timer = timer;
     else ps_timer_stop_(timer);

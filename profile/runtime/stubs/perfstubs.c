@@ -1,10 +1,10 @@
 /* The application side of PerfStubs. With no tool loaded it prints, writes and allocates nothing. */
 #define _GNU_SOURCE
-#include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
 
 #include "../abi.h"
+#include "../guest/guest.h"
 
 int perfstubs_initialized = PERFSTUBS_NOT_TRIED;
 
@@ -35,7 +35,7 @@ static void register_and_start(void *timer) {
 static void (*start_timer)(void *) = ignore, (*stop_timer)(void *) = ignore;
 
 static void find_tool(void) {
-#define FIND(name, ...) *(void **)&tool.name = dlsym(RTLD_DEFAULT, "ps_tool_" #name);
+#define FIND(name, ...) *(void **)&tool.name = accinst_find_symbol("ps_tool_" #name);
     FIND(initialize, )
     if (tool.initialize) {
         PERFSTUBS_PROCEDURES(FIND)
@@ -47,8 +47,6 @@ static void find_tool(void) {
         thread_is_registered = 1;
         tool.initialize();
     }
-    /* The program's next dlerror() must not tell of our look-ups. */
-    dlerror();
     perfstubs_initialized = tool.initialize ? PERFSTUBS_TOOL_FOUND : PERFSTUBS_NO_TOOL;
 }
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "../abi.h"
+#include "../guest/guest.h"
 
 static struct {
 #define FIELD(name, parameters, arguments) void(*name) parameters;
@@ -13,24 +14,26 @@ static struct {
     void *(*create)(void *, const char *, uint64_t, const uint64_t *, uint64_t);
 } tool;
 
+/* Returns the tool's function that initialises it, or null. */
+static void *open_external_tool(void) {
+    const char *path = getenv("TASKTIMER_EXTERNAL_TOOL_LIBRARY");
+    if (!path) return NULL;
+    /* Naming dlopen would make every static link warn. */
+    void *(*open_library)(const char *, int);
+    *(void **)&open_library = accinst_find_symbol("dlopen");
+    if (open_library && !open_library(path, RTLD_NOW)) dlerror();
+    return accinst_find_symbol("tasktimer_initialize_impl");
+}
+
 static void find_tool(void) {
-    void *library = RTLD_DEFAULT;
-    const char *external = getenv("TASKTIMER_EXTERNAL_TOOL_LIBRARY");
-    if (external && !dlsym(library, "tasktimer_initialize_impl")) {
-        /* Naming dlopen would make every static link warn. */
-        void *(*open_library)(const char *, int);
-        *(void **)&open_library = dlsym(RTLD_DEFAULT, "dlopen");
-        if (open_library) library = open_library(external, RTLD_NOW);
-    }
-#define FIND(name, ...) *(void **)&tool.name = dlsym(library, "tasktimer_" #name "_impl");
+#define FIND(name, ...) *(void **)&tool.name = accinst_find_symbol("tasktimer_" #name "_impl");
     FIND(initialize, )
+    if (!tool.initialize) *(void **)&tool.initialize = open_external_tool();
     if (tool.initialize) {
         FIND(create, )
         TASKSTUBS_PROCEDURES(FIND)
         tool.initialize();
     }
-    /* The program's next dlerror() must not tell of our look-ups. */
-    dlerror();
 }
 
 void tasktimer_initialize(void) {

@@ -17,7 +17,7 @@ pub(super) fn page(run: &Path, profile: &Profile) -> String {
     let mut texts = sources::saved(run);
     let mut files: BTreeMap<&str, Option<String>> = BTreeMap::new();
     for file in profile.regions.iter().filter_map(|region| region.file.as_deref()) {
-        files.entry(file).or_insert_with(|| texts.remove(file).or_else(|| profile.info.unchanged_text(file)));
+        files.entry(file).or_insert_with(|| profile.compiled_text(file, texts.remove(file)));
     }
     let page = Page { profile, files };
     let body = html! {
@@ -127,7 +127,7 @@ impl Page<'_> {
     fn source(&self, number: usize, file: &str, text: Option<&str>) -> Markup {
         let profile = self.profile;
         let Some(text) = text else {
-            return html! { p.faint { (file) " has changed since the run, or cannot be read." } };
+            return html! { p.faint { (file) " is not shown, because the text that was compiled is not at hand." } };
         };
         let own = profile.regions.iter().rev().filter(|region| region.file.as_deref() == Some(file));
         let timed: HashMap<u64, &Region> = own.filter_map(|region| Some((region.line?, region))).collect();

@@ -275,12 +275,13 @@ impl Archive {
             ["", "machine", "node", "mark"].map(|it| self.strings.of(it.to_owned()));
         let mut regions = Vec::new();
         for (number, (text, is_share)) in self.regions.in_order() {
-            let Name { directive, place, .. } = Name::parse(&text);
+            let Name { function, directive, place, .. } = Name::parse(&text);
+            let subject = crate::names::subject(directive, function);
             let (file, line) = place.unwrap_or_default();
             let label = match place {
                 _ if is_share => "worker".to_owned(),
-                Some(_) => format!("{directive} {}:{line}", profile.info.shorten(file)),
-                None => directive.to_owned(),
+                Some(_) => format!("{subject} {}:{line}", profile.info.shorten(file)),
+                None => subject,
             };
             let canonical = if is_share { format!("worker {number}") } else { text.clone() };
             let strings =

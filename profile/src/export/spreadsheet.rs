@@ -26,7 +26,7 @@ pub(super) fn table<const N: usize>(
 
 pub(super) fn regions(profile: &Profile) -> Vec<u8> {
     type Cell = fn(&Profile, &Region) -> String;
-    let columns: [(&str, Cell); 18] = [
+    let columns: [(&str, Cell); 19] = [
         ("file", |_, it| figure(it.file.as_deref().map(text))),
         ("line", |_, it| figure(it.line)),
         ("directive", |_, it| text(&it.directive)),
@@ -45,6 +45,7 @@ pub(super) fn regions(profile: &Profile) -> Vec<u8> {
         ("kernel_s", |_, it| figure(it.device.filter(|it| it.launches > 0).and_then(|it| it.kernel_s))),
         ("bytes_to_device", |_, it| figure(it.device.and_then(|it| Some(it.transfers?[0].bytes)))),
         ("bytes_from_device", |_, it| figure(it.device.and_then(|it| Some(it.transfers?[1].bytes)))),
+        ("imbalance_by_barrier", |_, it| figure(it.phases.map(|phases| phases.imbalance()))),
     ];
     let rows = profile.regions.iter().map(|region| columns.map(|(_, cell)| cell(profile, region)));
     table(csv::QuoteStyle::Necessary, columns.map(|(heading, _)| heading), rows)

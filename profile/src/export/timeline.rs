@@ -115,6 +115,7 @@ struct Label {
 
 fn label(profile: &Profile, text: &str) -> Label {
     let Name { function, directive, place, .. } = Name::parse(text);
+    let directive = &*crate::names::subject(directive, function);
     let place = place.map(|(file, line)| (profile.info.shorten(file), line));
     let arguments = [
         ("file", json!(place.map(|it| it.0))),

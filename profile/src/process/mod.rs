@@ -9,12 +9,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use memmap2::MmapOptions;
 use records::{Clock, Raw};
-pub(crate) use records::{Member, Records, Tally};
+pub(crate) use records::{Member, Records, SEVERAL_TEXTS, Tally};
 
 use crate::{Error, clock, io_error};
 
 const MAGIC: u64 = u64::from_le_bytes(*b"ACCVIEW\0");
-const VERSION: u64 = 2;
+const VERSION: u64 = 3;
 const RECORD_WORDS: usize = 8;
 const HEADER_WORDS: usize = 4 * RECORD_WORDS;
 
@@ -62,6 +62,8 @@ pub(crate) struct Process {
     /// From its first region to its end, or to now.
     pub(crate) seconds: f64,
     pub(crate) flags: u64,
+    /// Before version 3, the collector did not follow a team from one barrier to the next.
+    pub(crate) has_phases: bool,
     pub(crate) span: f64,
     pub(crate) clock_cost: f64,
     pub(crate) records: Records,
@@ -140,6 +142,14 @@ pub(crate) fn mark_seen(path: &Path) -> std::io::Result<bool> {
     Ok(!is_alive)
 }
 
+/// The id of the process that wrote a file, or `None` if the file does not start as a collector's does.
+pub(crate) fn writer_of(path: &Path) -> Option<u64> {
+    match snapshot(&File::open(path).ok()?, field::PID + 1).ok()?[..] {
+        [MAGIC, _, pid] => Some(pid),
+        _ => None,
+    }
+}
+
 /// The bytes of a copy that other hosts can read, or `None` if the header is not written yet. Call [`mark_seen`] first.
 pub(crate) fn copy_for_publishing(path: &Path, has_gone: bool) -> std::io::Result<Option<Vec<u8>>> {
     let mut words = snapshot(&File::open(path)?, usize::MAX)?;
@@ -172,7 +182,7 @@ impl Process {
             .map_err(|detail| Error::Damaged { path: path.to_owned(), detail: detail.to_owned() })
     }
 
-    /// Version 1 has zeros wherever version 2 has more.
+    /// Each version has zeros wherever the next has more.
     fn decode(words: &[u64], is_alive: bool) -> Result<Process, &'static str> {
         let header = words.get(..HEADER_WORDS).ok_or("it is cut short")?;
         let rate = f64::from_bits(header[field::TICKS_PER_SECOND]);
@@ -205,6 +215,7 @@ impl Process {
             loss: Some(header[field::LOSS] as i32).filter(|&errno| errno != 0),
             seconds: clock.since(header[field::STARTED]),
             flags: header[field::FLAGS],
+            has_phases: header[field::VERSION] >= 3,
             span: clock.seconds(header[field::SPAN]),
             clock_cost: if (0.0..1e-3).contains(&clock_cost) { clock_cost } else { 0.0 },
             records: raw.decode(clock, is_growing)?,

@@ -3,10 +3,13 @@
 use rustc_hash::FxHashMap;
 
 use super::{HEADER_WORDS, RECORD_WORDS, text};
-use crate::{Counter, CounterKind, Device, Transfers};
+use crate::{Cores, Counter, CounterKind, Device, Transfers};
 
 /// A time at or below this is running, and lacks the present tick.
 const RUNNING: i64 = -1_000_000;
+
+/// In place of a digest, for a timer that was compiled from different texts of its file.
+pub(crate) const SEVERAL_TEXTS: u64 = 1;
 
 mod kind {
     pub(super) const UNUSED: u32 = 0;
@@ -22,6 +25,8 @@ mod kind {
     pub(super) const COUNTER: u32 = 10;
     pub(super) const METADATA: u32 = 11;
     pub(super) const DROPPED: u32 = 12;
+    pub(super) const ARRIVALS: u32 = 14;
+    pub(super) const SCHEDULING: u32 = 15;
 }
 
 #[derive(Default)]
@@ -42,6 +47,11 @@ pub(crate) struct Records {
     pub(crate) dropped: Vec<Dropped>,
     /// The id of each name's record, by which a trace knows it.
     pub(crate) name_ids: Vec<u32>,
+    /// For each name, the digest of the text that its timer was compiled from, or 0.
+    pub(crate) digests: Vec<u64>,
+    pub(crate) arrivals: Vec<Arrivals>,
+    /// For the threads of all teams together.
+    pub(crate) cores: Option<Cores>,
 }
 
 impl Records {
@@ -107,6 +117,19 @@ pub(crate) struct Member {
     pub(crate) lock_wait: f64,
     /// Of the whole team, if this is its first thread.
     pub(crate) elapsed: f64,
+    /// Likewise, the sum of the greatest busy times from each barrier to the next.
+    pub(crate) slowest: f64,
+    /// The sum of this thread's [`Arrivals::idle`] in the regions inside.
+    pub(crate) idle_inside: f64,
+}
+
+/// One thread's part in the phases that end at a barrier of one region. Both times are over the team's size.
+pub(crate) struct Arrivals {
+    pub(crate) name: usize,
+    /// The greatest busy time in the team.
+    pub(crate) slowest: f64,
+    /// How far this thread's fell short of that.
+    pub(crate) idle: f64,
 }
 
 pub(crate) struct Edge {
@@ -148,6 +171,7 @@ struct Record<'a> {
 pub(super) struct Raw<'a> {
     names: Vec<String>,
     name_ids: Vec<u32>,
+    digests: Vec<u64>,
     /// For the id of a name or a node, its kind and its index among those of that kind.
     indices: Vec<(u32, u32)>,
     nodes: Vec<Record<'a>>,
@@ -172,6 +196,7 @@ impl Raw<'_> {
                         raw.indices[id] = (kind, raw.names.len() as u32);
                         raw.names.push(text(words, link as usize));
                         raw.name_ids.push(id as u32);
+                        raw.digests.push(record.values[0]);
                     }
                     at += text_words;
                 }
@@ -179,7 +204,7 @@ impl Raw<'_> {
                     raw.indices[id] = (kind, raw.nodes.len() as u32);
                     raw.nodes.push(record);
                 }
-                kind::TALLY..=kind::DROPPED => raw.others.push(record),
+                kind::TALLY..=kind::SCHEDULING => raw.others.push(record),
                 _ => return Err("a record is of no known kind"),
             }
         }
@@ -223,7 +248,14 @@ impl Raw<'_> {
                     busy: time(0),
                     lock_wait: time(1),
                     elapsed: time(2),
+                    slowest: time(3),
+                    idle_inside: time(4),
                 }),
+                kind::ARRIVALS => records.arrivals.push(Arrivals { name, slowest: time(0), idle: time(1) }),
+                kind::SCHEDULING => records
+                    .cores
+                    .get_or_insert_default()
+                    .add_thread(values[0] as f64 / 1e9, values[1] as usize),
                 kind::CREATOR | kind::PREDECESSOR => {
                     let is_dependence = record.kind == kind::PREDECESSOR;
                     let edge = |parent| Edge { parent, child: name, is_dependence, count: values[0] };
@@ -251,7 +283,7 @@ impl Raw<'_> {
         records.tallies = tallies.all;
         records.tallies.sort_by_key(|tally| tally.name);
         records.members.sort_by_key(|member| (member.name, member.size, member.number));
-        (records.names, records.name_ids) = (self.names, self.name_ids);
+        (records.names, records.name_ids, records.digests) = (self.names, self.name_ids, self.digests);
         Ok(records)
     }
 

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::table::table;
-use super::{change, count, duration, printable};
+use super::{change, count, duration, printable, time_of, title};
 use crate::diff::{Change, compare};
 use crate::{Profile, Region};
 
@@ -44,16 +44,19 @@ impl<'a> Comparison<'a> {
             .ratio()
             .filter(|&ratio| ratio > threshold)
             .map(|it| format!("the whole run: {}", change(it)));
-        let regions =
-            self.changes.iter().filter(|it| it.regresses(self.before, threshold)).filter_map(|it| {
-                let region = self.regions(it)[1]?;
-                Some(format!("{} at {}: {}", region.directive, region.place(), change(it.ratio()?)))
-            });
+        let is_measured = |change: &&Change| !self.regions(change).iter().flatten().any(|it| it.is_estimate);
+        let slower = self.changes.iter().filter(|it| it.regresses(self.before, threshold));
+        let regions = slower.filter(is_measured).filter_map(|it| {
+            let region = self.regions(it)[1]?;
+            Some(format!("{} at {}: {}", title(region), region.place(), change(it.ratio()?)))
+        });
         flaws.chain(whole).chain(regions).collect()
     }
 
     pub fn text(&self) -> String {
-        let time = |seconds: Option<f64>| seconds.map_or("-".to_owned(), duration);
+        let time = |region: Option<&Region>, seconds: Option<f64>| {
+            region.zip(seconds).map_or("-".to_owned(), |(region, seconds)| time_of(region, seconds))
+        };
         let row = |it: &Change| {
             let [old, new] = self.regions(it);
             let region = new.or(old).expect("a change has a region");
@@ -84,10 +87,10 @@ impl<'a> Comparison<'a> {
             vec![
                 verdict,
                 gain,
-                time(it.before_s),
-                time(it.after_s),
+                time(old, it.before_s),
+                time(new, it.after_s),
                 calls,
-                region.directive.clone(),
+                title(region),
                 region.place(),
                 was,
             ]
@@ -105,11 +108,13 @@ impl<'a> Comparison<'a> {
         for (name, run) in [("first", self.before), ("second", self.after)] {
             lines.extend((!run.is_complete()).then(|| format!("warning: the {name} run is not complete.")));
             lines.extend(
-                run.regions
-                    .iter()
-                    .any(|it| it.is_estimate)
-                    .then(|| format!("note: the {name} run has estimates, from --throttle.")),
+                run.info.warnings.iter().map(|warning| format!("warning: in the {name} run, {warning}")),
             );
+            lines.extend(run.regions.iter().any(|it| it.is_estimate).then(|| {
+                format!(
+                    "note: ~ marks the {name} run's estimates, from --throttle. No threshold applies to them."
+                )
+            }));
         }
         lines.extend(self.failures().iter().map(|failure| format!("past the threshold: {failure}")));
         lines.iter().map(|line| printable(line.trim_end()) + "\n").collect()

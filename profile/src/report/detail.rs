@@ -31,6 +31,10 @@ fn describe_threads(region: &Region) -> Option<String> {
                 percent(imbalance)
             )
         }),
+        region
+            .phases
+            .filter(|_| region.by_thread.len() > 1)
+            .map(|it| format!("{} by barrier", percent(it.imbalance()))),
         (waits.barrier > 0.0).then(|| format!("{} at barriers", duration(waits.barrier))),
         (waits.lock > 0.0).then(|| format!("{} waiting for locks", duration(waits.lock))),
     ];

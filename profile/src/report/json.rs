@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::advice::{Advice, advise};
-use crate::{Device, Profile, Region, Spread, State};
+use crate::{Device, Phases, Profile, Region, Spread, State};
 
 pub fn json(profile: &Profile) -> String {
     let rank =
@@ -22,6 +22,8 @@ pub fn json(profile: &Profile) -> String {
         "wall_s": profile.wall_s,
         "measured_s": profile.measured_s(),
         "in_regions_s": profile.in_regions_s,
+        "in_regions_estimated": profile.is_split_estimated(),
+        "cores": profile.cores.map(|it| json!({"threads": it.threads, "allowed": it.allowed, "queued_s": it.queued_s})),
         "control": profile.info.control,
         "ranks": profile.ranks,
         "by_rank": profile.by_rank.iter().map(rank).collect::<Value>(),
@@ -62,6 +64,8 @@ fn region(profile: &Profile, region: &Region) -> Value {
         "share": profile.share(region),
         "open_for_s": region.open_for_s,
         "imbalance": region.imbalance,
+        "imbalance_by_barrier": region.phases.map(Phases::imbalance),
+        "imbalance_lost_s": region.phases.map(|phases| phases.lost_s),
         "barrier_wait_s": region.waits.map(|waits| waits.barrier),
         "lock_wait_s": region.waits.map(|waits| waits.lock),
         "by_thread": region.by_thread.iter().map(thread).collect::<Value>(),
@@ -114,11 +118,15 @@ fn tasks(profile: &Profile) -> Value {
 
 fn advice(profile: &Profile, it: &Advice) -> Value {
     let region = it.region.map(|index| &profile.regions[index]);
+    let place =
+        |&index: &usize| json!({"file": profile.regions[index].file, "line": profile.regions[index].line});
     json!({
         "rule": it.rule,
         "file": region.map(|region| &region.file),
         "line": region.map(|region| region.line),
+        "also_at": it.other_regions.iter().map(place).collect::<Value>(),
         "stake_s": it.stake_s,
+        "estimated": it.is_estimate,
         "evidence": it.evidence,
         "remedy": it.remedy,
         "finding": it.finding,

@@ -27,9 +27,10 @@ pub fn time_of(region: &Region, seconds: f64) -> String {
     format!("{}{}", if region.is_estimate { "~" } else { "" }, duration(seconds))
 }
 
-/// A region's directive, and whether its times are only those of a launch.
+/// A region's directive or its function's name, and whether its times are only those of a launch.
 pub fn title(region: &Region) -> String {
-    format!("{}{}", region.directive, if region.is_launch() { " (launch)" } else { "" })
+    let subject = crate::names::subject(&region.directive, region.function.as_deref());
+    format!("{subject}{}", if region.is_launch() { " (launch)" } else { "" })
 }
 
 pub fn percent(part: f64) -> String {

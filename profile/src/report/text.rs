@@ -6,7 +6,7 @@ use super::detail::{overhead_line, ranks_line, task_tree, tasks_line};
 use super::table::table;
 use super::{bytes, count, duration, percent, plural, printable, time_of};
 use crate::advice::advise;
-use crate::{Counter, CounterKind, Ending, Profile, Region, State};
+use crate::{Counter, CounterKind, Ending, Phases, Profile, Region, State};
 
 /// How much of each list is shown.
 struct Length {
@@ -71,7 +71,8 @@ pub fn headline(profile: &Profile) -> String {
     parts.extend((profile.ranks > 1).then(|| format!("{} ranks", profile.ranks)));
     if let Some(part) = profile.part(profile.in_regions_s).filter(|_| profile.threads > 0) {
         parts.push(plural(profile.working_threads, "thread"));
-        parts.push(format!("{} in regions", percent(part)));
+        let estimate = if profile.is_split_estimated() { "~" } else { "" };
+        parts.push(format!("{estimate}{} in regions", percent(part)));
     }
     parts.join(", ")
 }
@@ -127,7 +128,7 @@ pub fn notes(profile: &Profile) -> Vec<String> {
         notes.push(format!(
             "note: it ended {} into {}{}.",
             duration(seconds),
-            region.directive,
+            super::title(region),
             region.line.map_or(String::new(), |_| format!(" at {}", region.place()))
         ));
     }
@@ -191,7 +192,8 @@ fn section(
 }
 
 fn threads(profile: &Profile) -> Vec<String> {
-    let headings = ["threads", "least busy", "most busy", "imbalance", "at barriers", "for locks"];
+    let headings =
+        ["threads", "least busy", "most busy", "imbalance", "by barrier", "at barriers", "for locks"];
     section(profile, "Threads (waits are sums over them)", &headings, |region| {
         let waits = region.waits.filter(|waits| region.imbalance.is_some() || waits.total() > 0.0)?;
         let busy = region.by_thread.iter().map(|thread| thread.busy);
@@ -200,6 +202,7 @@ fn threads(profile: &Profile) -> Vec<String> {
             or_dash(busy.clone().reduce(f64::min), duration),
             or_dash(busy.reduce(f64::max), duration),
             or_dash(region.imbalance, percent),
+            or_dash(region.phases.map(Phases::imbalance), percent),
             duration(waits.barrier),
             duration(waits.lock),
         ])

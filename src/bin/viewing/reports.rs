@@ -56,6 +56,9 @@ pub(crate) struct Diff {
     /// Exit with 1 if the run, or a region that matters to it, is slower by more than this
     #[arg(long, value_name = "PERCENT", value_parser = percentage)]
     threshold: Option<f64>,
+    /// Compare them even if they seem to be runs of different programs
+    #[arg(long)]
+    force: bool,
     #[arg(long, default_value = "text")]
     format: TextOrJson,
 }
@@ -74,10 +77,18 @@ impl Diff {
         let after = chosen(self.after)?;
         let Some(before) = self.before.map(run::named).or_else(|| run::baseline(&after)) else {
             bail!(
-                "there is no earlier run under .accview to compare with; name two, as in `accview diff DIR DIR`"
+                "there is no earlier run of this program under .accview to compare with; name two, as in `accview diff DIR DIR`"
             )
         };
         let (before, after) = (Profile::read(&before)?, Profile::read(&after)?);
+        if !self.force && before.is_of_other_program(&after) {
+            bail!(
+                "these runs are of different programs, `{}` and `{}`, with few regions in common or none; name two \
+                 runs of one program, or add --force",
+                before.info.command.join(" "),
+                after.info.command.join(" ")
+            );
+        }
         let comparison = report::Comparison::new(&before, &after, self.threshold);
         print(match self.format {
             TextOrJson::Text => comparison.text(),

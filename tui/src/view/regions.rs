@@ -48,7 +48,7 @@ fn running(canvas: &mut Canvas, sample: &Sample, area: Rect) {
     let others = if running.len() > 1 { format!(", and {} more", running.len() - 1) } else { String::new() };
     let place = format!(
         " in {} at {}",
-        keep_start(&region.directive, width / 4),
+        keep_start(&report::title(region), width / 4),
         keep_place(&region.place(), width / 3)
     );
     canvas.line(

@@ -39,7 +39,7 @@ pub(super) fn rule(canvas: &mut Canvas, area: Rect, remark: &str) -> Rect {
     canvas.pane(
         area,
         &format!("{}:{line}", key.file),
-        if is_changed { "changed since the run, so lines may have moved" } else { remark },
+        if is_changed { "changed since it was compiled, so lines may have moved" } else { remark },
     )
 }
 

@@ -35,8 +35,8 @@ impl Sampler {
     ) -> Sampler {
         let (sender, requests) = mpsc::channel();
         std::thread::spawn(move || {
-            let choose_baseline = || read_baseline(&folder).or(replaced.clone());
-            let (mut baseline, mut last, mut offset) = (choose_baseline(), None::<Arc<Sample>>, 0);
+            let (mut baseline, mut last, mut offset) = (None, None::<Arc<Sample>>, 0);
+            let mut chosen_at = None;
             loop {
                 let start = Instant::now();
                 if let Some(bytes) = reads_output.then(|| read_output(&folder, &mut offset)).flatten() {
@@ -44,6 +44,11 @@ impl Sampler {
                 }
                 match Profile::read_after(&folder, last.as_ref().map(|it| &*it.profile)) {
                     Ok(profile) => {
+                        // Which program a run is of shows only in its regions, so more of them may change the choice.
+                        let stage = (profile.regions.len().checked_ilog2(), profile.info.ending.is_some());
+                        if chosen_at.replace(stage) != Some(stage) {
+                            baseline = choose_baseline(&folder, &profile, replaced.as_ref());
+                        }
                         let sample = Sample::new(folder.clone(), profile, last.as_deref(), baseline.as_ref());
                         send(Message::Sample(Arc::clone(last.insert(Arc::new(sample)))));
                     }
@@ -57,7 +62,7 @@ impl Sampler {
                 };
                 // A large profile is read less often, so that the program keeps its cores.
                 match requests.recv_timeout(pause.max(4 * start.elapsed())) {
-                    Ok(Request::Compare) => baseline = choose_baseline(),
+                    Ok(Request::Compare) => chosen_at = None,
                     Ok(Request::Read) | Err(RecvTimeoutError::Timeout) => {}
                     Err(RecvTimeoutError::Disconnected) => return,
                 }
@@ -75,10 +80,12 @@ impl Sampler {
     }
 }
 
-fn read_baseline(run: &Path) -> Option<Baseline> {
-    let folder = run::baseline(run)?;
+fn choose_baseline(run: &Path, profile: &Profile, replaced: Option<&Baseline>) -> Option<Baseline> {
+    let Some((folder, earlier)) = run::comparable_run(run, profile) else {
+        return replaced.filter(|it| !it.profile.is_of_other_program(profile)).cloned();
+    };
     let name = name_of(&folder) + if run::pinned().as_ref() == Some(&folder) { " (pinned)" } else { "" };
-    Some(Baseline { name, profile: Arc::new(Profile::read(&folder).ok()?) })
+    Some(Baseline { name, profile: Arc::new(earlier) })
 }
 
 fn read_output(folder: &Path, offset: &mut u64) -> Option<Vec<u8>> {

@@ -48,7 +48,7 @@ fn locate(file: &Path) -> PathBuf {
 pub(super) fn load(key: &ListingKey, run: Option<(PathBuf, Arc<Profile>)>, send: impl Fn(Message)) {
     let run = run.filter(|_| key.is_of_run);
     let path = locate(&Path::new(run.as_ref().map_or("", |(_, it)| &it.info.directory)).join(&key.file));
-    let saved = run.and_then(|(folder, profile)| profile.info.source(&folder, &key.file));
+    let saved = run.and_then(|(folder, profile)| profile.source_of_file(&folder, &key.file));
     let is_as_run = saved.is_some();
     let text = match saved.map_or_else(|| std::fs::read(&path), |text| Ok(text.into_bytes())) {
         Ok(text) => original(text.clone()).unwrap_or(text),

@@ -1,0 +1,118 @@
+//! The advice for threads that wait for each other. A wait is charged to the innermost region that has it, and once.
+
+use std::collections::BTreeSet;
+
+use super::regions::short_region;
+use super::{Advice, busiest, is_team};
+use crate::report::{duration, percent};
+use crate::{Phases, Profile, Region};
+
+/// Threads are called uneven from this imbalance on.
+const UNEVEN: f64 = 0.15;
+
+/// For each region, those that ran inside it and the teams that it ran in.
+pub(super) struct Nesting {
+    inside: Vec<BTreeSet<usize>>,
+    teams: Vec<BTreeSet<usize>>,
+}
+
+impl Nesting {
+    pub(super) fn of(profile: &Profile) -> Nesting {
+        let empty = vec![BTreeSet::new(); profile.regions.len()];
+        let (mut nesting, mut path) = (Nesting { inside: empty.clone(), teams: empty }, Vec::new());
+        for call in &profile.calls {
+            path.truncate(call.depth);
+            path.iter().for_each(|&outer: &usize| _ = nesting.inside[outer].insert(call.region));
+            path.push(call.region);
+            nesting.teams[call.region].extend(path.iter().rfind(|&&index| is_team(&profile.regions[index])));
+        }
+        nesting
+    }
+}
+
+/// What would be saved if the region's busy times were even over the whole run, in the mean of the ranks.
+fn lasting_loss(profile: &Profile, region: &Region) -> f64 {
+    region.imbalance.unwrap_or(0.0) * busiest(profile, region)
+}
+
+/// A run from before phases were measured has only each team's busy times over all its calls.
+fn phases_of(profile: &Profile, region: &Region) -> Option<Phases> {
+    let ranks = profile.ranks as f64;
+    let (slowest_s, lost_s) = (busiest(profile, region) * ranks, lasting_loss(profile, region) * ranks);
+    region.phases.or(is_team(region).then_some(Phases { slowest_s, lost_s, lost_inside_s: 0.0 }))
+}
+
+/// A `nowait` loop has no barrier, so what it loses shows at the next one. This finds such a loop in the same team as
+/// `waiting`, if one is uneven by about the time that was lost there.
+fn nowait_cause(profile: &Profile, nesting: &Nesting, waiting: usize, lost: f64) -> Option<usize> {
+    let loss = |index: usize| lasting_loss(profile, &profile.regions[index]);
+    if !is_team(&profile.regions[waiting]) && loss(waiting) >= lost / 2.0 {
+        return None;
+    }
+    let has_no_barrier =
+        |&index: &usize| profile.regions[index].phases.is_none() && !is_team(&profile.regions[index]);
+    let neighbours = nesting.teams[waiting].iter().flat_map(|&team| &nesting.inside[team]).copied();
+    let explaining =
+        neighbours.filter(has_no_barrier).filter(|&index| (lost / 2.0..=2.0 * lost).contains(&loss(index)));
+    explaining.max_by(|&a, &b| loss(a).total_cmp(&loss(b)))
+}
+
+pub(super) fn uneven_threads(profile: &Profile, nesting: &Nesting, waiting: usize) -> Option<Advice> {
+    let phases = phases_of(profile, &profile.regions[waiting])?;
+    let own = Phases { lost_s: phases.lost_s - phases.lost_inside_s, ..phases };
+    let is_short = |&team: &usize| short_region(profile, &profile.regions[team]).is_some();
+    if own.imbalance() < UNEVEN || nesting.teams[waiting].iter().any(is_short) {
+        return None;
+    }
+    let lost = (own.lost_s / profile.ranks as f64).min(profile.measured_s());
+    let blamed = nowait_cause(profile, nesting, waiting, lost).unwrap_or(waiting);
+    let region = &profile.regions[blamed];
+    let (cause, remedy) = match profile.directive_of(region).and_then(|it| it.schedule.as_deref()) {
+        Some("" | "static") => {
+            (" under a static schedule", "Try schedule(dynamic) with a chunk size, or schedule(guided)")
+        }
+        Some("runtime") => ("", "Try another OMP_SCHEDULE, such as dynamic or guided"),
+        Some(_) => ("", "Try a smaller chunk, or collapse the loop with an inner one to get more iterations"),
+        None if profile.tasks.count > 0 => return None,
+        None => ("", "Share the work more evenly, and look for parts that only one thread runs"),
+    };
+    let how = if lasting_loss(profile, region) >= lost / 2.0 {
+        let least = region.by_thread.iter().map(|it| it.busy).fold(f64::INFINITY, f64::min);
+        format!(
+            "they were busy for {} to {}",
+            duration(least / profile.ranks as f64),
+            duration(busiest(profile, region))
+        )
+    } else if region.imbalance.is_some() {
+        "the slowest changes from one barrier to the next".to_owned()
+    } else {
+        "they reach this barrier at different times".to_owned()
+    };
+    let evidence = format!(
+        "Threads are uneven{cause}: {how}, an imbalance of {} that lost {}",
+        percent(own.imbalance()),
+        duration(lost)
+    );
+    Some(Advice { region: Some(blamed), ..Advice::new("uneven-threads", lost, evidence, remedy) })
+}
+
+pub(super) fn lock_contention(profile: &Profile, nesting: &Nesting, index: usize) -> Option<Advice> {
+    let region = &profile.regions[index];
+    // A team's figure holds the waits of the regions inside it, and no other's does.
+    let inner = nesting.inside[index].iter().filter(|_| is_team(region)).map(|&it| &profile.regions[it]);
+    let total = region.waits?.lock - inner.filter_map(|it| Some(it.waits?.lock)).sum::<f64>();
+    if region.by_thread.len() < 2 || total <= 0.0 {
+        return None;
+    }
+    let mean = total / (region.by_thread.len() * profile.ranks) as f64;
+    let waits = format!("they waited {} in all, and {} each", duration(total), duration(mean));
+    Some(if region.directive == "omp ordered" {
+        let remedy = "Give neighbouring iterations to different threads with schedule(static, 1), and let each release \
+                      the next as early as it can";
+        Advice::new("ordered-wait", mean, format!("Threads wait for earlier iterations: {waits}"), remedy)
+    } else {
+        let remedy =
+            "Use a reduction or an atomic, or move work out of the part that one thread runs at a time";
+        Advice::new("lock-contention", mean, format!("Threads queue for a lock: {waits}"), remedy)
+    })
+}

@@ -1,0 +1,84 @@
+//! The advice that rests on figures of the whole run.
+
+use super::Advice;
+use crate::Profile;
+use crate::report::{duration, percent, plural};
+
+pub(super) fn shared_cores(profile: &Profile) -> Option<Advice> {
+    /// Any thread waits this long now and then, for the kernel's own work.
+    const USUAL_WAIT_S: f64 = 0.005;
+    /// Where the cores should be enough, others must take this part of the run.
+    const BUSY_MACHINE: f64 = 0.1;
+    let cores = profile.cores.filter(|cores| cores.queued_s > USUAL_WAIT_S)?;
+    let part = profile.part(cores.queued_s)?;
+    let wait =
+        format!("was ready to run and had no core for {} ({})", duration(cores.queued_s), percent(part));
+    let (evidence, remedy) = match cores.too_few() {
+        Some(allowed) => (
+            format!("{} threads share {}: one of them {wait}", cores.threads, plural(allowed, "core")),
+            "That looks like uneven work, whatever the code does. Lower OMP_NUM_THREADS, or allow more cores: see \
+             taskset, OMP_PLACES, mpirun --bind-to and srun --cpus-per-task",
+        ),
+        None if part >= BUSY_MACHINE => (
+            format!("Threads share their cores with other work: one of them {wait}"),
+            "That looks like uneven work, whatever the code does. Give each thread of each rank a core of its own, \
+             on a machine that does nothing else, and measure again",
+        ),
+        None => return None,
+    };
+    Some(Advice::new("shared-cores", cores.queued_s.min(profile.measured_s()), evidence, remedy))
+}
+
+pub(super) fn long_chain(profile: &Profile) -> Option<Advice> {
+    let span = profile.graph.span.as_ref()?;
+    let (parallelism, threads) = (profile.parallelism()?, profile.working_threads as f64);
+    let stake = span.seconds - profile.tasks.work_s? / threads;
+    let &(region, seconds) = span.path.iter().max_by(|a, b| a.1.total_cmp(&b.1))?;
+    if parallelism > 0.75 * threads {
+        return None;
+    }
+    let evidence = format!(
+        "The tasks can keep only {parallelism:.1} of {threads} threads busy: their longest chain takes {}, {} of it here",
+        duration(span.seconds),
+        duration(seconds)
+    );
+    let remedy = "Split this task, or drop dependences and waits that it does not need";
+    Some(Advice { region: Some(region), ..Advice::new("long-task-chain", stake, evidence, remedy) })
+}
+
+pub(super) fn uneven_ranks(profile: &Profile) -> Option<Advice> {
+    let spreads =
+        profile.regions.iter().enumerate().filter_map(|(at, region)| Some((at, profile.spread(region)?)));
+    let (region, spread) = spreads.max_by(|(_, a), (_, b)| (a.max - a.mean).total_cmp(&(b.max - b.mean)))?;
+    let stake = spread.max - spread.mean;
+    if stake < 0.15 * spread.max {
+        return None;
+    }
+    let evidence = format!(
+        "Ranks are uneven: rank {} took {}, against a mean of {}",
+        spread.slowest,
+        duration(spread.max),
+        duration(spread.mean)
+    );
+    let remedy = "Divide the domain by its cost, and check that every rank has cores of its own";
+    Some(Advice { region: Some(region), ..Advice::new("uneven-ranks", stake, evidence, remedy) })
+}
+
+pub(super) fn outside_regions(profile: &Profile) -> Option<Advice> {
+    let outside = profile.measured_s() - profile.in_regions_s;
+    let part =
+        profile.part(outside).filter(|&part| part > 0.5 && outside > 0.25 && !profile.regions.is_empty())?;
+    if profile.is_split_estimated() {
+        let evidence = format!(
+            "About {} ({}) is either outside all regions or in calls that --throttle did not time",
+            duration(outside),
+            percent(part)
+        );
+        let advice = Advice::new("untimed-calls", outside, evidence, "Run without --throttle to learn which");
+        return Some(Advice { is_estimate: true, ..advice });
+    }
+    let evidence =
+        format!("Most of the run is outside any region: {} ({})", duration(outside), percent(part));
+    let remedy = "No directive can speed that up; look for serial code, input and output, or MPI with a sampling profiler";
+    Some(Advice::new("outside-regions", outside, evidence, remedy))
+}
