@@ -21,5 +21,7 @@ pub use accinst_grammars::{Dialect, Form, Include, Language, Model, Refusal, Sou
 pub use filter::{Filter, Kind, Patterns};
 pub use plan::{Entry, Plan, Status};
 pub use project::{File, Options, plan};
+#[doc(hidden)]
+pub use strip::stray_timer;
 pub use strip::{StripError, is_instrumented, strip};
 pub use write::{Target, rewrite};

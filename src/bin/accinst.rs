@@ -125,6 +125,10 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: Arguments) -> Result<ExitCode> {
+    // The doctor runs programs, and passes signals on to them.
+    if !matches!(arguments.command, Some(Command::Doctor { .. })) {
+        accinst_driver::remove_temporary_files_on_signals()?;
+    }
     match arguments.command {
         None => instrument(arguments),
         Some(Command::Check(arguments)) => checking::check(arguments),
@@ -238,6 +242,7 @@ fn tally(tree: &Tree) -> String {
 
 fn conclude(remarks: &Remarks) -> ExitCode {
     remarks.notes.iter().for_each(|note| eprintln!("accinst: note: {}", printable(note)));
+    remarks.warnings.iter().for_each(|warning| eprintln!("accinst: warning: {}", printable(warning)));
     remarks.problems.iter().for_each(|problem| eprintln!("accinst: error: {}", printable(problem)));
     ExitCode::from(if remarks.problems.is_empty() { 0 } else { shared::TROUBLE })
 }

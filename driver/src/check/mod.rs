@@ -38,6 +38,8 @@ pub struct Outcome {
     pub files_read: usize,
     pub fixes_applied: usize,
     pub remarks: Remarks,
+    /// Whether one of the remarks is a warning in a project that makes warnings fail.
+    is_remark_denied: bool,
 }
 
 #[non_exhaustive]
@@ -55,11 +57,14 @@ impl Outcome {
     }
 
     pub fn fails(&self, denies_warnings: bool) -> bool {
-        self.files.iter().any(|file| {
-            let least =
-                if denies_warnings || file.denies_warnings { Severity::Warning } else { Severity::Error };
-            file.findings.iter().any(|finding| finding.severity >= least)
-        })
+        let has_denied_remark =
+            self.is_remark_denied || (denies_warnings && !self.remarks.warnings.is_empty());
+        has_denied_remark
+            || self.files.iter().any(|file| {
+                let least =
+                    if denies_warnings || file.denies_warnings { Severity::Warning } else { Severity::Error };
+                file.findings.iter().any(|finding| finding.severity >= least)
+            })
     }
 }
 
@@ -79,6 +84,15 @@ pub fn check(paths: &[PathBuf], workspace: &Workspace, fixing: Fixing) -> Result
                 "its name is not that of a C, C++ or Fortran file; rename it, or leave it out",
             );
         }
+    }
+    let holds_no_source =
+        |path: &&PathBuf| path.is_dir() && !sources.iter().any(|source| source.starts_with(path));
+    for folder in paths.iter().filter(holds_no_source) {
+        outcome.remarks.warnings.push(format!(
+            "{}: nothing was checked, because it holds no C, C++ or Fortran file that is not excluded; check the path",
+            folder.display()
+        ));
+        outcome.is_remark_denied |= workspace.denies_warnings_in(folder)?;
     }
     // A fault of ours in one file must not cost the findings of the others.
     let guarded = |path: &&Path| {

@@ -121,6 +121,10 @@ impl Workspace {
         Ok(databases[&path].clone())
     }
 
+    pub(super) fn denies_warnings_in(&self, folder: &Path) -> Result<bool> {
+        Ok(self.project(&folder.join("any file"))?.settings.deny_warnings)
+    }
+
     pub fn excludes(&self, file: &Path) -> Result<bool> {
         let project = self.project(file)?;
         let real = project.folder.join(file.file_name().unwrap_or_default());

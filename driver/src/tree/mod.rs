@@ -28,6 +28,7 @@ pub trait Progress: Sync {
 #[non_exhaustive]
 pub struct Remarks {
     pub problems: Vec<String>,
+    pub warnings: Vec<String>,
     pub notes: Vec<String>,
 }
 

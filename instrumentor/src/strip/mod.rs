@@ -1,10 +1,16 @@
-//! Takes our text out of an instrumented file, which may have been edited since.
+//! Takes our text out of an instrumented file, which may have been edited or formatted since. It removes only what has
+//! the very form that [`crate::rewrite`] gives it, and refuses a file in which that has become mixed with other text.
 //!
 //! Each line of ours ends with an `accinst` comment, except the `# 12` that follows such a line in Fortran. In C
 //! and C++ our macros also stand within the user's lines. Where a line was cut in two, the next one's comment
 //! says `joins A B`: A bytes were added before the cut, and B blanks after it.
 
+mod c;
+mod fortran;
+mod output;
+
 use bstr::ByteSlice;
+use output::{Join, Output};
 
 /// The version of that scheme, which the first line states.
 pub(crate) const FORMAT: u32 = 1;
@@ -14,25 +20,62 @@ pub(crate) const FORMAT: u32 = 1;
 pub enum StripError {
     #[error("a newer accinst instrumented it (format {0}); strip it with that one")]
     NewerFormat(u32),
+    #[error(
+        "at line {0}, accinst's text can no longer be told from yours; undo the edit or the formatting there, or \
+         remove that text by hand"
+    )]
+    Mixed(usize),
 }
 
-/// The words after `accinst` in the comment that ends one of our lines.
-fn note(line: &[u8]) -> Option<Vec<&str>> {
-    let line = line.trim_ascii_end();
-    let (_, note) = match line.strip_suffix(b" */") {
-        Some(line) => line.rsplit_once_str(" /* accinst")?,
-        None => line.rsplit_once_str(" ! accinst")?,
-    };
-    let note = note.to_str().ok().filter(|note| note.is_empty() || note.starts_with(' '))?;
-    let words: Vec<&str> = note.split_whitespace().collect();
-    matches!(words[..], [] | ["format", _] | ["joins", _, _]).then_some(words)
+/// The comment that ends one of our lines.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Note {
+    Plain,
+    Format(u32),
+    Joins(Join),
 }
 
-/// The user may have put lines of their own above ours.
-fn format(text: &[u8]) -> Option<u32> {
-    text.find_iter(" accinst format ").find_map(|at| {
-        let line = text[at.saturating_sub(3)..].lines().next()?;
-        note(line)?.get(1)?.parse().ok()
+/// A line that ends with one of our comments.
+struct Marked<'a> {
+    /// What stands before the comment.
+    code: &'a [u8],
+    note: Note,
+    is_fortran: bool,
+}
+
+impl Marked<'_> {
+    fn parse(line: &[u8]) -> Option<Marked<'_>> {
+        let line = line.trim_ascii_end();
+        let (is_fortran, (code, comment)) = match line.strip_suffix(b"*/") {
+            Some(line) => (false, line.rsplit_once_str("/*")?),
+            None => (true, line.rsplit_once_str("!")?),
+        };
+        let words: Vec<&str> = comment.to_str().ok()?.split_whitespace().take(5).collect();
+        let note = match words[..] {
+            ["accinst"] => Note::Plain,
+            ["accinst", "format", number] => Note::Format(number.parse().ok()?),
+            ["accinst", "joins", added, padding] => {
+                Note::Joins(Join { added: added.parse().ok()?, padding: padding.parse().ok()? })
+            }
+            _ => return None,
+        };
+        Some(Marked { code, note, is_fortran })
+    }
+}
+
+/// The lines that have these words and end with one of our comments.
+fn marked_lines<'a>(text: &'a [u8], words: &'a str) -> impl Iterator<Item = (usize, Marked<'a>)> {
+    text.find_iter(words).filter_map(|at| {
+        let start = text[..at].rfind_byte(b'\n').map_or(0, |end| end + 1);
+        Some((start, Marked::parse(text[start..].lines().next()?)?))
+    })
+}
+
+/// The format, and whether the file is Fortran. The user may have put lines of their own above ours.
+fn format(text: &[u8]) -> Option<(u32, bool)> {
+    marked_lines(text, "accinst format ").find_map(|(_, line)| match line.note {
+        Note::Format(number) => Some((number, line.is_fortran)),
+        _ => None,
     })
 }
 
@@ -40,67 +83,38 @@ pub fn is_instrumented(text: &[u8]) -> bool {
     format(text).is_some()
 }
 
+/// The first line with one of our timers, in a file that has lost the line which says that it is instrumented.
+#[doc(hidden)]
+pub fn stray_timer(text: &[u8]) -> Option<usize> {
+    let is_timer = |line: &[u8]| c::starts_timer(line) || fortran::starts_timer(line);
+    let is_suspect =
+        !is_instrumented(text) && (text.contains_str("ACCINST_") || text.contains_str("accinst_"));
+    is_suspect.then(|| text.lines().position(is_timer))?.map(|index| index + 1)
+}
+
 /// Returns `None` for a file that is not instrumented.
 pub fn strip(text: &[u8]) -> Result<Option<Vec<u8>>, StripError> {
-    match format(text) {
+    let is_fortran = match format(text) {
         None => return Ok(None),
-        Some(FORMAT) => {}
-        Some(newer) => return Err(StripError::NewerFormat(newer)),
-    }
+        Some((FORMAT, is_fortran)) => is_fortran,
+        Some((newer, _)) => return Err(StripError::NewerFormat(newer)),
+    };
     let body = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
-    let mut output = text[..text.len() - body.len()].to_vec();
-    let (mut after_ours, mut padding) = (false, 0);
-    for line in body.lines_with_terminator() {
-        let is_number =
-            line.strip_prefix(b"# ").is_some_and(|rest| rest.trim_ascii_end().iter().all(u8::is_ascii_digit));
-        match note(line) {
-            Some(words) => {
-                if let ["joins", before, after] = words[..] {
-                    let newline = if line.ends_with(b"\r\n") { 2 } else { 1 };
-                    output.truncate(
-                        output.len().saturating_sub(before.parse().unwrap_or(0usize).saturating_add(newline)),
-                    );
-                    padding = after.parse().unwrap_or(0);
-                }
-                after_ours = !line.starts_with(b"#line");
-            }
-            None if is_number && std::mem::take(&mut after_ours) => {}
-            None => {
-                after_ours = false;
-                let blanks =
-                    line.iter().take(std::mem::take(&mut padding)).take_while(|&&byte| byte == b' ').count();
-                copy_without_macros(&line[blanks..], &mut output);
-            }
-        }
-    }
-    Ok(Some(output))
+    let mut output = Output::new(is_fortran);
+    let stripped = if is_fortran { fortran::strip(body, &mut output) } else { c::strip(body, &mut output) };
+    stripped.map_err(|Doubt(offset)| StripError::Mixed(body[..offset].find_iter("\n").count() + 1))?;
+    Ok(Some([&text[..text.len() - body.len()], &output.finish()].concat()))
 }
 
-fn copy_without_macros(mut line: &[u8], output: &mut Vec<u8>) {
-    while let Some(start) = line.find(" ACCINST_") {
-        let length = macro_length(&line[start + 1..]);
-        output.extend(&line[..start + usize::from(length.is_none())]);
-        line = &line[start + 1 + length.unwrap_or(0)..];
-    }
-    output.extend(line);
+/// The offset of text that seems to be ours, and is not as we wrote it.
+struct Doubt(usize);
+
+/// Each line with its end, after its offset.
+fn lines_of(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
+    text.lines_with_terminator()
+        .scan(0, |next, line| Some((std::mem::replace(next, *next + line.len()), line)))
 }
 
-/// The length of `NAME(arguments)`.
-fn macro_length(text: &[u8]) -> Option<usize> {
-    let mut at = text
-        .iter()
-        .position(|byte| !byte.is_ascii_uppercase() && *byte != b'_')
-        .filter(|&at| text[at] == b'(')?;
-    let (mut depth, mut in_string) = (0, false);
-    loop {
-        match (*text.get(at)?, in_string) {
-            (b'\\', true) => at += 1,
-            (b'"', _) => in_string = !in_string,
-            (b'(', false) => depth += 1,
-            (b')', false) if depth == 1 => return Some(at + 1),
-            (b')', false) => depth -= 1,
-            _ => {}
-        }
-        at += 1;
-    }
+fn without_blanks(text: &[u8]) -> Vec<u8> {
+    text.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).collect()
 }

@@ -53,6 +53,9 @@ pub fn summary(outcome: &Outcome) -> String {
     let files = plural(outcome.files_read, "file");
     let fixed =
         (outcome.fixes_applied > 0).then(|| format!("Fixed {}. ", plural(outcome.fixes_applied, "finding")));
+    if outcome.files_read == 0 {
+        return "No file was checked.".to_owned();
+    }
     let Some(first) = findings().max_by_key(|finding| finding.severity) else {
         return format!("{}No findings in {files}.", fixed.unwrap_or_default());
     };
