@@ -124,6 +124,49 @@ impl File<'_> {
         Some(Edit { span, text })
     }
 
+    /// The edit that takes one item out of a clause's list, or the clause out of its directive if it has no other.
+    pub(crate) fn remove_item(&self, directive: &Directive, clause: &Clause, at: usize) -> Option<Edit> {
+        let items = clause.items();
+        let span = match (items.get(at + 1), at.checked_sub(1)) {
+            (None, None) => return Some(self.remove(directive, clause)?.edit),
+            (Some(next), _) => items[at].span.start..next.span.start,
+            (None, Some(previous)) => items[previous].span.end..items[at].span.end,
+        };
+        let is_plain =
+            !directive.is_expanded && !clause.is_expanded && !items.iter().any(|it| it.is_expanded);
+        let is_on_one_line = !self.source.text()[span.clone()].contains(&b'\n');
+        (is_plain && is_on_one_line && self.has_room(&span, 0)).then_some(Edit { span, text: String::new() })
+    }
+
+    /// One edit that makes two which do not overlap.
+    pub(crate) fn both(&self, one: Edit, other: Edit) -> Option<Edit> {
+        let (first, second) = if one.span.end <= other.span.start { (one, other) } else { (other, one) };
+        let between = self.source.text().get(first.span.end..second.span.start)?.to_str().ok()?;
+        Some(Edit { span: first.span.start..second.span.end, text: first.text + between + &second.text })
+    }
+
+    /// Adds a name to the directive's `keyword` clause with this reduction operator, or adds such a clause.
+    pub(crate) fn add_to_list(
+        &self,
+        directive: &Directive,
+        keyword: &str,
+        operator: Option<&str>,
+        name: &str,
+    ) -> Option<Fix> {
+        let is_alike = |clause: &&Clause| {
+            let modifiers = clause.modifiers().iter().map(|it| self.quote(&it.span).to_ascii_lowercase());
+            clause.name == keyword && modifiers.eq(operator) && !clause.is_expanded
+        };
+        let for_all_devices = directive.clauses.iter().take_while(|clause| clause.name != "device_type");
+        let merged = for_all_devices.filter(is_alike).last().and_then(|clause| {
+            let last = clause.items().last().filter(|item| !item.is_expanded && item.tokens > 0)?;
+            let title = format!("Add `{name}` to `{}`", self.quote(&clause.name_span));
+            Some(Fix { title, edit: self.insert(directive, last.span.end, ",", name)?, is_safe: false })
+        });
+        let argument = operator.map_or(name.to_owned(), |operator| format!("{operator}: {name}"));
+        merged.or_else(|| self.add_clause(directive, keyword, &argument))
+    }
+
     /// Adds `keyword(argument)`, on a line of its own if the last one has no room.
     pub(crate) fn add_clause(&self, directive: &Directive, keyword: &str, argument: &str) -> Option<Fix> {
         let keyword = self.in_case_of(&directive.name_span, keyword);
@@ -131,23 +174,50 @@ impl File<'_> {
         // After `device_type`, a clause would apply to those devices alone.
         let end =
             if directive.has_clause("device_type") { directive.name_span.end } else { directive.span.end };
-        let (source, span) = (self.source.text(), end..end);
-        let start = line_at(source, directive.span.start).start;
-        let sentinel = source.get(start..directive.span.start + 5)?.to_str_lossy();
-        let text = match self.language() {
+        let edit = self.insert(directive, end, "", &clause)?;
+        Some(Fix { title: format!("Add `{clause}`"), edit, is_safe: false })
+    }
+
+    /// Puts `glue`, a blank and `words` at an offset in a directive, and continues a Fortran line that has no room.
+    fn insert(&self, directive: &Directive, at: usize, glue: &str, words: &str) -> Option<Edit> {
+        let (source, added) = (self.source.text(), format!("{glue} {words}"));
+        let (columns, mark, continuation) = match self.language() {
             _ if directive.is_expanded => return None,
-            _ if self.has_room(&span, clause.len() + 1) => format!(" {clause}"),
-            _ if end != directive.span.end => return None,
-            Language::Fortran(Form::Free) if self.has_room(&span, 2) => {
-                format!(" &{}{sentinel} {clause}", line_end(source))
-            }
-            Language::Fortran(Form::Fixed { .. })
-                if self.has_room(&span, 0) && end == line_at(source, end).end =>
-            {
-                format!("{}{sentinel}& {clause}", line_end(source))
-            }
-            _ => return None,
+            _ if self.has_room(&(at..at), added.len()) => return Some(Edit { span: at..at, text: added }),
+            Language::Fortran(Form::Fixed { last_column }) => (last_column, "", "&"),
+            _ => (FREE_FORM_COLUMNS, " &", ""),
         };
-        Some(Fix { title: format!("Add `{clause}`"), edit: Edit { span, text }, is_safe: false })
+        let first_line = line_at(source, directive.span.start);
+        let sentinel = source.get(first_line.start..directive.span.start + 5)?.to_str_lossy();
+        let (line, new_line) = (line_at(source, at), format!("{sentinel}{continuation} "));
+        let line_break = format!("{mark}{}{new_line}", line_end(source));
+        if mark.is_empty() && at == directive.span.end {
+            // Past the last column, the line may have a sequence number or a comment.
+            let fits = new_line.len() + words.len() <= columns;
+            return fits.then(|| Edit { span: line.end..line.end, text: line_break + words });
+        }
+        let rest = source[at..line.end].trim_ascii_end().len();
+        let has_sequence_field = mark.is_empty() && source[line.clone()].trim_ascii_end().len() > columns;
+        // A comment may run past the last column of a free-form line.
+        let code_after = if directive.span.end <= line.end { directive.span.end - at } else { rest };
+        let fits = |kept: usize, moved: usize| {
+            !has_sequence_field
+                && kept + mark.len() <= columns
+                && new_line.len() + moved + code_after <= columns
+        };
+        if fits(at - line.start + glue.len(), words.len()) {
+            return Some(Edit { span: at..at, text: format!("{glue}{line_break}{words}") });
+        }
+        // The line is too full even for an `&`, so its last clause or item moves to the new one too.
+        let starts = directive.clauses.iter().flat_map(|clause| {
+            std::iter::once(clause.span.start).chain(clause.items().iter().map(|item| item.span.start))
+        });
+        let candidates: Vec<usize> = starts.filter(|start| (line.start..at).contains(start)).collect();
+        candidates.into_iter().rev().find_map(|start| {
+            let kept = source[line.start..start].trim_ascii_end().len();
+            let moved =
+                source[start..at].to_str().ok().filter(|moved| fits(kept, moved.len() + added.len()))?;
+            Some(Edit { span: line.start + kept..at, text: format!("{line_break}{moved}{added}") })
+        })
     }
 }

@@ -106,7 +106,14 @@ fn of_site(site: Site) -> Freedom {
         body.sites_around(site.id).filter(|it| it.starts_team() || it.id == site.id).last().unwrap_or(site);
     let is_orphan = is_shared_loop(site) && !outermost.starts_team();
     let team = if is_orphan { 0 } else { outermost.id };
-    let reduced = directive.clauses.iter().filter(|it| it.name == "reduction").flat_map(|it| it.variables());
+    // The reduction may be on the team around a loop, or on the loops of a team.
+    let related = body.sites().filter(|it| body.holds(it.id, site.id) || body.holds(site.id, it.id));
+    let reductions = related.flat_map(|it| &it.directive.clauses).filter(|it| it.name == "reduction");
+    let atomic_updates =
+        body.sites().filter(|it| body.holds(site.id, it.id) && it.directive.has_any(&["atomic", "critical"]));
+    let updated = atomic_updates.flat_map(|it| body.uses_in(it.id)).filter(|used| used.update.is_some());
+    let mut summed =
+        reductions.flat_map(|it| it.variables()).map(|(id, _)| id).chain(updated.map(|used| used.symbol));
     Freedom {
         clauses: keywords
             .into_iter()
@@ -116,9 +123,8 @@ fn of_site(site: Site) -> Freedom {
             .collect(),
         outermost: body.nodes[team].span.clone(),
         is_orphan,
-        may_round_differently: reduced
-            .into_iter()
-            .any(|(id, _)| !matches!(body.program[id].element, Type::Integer | Type::Logical)),
+        may_round_differently: summed
+            .any(|id| !matches!(body.program[id].element, Type::Integer | Type::Logical)),
     }
 }
 
@@ -151,6 +157,10 @@ fn obstacle(site: Site, team: NodeId, keyword: &str) -> Option<&'static str> {
         })
     };
     let is_loop = !body.nodes[site.id].associated.is_empty();
+    // A schedule bears on its own loop alone, and the other clauses on every loop that the team shares.
+    let is_affected = |it: &Site| it.id == site.id || keyword != "schedule" && body.holds(site.id, it.id);
+    let mut loops_of_team =
+        body.sites().filter(|it| is_affected(it) && (is_shared_loop(*it) || site.is_compute()));
     let obstacles = [
         (is_hidden, "a macro or an include hides some of its code"),
         (is_expanded || directive.has_clause("device_type"), "it comes from a macro, or has device_type"),
@@ -161,6 +171,10 @@ fn obstacle(site: Site, team: NodeId, keyword: &str) -> Option<&'static str> {
         (
             changes(Attribute::FirstPrivate) && !site.is_compute(),
             "each thread carries a firstprivate value through its iterations",
+        ),
+        (
+            loops_of_team.any(Site::carries_state),
+            "each thread carries a private value from one iteration to the next, or out of the loop",
         ),
         (
             keyword == "schedule" && relies_on_matching(site, team),

@@ -7,6 +7,7 @@ mod analysis;
 mod describe;
 mod edits;
 mod finding;
+mod fixes;
 mod freedom;
 mod options;
 mod recheck;

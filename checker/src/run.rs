@@ -8,10 +8,18 @@ use crate::analysis::{Body, File, Unit};
 use crate::finding::Report;
 use crate::recheck::{self, Checked, Procedure};
 use crate::rules::Check;
-use crate::{Finding, Options, RULES, suppression};
+use crate::{Finding, Options, RULES, fixes, suppression};
 
 /// The findings of a file, in source order.
 pub fn check(source: &Source, surroundings: &Surroundings, options: &Options) -> Checked {
+    let mut checked = apply_rules(source, surroundings, options);
+    fixes::withhold_harmful(source, &mut checked.findings, |changed| {
+        apply_rules(changed, surroundings, options).findings
+    });
+    checked
+}
+
+fn apply_rules(source: &Source, surroundings: &Surroundings, options: &Options) -> Checked {
     let file = File::new(source, options);
     let mut report = Report { rule: RULES[0], directive: None, findings: Vec::new() };
     for rule in RULES {

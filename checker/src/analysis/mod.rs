@@ -2,8 +2,10 @@
 
 mod affine;
 mod body;
+mod carried;
 mod dependence;
 mod device_flow;
+mod liveness;
 mod loops;
 mod movement;
 mod races;

@@ -28,9 +28,14 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
             let finding =
                 report.add(span, format!("`{}` is not {what} of `{}`", site.file().quote(span), clause.name));
             match nearest(word, known.iter().copied()) {
-                Some(meant) => finding
-                    .help(format!("did you mean `{meant}`?"))
-                    .fix(site.file().replace(span, meant).filter(|_| !item.is_expanded && item.tokens == 1)),
+                Some(meant) => {
+                    let is_sure = !item.is_expanded
+                        && item.tokens == 1
+                        && fixes::is_sure_guess(word, meant, known.iter().copied());
+                    finding
+                        .help(format!("did you mean `{meant}`?"))
+                        .fix(site.file().replace(span, meant).filter(|_| is_sure))
+                }
                 None => finding.help(format!(
                     "here it takes {}",
                     either(&known.iter().map(|it| format!("`{it}`")).collect::<Vec<_>>())

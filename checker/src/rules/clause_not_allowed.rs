@@ -31,11 +31,21 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
             directive.model.leaves().iter().filter(has_it).map(|leaf| format!("`{}`", leaf.name)).collect();
         if directive.is_end && clauses_of(&directive.leaves).any(|(name, ..)| name == clause.name) {
             finding.help("move it to the directive that opens the construct");
+            continue;
+        } else if let Some(counterpart) =
+            fixes::counterpart(site.file(), directive, clause).filter(|it| it.is_transfer)
+        {
+            finding.help(format!("here, write {}", counterpart.advice)).suggestion(counterpart.fix);
+            continue;
         } else if clause.name == "nowait" && directive.has("parallel") {
             finding.help("remove it: the threads always wait at the end of a parallel region");
         } else {
             finding.help(format!("it belongs on {}", either(&takers[..takers.len().min(6)])));
         }
-        finding.suggestion(site.file().remove(directive, clause));
+        // A schedule on `parallel` shows that its `for` is missing, and without the error every thread would run the loop.
+        let hints_at_loop = clause.name == "schedule" && directive.association() == Association::Block;
+        finding.suggestion(
+            site.file().remove(directive, clause).filter(|_| fixes::is_dispensable(clause) && !hints_at_loop),
+        );
     }
 }

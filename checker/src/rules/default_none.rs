@@ -57,15 +57,26 @@ fn check(site: Site, report: &mut Report) {
             "shared"
         } else if body.is_plain_scalar(used.symbol) && !site.directive.has("kernels") {
             "firstprivate"
+        } else if body.program[used.symbol].is_read_only {
+            "copyin"
         } else {
-            "present"
+            "copy"
         };
         let finding =
             report.add(&used.expr.span, format!("`{name}` has no clause, which `default(none)` requires"));
         finding
             .related(&default.span, "it is required here")
             .help(format!("name it in a clause, such as `{keyword}({name})`"));
-        finding.suggestion(site.file().add_clause(site.directive, keyword, &name));
+        // Only its author knows whether a scalar that is stored to is a temporary, a sum or a result.
+        let symbol = &body.program[used.symbol];
+        let is_stored_whole = body
+            .uses_in(site.id)
+            .any(|it| it.symbol == used.symbol && it.mode == Mode::Write && it.expr.symbol().is_some());
+        let needs_section = site.is_acc()
+            && (symbol.shape == Shape::Pointer || symbol.is_assumed_size || symbol.element == Type::Record);
+        let is_taken = clauses_of(&site.directive.leaves).any(|(name, ..)| name == keyword);
+        let fix = site.file().add_to_list(site.directive, keyword, None, &name);
+        finding.suggestion(fix.filter(|_| is_taken && !is_stored_whole && !needs_section));
     }
 }
 

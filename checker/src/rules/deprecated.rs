@@ -23,11 +23,11 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
                 span,
                 format!("`{old}` is deprecated since {} {}", directive.model.title(), Version(since)),
             );
-            // Older compilers lack OpenMP's new spellings.
             let is_safe = site.is_acc() || old == "reduction(-:)";
-            finding
-                .help(format!("write `{new}`"))
-                .fix(fix.filter(|_| !directive.is_expanded).map(|fix| Fix { is_safe, ..fix }));
+            finding.help(format!("write `{new}`")).fix(
+                fix.filter(|_| !directive.is_expanded && (is_safe || knows_spellings(site, Version(since))))
+                    .map(|fix| Fix { is_safe, ..fix }),
+            );
         }
     };
     if directive.has("master") && !directive.is_end && directive.misspelling.is_none() {
@@ -81,5 +81,23 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
             ),
             _ => {}
         }
+    }
+}
+
+/// Whether the project's compiler, or else GCC 12, is known to accept the new spellings of a version of OpenMP.
+fn knows_spellings(site: Site, version: Version) -> bool {
+    let options = site.body.options();
+    match options.compiler {
+        None | Some(Compiler::Gcc) => version <= Version(51),
+        // Flang 19 has none of them, and Clang 19 reads OpenMP 5.1 unless it is told otherwise.
+        Some(Compiler::Clang) if !site.body.is_fortran() => {
+            let chosen = options
+                .flags
+                .iter()
+                .rev()
+                .find_map(|flag| flag.strip_prefix("-fopenmp-version=")?.parse().ok());
+            version <= Version(chosen.unwrap_or(51))
+        }
+        _ => false,
     }
 }

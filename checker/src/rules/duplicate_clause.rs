@@ -38,7 +38,7 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
                 if is_same {
                     finding.fix(fix)
                 } else {
-                    finding.suggestion(fix)
+                    finding.suggestion(fix.filter(|_| fixes::is_dispensable(clause)))
                 };
             }
         }

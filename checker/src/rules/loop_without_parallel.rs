@@ -39,8 +39,15 @@ fn check(site: Site, report: &mut Report) {
             &directive.name_span,
             format!("this loop runs in one thread, because no `parallel` is around its {}", site.title()),
         );
+        // A callee may not bear several threads, and a device lacks it. A device also lacks what pointers point at.
+        let lacks_data =
+            site.is_acc() && site.body.uses_in(site.id).any(|used| site.body.is_pointer(used.symbol));
+        let is_self_contained = !site.body.has_unknown_effects(site.id) && !lacks_data;
         let fix = site.file().replace(&directive.name_span, &name).filter(|_| {
-            site.construct.end.is_none() && !directive.is_expanded && !directive.has_clause("nowait")
+            is_self_contained
+                && site.construct.end.is_none()
+                && !directive.is_expanded
+                && !directive.has_clause("nowait")
         });
         finding.help(format!("write `{name}`")).suggestion(fix);
     }

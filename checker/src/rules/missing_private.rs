@@ -34,10 +34,16 @@ fn check(body: &Body, report: &mut Report) {
         if race.kind == RaceKind::LastValue && body.program[race.symbol].shape != Shape::Scalar {
             finding.help("check its subscripts, which do not tell the iterations apart");
         } else if race.is_whole {
-            let is_possible = can_list(directive, keyword, race.symbol);
-            finding
-                .help(format!("add `{keyword}({name})`"))
-                .suggestion(body.unit.file.add_clause(directive, keyword, &name).filter(|_| is_possible));
+            // Where the value is used afterwards, `private` would lose it.
+            let keeps_value = || {
+                fixes::add_private(body, directive, race.symbol, "lastprivate")
+                    .map(|fix| ("lastprivate", fix))
+            };
+            let fixed = fixes::add_private(body, directive, race.symbol, keyword)
+                .map(|fix| (keyword, fix))
+                .or_else(keeps_value);
+            let (keyword, fix) = fixed.map_or((keyword, None), |(keyword, fix)| (keyword, Some(fix)));
+            finding.help(format!("add `{keyword}({name})`")).suggestion(fix);
         } else {
             finding.help("give each thread its own storage, declared inside the construct");
         }

@@ -9,7 +9,7 @@ pub(super) use rustc_hash::FxHashMap;
 pub(super) use super::{Check, RULES, Rule, rule};
 pub(super) use crate::analysis::*;
 pub(super) use crate::finding::Report;
-pub(super) use crate::{Compiler, Fix, Severity};
+pub(super) use crate::{Compiler, Fix, Severity, fixes};
 
 /// `a, b or c`.
 pub(super) fn either(choices: &[String]) -> String {
@@ -23,12 +23,6 @@ pub(super) fn either(choices: &[String]) -> String {
 pub(super) fn takes(directive: &Directive, clause: &Clause) -> bool {
     clauses_of(&directive.leaves).any(|(name, ..)| name == clause.name)
         && (!directive.is_end || directive.leaves.iter().any(|leaf| leaf.on_end.contains(&clause.name)))
-}
-
-/// Whether the directive takes a `keyword` clause, and none of its clauses names the variable yet.
-pub(super) fn can_list(directive: &Directive, keyword: &str, symbol: SymbolId) -> bool {
-    clauses_of(&directive.leaves).any(|(name, ..)| name == keyword)
-        && !directive.clauses.iter().flat_map(Clause::variables).any(|(id, _)| id == symbol)
 }
 
 /// The construct's clauses, split at each `device_type`. There are none for an END directive, as its clauses count

@@ -57,6 +57,12 @@ fn check(site: Site, report: &mut Report) {
             {
                 let name = body.name(id);
                 let finding = report.add(&first.expr.span, format!("`{name}` is read before it has a value"));
+                // A loop or a `single` can only copy what its team shares.
+                let is_shared = site.starts_team()
+                    || site.is_acc()
+                    || !site.directive.has_any(&["for", "do", "single", "sections"])
+                    || body.copy_of(body.nodes[site.id].parent, id).is_none()
+                        && (site.outer().any(Site::starts_team) || !body.is_own_local(id));
                 let is_alone = clause.items().len() == 1
                     && clause.name == "private"
                     && !clause.is_expanded
@@ -64,8 +70,9 @@ fn check(site: Site, report: &mut Report) {
                 finding
                     .related(&item.span, format!("`{}` makes a copy with no value", clause.name))
                     .help(format!("use `firstprivate({name})`, or assign it first"));
-                finding
-                    .suggestion(site.file().replace(&clause.name_span, "firstprivate").filter(|_| is_alone));
+                finding.suggestion(
+                    site.file().replace(&clause.name_span, "firstprivate").filter(|_| is_alone && is_shared),
+                );
             }
         }
     }

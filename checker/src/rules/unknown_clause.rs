@@ -27,40 +27,15 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
         let finding = report.add(&clause.name_span, format!("`{name}` is not an {} clause", model.title()));
         let allowed = || clauses_of(&directive.leaves).map(|(name, ..)| name);
         if model.other().clause(name, &[]).is_some() {
-            let counterpart = counterpart(name).filter(|it| allowed().any(|name| it.starts_with(name)));
-            let advice = counterpart.map(|it| format!("; here, write `{it}`")).unwrap_or_default();
+            let counterpart = fixes::counterpart(site.file(), directive, clause);
+            let advice =
+                counterpart.as_ref().map(|it| format!("; here, write {}", it.advice)).unwrap_or_default();
             finding.help(format!("it belongs to {}{advice}", model.other().title()));
+            finding.suggestion(counterpart.and_then(|it| it.fix));
         } else if let Some(meant) = nearest(name, allowed()) {
-            let is_alone = nearest(name, allowed().filter(|&it| it != meant))
-                .is_none_or(|next| !is_as_near(name, meant, next));
-            let fix = site.file().replace(&clause.name_span, meant).filter(|_| !clause.is_expanded);
+            let is_sure = !clause.is_expanded && fixes::is_sure_guess(name, meant, allowed());
             finding.help(format!("did you mean `{meant}`?"));
-            if is_alone {
-                finding.fix(fix)
-            } else {
-                finding.suggestion(fix)
-            };
+            finding.fix(site.file().replace(&clause.name_span, meant).filter(|_| is_sure));
         }
     }
-}
-
-/// Whether a second candidate explains the slip as well as the first.
-fn is_as_near(written: &str, first: &str, second: &str) -> bool {
-    strsim::osa_distance(written, first) == strsim::osa_distance(written, second)
-}
-
-fn counterpart(name: &str) -> Option<&'static str> {
-    Some(match name {
-        "copy" => "map(tofrom: ...)",
-        "copyout" => "map(from: ...)",
-        "create" => "map(alloc: ...)",
-        "async" => "nowait",
-        "num_gangs" => "num_teams",
-        "deviceptr" => "is_device_ptr",
-        "map" => "copy",
-        "nowait" => "async",
-        "num_teams" => "num_gangs",
-        "num_threads" | "simdlen" => "vector_length",
-        _ => return None,
-    })
 }

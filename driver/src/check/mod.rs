@@ -19,8 +19,8 @@ use crate::project;
 use crate::tree::{Remarks, replace, tidy};
 use crate::walk::Listing;
 
-/// A fix can bring another mistake to light, but real code settles in two or three rounds.
-const MOST_ROUNDS: usize = 20;
+/// A round makes one change to each line, so a directive that lacks a hundred private variables takes as many.
+const MOST_ROUNDS: usize = 500;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Fixing {

@@ -27,6 +27,12 @@ pub(super) struct Program {
     copy: TempPath,
 }
 
+impl Program {
+    pub(super) fn file_name(&self) -> String {
+        self.copy.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+}
+
 pub(super) struct Builds<'a> {
     job: &'a Job,
     trials: &'a Trials<'a>,

@@ -7,6 +7,7 @@ use accinst_tuner::Gain;
 use anyhow::{Context, Result, bail};
 
 use super::builds::{Builds, Program};
+use super::output::{Output, Rounding, difference};
 use super::search::{Bench, Found};
 use super::space::{Setting, describe};
 use super::trials::Trial;
@@ -24,8 +25,17 @@ struct Side<'a> {
     variant: Option<&'a Variant>,
 }
 
-/// The gain of each thing that was timed and the number of pairs, or why the second side failed.
-type Duel = Result<(Vec<Option<Gain>>, usize), String>;
+/// What pairs of runs have shown, or why the second side failed.
+type Duel = Result<Pairs, String>;
+
+#[derive(Default)]
+struct Pairs {
+    count: usize,
+    /// Of each thing that was timed.
+    gains: Vec<Option<Gain>>,
+    /// Without timers, what the original printed in each run, and the other side in its second, which the original's runs surround.
+    outputs: (Vec<Output>, Option<Output>),
+}
 
 impl Bench<'_> {
     /// Returns what is proposed for each target.
@@ -36,7 +46,15 @@ impl Bench<'_> {
         report: &mut Report,
     ) -> Result<Vec<Option<Tuned>>> {
         let mut settings: Vec<Setting> = found.iter().map(|it| it.best.clone()).collect();
-        let mut verdicts = self.confirm_regions(builds.original(), &settings)?;
+        let changes = self.compare_outputs(builds.original(), &settings, report)?;
+        settings
+            .iter_mut()
+            .zip(&changes)
+            .filter(|it| it.1.is_some())
+            .for_each(|(setting, _)| setting.clear());
+        let verdicts = self.confirm_regions(builds.original(), &settings)?.into_iter().zip(changes);
+        let mut verdicts: Vec<Verdict> =
+            verdicts.map(|(verdict, change)| change.map_or(verdict, Verdict::LeftAlone)).collect();
         let kept = |verdict: &Verdict| matches!(verdict, Verdict::Faster { .. });
         settings.iter_mut().zip(&verdicts).filter(|it| !kept(it.1)).for_each(|(setting, _)| setting.clear());
         if let Some(doubt) = verdicts
@@ -68,6 +86,63 @@ impl Bench<'_> {
         Ok(proposed)
     }
 
+    /// Runs each winner alone, between runs of the original. For each that must be dropped, it says why.
+    fn compare_outputs(
+        &self,
+        original: &Program,
+        settings: &[Setting],
+        report: &mut Report,
+    ) -> Result<Vec<Option<String>>> {
+        const RUNS_ON_EACH_SIDE: usize = 2;
+        let winners: Vec<usize> = (0..settings.len()).filter(|&at| !settings[at].is_empty()).collect();
+        let mut reasons = vec![None; settings.len()];
+        if winners.is_empty() {
+            return Ok(reasons);
+        }
+        (self.progress)(Progress::Stage("comparing", 2 * RUNS_ON_EACH_SIDE + winners.len()));
+        let output_of =
+            |name: &str, program: &Program, variables: &[(String, String)]| -> Result<Option<Output>> {
+                let has_passed = matches!(self.trials.run(program, variables, true)?, Trial::Passed(_));
+                (self.progress)(Progress::Ran(format!("the output of the {name}")));
+                has_passed.then(|| self.trials.printed_by(program)).transpose()
+            };
+        let run_originals =
+            || (0..RUNS_ON_EACH_SIDE).filter_map(|_| output_of("original", original, &[]).transpose());
+        let mut originals = run_originals().collect::<Result<Vec<Output>>>()?;
+        let mut outputs = Vec::new();
+        for &winner in &winners {
+            let mut alone = vec![Setting::new(); settings.len()];
+            alone[winner] = settings[winner].clone();
+            outputs.push(output_of("winner", self.program, &self.variant.environment(self.targets, &alone))?);
+        }
+        originals.extend(run_originals().collect::<Result<Vec<Output>>>()?);
+        // A run that fails is tried again, and reported, when the gains are confirmed.
+        for (winner, output) in winners.into_iter().zip(outputs) {
+            let rounding = self.rounding(std::slice::from_ref(&winner));
+            let Some(change) = output.and_then(|it| difference(&originals, &it, rounding)) else { continue };
+            let (clauses, place) = (describe(&settings[winner]), self.targets[winner].region.place());
+            match self.options.verify {
+                Some(_) => report.notes.push(format!(
+                    "With {clauses} at {place} the program prints {change}. --verify accepts that."
+                )),
+                None => {
+                    reasons[winner] = Some(format!(
+                        "with {clauses} the program prints {change}; if that is right too, give a --verify that accepts it"
+                    ))
+                }
+            }
+        }
+        Ok(reasons)
+    }
+
+    fn rounding(&self, changed: &[usize]) -> Rounding {
+        if changed.iter().any(|&at| self.targets[at].may_round_differently) {
+            Rounding::Reordered
+        } else {
+            Rounding::Alike
+        }
+    }
+
     fn confirm_regions(&self, original: &Program, settings: &[Setting]) -> Result<Vec<Verdict>> {
         let changed: Vec<usize> = (0..settings.len()).filter(|&at| !settings[at].is_empty()).collect();
         let tunable = |settings: &[Setting]| Side {
@@ -82,14 +157,14 @@ impl Bench<'_> {
             false => tunable(&vec![Setting::new(); settings.len()]),
         };
         let duel = if changed.is_empty() {
-            Ok((Vec::new(), 0))
+            Ok(Pairs::default())
         } else {
             self.duel([first, tunable(settings)], &changed, LEAST_GAINS.0)?
         };
         let verdict = |(at, setting): (usize, &Setting)| {
             let (clauses, may_round_differently) =
                 (describe(setting), self.targets[at].may_round_differently);
-            match duel.as_ref().map(|(gains, _)| gains.get(at).copied().flatten()) {
+            match duel.as_ref().map(|pairs| pairs.gains.get(at).copied().flatten()) {
                 _ if setting.is_empty() => Verdict::AlreadyBest,
                 Ok(Some(gain)) if gain.least > LEAST_GAINS.0 => {
                     Verdict::Faster { clauses, gain, may_round_differently }
@@ -119,8 +194,14 @@ impl Bench<'_> {
         let sides =
             [&original, &patched].map(|program| Side { program, variables: Vec::new(), variant: None });
         Ok(match self.duel(sides, &[0], LEAST_GAINS.1)? {
-            Ok((gains, pairs)) => {
-                report.whole = gains[0].map(|gain| (gain, pairs));
+            Ok(Pairs { count, gains, outputs: (originals, patched) }) => {
+                let changed: Vec<usize> =
+                    (0..settings.len()).filter(|&at| !settings[at].is_empty()).collect();
+                let change = patched.and_then(|it| difference(&originals, &it, self.rounding(&changed)));
+                if let Some(change) = change.filter(|_| self.options.verify.is_none()) {
+                    return Ok(Some(format!("the patched program prints {change}")));
+                }
+                report.whole = gains[0].map(|gain| (gain, count));
                 let holds = gains[0].is_some_and(|gain| gain.least > LEAST_GAINS.1);
                 if holds {
                     (report.patch, report.patch_root) = variant.patch(self.targets)?;
@@ -135,6 +216,7 @@ impl Bench<'_> {
     fn duel(&self, sides: [Side; 2], wanted: &[usize], least: f64) -> Result<Duel> {
         (self.progress)(Progress::Stage("confirming", 2 * PAIRS.end()));
         let mut pairs: Vec<[Vec<Option<f64>>; 2]> = Vec::new();
+        let (mut originals, mut other) = (Vec::new(), None);
         loop {
             let mut pair = <[_; 2]>::default();
             for at in if pairs.len().is_multiple_of(2) { [0, 1] } else { [1, 0] } {
@@ -144,6 +226,12 @@ impl Bench<'_> {
                     sides[at].variant.is_some(),
                 )? {
                     Trial::Passed(profile) => {
+                        match (at, pairs.len()) {
+                            _ if sides[at].variant.is_some() => {}
+                            (0, _) => originals.push(self.trials.printed_by(sides[at].program)?),
+                            (_, 1) => other = Some(self.trials.printed_by(sides[at].program)?),
+                            _ => {}
+                        }
                         pair[at] = sides[at]
                             .variant
                             .map_or(vec![Some(profile.wall_s)], |it| it.costs(self.targets, &profile));
@@ -173,7 +261,7 @@ impl Bench<'_> {
             let is_clear =
                 |&at: &usize| gains[at].is_none_or(|it| it.least > least + 0.03 || is_hopeless(it));
             if pairs.len() >= *PAIRS.end() || (pairs.len() >= *PAIRS.start() && wanted.iter().all(is_clear)) {
-                return Ok(Ok((gains, pairs.len())));
+                return Ok(Ok(Pairs { count: pairs.len(), gains, outputs: (originals, other) }));
             }
         }
     }

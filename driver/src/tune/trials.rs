@@ -16,6 +16,7 @@ use tempfile::TempDir;
 
 use super::Options;
 use super::builds::Program;
+use super::output::Output;
 use crate::run::{Console, Event, Remote, measure};
 
 pub(super) enum Trial {
@@ -94,6 +95,11 @@ impl<'a> Trials<'a> {
 
     fn output(&self) -> PathBuf {
         self.scratch.path().join("output")
+    }
+
+    /// What a program printed in the last run, which was its.
+    pub(super) fn printed_by(&self, program: &Program) -> Result<Output> {
+        Ok(Output::new(&std::fs::read(self.output())?.to_str_lossy(), &program.file_name()))
     }
 
     pub(super) fn run(

@@ -39,6 +39,8 @@ pub struct Symbol {
     pub is_allocatable: bool,
     pub is_assumed_size: bool,
     pub is_thread_private: bool,
+    #[doc(hidden)]
+    pub is_in_namelist: bool,
     /// Whether text that was not read, or not understood, may declare it or add to its declaration.
     pub may_be_hidden: bool,
     /// Whether anything but a directive mentions it.

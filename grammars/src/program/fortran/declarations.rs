@@ -28,7 +28,7 @@ const ATTRIBUTES: &[&str] = &[
     "volatile",
 ];
 const WITHOUT_EFFECT: &[&str] =
-    &["private", "public", "import", "format(", "namelist", "bind(", "enum,", "endenum", "sequence"];
+    &["private", "public", "import", "format(", "bind(", "enum,", "endenum", "sequence"];
 
 /// The type that a statement starts with, and the text after its kind or length.
 pub(super) fn type_of(text: Text) -> Option<(Type, Text)> {
@@ -70,6 +70,11 @@ impl Parser<'_> {
                 attributes.bytes
             };
             self.entities(Some(element), attributes, entities, output);
+        } else if let Some(rest) = text.after("namelist") {
+            for word in rest.tokens() {
+                let declared = self.builder.lookup(&word.text).filter(|_| word.kind == Kind::Word);
+                declared.into_iter().for_each(|id| self.builder.symbol(id).is_in_namelist = true);
+            }
         } else if let Some((attribute, rest)) = ATTRIBUTES.iter().find_map(|it| Some((it, text.after(it)?))) {
             self.builder.scope().saves_all |= text.bytes == b"save";
             self.entities(None, attribute.as_bytes(), rest.after("::").unwrap_or(rest), output);

@@ -1,0 +1,174 @@
+//! Which values a stretch of code may take from what ran before it.
+
+use std::ops::Range;
+
+use accinst_grammars::program::{Expr, ExprKind, Shape, Storage, SymbolId};
+use rustc_hash::FxHashSet;
+
+use super::body::Use;
+use super::{Body, Mode, NodeId, NodeKind, What};
+
+/// What has been stored on every path so far.
+#[derive(Clone, Default)]
+struct Stored<'a> {
+    whole: FxHashSet<SymbolId>,
+    parts: Vec<&'a Expr>,
+}
+
+/// A region that the walk is in.
+struct Open<'a> {
+    at_entry: Stored<'a>,
+    /// For a choice, what all its arms so far have stored, and whether one of them is an `else`.
+    by_all_arms: Option<Stored<'a>>,
+    has_else: bool,
+}
+
+pub(crate) struct Flow {
+    /// The variables that may be read before the code has given them a value.
+    pub(crate) inherited: FxHashSet<SymbolId>,
+    /// Those that are given one on every path.
+    pub(crate) stored: FxHashSet<SymbolId>,
+}
+
+impl<'a> Body<'a> {
+    /// Follows some events in order. `meaning` says what each use counts as, or that it is of no interest.
+    pub(crate) fn flow(&self, events: Range<usize>, meaning: impl Fn(&Use) -> Option<Mode>) -> Flow {
+        let (mut inherited, mut stored) = (FxHashSet::default(), Stored::default());
+        let (mut open, mut at_first_jump) = (Vec::<Open>::new(), None);
+        for at in events {
+            let event = &self.events[at];
+            match event.what {
+                What::Enter => {
+                    open.push(Open { at_entry: stored.clone(), by_all_arms: None, has_else: false })
+                }
+                What::Leave => stored = self.leave(event.node, stored, &mut open),
+                // A jump may arrive here with nothing stored.
+                What::Label => stored = Stored::default(),
+                What::Case => stored = open.last().map(|it| it.at_entry.clone()).unwrap_or_default(),
+                What::Jump(_) => _ = at_first_jump.get_or_insert_with(|| stored.whole.clone()),
+                What::Access(access) => {
+                    let used = Use { at, node: event.node, access };
+                    match meaning(&used) {
+                        None | Some(Mode::Inquire) => {}
+                        Some(Mode::Write) if self.is_whole(&used) => _ = stored.whole.insert(used.symbol),
+                        Some(Mode::Write) => stored.parts.push(used.expr),
+                        Some(_) => inherited.extend((!self.covers(&stored, &used)).then_some(used.symbol)),
+                    }
+                }
+                _ => {}
+            }
+        }
+        Flow { inherited, stored: at_first_jump.map(|early| &early & &stored.whole).unwrap_or(stored.whole) }
+    }
+
+    fn is_whole(&self, used: &Use) -> bool {
+        let is_full_section =
+            |it: &Expr| matches!(it.kind, ExprKind::Section(_)) && it.children().next().is_none();
+        let is_all_of_array = matches!(&used.expr.kind, ExprKind::Index(base, subscripts) if base.symbol().is_some() && subscripts.iter().all(is_full_section));
+        // A declaration's initial value is stored to no expression of its own.
+        used.expr.symbol().is_some() || used.expr.root().is_none() || is_all_of_array
+    }
+
+    /// What is stored once a region has been left. It may not have run at all.
+    fn leave(&self, node: NodeId, stored: Stored<'a>, open: &mut Vec<Open<'a>>) -> Stored<'a> {
+        // The walk may have started inside it.
+        let Some(own) = open.pop() else { return stored };
+        match self.nodes[node].kind {
+            NodeKind::Block(_) if own.has_else => own.by_all_arms.unwrap_or(stored),
+            NodeKind::Block(_) => stored,
+            NodeKind::Arm(arms) => {
+                let Some(choice) = open.last_mut() else { return own.at_entry };
+                choice.has_else |= arms.last().is_some_and(|arm| arm.condition.is_none());
+                choice.by_all_arms = Some(match choice.by_all_arms.take() {
+                    Some(earlier) => in_both(earlier, &stored),
+                    None => stored,
+                });
+                own.at_entry
+            }
+            // A loop that fills an array is taken to run, and a loop's header always does.
+            NodeKind::Loop(_) => {
+                let indices = self
+                    .uses_in(node)
+                    .filter(|it| it.is_control && it.node == node && it.mode == Mode::Write);
+                let whole = own.at_entry.whole.into_iter().chain(indices.map(|it| it.symbol)).collect();
+                Stored { whole, parts: stored.parts }
+            }
+            NodeKind::Construct(it)
+                if it.directive.has_any(&["simd", "critical", "atomic"]) || it.directive.is("loop") =>
+            {
+                stored
+            }
+            _ => own.at_entry,
+        }
+    }
+
+    /// Whether a read gets what has been stored. Elements are told apart only by the text of their subscripts.
+    fn covers(&self, stored: &Stored, read: &Use) -> bool {
+        let has_only_fixed_subscripts = |expr: &Expr| {
+            !expr.any(&mut |part| {
+                part.symbol().is_some_and(|id| id != read.symbol && self.program.constant(part).is_none())
+            })
+        };
+        let is_sweep = |expr: &Expr| {
+            !has_only_fixed_subscripts(expr)
+                && expr.any(&mut |part| part.symbol().is_some_and(|id| self.is_inner_index(id, expr)))
+        };
+        let mut parts = stored.parts.iter().filter(|part| part.root() == Some(read.symbol));
+        stored.whole.contains(&read.symbol)
+            || parts.any(|part| {
+                let is_read_in_full = is_sweep(read.expr) || read.expr.symbol().is_some();
+                part.is_like(read.expr)
+                    || is_sweep(part) && !self.has_outer_index(part)
+                    || has_only_fixed_subscripts(part) && is_read_in_full
+            })
+    }
+
+    /// Whether a variable counts a loop around an expression, which no directive shares out.
+    fn is_inner_index(&self, id: SymbolId, expr: &Expr) -> bool {
+        let loops = self.loops_of.get(&id).into_iter().flatten();
+        loops
+            .filter(|&&node| self.nodes[node].span.contains(&expr.span.start))
+            .any(|&node| !self.is_shared_out(node))
+    }
+
+    fn has_outer_index(&self, expr: &Expr) -> bool {
+        expr.any(&mut |part| {
+            part.symbol().is_some_and(|id| self.loops_of.contains_key(&id) && !self.is_inner_index(id, expr))
+        })
+    }
+
+    fn is_shared_out(&self, node: NodeId) -> bool {
+        self.sites_around(node)
+            .any(|site| self.nodes[site.id].associated.contains(&node) && !site.directive.is("simd"))
+    }
+
+    /// The events that may follow a region before `scope` ends, in stretches that each run in order.
+    pub(crate) fn events_after(&self, node: NodeId, scope: NodeId) -> Vec<Range<usize>> {
+        let loops = self.between(self.nodes[node].parent, scope).filter(|&id| self.repeated(id).is_some());
+        let next_rounds = loops.map(|id| self.nodes[id].events.start..self.nodes[node].events.start);
+        next_rounds.chain([self.nodes[node].events.end..self.nodes[scope].events.end]).collect()
+    }
+
+    /// Whether the value that a variable has at the end of a region may be used, here or by the caller.
+    pub(crate) fn is_needed_after(&self, id: SymbolId, node: NodeId) -> bool {
+        let symbol = &self.program[id];
+        let is_callers =
+            symbol.storage == Storage::Parameter && !self.is_own_local(id) && symbol.shape == Shape::Scalar;
+        let meaning = |used: &Use| {
+            (used.symbol == id
+                && self.copy_of(used.node, id).is_none_or(|it| it.node < node && self.holds(it.node, node)))
+            .then_some(used.mode)
+        };
+        is_callers
+            || self
+                .events_after(node, 0)
+                .into_iter()
+                .any(|events| !self.flow(events, meaning).inherited.is_empty())
+    }
+}
+
+fn in_both<'a>(mut one: Stored<'a>, other: &Stored<'a>) -> Stored<'a> {
+    one.whole.retain(|id| other.whole.contains(id));
+    one.parts.retain(|part| other.parts.iter().any(|it| it.is_like(part)));
+    one
+}

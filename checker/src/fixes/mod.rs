@@ -1,0 +1,11 @@
+//! What keeps a fix from doing harm. None may drop a transfer, an ordering or a variable, or break a build.
+
+mod clauses;
+mod guesses;
+mod sharing;
+mod trial;
+
+pub(crate) use clauses::{counterpart, is_dispensable};
+pub(crate) use guesses::is_sure_guess;
+pub(crate) use sharing::{add_private, add_reduction};
+pub(crate) use trial::withhold_harmful;

@@ -1,0 +1,82 @@
+//! Tries the fixes that switch a directive on or give it threads. The code compiled and ran before them, so none may
+//! bring a fault to life that no other fix mends.
+
+use accinst_grammars::Source;
+use bstr::ByteSlice;
+
+use crate::{Finding, Severity, apply};
+
+const TRIED_RULES: [&str; 8] = [
+    "loop-without-parallel",
+    "nested-parallel-loop",
+    "parallel-without-loop",
+    "private-uninitialized",
+    "sentinel-column",
+    "sentinel-typo",
+    "simd-in-target",
+    "unknown-directive",
+];
+
+/// `check` gives the findings of a changed text.
+pub(crate) fn withhold_harmful(
+    source: &Source,
+    findings: &mut [Finding],
+    check: impl Fn(&Source) -> Vec<Finding>,
+) {
+    // A Fortran compiler refuses a misspelt directive, so there the fix has no build to break.
+    let is_tried = |finding: &Finding| {
+        let is_refused_anyway = finding.rule == "unknown-directive" && source.dialect().language.is_fortran();
+        finding.fix.is_some() && TRIED_RULES.contains(&finding.rule) && !is_refused_anyway
+    };
+    let errors_before = count_lasting_errors(findings);
+    // Directives come in pairs, so the fixes are tried together, and again whenever one of them is withheld.
+    loop {
+        let mut tried: Vec<&mut Finding> = findings.iter_mut().filter(|it| is_tried(it)).collect();
+        if tried.is_empty() {
+            return;
+        }
+        let (text, _) = apply(source.text(), tried.iter().flat_map(|it| &it.fix).map(|fix| &fix.edit));
+        let Ok(changed) = Source::scan(text, source.dialect()) else { return };
+        let faults: Vec<Finding> =
+            check(&changed).into_iter().filter(|it| it.severity > Severity::Hint).collect();
+        let (old_lines, new_lines) = (Lines::of(source.text()), Lines::of(changed.text()));
+        let mut has_withheld = false;
+        for finding in &mut tried {
+            let Some(fix) = &mut finding.fix else { continue };
+            let line = old_lines.number(fix.edit.span.start);
+            let own: Vec<&Finding> =
+                faults.iter().filter(|fault| new_lines.is_touched_by(line, fault)).collect();
+            fix.is_safe &= own.iter().all(|fault| fault.fix.as_ref().is_some_and(|it| it.is_safe));
+            has_withheld |= finding.fix.take_if(|_| own.iter().any(|fault| fault.fix.is_none())).is_some();
+        }
+        if !has_withheld {
+            if count_lasting_errors(&faults) > errors_before {
+                tried.iter_mut().for_each(|finding| finding.fix = None);
+            }
+            return;
+        }
+    }
+}
+
+fn count_lasting_errors(findings: &[Finding]) -> usize {
+    findings.iter().filter(|it| it.severity == Severity::Error && it.fix.is_none()).count()
+}
+
+/// The offset of each line's end. These fixes add no line, so a line has the same number before and after them.
+struct Lines(Vec<usize>);
+
+impl Lines {
+    fn of(text: &[u8]) -> Lines {
+        Lines(text.find_iter("\n").collect())
+    }
+
+    fn number(&self, offset: usize) -> usize {
+        self.0.partition_point(|&end| end < offset)
+    }
+
+    fn is_touched_by(&self, line: usize, finding: &Finding) -> bool {
+        let mut spans =
+            finding.related.iter().map(|it| &it.span).chain([&finding.span]).chain(&finding.directive);
+        spans.any(|span| (self.number(span.start)..=self.number(span.end)).contains(&line))
+    }
+}
