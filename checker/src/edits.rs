@@ -57,7 +57,14 @@ impl File<'_> {
         let after = (line + length).saturating_sub(span.len());
         match self.language() {
             Language::Fortran(Form::Fixed { last_column }) => line == after || line.max(after) <= last_column,
-            Language::Fortran(Form::Free) => after <= FREE_FORM_COLUMNS || line > FREE_FORM_COLUMNS,
+            Language::Fortran(Form::Free) => {
+                // A comment may run past the last column. Code that does so already must be built with no limit.
+                let rest = &text[span.end..line_at(text, span.end).end];
+                let comment = rest.find_byte(b'!').map_or(0, |at| rest[at..].trim_ascii_end().len());
+                let code =
+                    text[line_at(text, span.start)][..line.saturating_sub(comment)].trim_ascii_end().len();
+                (code + length).saturating_sub(span.len()) <= FREE_FORM_COLUMNS || code > FREE_FORM_COLUMNS
+            }
             Language::C | Language::Cpp => true,
         }
     }

@@ -100,3 +100,67 @@ fn uneven_ranks() {
     let advice = earned_with(GCC, "mpirun.mpich -n 2 ./a.out", "uneven-ranks", diff);
     assert_contains(advice["evidence"].as_str().unwrap(), "rank 1 took");
 }
+
+#[test]
+fn a_load_that_moves_between_threads_is_uneven_too() {
+    let diff = " #pragma omp parallel\n for (int step = 0; step < 6; step++)\n #pragma omp for\n-for (int i = 0; i < 2; i++) nap(i == step % 2 ? 150 : 0);\n+for (int i = 0; i < 2; i++) nap(150);";
+    let advice = earned("uneven-threads", diff);
+    assert_contains(advice["evidence"].as_str().unwrap(), "the slowest changes");
+    assert_eq!(advice["line"], 9);
+}
+
+#[test]
+fn a_nowait_loop_is_blamed_only_if_nothing_makes_up_for_it() {
+    let diff = " #pragma omp parallel\n {\n #pragma omp for nowait\n for (int i = 0; i < 2; i++) nap(500 * i);\n #pragma omp for\n-for (int i = 0; i < 2; i++) nap(50);\n+for (int i = 0; i < 2; i++) nap(500 - 500 * i);\n }";
+    assert_eq!(earned("uneven-threads", diff)["line"], 9);
+}
+
+#[test]
+fn waits_for_earlier_iterations_are_no_work() {
+    let diff = " #pragma omp parallel for ordered(1)\n for (int i = 0; i < 8; i++) {\n+nap(60);\n+if (0) {\n #pragma omp ordered depend(sink : i - 1)\n+}\n-nap(60);\n #pragma omp ordered depend(source)\n }";
+    for compiler in [GCC, "clang-19 -fopenmp"] {
+        earned_with(compiler, "./a.out", "ordered-wait", diff);
+    }
+}
+
+fn advice_for(body: &str, run: &str) -> Vec<Value> {
+    let sandbox = Sandbox::with(&[("a.c", &format!("{NAP}int main(void) {{\n{body}\n}}"))]);
+    sandbox.run(&format!("accinst cc {GCC} a.c; accview run {run}"));
+    sandbox.report()["advice"].as_array().unwrap().clone()
+}
+
+#[test]
+fn threads_on_one_core_are_named_first_and_the_code_is_not_blamed() {
+    let body = "for (int step = 0; step < 200; step++)\n#pragma omp parallel\nfor (volatile int i = 0; i < 300000; i++) {}";
+    let advice = advice_for(
+        body,
+        "-- taskset -c $(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status) ./a.out",
+    );
+    assert_contains(advice[0]["evidence"].as_str().unwrap(), "2 threads share 1 core");
+    assert!(advice.iter().all(|it| it["rule"] != "uneven-threads"), "{advice:?}");
+}
+
+#[test]
+fn what_many_regions_earn_is_said_once_with_their_total() {
+    let advice = advice_for(
+        &"#pragma omp parallel for\nfor (int i = 0; i < 2; i++) nap(100 * i);\n".repeat(8),
+        "-- ./a.out",
+    );
+    let [uneven] = &advice.iter().filter(|it| it["rule"] == "uneven-threads").collect::<Vec<_>>()[..] else {
+        panic!("{advice:?}")
+    };
+    assert_eq!(uneven["also_at"].as_array().unwrap().len(), 7);
+    assert!(uneven["stake_s"].as_f64().unwrap() > 0.35, "{uneven}");
+}
+
+#[test]
+fn time_that_throttling_may_have_hidden_is_not_said_to_be_outside_regions() {
+    let body = "for (int i = 0; i < 100000; i++)\n#pragma omp critical\n;\nnap(900);";
+    let advice = advice_for(body, "--throttle -- ./a.out");
+    let about_time: Vec<_> =
+        advice.iter().filter(|it| it["line"].is_null() && it["rule"] != "shared-cores").collect();
+    assert_eq!(
+        serde_json::json!([about_time.len(), about_time[0]["rule"], about_time[0]["estimated"]]),
+        serde_json::json!([1, "untimed-calls", true])
+    );
+}

@@ -172,3 +172,61 @@ fn device_images_link() {
     let linked = cases().par_iter().filter(|case| links(case)).count();
     assert!(linked >= 15, "only {linked} cases link for nvptx; install gcc-12-offload-nvptx");
 }
+
+#[test]
+fn every_case_runs_with_the_runtime_under_address_sanitizer() {
+    let cache = Sandbox::new();
+    let setting = crate::sanitizers::sanitizing(&cache, "address");
+    cases().par_iter().for_each(|case| {
+        let (sandbox, compiler) = (case.sandbox(), ["gcc", "g++", "gfortran"][case.language]);
+        let build = format!("accinst cc {compiler} {} -foffload=disable -fsanitize=address", case.arguments);
+        sandbox.run(&format!(
+            "{setting}; cd src; {build} -o ../timed; cd ..; setarch -R accview run --trace -- ./timed"
+        ));
+        assert!(!calls(&sandbox.report()).is_empty(), "{}", case.name);
+    });
+}
+
+/// Returns whether the formatted text was stripped. If it was not, it must be as the formatter left it.
+fn strips_after(formatter: &str, case: &Case) -> bool {
+    let (sandbox, compiler) = (case.sandbox(), ["gcc", "g++", "gfortran"][case.language]);
+    let squeezed = "cat src/* | tr -d ' \\t\\r\\n\\\\\"' | tr A-Z a-z";
+    let format =
+        format!("for file in src/*; do {formatter} < \"$file\" > formatted; cp formatted \"$file\"; done");
+    let expected =
+        sandbox.run(&format!("cp -r src original; {format}; {squeezed}; rm -r src; mv original src")).stdout;
+    sandbox.run(&format!("accinst --in-place --time-functions src; {format}; cp -r src before"));
+    if sandbox.try_run("accinst strip src").code != Some(0) {
+        sandbox.run("diff -r src before");
+        return false;
+    }
+    assert_eq!(sandbox.run(squeezed).stdout, expected, "{} after {formatter}", case.name);
+    let build = format!("{compiler} {} -foffload=disable -c", case.arguments);
+    let compiled_before =
+        sandbox.try_run(&format!("cd before; {build} $(accinst flags --cflags)")).code == Some(0);
+    assert!(
+        !compiled_before || sandbox.try_run(&format!("cd src; {build}")).code == Some(0),
+        "{}",
+        case.name
+    );
+    true
+}
+
+#[test]
+fn after_a_formatter_strip_gives_the_users_code_or_refuses() {
+    let style = |more: &str| {
+        format!(
+            "clang-format-19 '-style={{ReflowComments: false, SortIncludes: false, FixNamespaceComments: false, {more}}}'"
+        )
+    };
+    for (formatter, is_for_fortran) in [
+        (style("BasedOnStyle: Microsoft"), false),
+        (style("BasedOnStyle: Google, ColumnLimit: 50"), false),
+        ("findent -i4".to_owned(), true),
+    ] {
+        let own: Vec<Case> =
+            cases().into_iter().filter(|case| (case.language == 2) == is_for_fortran).collect();
+        let stripped = own.par_iter().filter(|case| strips_after(&formatter, case)).count();
+        assert!(4 * stripped >= 3 * own.len(), "only {stripped} of {} strip after {formatter}", own.len());
+    }
+}

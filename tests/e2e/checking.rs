@@ -195,3 +195,18 @@ fn the_manual_has_the_rules_as_they_are() {
         "+#pragma omp parallel for reduction(+: s)",
     );
 }
+
+#[test]
+fn checking_nothing_is_a_warning() {
+    let sandbox = Sandbox::with(&[("notes/a.txt", ""), ("vendor/a.c", SHUTDOWN), ("src/a.c", "int n;\n")]);
+    let status = |script: &str| sandbox.try_run(script).code.unwrap();
+    assert_contains(
+        &sandbox.try_run("accinst check notes --format json").stderr,
+        "warning: notes: nothing was checked",
+    );
+    let denied =
+        ["notes", "src notes", "src"].map(|paths| status(&format!("accinst check --deny-warnings {paths}")));
+    assert_eq!((status("accinst check notes"), denied), (0, [1, 1, 0]));
+    sandbox.write("accinst.toml", "[check]\ndeny-warnings = true\nexclude = ['vendor']");
+    assert_eq!(status("accinst check vendor"), 1);
+}

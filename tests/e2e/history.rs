@@ -88,3 +88,22 @@ fn like_directives_of_one_function_are_told_apart_by_their_code() {
         "{difference}"
     );
 }
+
+#[test]
+fn runs_of_different_programs_are_not_compared() {
+    let other = "#include <math.h>\nint main(void) {\n  static double field[99];\n#pragma omp parallel num_threads(1)\n  for (int cell = 0; cell < 99; cell++) field[cell] = cell * 0.5;\n}\n";
+    let solver = SMALL_C.replace("int team(void)", "int main(void)").replace("int main(void) { printf", "//");
+    let edited = solver.replace("n++;", "n += 2;").replace("return n", "return !n");
+    let sandbox = Sandbox::with(&[
+        ("old/a.c", &solver.replace("return n", "return !n")),
+        ("other/a.c", other),
+        ("new/a.c", &edited),
+    ]);
+    sandbox.run("for folder in old other new; do accview run $folder/a.c; done");
+    let refused = sandbox.try_run("accview diff 1 2 --threshold 100000");
+    assert_eq!((refused.code, refused.stdout.as_str()), (Some(2), ""));
+    assert_contains(&refused.stderr, "different programs");
+    sandbox.run("accview diff 1 2 --force");
+    // The same program in another checkout is found, past the run of the other.
+    assert_eq!(sandbox.json("accview diff --format json")["regions"][0]["before"]["file"], "old/a.c");
+}

@@ -218,3 +218,29 @@ int main(void) {
     assert_eq!((&tasks["count"], &tasks["span_is_lower_bound"]), (&1_000_000.into(), &false.into()));
     assert_near(&tasks["parallelism"], 1.0);
 }
+
+#[test]
+fn imbalance_by_barrier_is_what_each_phase_lost() {
+    let body = "int main(void) {
+  double busy[4][3];
+#pragma omp parallel num_threads(3)
+  {
+    for (int step = 0; step < 3; step++)
+#pragma omp for
+      for (int i = 0; i < 3; i++) busy[step][i] = nap(i == step ? 150 : 30);
+    busy[3][omp_get_thread_num()] = nap(100 * omp_get_thread_num());
+  }
+  for (int step = 0; step < 4; step++) printf(\"%f %f %f \", busy[step][0], busy[step][1], busy[step][2]);
+}";
+    for compiler in COMPILERS {
+        let (sandbox, busy) = profile(compiler, body);
+        let slowest = |phase: &[f64]| phase.iter().copied().fold(0.0, f64::max);
+        let report = sandbox.report();
+        for (line, busy) in [(8, &busy[..]), (11, &busy[..9])] {
+            let paced: f64 = busy.chunks(3).map(slowest).sum();
+            let lost = paced - busy.iter().sum::<f64>() / 3.0;
+            assert_near(&region(&report, line)["imbalance_lost_s"], lost);
+            assert_near(&region(&report, line)["imbalance_by_barrier"], lost / paced);
+        }
+    }
+}

@@ -206,3 +206,21 @@ fn a_devices_clauses_are_read_at_run_time() {
         "  num_teams(2) saves",
     );
 }
+
+#[test]
+fn a_winner_that_changes_the_output_is_dropped_unless_verify_accepts_it() {
+    // Which thread runs an iteration shows in the address of a local, which no reading of the source can know.
+    let source = UNEVEN_C
+        .replace("  int sum = 0;", "  int sum = 0;\n  char top;")
+        .replace("sum += i +", "sum += (&top - (char *)&i < 1 << 20) * i +");
+    let sandbox = Sandbox::with(&[(
+        "a.c",
+        &source.replace("  printf(", "  printf(\"%ld ns\\n\", (long)getpid()), printf("),
+    )]);
+    let said = sandbox.run(&format!("accview tune {FEW} a.c")).stdout;
+    ["where the original prints `6`", "Nothing is proposed"]
+        .iter()
+        .for_each(|text| assert_contains(&said, text));
+    let said = sandbox.run(&format!("accview tune {FEW} --verify true a.c")).stdout;
+    ["--verify accepts that", "schedule(dynamic) saves"].iter().for_each(|text| assert_contains(&said, text));
+}

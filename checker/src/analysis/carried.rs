@@ -26,7 +26,7 @@ impl Site<'_, '_> {
             .sites_around(self.id)
             .find(|site| site.starts_team() || site.is_compute())
             .map(|site| site.id);
-        if let Some(copy) = body.copy_reached(used) {
+        if let Some(copy) = body.copy_reached(used).filter(|copy| copy.node > 0) {
             let is_shared = team.is_some_and(|team| copy.node < team || copy.node == team && copy.is_outer);
             return (!is_shared).then_some(copy.node);
         }
@@ -48,7 +48,7 @@ impl Site<'_, '_> {
 
     fn carries(self, id: SymbolId, owner: NodeId, outermost: NodeId) -> bool {
         let body = self.body;
-        let attribute = body.copy_of(self.id, id).map(|copy| copy.attribute);
+        let attribute = body.copy_of(self.id, id).filter(|copy| copy.node > 0).map(|copy| copy.attribute);
         let is_own = |used: &Use| {
             used.symbol == id
                 && !self.is_freed(used)

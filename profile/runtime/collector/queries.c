@@ -49,9 +49,9 @@ static struct census take_census(enum kind kind) {
     struct census census = {0, 0, calloc(records + 1, sizeof(unsigned)), calloc(records + 1, sizeof(char *))};
     for (struct record *it = after(NULL); it && census.rows && census.names; it = after(it)) {
         if (it->kind == KIND_NODE && it->thread >= census.threads) census.threads = it->thread + 1;
-        if (!is_of(it, kind) || census.rows[it->name]) continue;
+        if (!is_of(it, kind) || census.rows[GET(it->name)]) continue;
         census.names[census.count] = text_of(it->name);
-        census.rows[it->name] = ++census.count;
+        census.rows[GET(it->name)] = ++census.count;
     }
     return census;
 }
@@ -61,8 +61,13 @@ static void end_census(struct census *census) {
     free(census->rows);
 }
 
+/* GCC 12 does not load an atomic as one when it is a subscript. */
+static unsigned row_of(const struct census *census, const struct record *record) {
+    return census->rows[GET(record->name)];
+}
+
 static size_t cell(const struct census *census, const struct record *record) {
-    return (size_t)(census->rows[record->name] - 1) * census->threads + record->thread;
+    return (size_t)(row_of(census, record) - 1) * census->threads + record->thread;
 }
 
 static double microseconds(int64_t time, int64_t now) {
@@ -74,7 +79,7 @@ EXPORT void ps_tool_get_timer_data(struct timer_data *data) {
     struct census census = take_census(KIND_TALLY);
     double *values = calloc((size_t)census.count * census.threads + 1, 3 * sizeof *values);
     for (struct record *it = after(NULL); it && values && census.count; it = after(it)) {
-        if (!it->name || !census.rows[it->name]) continue;
+        if ((it->kind != KIND_NODE && it->kind != KIND_TALLY) || !row_of(&census, it)) continue;
         double *own = &values[3 * cell(&census, it)];
         if (it->kind == KIND_NODE) own[0] += (double)it->calls, own[2] += microseconds(it->exclusive, ticks());
         if (it->kind == KIND_TALLY) own[1] += microseconds(it->inclusive, ticks());
@@ -107,8 +112,8 @@ EXPORT void ps_tool_get_metadata(struct metadata *data) {
     char **values = calloc(census.count + 1, sizeof *values);
     for (struct record *it = after(NULL); it && values && census.count; it = after(it)) {
         if (it->kind != KIND_METADATA) continue;
-        free(values[census.rows[it->name] - 1]);
-        values[census.rows[it->name] - 1] = it->amount ? text_of((uint32_t)it->amount) : strdup("");
+        free(values[row_of(&census, it) - 1]);
+        values[row_of(&census, it) - 1] = it->amount ? text_of((uint32_t)it->amount) : strdup("");
     }
     end_census(&census);
     *data = (struct metadata){values ? census.count : 0, census.names, values};

@@ -69,7 +69,8 @@ static int add_segment(int file, size_t needed) {
     void *mapping = is_remote ? mmap(NULL, wanted, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
                               : mmap(NULL, wanted, PROT_READ | PROT_WRITE, MAP_SHARED, file, (off_t)size);
     if (mapping == MAP_FAILED) return errno;
-    segments[segment_count] = (struct segment){mapping, size / sizeof(struct record), wanted / sizeof(struct record)};
+    segments[GET(segment_count)] =
+        (struct segment){mapping, size / sizeof(struct record), wanted / sizeof(struct record)};
     segment_count++;
     size += wanted;
     return 0;

@@ -203,7 +203,11 @@ impl Process {
             finished => finished,
         };
         let until = if header[field::VERSION] == 1 { i64::MAX } else { tick(field::UNTIL) };
-        let clock = Clock { rate, end: known_end.min(until).max(raw.last_event()).max(tick(field::STARTED)) };
+        let clock = Clock {
+            rate,
+            start: tick(field::STARTED),
+            end: known_end.min(until).max(raw.last_event()).max(tick(field::STARTED)),
+        };
         let clock_cost = f64::from_bits(header[field::CLOCK_COST]) / rate;
         Ok(Process {
             pid: header[field::PID],

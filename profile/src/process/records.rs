@@ -142,6 +142,7 @@ pub(crate) struct Edge {
 #[derive(Clone, Copy)]
 pub(super) struct Clock {
     pub(super) rate: f64,
+    pub(super) start: i64,
     /// The tick at which running times are closed.
     pub(super) end: i64,
 }
@@ -299,19 +300,21 @@ impl Raw<'_> {
         };
         let mut nodes: Vec<Node> = self.nodes.iter().map(node).collect();
         let mut inner_waits = vec![0.0; nodes.len()];
+        let mut outside_regions: FxHashMap<u32, f64> = FxHashMap::default();
+        for node in nodes.iter().filter(|node| node.name.is_some()) {
+            *outside_regions.entry(node.thread).or_insert(clock.since(clock.start as u64)) -= node.exclusive;
+        }
         for (index, record) in self.nodes.iter().enumerate().rev() {
             let Node { name: Some(name), thread, parent, calls, exclusive } = nodes[index] else { continue };
             let (untimed, tally) = (record.values[5].min(calls), tallies.of(name, thread));
             // The calls that throttling did not time are in their parent's exclusive time.
             let estimate = exclusive * untimed as f64 / (calls - untimed).max(1) as f64;
-            let moved = match parent.map(|parent| &mut nodes[parent]).filter(|it| it.name.is_some()) {
-                Some(parent) => {
-                    let moved = estimate.min(parent.exclusive);
-                    parent.exclusive -= moved;
-                    moved
-                }
-                None => estimate,
+            let holder = match parent.map(|parent| &mut nodes[parent]).filter(|it| it.name.is_some()) {
+                Some(parent) => &mut parent.exclusive,
+                None => outside_regions.entry(thread).or_default(),
             };
+            let moved = estimate.min(*holder).max(0.0);
+            *holder -= moved;
             nodes[index].exclusive += moved;
             let (barrier_wait, lock_wait) =
                 (clock.seconds(record.values[3]), clock.seconds(record.values[4]));
