@@ -1,4 +1,4 @@
-/* What real tasks cost, with no work in them. benches/probe.sh runs it with and without timers, and takes the difference.
+/* What real tasks cost, with no work in them. benches/probe.sh runs it with and without timers.
  * It prints the nanoseconds for each task of each shape. */
 #include <omp.h>
 #include <stdio.h>

@@ -18,6 +18,8 @@ pub struct Options {
     pub openmp: Option<Version>,
     pub compiler: Option<Compiler>,
     pub flags: Vec<String>,
+    /// Whether a fix is being tried, so that a doubt counts as a fault.
+    pub(crate) is_trial: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -37,6 +39,20 @@ impl Options {
         match model {
             Model::OpenAcc => self.openacc,
             Model::OpenMp => self.openmp,
+        }
+    }
+
+    /// For trying a fix, which may write only what the project's compiler, or else GCC 12, knows.
+    pub(crate) fn for_trial(&self) -> Options {
+        let is_gcc = self.compiler.is_none_or(|it| it == Compiler::Gcc);
+        let at_most =
+            |chosen: Option<Version>, known: Version| chosen.into_iter().chain(is_gcc.then_some(known)).min();
+        Options {
+            levels: BTreeMap::new(),
+            openmp: at_most(self.openmp, Version(51)),
+            openacc: at_most(self.openacc, Version(26)),
+            is_trial: true,
+            ..self.clone()
         }
     }
 

@@ -14,7 +14,7 @@ use crate::{Finding, Options, RULES, fixes, suppression};
 pub fn check(source: &Source, surroundings: &Surroundings, options: &Options) -> Checked {
     let mut checked = apply_rules(source, surroundings, options);
     fixes::withhold_harmful(source, &mut checked.findings, |changed| {
-        apply_rules(changed, surroundings, options).findings
+        apply_rules(changed, surroundings, &options.for_trial()).findings
     });
     checked
 }

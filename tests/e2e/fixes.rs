@@ -129,6 +129,9 @@ fn no_fix_is_offered_that_would_lose_something_or_not_compile() {
         ("a.c", in_c("acc parallel loop async(1) async(2)", "a[i]++;")),
         ("a.c", in_c("acc parallel loop default(none) copy(a)", "if (a[i]) u = i;")),
         ("a.c", in_c("omp paralel for", "a[i + 1] = a[i] + 1;").replace("< 999", "< 998")),
+        ("a.c", in_c("omp target simd safelen(4) map(a)", "if (i > 3) a[i] = a[i - 4];")),
+        ("a.c", in_c("omp parallel\n#pragma omp scope private(t)", "a[i] = t;")),
+        ("a.f90", "use other\n!omp target map(misspelt)\nprint *, 1\n!omp end target\nend\n".to_owned()),
         ("a.c", in_c("omp for", "if (i) a[i] = a[i - 1] + 1;")),
         (
             "a.cpp",

@@ -1,6 +1,8 @@
 //! Tries the fixes that switch a directive on or give it threads. The code compiled and ran before them, so none may
 //! bring a fault to life that no other fix mends.
 
+use std::cell::LazyCell;
+
 use accinst_grammars::Source;
 use bstr::ByteSlice;
 
@@ -28,7 +30,7 @@ pub(crate) fn withhold_harmful(
         let is_refused_anyway = finding.rule == "unknown-directive" && source.dialect().language.is_fortran();
         finding.fix.is_some() && TRIED_RULES.contains(&finding.rule) && !is_refused_anyway
     };
-    let errors_before = count_lasting_errors(findings);
+    let errors_before = LazyCell::new(|| count_lasting_errors(&check(source)));
     // Directives come in pairs, so the fixes are tried together, and again whenever one of them is withheld.
     loop {
         let mut tried: Vec<&mut Finding> = findings.iter_mut().filter(|it| is_tried(it)).collect();
@@ -50,7 +52,8 @@ pub(crate) fn withhold_harmful(
             has_withheld |= finding.fix.take_if(|_| own.iter().any(|fault| fault.fix.is_none())).is_some();
         }
         if !has_withheld {
-            if count_lasting_errors(&faults) > errors_before {
+            let errors = count_lasting_errors(&faults);
+            if errors > 0 && errors > *errors_before {
                 tried.iter_mut().for_each(|finding| finding.fix = None);
             }
             return;

@@ -43,7 +43,7 @@ fn check(site: Site, report: &mut Report) {
         let lacks_data =
             site.is_acc() && site.body.uses_in(site.id).any(|used| site.body.is_pointer(used.symbol));
         let is_self_contained =
-            !site.body.has_unknown_effects(site.id) && !lacks_data && !may_depend_on_order(site);
+            !site.body.has_unknown_effects(site.id) && !lacks_data && !fixes::may_depend_on_order(site);
         let fix = site.file().replace(&directive.name_span, &name).filter(|_| {
             is_self_contained
                 && site.construct.end.is_none()
@@ -52,13 +52,4 @@ fn check(site: Site, report: &mut Report) {
         });
         finding.help(format!("write `{name}`")).suggestion(fix);
     }
-}
-
-/// Whether the loop stores to a shared array that it also uses at other subscripts, as in `a[i] = a[i - 1]`.
-fn may_depend_on_order(site: Site) -> bool {
-    let uses = || site.body.uses_in(site.id).filter(|used| used.mode != Mode::Inquire);
-    let mut stores = uses().filter(|it| {
-        it.mode.may_write() && it.expr.symbol().is_none() && site.body.is_shared_in(it, site.id)
-    });
-    stores.any(|store| uses().any(|other| other.symbol == store.symbol && !other.expr.is_like(store.expr)))
 }

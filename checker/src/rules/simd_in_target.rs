@@ -64,7 +64,9 @@ fn check(site: Site, report: &mut Report) {
         let is_plain = !directive.has("taskloop")
             && !directive.has_any(&["for", "do"])
             && site.construct.end.is_none()
-            && !directive.is_expanded;
+            && !directive.is_expanded
+            && !directive.has_clause("safelen")
+            && !fixes::may_depend_on_order(site);
         finding
             .help(format!("write `{}`", if directive.has("taskloop") { "parallel for simd" } else { &name }))
             .suggestion(site.file().replace(&directive.name_span, &name).filter(|_| is_plain));

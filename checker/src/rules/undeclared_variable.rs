@@ -39,10 +39,9 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
     for expr in items.filter_map(|item| item.expr.as_ref()).filter(|expr| expr.is_understood()) {
         names(expr, &mut |id, span| {
             let symbol = &program[id];
-            if symbol.kind != SymbolKind::Unseen
-                || symbol.may_be_hidden
-                || symbol.is_used && !body.is_fortran()
-            {
+            // A module may declare a name that only this clause mentions, but no fix should count on that.
+            let may_be_declared = symbol.may_be_hidden && (symbol.is_used || !body.options().is_trial);
+            if symbol.kind != SymbolKind::Unseen || may_be_declared || symbol.is_used && !body.is_fortran() {
                 return;
             }
             let finding = report.add(span, format!("`{}` is not declared here", symbol.name));
@@ -60,9 +59,9 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
                 nearest(&symbol.name, visible.iter().map(|&id| program[id].name.as_str()))
             {
                 finding.help(format!("did you mean `{meant}`?")).suggestion(
-                    site.file()
-                        .replace(span, meant)
-                        .filter(|_| body.quote(span).eq_ignore_ascii_case(&symbol.name)),
+                    site.file().replace(span, meant).filter(|_| {
+                        !symbol.may_be_hidden && body.quote(span).eq_ignore_ascii_case(&symbol.name)
+                    }),
                 );
             }
         });
