@@ -79,6 +79,12 @@ impl File<'_> {
         })
     }
 
+    /// Whether preprocessor lines stand among a directive's, so that a build may lack some of its clauses.
+    pub(crate) fn has_conditional_lines(&self, directive: &Directive) -> bool {
+        let mut later_lines = self.source.text()[directive.span.clone()].lines().skip(1);
+        later_lines.any(|line| line.trim_ascii_start().starts_with(b"#"))
+    }
+
     pub(crate) fn remove(&self, directive: &Directive, clause: &Clause) -> Option<Fix> {
         let text = self.source.text();
         let before = &text[line_at(text, clause.span.start).start..clause.span.start];
@@ -86,7 +92,12 @@ impl File<'_> {
         // A clause that is first on a continuation line may be all that the line has.
         let is_first =
             kept.trim_ascii_start().len() <= 6 && clause.span.start - before.len() > directive.span.start;
-        let span = clause.span.start - (before.len() - kept.len())..clause.span.end;
+        let mut span = clause.span.start - (before.len() - kept.len())..clause.span.end;
+        // A comma may stand between clauses, but not before the first.
+        if directive.clauses.first().is_some_and(|first| first.span == clause.span) {
+            let next = directive.clauses.get(1).map_or(span.end, |next| next.span.start);
+            span.end += text[span.end..next].find_byte(b',').map_or(0, |comma| comma + 1);
+        }
         let is_plain = !directive.is_expanded && !clause.is_expanded && !text[span.clone()].contains(&b'\n');
         let title = format!("Remove `{}`", self.quote(&clause.span));
         (is_plain && !is_first && self.has_room(&span, 0)).then(|| Fix {
@@ -133,7 +144,7 @@ impl File<'_> {
 
     /// The edit that takes one item out of a clause's list, or the clause out of its directive if it has no other.
     pub(crate) fn remove_item(&self, directive: &Directive, clause: &Clause, at: usize) -> Option<Edit> {
-        let items = clause.items();
+        let items = Some(clause.items()).filter(|_| !self.has_conditional_lines(directive))?;
         let span = match (items.get(at + 1), at.checked_sub(1)) {
             (None, None) => return Some(self.remove(directive, clause)?.edit),
             (Some(next), _) => items[at].span.start..next.span.start,
@@ -162,7 +173,8 @@ impl File<'_> {
     ) -> Option<Fix> {
         let is_alike = |clause: &&Clause| {
             let modifiers = clause.modifiers().iter().map(|it| self.quote(&it.span).to_ascii_lowercase());
-            clause.name == keyword && modifiers.eq(operator) && !clause.is_expanded
+            let is_always_there = !clause.is_expanded && !self.has_conditional_lines(directive);
+            clause.name == keyword && modifiers.eq(operator) && is_always_there
         };
         let for_all_devices = directive.clauses.iter().take_while(|clause| clause.name != "device_type");
         let merged = for_all_devices.filter(is_alike).last().and_then(|clause| {

@@ -32,6 +32,7 @@ fn a_value_that_outlives_an_iteration_is_carried() {
         ("double base;", "", "if (i % 4 == 0) base = b[i]; a[i] = base;", ""),
         ("double t;", "", "t = b[i];", "#pragma omp atomic\nx += t;"),
         ("double h[2] = {0};", "", "h[1] = b[i]; a[i] = h[0]; h[0] = h[1];", ""),
+        ("double h[2] = {0};", "", "for (int k = 0; k < 1; k++) h[k] = i; a[i] = h[1]; h[1] = i;", ""),
         ("double ring[2] = {0};", "", "ring[i % 2] = b[i]; a[i] = ring[(i + 1) % 2];", ""),
         ("double *sums = calloc(9, 8);", "", "sums[i % 9] += b[i];", "free(sums);"),
         ("double t = 0; for (int step = 0; step < 9; step++) { b[0] = t;", "", "t = a[i];", "}"),

@@ -45,23 +45,29 @@ impl Sketch {
 impl Profile {
     /// Whether both runs timed regions, and too few of those are the same for the runs to be compared.
     pub fn is_of_other_program(&self, other: &Profile) -> bool {
-        let pairs: Vec<[&Region; 2]> = compare(self, other)
+        let has_nothing_to_judge_by = self.regions.is_empty() || other.regions.is_empty();
+        !(has_nothing_to_judge_by || self.is_of_same_program(other))
+    }
+
+    fn is_of_same_program(&self, other: &Profile) -> bool {
+        let pairs: Vec<(&Region, &Region)> = compare(self, other)
             .iter()
-            .filter_map(|change| Some([&self.regions[change.before?], &other.regions[change.after?]]))
+            .filter_map(|change| Some((&self.regions[change.before?], &other.regions[change.after?])))
             .collect();
         let sketches = self.info.sketch.as_ref().zip(other.info.sketch.as_ref());
+        let have_same_texts = sketches.is_some_and(|(own, theirs)| own == theirs);
         let have_like_texts = sketches.is_some_and(|(own, theirs)| own.resembles(theirs));
-        if self.regions.is_empty() || other.regions.is_empty() || (have_like_texts && !pairs.is_empty()) {
-            return false;
-        }
-        let is_sure = |&&[own, theirs]: &&[&Region; 2]| {
+        let share_file_or_code = |&&(own, theirs): &&(&Region, &Region)| {
             self.path_of(own) == other.path_of(theirs)
                 || have_same_code(self, own, other, theirs)
                 || (sketches.is_none() && file_name(own) == file_name(theirs))
         };
         let (own, theirs): (Vec<&Region>, Vec<&Region>) =
-            pairs.iter().filter(is_sure).map(|it| (it[0], it[1])).unzip();
-        !are_most_of(&own, self) && !are_most_of(&theirs, other)
+            pairs.iter().filter(share_file_or_code).copied().unzip();
+        have_same_texts
+            || (have_like_texts && !pairs.is_empty())
+            || take_most_time_of(&own, self)
+            || take_most_time_of(&theirs, other)
     }
 }
 
@@ -75,10 +81,10 @@ fn have_same_code(run: &Profile, region: &Region, other_run: &Profile, other: &R
     directives.is_some_and(|(own, theirs)| own.mark.has_code() && own.mark.has_same_text(&theirs.mark))
 }
 
-/// By their number or by their time.
-fn are_most_of(regions: &[&Region], run: &Profile) -> bool {
+/// In a run that has no times, their number decides.
+fn take_most_time_of(regions: &[&Region], run: &Profile) -> bool {
     let seconds = |region: &Region| region.times.map_or(0.0, |times| times.exclusive);
     let (own, all): (f64, f64) =
         (regions.iter().copied().map(seconds).sum(), run.regions.iter().map(seconds).sum());
-    2 * regions.len() > run.regions.len() || 2.0 * own > all
+    if all > 0.0 { 2.0 * own > all } else { 2 * regions.len() > run.regions.len() }
 }

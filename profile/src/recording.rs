@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 use std::ffi::OsString;
 use std::fs::{self, File, Permissions};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use crate::folder::Part;
 use crate::publisher::Publisher;
-use crate::replacing::{self, Claim, LOG_NAME};
+use crate::replacing::{self, Claim, LOG_NAME, SPARE_LOG_NAME};
 use crate::run::{process_files, unix_now};
 use crate::runtime::FOLDER_VARIABLE;
 use crate::{Ending, Error, Launch, RunInfo, io_error, process};
@@ -75,16 +75,19 @@ impl Recording {
         &self.folder
     }
 
-    /// Where to keep the program's output. There is no such place if a file that accview did not write is in the way.
+    /// Makes the file that keeps the program's output.
     #[doc(hidden)]
-    pub fn take_log(&mut self) -> Option<PathBuf> {
-        self.info.owns_log = !self.has_foreign_log;
-        if self.has_foreign_log {
-            self.info.warnings.push(format!(
-                "the program's output was not kept, because {LOG_NAME} in the run's folder is not accview's"
-            ));
-        }
-        self.info.owns_log.then(|| self.folder.join(LOG_NAME))
+    pub fn create_log(&mut self) -> Result<PathBuf, Error> {
+        let path = self.folder.join(if self.has_foreign_log { SPARE_LOG_NAME } else { LOG_NAME });
+        let log = File::create(&path).map_err(io_error(&path))?;
+        self.info.own_log = log.metadata().ok().filter(|_| !self.has_foreign_log).map(|it| it.ino());
+        Ok(path)
+    }
+
+    /// The file that has the output of the run in a folder, if any has.
+    #[doc(hidden)]
+    pub fn log_in(folder: &Path) -> PathBuf {
+        Some(folder.join(SPARE_LOG_NAME)).filter(|spare| spare.exists()).unwrap_or(folder.join(LOG_NAME))
     }
 
     /// Call it just before the program starts.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
-use std::os::unix::fs::FileExt;
+use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -12,6 +12,8 @@ use crate::run::{FORMAT, is_collectors_file, process_files};
 use crate::{Error, RunInfo, directives, io_error, sources};
 
 pub(crate) const LOG_NAME: &str = "output.log";
+/// Where the program's output goes if a file that accview did not write has the usual name.
+pub(crate) const SPARE_LOG_NAME: &str = "accview-output.log";
 
 pub(crate) struct Claim {
     /// The file `loss`, which is locked for as long as it is open.
@@ -31,7 +33,9 @@ pub(crate) fn claim(folder: &Path) -> Result<Claim, Error> {
         remove(&path.with_extension("trace"))?;
         remove(&path)?;
     }
-    [sources::FILE_NAME, directives::FILE_NAME].iter().try_for_each(|name| remove(&folder.join(name)))?;
+    [sources::FILE_NAME, directives::FILE_NAME, SPARE_LOG_NAME]
+        .iter()
+        .try_for_each(|name| remove(&folder.join(name)))?;
     let log = folder.join(LOG_NAME);
     if is_earlier_runs_log(folder) {
         remove(&log)?;
@@ -55,7 +59,7 @@ fn foreign_file(folder: &Path) -> Option<PathBuf> {
         let path = folder.join(name);
         path.exists() && !fs::read(path).is_ok_and(|text| is_ours(name, &text))
     };
-    ["run.json", "loss", sources::FILE_NAME, directives::FILE_NAME]
+    ["run.json", "loss", sources::FILE_NAME, directives::FILE_NAME, SPARE_LOG_NAME]
         .into_iter()
         .find(is_foreign)
         .map(|it| folder.join(it))
@@ -76,10 +80,14 @@ fn lock(folder: &Path) -> Result<File, Error> {
     Err(Error::InUse(folder.to_owned()))
 }
 
-/// The shell may have sent the new run's output there already, and the log is then newer than the old `run.json`.
 fn is_earlier_runs_log(folder: &Path) -> bool {
-    let modified = |name: &str| folder.join(name).metadata().and_then(|it| it.modified()).ok();
-    let is_untouched = modified(LOG_NAME).zip(modified("run.json")).is_some_and(|(log, run)| log <= run);
-    let is_empty = folder.join(LOG_NAME).metadata().is_ok_and(|it| it.len() == 0);
-    is_untouched && !is_empty && RunInfo::read(folder).is_ok_and(|earlier| earlier.owns_log)
+    let (Ok(log), Ok(info)) = (folder.join(LOG_NAME).metadata(), folder.join("run.json").metadata()) else {
+        return false;
+    };
+    let was_ours = RunInfo::read(folder).is_ok_and(|earlier| earlier.own_log == Some(log.ino()));
+    let is_untouched = log.modified().ok() <= info.modified().ok();
+    let takes_our_output = ["/dev/stdout", "/dev/stderr"]
+        .iter()
+        .any(|stream| fs::metadata(stream).is_ok_and(|it| (it.dev(), it.ino()) == (log.dev(), log.ino())));
+    was_ours && is_untouched && log.len() > 0 && !takes_our_output
 }

@@ -51,9 +51,9 @@ pub struct RunInfo {
     #[doc(hidden)]
     #[serde(default)]
     pub sketch: Option<Sketch>,
-    /// Whether accview wrote `output.log`, and not the shell.
+    /// The inode of `output.log`, if accview wrote that file.
     #[serde(default)]
-    pub(crate) owns_log: bool,
+    pub(crate) own_log: Option<u64>,
 }
 
 /// Limits on what is measured. The program itself runs to its end.
@@ -175,10 +175,14 @@ pub(crate) fn is_collectors_file(path: &Path) -> bool {
     named_process(path).is_some_and(|(_, pid)| process::writer_of(path) == Some(pid))
 }
 
-/// The files that are named as a collector's are.
+/// The files that are named as a collector's are, without the copies whose name has another process's id.
 pub(crate) fn process_files(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     let entries = fs::read_dir(folder).map_err(io_error(folder))?.flatten().map(|entry| entry.path());
-    let mut files: Vec<PathBuf> = entries.filter(|path| named_process(path).is_some()).collect();
+    let has_own_name = |path: &PathBuf| {
+        named_process(path)
+            .is_some_and(|(_, pid)| process::writer_of(path).is_none_or(|writer| writer == pid))
+    };
+    let mut files: Vec<PathBuf> = entries.filter(has_own_name).collect();
     files.sort();
     Ok(files)
 }

@@ -130,6 +130,18 @@ fn advice_for(body: &str, run: &str) -> Vec<Value> {
 }
 
 #[test]
+fn an_even_loop_is_not_blamed_for_what_one_thread_did_before_it() {
+    let body = "#pragma omp parallel\n{\n#pragma omp master\nnap(400);\n#pragma omp for\nfor (int i = 0; i < 2; i++) nap(50);\n}";
+    let advice = advice_for(body, "-- ./a.out");
+    let uneven = advice.iter().find(|it| it["rule"] == "uneven-threads").unwrap();
+    assert_contains(uneven["remedy"].as_str().unwrap(), "only one thread runs");
+    assert_contains(
+        uneven["evidence"].as_str().unwrap(),
+        "uneven: they reach this barrier at different times",
+    );
+}
+
+#[test]
 fn threads_on_one_core_are_named_first_and_the_code_is_not_blamed() {
     let body = "for (int step = 0; step < 200; step++)\n#pragma omp parallel\nfor (volatile int i = 0; i < 300000; i++) {}";
     let advice = advice_for(

@@ -126,6 +126,10 @@ fn no_fix_is_offered_that_would_lose_something_or_not_compile() {
         ("a.c", in_c("omp target teams distribute map(fromto : a)", "a[i]++;")),
         ("a.c", in_c("acc parallel loop copyinout(a)", "a[i]++;")),
         ("a.c", in_c("acc parallel loop sync", "a[i]++;")),
+        ("a.c", in_c("omp parallel for", "if (i < 9) { u = i; a[i] = u; }")),
+        ("a.c", in_c("omp target teams distribute parallel for copyin(a) copyout(a)", "a[i]++;")),
+        ("a.c", in_c("omp for", "printf(\"%d\", i);")),
+        ("a.c", in_c("omp for", "a[a[i]] = i;")),
         ("a.c", in_c("acc parallel loop async(1) async(2)", "a[i]++;")),
         ("a.c", in_c("acc parallel loop default(none) copy(a)", "if (a[i]) u = i;")),
         ("a.c", in_c("omp paralel for", "a[i + 1] = a[i] + 1;").replace("< 999", "< 998")),
@@ -157,4 +161,25 @@ fn a_new_spelling_waits_for_a_compiler_that_knows_it() {
     let sandbox = Sandbox::with(&[("a.c", &text), ("accinst.toml", config)]);
     sandbox.run(&format!("{FIX} a.c; clang-19 -fopenmp -fopenmp-version=52 -c a.c"));
     assert_contains(&sandbox.read("a.c"), "doacross(source:)");
+}
+
+#[test]
+fn a_fix_holds_for_commas_conditional_lines_and_values_that_outlive_the_function() {
+    let fortran = |directive: &str| {
+        format!(
+            "integer :: a(99), t, u\n{directive}\ndo i = 1, 99\nt = i\na(i) = t\nend do\nprint *, sum(a)\nend\n"
+        )
+    };
+    for (directive, wanted) in [
+        ("!$omp parallel do shared(t), schedule(static)", "do schedule(static) private(t)\n"),
+        ("!$omp parallel do &\n!$omp shared(t)", "!$omp private(t)\n"),
+        (
+            "!$omp parallel do &\n#ifdef MORE\n!$omp private(u) &\n#endif\n!$omp shared(a)",
+            "shared(a) private(t)\n",
+        ),
+    ] {
+        assert_contains(&mended("a.F90", &fortran(directive)), wanted);
+    }
+    let global = "#include <stdio.h>\nint t, a[99];\nvoid fill(void) {\n#pragma omp parallel for\n  for (int i = 0; i < 99; i++) { t = i; a[i] = t; }\n}\nint main(void) { fill(); printf(\"%d\", t); }\n";
+    assert_contains(&mended("a.c", global), "lastprivate(t)");
 }

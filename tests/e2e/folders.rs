@@ -5,7 +5,7 @@ use crate::support::{SMALL_C, Sandbox, assert_contains, calls, eventually, expec
 #[test]
 fn a_new_run_removes_only_what_the_last_one_made() {
     let sandbox = Sandbox::with(&[("a.c", SMALL_C)]);
-    sandbox.run("accview run --trace -o out a.c; cp out/*.profile out/kept.profile");
+    sandbox.run("accview run --trace -o out a.c; cp out/*.profile out/kept-12-25.profile");
     let mine = ["density.profile", "density.trace", "heat-64-64.profile", "heat-64-64.trace", "output.log"];
     mine.iter().for_each(|name| sandbox.write(&format!("out/{name}"), "my own results"));
     sandbox.run("accview run -o out a.c");

@@ -91,7 +91,7 @@ fn newer_and_damaged_files_get_a_clear_message() {
 fn no_damage_makes_the_reader_panic() {
     use accinst_profile::{Profile, report};
     let sandbox = samples();
-    for (run, command) in [("run-1", "./sample"), ("run-2/after", "./solver")] {
+    for (run, command) in [("run-1", "./sample"), ("run-2/after", "./solver"), ("run-3", "./turns")] {
         let name = sandbox.run(&format!("echo -n {run}/*.profile")).stdout;
         let whole = std::fs::read(sandbox.path(&name)).unwrap();
         let byte = prop_oneof![any::<u8>(), 0..12u8, Just(0xff), Just(0x80)];
@@ -108,4 +108,19 @@ fn no_damage_makes_the_reader_panic() {
         let changes = prop::collection::vec((0..whole.len().min(12000), byte), 1..200);
         TestRunner::deterministic().run(&changes, check).unwrap();
     }
+}
+
+#[test]
+fn a_run_of_format_3_opens_whole() {
+    let sandbox = samples();
+    let report = sandbox.json("accview report run-3 --format json");
+    let hundredths = |figure: &serde_json::Value| (figure.as_f64().unwrap() * 1e2).round() as u64;
+    assert_eq!(calls(&report), expect(&[("turns.c", 4, 1), ("turns.c", 6, 8)]));
+    let figures = ["imbalance", "imbalance_by_barrier", "imbalance_lost_s"]
+        .map(|name| hundredths(&region(&report, 6)[name]));
+    assert_eq!((figures, &report["cores"]["threads"]), ([0, 50, 20], &2.into()));
+    assert_contains(&sandbox.run("accview report run-3 --format html").stdout, "step % 2");
+    let edited =
+        sandbox.run("sed -i 's/step % 2/step % 3/' run-3/sources.json; accview report run-3 --format html");
+    assert_contains(&edited.stdout, "the text that was compiled is not at hand");
 }

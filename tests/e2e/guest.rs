@@ -88,3 +88,20 @@ fn a_source_keeps_its_time_for_the_compiler() {
     let ran = Sandbox::with(&[("a.c", source)]).run("touch -d 2020-01-01 a.c; accview run a.c");
     assert_eq!(ran.stdout, "Wed Jan  1 00:00:00 2020\n");
 }
+
+#[test]
+fn a_plugin_may_need_more_of_its_own_runtime_than_the_program_has() {
+    let plugin = "int a[9];\nint count(void) {\n#pragma omp parallel for ordered(1)\n  for (int i = 1; i < 9; i++) {\n#pragma omp ordered depend(sink : i - 1)\n    a[i] = a[i - 1] + 1;\n#pragma omp ordered depend(source)\n  }\n  return a[8];\n}\n";
+    let host = "#include <dlfcn.h>\n#include <stdio.h>\nint main(void) {\n#pragma omp parallel num_threads(1)\n  putchar('=');\n  printf(\"%d\", ((int (*)(void))dlsym(dlopen(\"./plugin.so\", RTLD_NOW), \"count\"))());\n}\n";
+    let sandbox = Sandbox::with(&[("plugin.c", plugin), ("host.c", host)]);
+    let ran = sandbox.run("clang-19 -fopenmp -shared -fPIC plugin.c -o plugin.so; accview run host.c");
+    assert_eq!(ran.stdout, "=8");
+}
+
+#[test]
+fn libomp_finds_nothing_of_ours_at_a_taskwait_with_dependences() {
+    let text = "int main(void) {\n  for (int round = 0; round < 9; round++)\n#pragma omp parallel num_threads(2)\n  {\n    int x = 0;\n#pragma omp task depend(out : x) shared(x)\n    x++;\n#pragma omp taskwait depend(in : x)\n  }\n}\n";
+    let sandbox = Sandbox::with(&[("a.c", text)]);
+    sandbox.run("accinst cc clang-19 -fopenmp a.c; accview run -- ./a.out");
+    assert_eq!(crate::support::region(&sandbox.report(), 6)["calls"], 18);
+}

@@ -106,4 +106,6 @@ fn runs_of_different_programs_are_not_compared() {
     sandbox.run("accview diff 1 2 --force");
     // The same program in another checkout is found, past the run of the other.
     assert_eq!(sandbox.json("accview diff --format json")["regions"][0]["before"]["file"], "old/a.c");
+    let pinned = sandbox.try_run("ln -s run-0002 .accview/pinned; accview diff --threshold 100000");
+    assert_contains(&pinned.stderr, "different programs");
 }

@@ -65,3 +65,14 @@ fn functions_have_their_names_in_every_report() {
         assert_contains(&sandbox.run(&format!("accview {report}")).stdout, "function team");
     }
 }
+
+#[test]
+fn an_original_that_was_edited_before_its_copy_was_built_is_not_shown() {
+    let sandbox = Sandbox::with(&[("a.c", SMALL_C)]);
+    let ran = sandbox.run(
+        "accinst a.c -o copy; sed -i '1i // a later edit' a.c
+         gcc -fopenmp copy/a.c $(accinst flags --cflags --libs); accview run -- ./a.out",
+    );
+    assert_contains(&ran.stderr, "is not at hand");
+    assert!(!page(&sandbox).contains("a later edit"));
+}

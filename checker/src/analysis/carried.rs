@@ -6,6 +6,7 @@ use accinst_grammars::program::{Shape, Storage, SymbolId, Type};
 use rustc_hash::FxHashSet;
 
 use super::body::Use;
+use super::liveness::FUNCTION;
 use super::{Attribute, Mode, NodeId, NodeKind, Site, What};
 
 impl Site<'_, '_> {
@@ -26,7 +27,7 @@ impl Site<'_, '_> {
             .sites_around(self.id)
             .find(|site| site.starts_team() || site.is_compute())
             .map(|site| site.id);
-        if let Some(copy) = body.copy_reached(used).filter(|copy| copy.node > 0) {
+        if let Some(copy) = body.copy_reached(used).filter(|copy| copy.node != FUNCTION) {
             let is_shared = team.is_some_and(|team| copy.node < team || copy.node == team && copy.is_outer);
             return (!is_shared).then_some(copy.node);
         }
@@ -36,19 +37,19 @@ impl Site<'_, '_> {
         let is_local = body.is_own_local(used.symbol)
             && (symbol.storage != Storage::Parameter
                 || used.expr.symbol().is_some() && used.mode == Mode::Write);
-        let is_one_place = symbol.shape == Shape::Scalar && used.expr.symbol().is_some()
-            || used.mode == Mode::Write
-                && !used
-                    .expr
-                    .any(&mut |part| part.symbol().is_some_and(|id| body.loops_of.contains_key(&id)));
+        let is_whole_scalar = symbol.shape == Shape::Scalar && used.expr.symbol().is_some();
+        let has_index =
+            used.expr.any(&mut |part| part.symbol().is_some_and(|id| body.loops_of.contains_key(&id)));
+        let is_one_place = is_whole_scalar || (used.mode == Mode::Write && !has_index);
         let is_guarded =
             body.sites_around(used.node).any(|site| site.directive.has_any(&["critical", "atomic"]));
-        (team.is_none() && (is_local || is_argument && is_one_place && !is_guarded)).then_some(0)
+        (team.is_none() && (is_local || is_argument && is_one_place && !is_guarded)).then_some(FUNCTION)
     }
 
     fn carries(self, id: SymbolId, owner: NodeId, outermost: NodeId) -> bool {
         let body = self.body;
-        let attribute = body.copy_of(self.id, id).filter(|copy| copy.node > 0).map(|copy| copy.attribute);
+        let attribute =
+            body.copy_of(self.id, id).filter(|copy| copy.node != FUNCTION).map(|copy| copy.attribute);
         let is_own = |used: &Use| {
             used.symbol == id
                 && !self.is_freed(used)
@@ -70,8 +71,12 @@ impl Site<'_, '_> {
             }
             _ => {}
         }
-        let iteration = body
-            .flow(body.nodes[outermost].events.start + 1..body.nodes[outermost].events.end - 1, in_iteration);
+        let iteration = body.flow(body.iteration_of(outermost), in_iteration);
+        // A store to an element after the last read can only be meant for the next iteration.
+        let own_uses = || body.uses_in(outermost).filter(|used| is_own(used) && used.mode != Mode::Inquire);
+        let is_element_store = |used: Use| used.mode == Mode::Write && !body.is_whole(&used);
+        let stores_for_next =
+            own_uses().last().is_some_and(is_element_store) && own_uses().any(|used| used.mode == Mode::Read);
         let is_last_private =
             self.clauses_naming(id).any(|it| it.name == "lastprivate" && it.modifiers().is_empty());
         let is_read_later = || {
@@ -80,10 +85,11 @@ impl Site<'_, '_> {
                 .map(|events| body.flow(events, |used| is_own(used).then_some(used.mode)))
                 .any(|it| it.inherited.contains(&id))
         };
-        let goes_to_caller = owner == 0 && attribute.is_none() && !body.is_own_local(id);
-        iteration.inherited.contains(&id)
-            || is_last_private && !iteration.stored.contains(&id) && !body.is_index_in(id, self.id)
-            || owner < self.id && (goes_to_caller || is_read_later())
+        let goes_to_caller = owner == FUNCTION && attribute.is_none() && !body.is_own_local(id);
+        let last_may_store_none =
+            is_last_private && !iteration.stored.contains(&id) && !body.is_index_in(id, self.id);
+        let is_taken_out = || owner < self.id && (goes_to_caller || is_read_later());
+        iteration.inherited.contains(&id) || stores_for_next || last_may_store_none || is_taken_out()
     }
 
     fn is_freed(self, used: &Use) -> bool {

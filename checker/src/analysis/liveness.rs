@@ -2,11 +2,14 @@
 
 use std::ops::Range;
 
-use accinst_grammars::program::{Expr, ExprKind, Shape, Storage, SymbolId};
+use accinst_grammars::program::{Expr, ExprKind, FunctionKind, Shape, Storage, SymbolId};
 use rustc_hash::FxHashSet;
 
 use super::body::Use;
 use super::{Body, Mode, NodeId, NodeKind, What};
+
+/// The node that holds all the others.
+pub(super) const FUNCTION: NodeId = 0;
 
 /// What has been stored on every path so far.
 #[derive(Clone, Default)]
@@ -61,10 +64,15 @@ impl<'a> Body<'a> {
         Flow { inherited, stored: at_first_jump.map(|early| &early & &stored.whole).unwrap_or(stored.whole) }
     }
 
-    fn is_whole(&self, used: &Use) -> bool {
+    pub(super) fn is_whole(&self, used: &Use) -> bool {
         let is_full_section =
             |it: &Expr| matches!(it.kind, ExprKind::Section(_)) && it.children().next().is_none();
-        let is_all_of_array = matches!(&used.expr.kind, ExprKind::Index(base, subscripts) if base.symbol().is_some() && subscripts.iter().all(is_full_section));
+        let is_all_of_array = match &used.expr.kind {
+            ExprKind::Index(base, subscripts) => {
+                base.symbol().is_some() && subscripts.iter().all(is_full_section)
+            }
+            _ => false,
+        };
         // A declaration's initial value is stored to no expression of its own.
         used.expr.symbol().is_some() || used.expr.root().is_none() || is_all_of_array
     }
@@ -117,9 +125,9 @@ impl<'a> Body<'a> {
         stored.whole.contains(&read.symbol)
             || parts.any(|part| {
                 let is_read_in_full = is_sweep(read.expr) || read.expr.symbol().is_some();
-                part.is_like(read.expr)
-                    || is_sweep(part) && !self.has_outer_index(part)
-                    || has_only_fixed_subscripts(part) && is_read_in_full
+                let is_filled_by_loop = is_sweep(part) && !self.has_outer_index(part);
+                let is_filled_one_by_one = has_only_fixed_subscripts(part) && is_read_in_full;
+                part.is_like(read.expr) || is_filled_by_loop || is_filled_one_by_one
             })
     }
 
@@ -146,24 +154,40 @@ impl<'a> Body<'a> {
     pub(crate) fn events_after(&self, node: NodeId, scope: NodeId) -> Vec<Range<usize>> {
         let loops = self.between(self.nodes[node].parent, scope).filter(|&id| self.repeated(id).is_some());
         let next_rounds = loops.map(|id| self.nodes[id].events.start..self.nodes[node].events.start);
-        next_rounds.chain([self.nodes[node].events.end..self.nodes[scope].events.end]).collect()
+        next_rounds
+            .chain(std::iter::once(self.nodes[node].events.end..self.nodes[scope].events.end))
+            .collect()
     }
 
-    /// Whether the value that a variable has at the end of a region may be used, here or by the caller.
+    /// Whether the value that a variable has at the end of a region may be used, here or in another function.
     pub(crate) fn is_needed_after(&self, id: SymbolId, node: NodeId) -> bool {
         let symbol = &self.program[id];
-        let is_callers =
-            symbol.storage == Storage::Parameter && !self.is_own_local(id) && symbol.shape == Shape::Scalar;
+        let is_callers_scratch = symbol.storage == Storage::Parameter && symbol.shape != Shape::Scalar;
+        let ends_with_program = self.function.kind == FunctionKind::Main && symbol.owner == self.index;
+        let outlives_function = !(self.is_own_local(id) || is_callers_scratch || ends_with_program);
         let meaning = |used: &Use| {
-            (used.symbol == id
-                && self.copy_of(used.node, id).is_none_or(|it| it.node < node && self.holds(it.node, node)))
-            .then_some(used.mode)
+            let has_same_copy =
+                || self.copy_of(used.node, id).is_none_or(|it| it.node < node && self.holds(it.node, node));
+            (used.symbol == id && has_same_copy()).then_some(used.mode)
         };
-        is_callers
-            || self
-                .events_after(node, 0)
-                .into_iter()
-                .any(|events| !self.flow(events, meaning).inherited.is_empty())
+        let mut later = self.events_after(node, FUNCTION).into_iter();
+        outlives_function || later.any(|events| !self.flow(events, meaning).inherited.is_empty())
+    }
+
+    /// Whether each iteration of a directive's loop gives the variable a value, or a value to some part of it.
+    pub(crate) fn is_stored_in_each_iteration(&self, id: SymbolId, node: NodeId) -> bool {
+        let Some(&innermost) = self.nodes[node].associated.last() else { return false };
+        let flow = self.flow(self.iteration_of(innermost), |used| (used.symbol == id).then_some(used.mode));
+        let is_unconditional_store = |used: Use| {
+            used.symbol == id && used.mode == Mode::Write && self.conditions(used.node, node).next().is_none()
+        };
+        let is_array = self.program[id].shape == Shape::Array;
+        flow.stored.contains(&id) || (is_array && self.uses_in(node).any(is_unconditional_store))
+    }
+
+    /// The events of a loop, without its own start and end.
+    pub(super) fn iteration_of(&self, node: NodeId) -> Range<usize> {
+        self.nodes[node].events.start + 1..self.nodes[node].events.end - 1
     }
 }
 

@@ -68,12 +68,23 @@ pub(crate) fn counterpart(file: &File, directive: &Directive, clause: &Clause) -
         // Any other modifier, such as `zero:` or `always,`, would be lost or illegal.
         let first_word = text[start..].split(|byte| !byte.is_ascii_alphanumeric()).next()?;
         let has_modifier = text[start + first_word.len()..].trim_ascii_start().starts_with(b":");
-        let is_plain = !has_modifier && !clause.is_expanded && !directive.is_expanded;
+        let is_plain = !has_modifier
+            && !clause.is_expanded
+            && !directive.is_expanded
+            && !shares_variable(directive, clause);
         let Fix { edit: Edit { span, text }, .. } =
             file.replace(&(clause.span.start..start), &opening).filter(|_| is_plain)?;
         Some(Fix { title: format!("Write `{text}...)`"), edit: Edit { span, text }, is_safe: false })
     };
     Some(Counterpart { advice: format!("`{opening}...)`"), is_transfer: true, fix: fix() })
+}
+
+/// Whether another clause names one of a clause's variables. Two transfers of one variable do not compile.
+fn shares_variable(directive: &Directive, clause: &Clause) -> bool {
+    let others = directive.clauses.iter().filter(|other| other.span != clause.span);
+    let mut their_items =
+        others.filter(|other| transfer_of(directive, &other.name, "").is_some()).flat_map(Clause::items);
+    their_items.any(|theirs| clause.items().iter().any(|own| own.word == theirs.word))
 }
 
 /// What a data clause asks for, and whether a map type says so. `brackets` is in lower case.

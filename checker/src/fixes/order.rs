@@ -1,12 +1,38 @@
 //! Whether a loop that runs in order today could bear being given threads.
 
+use accinst_grammars::program::ExprKind;
+
 use crate::analysis::{Mode, Site};
 
-/// Whether the loop stores to a shared array that it also uses at other subscripts, as in `a[i] = a[i - 1]`.
 pub(crate) fn may_depend_on_order(site: Site) -> bool {
-    let uses = || site.body.uses_in(site.id).filter(|used| used.mode != Mode::Inquire);
-    let mut stores = uses().filter(|it| {
-        it.mode.may_write() && it.expr.symbol().is_none() && site.body.is_shared_in(it, site.id)
-    });
-    stores.any(|store| uses().any(|other| other.symbol == store.symbol && !other.expr.is_like(store.expr)))
+    has_input_or_output(site) || may_share_elements(site)
+}
+
+fn has_input_or_output(site: Site) -> bool {
+    const WORDS: [&str; 14] = [
+        "print", "write", "read", "printf", "fprintf", "puts", "fputs", "putchar", "fwrite", "fread",
+        "scanf", "fscanf", "cout", "cerr",
+    ];
+    let text = &site.file().source.text()[site.body.nodes[site.id].span.clone()];
+    let text = String::from_utf8_lossy(text).to_ascii_lowercase();
+    text.split(|it: char| !it.is_alphanumeric() && it != '_').any(|word| WORDS.contains(&word))
+}
+
+/// Whether two iterations may meet in a shared array, as in `a[i] = a[i - 1]`, `a[b[i]] += 1` or `p[i] = a[i]`.
+fn may_share_elements(site: Site) -> bool {
+    let body = site.body;
+    let uses = || body.uses_in(site.id).filter(|used| used.mode != Mode::Inquire);
+    let mut stores = uses()
+        .filter(|it| it.mode.may_write() && it.expr.symbol().is_none() && body.is_shared_in(it, site.id));
+    stores.any(|store| {
+        let is_indirect = store
+            .expr
+            .any(&mut |part| matches!(part.kind, ExprKind::Index(..)) && part.root() != Some(store.symbol));
+        let may_be_same_array = |other| body.is_pointer(store.symbol) || body.is_pointer(other);
+        is_indirect
+            || uses().any(|other| match other.symbol == store.symbol {
+                true => !other.expr.is_like(store.expr),
+                false => other.expr.symbol().is_none() && may_be_same_array(other.symbol),
+            })
+    })
 }

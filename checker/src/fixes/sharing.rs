@@ -35,10 +35,13 @@ pub(crate) fn add_private(body: &Body, directive: &Directive, id: SymbolId, keyw
         && symbol.shape != Shape::Pointer;
     let is_allocated_array = symbol.is_allocatable && symbol.shape == Shape::Array;
     // A callee would go on using the original.
-    let may_be_used_by_callee = symbol.storage != Storage::Automatic
-        && symbol.storage != Storage::Parameter
-        && body.has_unknown_effects(site.id);
-    let loses_value = keyword == "private" && body.is_needed_after(id, site.id);
+    let is_hidden_from_callees =
+        matches!(symbol.storage, Storage::Automatic | Storage::Parameter) && !body.function.is_host;
+    let may_be_used_by_callee = !is_hidden_from_callees && body.has_unknown_effects(site.id);
+    let loses_value = match keyword {
+        "private" => body.is_needed_after(id, site.id),
+        _ => !body.is_stored_in_each_iteration(id, site.id),
+    };
     // `loop` takes `lastprivate` for its own index alone.
     let is_refused = keyword == "lastprivate" && directive.has("loop")
         || site.is_acc() && is_allocated_array && !has_nvhpc(body);
@@ -75,7 +78,8 @@ fn add(
     let (directive, file) = (site.directive, site.file());
     let naming: Vec<&Clause> = site.clauses_naming(id).filter(|clause| !may_stay(clause)).collect();
     clauses_of(&directive.leaves).find(|(name, ..)| *name == keyword)?;
-    let fix = file.add_to_list(directive, keyword, operator, &site.body.name(id))?;
+    let name = site.body.name(id);
+    let fix = file.add_to_list(directive, keyword, operator, &name)?;
     match naming[..] {
         [] => Some(fix),
         [shared] if shared.name == "shared" => {
@@ -83,7 +87,14 @@ fn add(
                 .items()
                 .iter()
                 .position(|item| item.expr.as_ref().and_then(|it| it.symbol()) == Some(id))?;
-            Some(Fix { edit: file.both(file.remove_item(directive, shared, at)?, fix.edit)?, ..fix })
+            let moved =
+                file.remove_item(directive, shared, at).and_then(|removal| file.both(removal, fix.edit));
+            let in_its_place = || {
+                let argument = operator.map_or(name.to_string(), |operator| format!("{operator}: {name}"));
+                let can_stand_alone = shared.items().len() == 1 && !file.has_conditional_lines(directive);
+                file.replace_clause(directive, shared, keyword, &argument).filter(|_| can_stand_alone)
+            };
+            Some(Fix { edit: moved.or_else(in_its_place)?, ..fix })
         }
         _ => None,
     }

@@ -83,3 +83,13 @@ impl Lines {
         spans.any(|span| (self.number(span.start)..=self.number(span.end)).contains(&line))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn each_tried_rule_exists() {
+        for name in super::TRIED_RULES {
+            assert!(crate::rules::RULES.iter().any(|rule| rule.name == name), "{name}");
+        }
+    }
+}

@@ -16,10 +16,12 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(site: Site, directive: &Directive, report: &mut Report) {
     let (body, program) = (site.body, site.program());
+    let may_include_declarations =
+        body.function.sees_hidden && body.may_hide_directives(0..body.events.len());
     if directive.first().starts_with("declare ")
         || !site.is_known()
         || body.function.is_broken
-        || body.is_fortran() && body.function.sees_hidden && body.may_hide_directives(0..body.events.len())
+        || may_include_declarations && !body.options().is_trial
     {
         return;
     }

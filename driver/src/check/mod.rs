@@ -85,8 +85,16 @@ pub fn check(paths: &[PathBuf], workspace: &Workspace, fixing: Fixing) -> Result
             );
         }
     }
-    let holds_no_source =
-        |path: &&PathBuf| path.is_dir() && !sources.iter().any(|source| source.starts_with(path));
+    // A file that two paths lead to is listed under only one of them.
+    let holds_no_source = |path: &&PathBuf| {
+        let is_inside = |source: &&Path| {
+            let real_paths = source.canonicalize().ok().zip(path.canonicalize().ok());
+            real_paths.is_some_and(|(source, folder)| source.starts_with(folder))
+        };
+        path.is_dir()
+            && !sources.iter().any(|source| source.starts_with(path))
+            && !sources.iter().any(is_inside)
+    };
     for folder in paths.iter().filter(holds_no_source) {
         outcome.remarks.warnings.push(format!(
             "{}: nothing was checked, because it holds no C, C++ or Fortran file that is not excluded; check the path",

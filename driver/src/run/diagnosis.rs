@@ -88,7 +88,11 @@ pub(super) fn hidden_failures(build: &BuildFacts, info: &RunInfo) -> Option<Stri
     let last_tries: BTreeMap<&PathBuf, SystemTime> = old_outputs.map(|(path, time)| (path, *time)).collect();
     let unmade =
         last_tries.into_iter().filter(|(path, time)| *time < build.started && modified(path) == Some(*time));
-    let names: Vec<&str> = unmade.filter_map(|(path, _)| Some(info.shorten(path.to_str()?))).collect();
+    // A build that tries whether a flag works gives the output no name.
+    let is_probe =
+        |name: &&str| name.ends_with("a.out") && !info.command.iter().any(|it| it.ends_with("a.out"));
+    let names = unmade.filter_map(|(path, _)| Some(info.shorten(path.to_str()?)));
+    let names: Vec<&str> = names.filter(|name| !is_probe(name)).collect();
     Some(format!(
         "the build went on after it failed to make {}, so the program may have old code; see the build's messages",
         list(&names)?

@@ -125,15 +125,19 @@ pub fn baseline(run: &Path) -> Option<PathBuf> {
 pub fn comparable_run(run: &Path, profile: &Profile) -> Option<(PathBuf, Profile)> {
     const MOST_TRIED: usize = 20;
     let is_same_run = |other: &PathBuf| other.canonicalize().ok() == run.canonicalize().ok();
-    let succeeded =
-        |folder: &PathBuf| RunInfo::read(folder).is_ok_and(|it| it.ending == Some(Ending::Exit(0)));
-    let earlier = history().into_iter().skip_while(|it| !is_same_run(it)).skip(1).take(MOST_TRIED);
-    let (successes, failures): (Vec<PathBuf>, Vec<PathBuf>) = earlier.partition(succeeded);
+    let mut earlier: Vec<PathBuf> =
+        history().into_iter().skip_while(|it| !is_same_run(it)).skip(1).take(MOST_TRIED).collect();
+    earlier.sort_by_cached_key(|folder| {
+        let info = RunInfo::read(folder).unwrap_or_default();
+        let has_failed = info.ending != Some(Ending::Exit(0));
+        let has_other_name = info.command.first() != profile.info.command.first();
+        (has_failed, has_other_name)
+    });
     let is_same_program = |other: &Profile| match profile.regions.is_empty() || other.regions.is_empty() {
         true => other.info.command == profile.info.command,
         false => !other.is_of_other_program(profile),
     };
-    let candidates = pinned().filter(|it| !is_same_run(it)).into_iter().chain(successes).chain(failures);
+    let candidates = pinned().filter(|it| !is_same_run(it)).into_iter().chain(earlier);
     candidates
         .filter_map(|folder| Profile::read(&folder).ok().map(|it| (folder, it)))
         .find(|(_, it)| is_same_program(it))

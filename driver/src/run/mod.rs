@@ -152,7 +152,7 @@ impl Job {
         let mut recording = Recording::start_rank(&folder, words, &std::env::current_dir()?, self.launch)?;
         (recording.info.control, recording.info.baseline_s) = (self.control, baseline_s);
         recording.info.built = diagnosis::time_of_building(&executable);
-        let log = matches!(console, Console::Captured { .. }).then(|| recording.take_log()).flatten();
+        let log = matches!(console, Console::Captured { .. }).then(|| recording.create_log()).transpose()?;
         let is_first_rank = self.launch.is_none_or(|it| it.rank == 0);
         let mut survey = Survey::default();
         if let Some(build) = build.filter(|_| is_first_rank) {

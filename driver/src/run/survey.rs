@@ -47,36 +47,46 @@ impl Survey {
     ) -> Result<(), Error> {
         let files: BTreeSet<&str> =
             profile.regions.iter().filter_map(|region| region.file.as_deref()).collect();
-        let (mut edited, mut unknown) = (Vec::new(), Vec::new());
-        for file in files {
-            let assumed = self.texts.remove(file);
-            let compiled =
-                profile.compiled_text(file, assumed.clone()).or_else(|| texts::find(profile.digest(file)?));
-            if compiled != assumed {
-                self.directives.remove(file);
-            }
-            // An edit while the program ran is no sign of a stale program.
-            let at_start = assumed.or_else(|| info.text_at_start(file));
-            match compiled {
-                Some(text) => {
-                    edited.extend(at_start.is_some_and(|it| it != text).then_some(file));
-                    self.texts.insert(file.to_owned(), text);
-                }
-                None if is_ours(profile, file) => unknown.push(file),
-                None => {}
-            }
-        }
-        let (mixed, unknown): (Vec<&str>, Vec<&str>) =
-            unknown.iter().partition(|file| profile.mixes_texts_of(file));
-        let warnings = [
-            list(&edited).map(|files| format!("the program is older than {files}, so the run has the text that was compiled, and not the present one; build it again")),
-            list(&mixed).map(|files| format!("parts of the program were compiled from different texts of {files}, so lines may be wrong and no text is shown; build all of it again")),
-            list(&unknown).map(|files| format!("the text that {files} had when it was compiled is not at hand, so none is shown; build the program again with --build")),
-        ];
-        info.warnings.extend(warnings.into_iter().flatten());
-        texts::remove_old();
+        let edited: Vec<&str> =
+            files.iter().copied().filter(|file| self.take_compiled_text(info, profile, file)).collect();
         self.check(info);
+        for file in files.iter().filter(|file| profile.digest(file).is_none()) {
+            self.drop_if_lines_disagree(profile, file);
+        }
+        let (mixed, unknown): (Vec<&str>, Vec<&str>) = files
+            .iter()
+            .filter(|&&file| !self.texts.contains_key(file) && timed_lines(profile, file).next().is_some())
+            .partition(|file| profile.mixes_texts_of(file));
+        info.warnings.extend(warnings(&edited, &mixed, &unknown));
+        texts::remove_old();
         self.save(info, folder)
+    }
+
+    /// Returns whether the file had been edited between its build and the program's start.
+    fn take_compiled_text(&mut self, info: &RunInfo, profile: &Profile, file: &str) -> bool {
+        let assumed = self.texts.remove(file);
+        let compiled =
+            profile.compiled_text(file, assumed.clone()).or_else(|| texts::find(profile.digest(file)?));
+        if compiled != assumed {
+            self.directives.remove(file);
+        }
+        let Some(compiled) = compiled else { return false };
+        let was_edited = assumed.or_else(|| info.text_at_start(file)).is_some_and(|text| text != compiled);
+        self.texts.insert(file.to_owned(), compiled);
+        was_edited
+    }
+
+    /// An instrumented copy has no digest, and its original may have been edited before the copy was compiled.
+    fn drop_if_lines_disagree(&mut self, profile: &Profile, file: &str) {
+        let Some(directives) = self.directives.get(file).filter(|it| !it.is_empty()) else { return };
+        let lines: BTreeSet<u64> = directives.iter().map(|it| it.line).collect();
+        let (found, missed): (Vec<u64>, Vec<u64>) =
+            timed_lines(profile, file).partition(|it| lines.contains(it));
+        // A few directives may come from macros that only the build knows.
+        if missed.len() > found.len() {
+            self.texts.remove(file);
+            self.directives.remove(file);
+        }
     }
 
     fn check(&mut self, info: &RunInfo) {
@@ -100,10 +110,33 @@ impl Survey {
     }
 }
 
-/// Whether accinst put timers into the file. One with timers that were written by hand may name any path.
-fn is_ours(profile: &Profile, file: &str) -> bool {
+/// The lines of a file's directives that ran. Timers that were written by hand may name any path, and do not count.
+fn timed_lines<'a>(profile: &'a Profile, file: &'a str) -> impl Iterator<Item = u64> + 'a {
     let is_directive = |title: &str| title.starts_with("omp ") || title.starts_with("acc ");
-    profile.regions.iter().any(|it| it.file.as_deref() == Some(file) && is_directive(&it.directive))
+    let regions = profile.regions.iter().filter(move |it| it.file.as_deref() == Some(file));
+    regions.filter(move |it| is_directive(&it.directive)).filter_map(|it| it.line)
+}
+
+fn warnings(edited: &[&str], mixed: &[&str], unknown: &[&str]) -> impl Iterator<Item = String> {
+    let edited = list(edited).map(|files| {
+        format!(
+            "the program is older than {files}, so the run has the text that was compiled, and not the present \
+             one; build it again"
+        )
+    });
+    let mixed = list(mixed).map(|files| {
+        format!(
+            "parts of the program were compiled from different texts of {files}, so lines may be wrong and no text \
+             is shown; build all of it again"
+        )
+    });
+    let unknown = list(unknown).map(|files| {
+        format!(
+            "the text that {files} had when it was compiled is not at hand, so none is shown; build the program \
+             again with --build"
+        )
+    });
+    [edited, mixed, unknown].into_iter().flatten()
 }
 
 /// The first of some files, and how many more there are.

@@ -7,7 +7,8 @@ use accinst_tuner::Gain;
 use anyhow::{Context, Result, bail};
 
 use super::builds::{Builds, Program};
-use super::output::{Output, Rounding, difference};
+use super::numbers::Rounding;
+use super::output::{Output, difference};
 use super::search::{Bench, Found};
 use super::space::{Setting, describe};
 use super::trials::Trial;
@@ -102,9 +103,10 @@ impl Bench<'_> {
         (self.progress)(Progress::Stage("comparing", 2 * RUNS_ON_EACH_SIDE + winners.len()));
         let output_of =
             |name: &str, program: &Program, variables: &[(String, String)]| -> Result<Option<Output>> {
-                let has_passed = matches!(self.trials.run(program, variables, true)?, Trial::Passed(_));
+                let trial = self.trials.run(program, variables, true)?;
                 (self.progress)(Progress::Ran(format!("the output of the {name}")));
-                has_passed.then(|| self.trials.printed_by(program)).transpose()
+                let Trial::Passed(profile) = trial else { return Ok(None) };
+                self.trials.printed_by(program, &profile).map(Some)
             };
         let run_originals =
             || (0..RUNS_ON_EACH_SIDE).filter_map(|_| output_of("original", original, &[]).transpose());
@@ -226,11 +228,13 @@ impl Bench<'_> {
                     sides[at].variant.is_some(),
                 )? {
                     Trial::Passed(profile) => {
-                        match (at, pairs.len()) {
-                            _ if sides[at].variant.is_some() => {}
-                            (0, _) => originals.push(self.trials.printed_by(sides[at].program)?),
-                            (_, 1) => other = Some(self.trials.printed_by(sides[at].program)?),
-                            _ => {}
+                        let (has_timers, is_original) = (sides[at].variant.is_some(), at == 0);
+                        // Its run in the second pair lies between two of the original.
+                        let is_between_originals = !is_original && pairs.len() == 1;
+                        if !has_timers && is_original {
+                            originals.push(self.trials.printed_by(sides[at].program, &profile)?);
+                        } else if !has_timers && is_between_originals {
+                            other = Some(self.trials.printed_by(sides[at].program, &profile)?);
                         }
                         pair[at] = sides[at]
                             .variant

@@ -4,6 +4,7 @@
 mod builds;
 mod cache;
 mod confirm;
+mod numbers;
 mod output;
 mod reach;
 mod search;

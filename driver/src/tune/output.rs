@@ -7,29 +7,14 @@ use std::time::{Duration, Instant};
 use regex::Regex;
 use similar::{Algorithm, DiffOp, capture_diff_slices_deadline};
 
+use super::numbers::{Pair, Rounding};
+
 /// Of a longer output, this many lines are compared at each end.
 const LINES_AT_EACH_END: usize = 20_000;
 
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eEdD][-+]?[0-9]+)?").expect("the pattern is valid")
 });
-/// What stands before a timing, and what stands after one.
-static TIMING_LABEL: LazyLock<Regex> = LazyLock::new(|| {
-    let words = r"time|times|timing|runtime|walltime|wall|elapsed|took|cpu|seconds|secs?|speedup|[kmgt]?flops|throughput";
-    Regex::new(&format!(r"(?i)(^|[^a-z])({words})([^a-z]|$)|\(m?s\)|/s\b")).expect("the pattern is valid")
-});
-static TIMING_UNIT: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)^\s*([mun]?s|secs?|(milli|micro)?seconds?|[a-z]*/s(ec)?|[kmgt]?flops)\b")
-        .expect("the pattern is valid")
-});
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Rounding {
-    /// Each result is worked out in the same order, though perhaps by other instructions.
-    Alike,
-    /// Real numbers are added up in another order.
-    Reordered,
-}
 
 #[derive(Clone)]
 struct Line {
@@ -38,24 +23,27 @@ struct Line {
     words: String,
 }
 
-pub(super) struct Output(Vec<Line>);
+pub(super) struct Output {
+    lines: Vec<Line>,
+    wall_s: f64,
+}
 
 impl Output {
     /// `program` is the name that it ran under, which is another for each build.
-    pub(super) fn new(text: &str, program: &str) -> Output {
+    pub(super) fn new(text: &str, program: &str, wall_s: f64) -> Output {
         let lines: Vec<&str> = text.lines().collect();
         let is_kept = |at: &usize| *at < LINES_AT_EACH_END || at + LINES_AT_EACH_END >= lines.len();
         let line = |at: usize| {
             let text = lines[at].replace(program, "PROGRAM");
             Line { words: NUMBER.replace_all(&text, "#").split_whitespace().collect(), text }
         };
-        Output((0..lines.len()).filter(is_kept).map(line).collect())
+        Output { lines: (0..lines.len()).filter(is_kept).map(line).collect(), wall_s }
     }
 
     fn sorted(&self) -> Output {
-        let mut lines = self.0.clone();
+        let mut lines = self.lines.clone();
         lines.sort_by(|a, b| (&a.words, &a.text).cmp(&(&b.words, &b.text)));
-        Output(lines)
+        Output { lines, ..*self }
     }
 }
 
@@ -97,13 +85,13 @@ fn first_beyond(noise: &Noise, original: &Output, candidate: &Output, rounding: 
     let (mismatch, new) =
         mismatches(original, candidate, rounding).into_iter().find(|(it, _)| !is_noise(it))?;
     let quote = |line: &Line| format!("`{}`", line.text.trim().chars().take(120).collect::<String>());
-    let new = new.map(|at| quote(&candidate.0[at]));
+    let new = new.map(|at| quote(&candidate.lines[at]));
     Some(match (mismatch, new) {
         (Mismatch::Line(old) | Mismatch::Number(old, _), new) => {
             format!(
                 "{} where the original prints {}",
                 new.unwrap_or("nothing".to_owned()),
-                quote(&original.0[old])
+                quote(&original.lines[old])
             )
         }
         (Mismatch::Extra, new) => format!("{}, which the original does not", new.unwrap_or_default()),
@@ -112,7 +100,8 @@ fn first_beyond(noise: &Noise, original: &Output, candidate: &Output, rounding: 
 
 /// Each with the line of `new` that it is about, if there is one.
 fn mismatches(old: &Output, new: &Output, rounding: Rounding) -> Vec<(Mismatch, Option<usize>)> {
-    let [old_words, new_words] = [old, new].map(|it| it.0.iter().map(|line| &line.words).collect::<Vec<_>>());
+    let [old_words, new_words] =
+        [old, new].map(|it| it.lines.iter().map(|line| &line.words).collect::<Vec<_>>());
     let deadline = Some(Instant::now() + Duration::from_secs(2));
     let mut found = Vec::new();
     for change in capture_diff_slices_deadline(Algorithm::Myers, &old_words, &new_words, deadline) {
@@ -120,7 +109,9 @@ fn mismatches(old: &Output, new: &Output, rounding: Rounding) -> Vec<(Mismatch, 
         for at in old_lines {
             match new_lines.next() {
                 Some(other) if matches!(change, DiffOp::Equal { .. }) => {
-                    let numbers = differing_numbers(&old.0[at].text, &new.0[other].text, rounding);
+                    let walls = [old.wall_s, new.wall_s];
+                    let numbers =
+                        differing_numbers(&old.lines[at].text, &new.lines[other].text, walls, rounding);
                     found.extend(
                         numbers.into_iter().map(|number| (Mismatch::Number(at, number), Some(other))),
                     );
@@ -133,50 +124,18 @@ fn mismatches(old: &Output, new: &Output, rounding: Rounding) -> Vec<(Mismatch, 
     found
 }
 
-fn differing_numbers(old: &str, new: &str, rounding: Rounding) -> Vec<usize> {
+/// `walls` has the seconds that each of the two runs took.
+fn differing_numbers(old: &str, new: &str, walls: [f64; 2], rounding: Rounding) -> Vec<usize> {
     let (mut found, mut label_start) = (Vec::new(), 0);
     for (index, (own, other)) in NUMBER.find_iter(old).zip(NUMBER.find_iter(new)).enumerate() {
-        let (label, unit) =
-            (&old[std::mem::replace(&mut label_start, own.end())..own.start()], &old[own.end()..]);
-        if !are_close(own.as_str(), other.as_str(), rounding) && !is_coarse_timing(label, own.as_str(), unit)
-        {
+        let (label, unit) = (&old[label_start..own.start()], &old[own.end()..]);
+        let pair = Pair([own.as_str(), other.as_str()]);
+        if !pair.is_close(rounding) && !pair.is_coarse_timing(label, unit, walls) {
             found.push(index);
         }
+        label_start = own.end();
     }
     found
-}
-
-/// A timing with many digits differs between runs of the original too. One with few may not, and is known by its words.
-fn is_coarse_timing(label: &str, number: &str, unit: &str) -> bool {
-    const MOST_DIGITS: usize = 4;
-    significant_digits(number) <= MOST_DIGITS && (TIMING_LABEL.is_match(label) || TIMING_UNIT.is_match(unit))
-}
-
-fn significant_digits(number: &str) -> usize {
-    number
-        .chars()
-        .take_while(|it| !it.is_alphabetic())
-        .filter(char::is_ascii_digit)
-        .skip_while(|&it| it == '0')
-        .count()
-}
-
-fn are_close(old: &str, new: &str, rounding: Rounding) -> bool {
-    /// What is left of a sum that should be 0.
-    const DUST: f64 = 1e-12;
-    let is_real = |text: &str| text.contains(['.', 'e', 'E', 'd', 'D']);
-    let value = |text: &str| text.replace(['d', 'D'], "e").parse::<f64>().ok();
-    let Some((a, b)) = value(old).zip(value(new)).filter(|_| is_real(old) || is_real(new)) else {
-        return old == new;
-    };
-    let (gap, size) = ((a - b).abs(), a.abs().max(b.abs()));
-    let digits = significant_digits(old).max(significant_digits(new));
-    // The least change in a sum can turn the last digit that is printed.
-    let last_digit = 10f64.powi(size.log10().floor() as i32 + 1 - digits as i32);
-    match rounding {
-        Rounding::Alike => gap <= 1e-12 * size,
-        Rounding::Reordered => gap <= 1e-5 * size || size < DUST || (digits >= 4 && gap < 1.5 * last_digit),
-    }
 }
 
 #[cfg(test)]
@@ -185,8 +144,8 @@ mod tests {
     use super::*;
 
     fn compared(originals: &[&str], candidate: &str, rounding: Rounding) -> Option<String> {
-        let originals: Vec<Output> = originals.iter().map(|text| Output::new(text, "./a")).collect();
-        difference(&originals, &Output::new(candidate, "./b"), rounding)
+        let originals: Vec<Output> = originals.iter().map(|text| Output::new(text, "./a", 2.04)).collect();
+        difference(&originals, &Output::new(candidate, "./b", 1.1), rounding)
     }
 
     #[test]
@@ -194,6 +153,9 @@ mod tests {
         for (originals, candidate) in [
             (["sum 5 in 1.234567", "sum 5 in 1.301122"], "sum 5 in 0.700123"),
             (["Time = 0.20\nsum 5", "Time = 0.20\nsum 5"], "Time = 0.10\nsum 5"),
+            (["Finished in 2.0", "Finished in 2.0"], "Finished in 1.1"),
+            (["totalTime = 1.5", "totalTime = 1.5"], "totalTime = 0.6"),
+            (["took 2000 ms, 5 GB/s", "took 2000 ms, 5 GB/s"], "took 1100 ms, 9 GB/s"),
             (["done in 2 s", "done in 2 s"], "done in 1 s"),
             (["Fri 23:59:58\n7", "Sat 00:00:04\n7"], "Sat 00:00:01\n7"),
             (["./a: 1\nb 2", "b 2\n./a: 1"], "b 2\n./b: 1"),
@@ -216,8 +178,20 @@ mod tests {
     }
 
     #[test]
+    fn a_result_is_no_timing_for_its_words_or_its_smallness() {
+        for (old, new) in [
+            ("alive at final time: 4136", "alive at final time: 3012"),
+            ("mean speed 2.5 m/s", "mean speed 1.5 m/s"),
+            ("charge 1.5e-15", "charge 1.1e-15"),
+            ("ratio 0.5", "ratio 0.9"),
+        ] {
+            assert!(compared(&[old; 2], new, Reordered).is_some(), "{old}");
+        }
+    }
+
+    #[test]
     fn only_a_reduction_may_round_differently() {
-        for (old, new) in [("1.2345678D+03", "1.2345681D+03"), ("2.2e-16", "-4.1e-15"), ("1.234", "1.235")] {
+        for (old, new) in [("1.2345678D+03", "1.2345681D+03"), ("1.234", "1.235")] {
             assert_eq!(compared(&[old; 2], new, Reordered), None);
             assert!(compared(&[old; 2], new, Alike).is_some());
         }

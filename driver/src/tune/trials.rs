@@ -98,8 +98,8 @@ impl<'a> Trials<'a> {
     }
 
     /// What a program printed in the last run, which was its.
-    pub(super) fn printed_by(&self, program: &Program) -> Result<Output> {
-        Ok(Output::new(&std::fs::read(self.output())?.to_str_lossy(), &program.file_name()))
+    pub(super) fn printed_by(&self, program: &Program, profile: &Profile) -> Result<Output> {
+        Ok(Output::new(&std::fs::read(self.output())?.to_str_lossy(), &program.file_name(), profile.wall_s))
     }
 
     pub(super) fn run(

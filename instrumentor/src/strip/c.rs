@@ -31,7 +31,8 @@ pub(super) fn strip(text: &[u8], output: &mut Output) -> Result<(), Doubt> {
     let mut ends_with_macro = false;
     while at < text.len() {
         let is_command = text[at..line_end(text, at)].trim_ascii_start().starts_with(b"#");
-        let command_end = if is_command { continued_end(text, at) } else { at };
+        let command_end =
+            if is_command { with_wrapped_comment(text, at..continued_end(text, at)) } else { at };
         let end = match Marked::parse(&text[at..command_end]).filter(|it| !it.is_fortran) {
             Some(marked) => {
                 commands.accept(marked.code, at)?;
@@ -68,6 +69,18 @@ fn continued_end(text: &[u8], at: usize) -> usize {
         end = next;
     }
     end
+}
+
+/// The end of some lines, or of the comment of ours that starts in them, if a formatter has wrapped that.
+fn with_wrapped_comment(text: &[u8], lines: Range<usize>) -> usize {
+    const LONGEST_COMMENT: usize = 400;
+    let wrapped_end = || {
+        let start = lines.start + text[lines.clone()].rfind("/*")?;
+        let length = text[start..text.len().min(start + LONGEST_COMMENT)].find("*/")?;
+        let end = line_end(text, start + length);
+        Marked::parse(&text[start..end]).map(|_| end.max(lines.end))
+    };
+    wrapped_end().unwrap_or(lines.end)
 }
 
 fn rejoin(note: Note, output: &mut Output, at: usize) -> Result<(), Doubt> {
@@ -129,17 +142,23 @@ fn strip_code(
     let (mut kept, mut copied, mut end) = (Vec::new(), start, line_end(text, start));
     while let Some(span) = next_macro(text, copied..end)? {
         kept.extend(&text[copied..span.start]);
-        let is_word = |byte: Option<&u8>| byte.is_some_and(|it| it.is_ascii_alphanumeric() || *it == b'_');
-        let parts_words = is_word(kept.iter().nth_back(1)) && is_word(text.get(span.end));
+        let parts_words =
+            kept.iter().nth_back(1).is_some_and(is_in_word) && text.get(span.end).is_some_and(is_in_word);
         if kept.ends_with(b" ") && !parts_words {
             kept.pop();
         }
         (copied, end, *ends_with_macro) = (span.end, line_end(text, span.end), true);
     }
+    let end = with_wrapped_comment(text, copied..end);
     let rest = &text[copied..end];
     let Some(marked) = Marked::parse(rest).filter(|it| !it.is_fortran) else {
         *ends_with_macro &= rest.trim_ascii().is_empty();
-        output.push(&[&kept, rest].concat());
+        let line = [&kept, rest].concat();
+        let had_only_macros = copied > start && line.trim_ascii().is_empty();
+        let ends_definition = text[..start].trim_ascii_end().ends_with(b"\\");
+        if !had_only_macros || ends_definition {
+            output.push(&line);
+        }
         return Ok(end);
     };
     if !std::mem::take(ends_with_macro) || !marked.code.trim_ascii().is_empty() {
@@ -159,7 +178,6 @@ fn strip_code(
 /// The first of our macros that starts in a part of one line.
 fn next_macro(text: &[u8], line: Range<usize>) -> Result<Option<Range<usize>>, Doubt> {
     for start in text[line.clone()].find_iter(PREFIX).map(|at| line.start + at) {
-        let is_in_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
         let name_start = start + PREFIX.len();
         let name_end = name_start + text[name_start..].iter().take_while(|byte| is_in_word(byte)).count();
         let name = text[name_start..name_end].to_str().unwrap_or_default();
@@ -167,11 +185,20 @@ fn next_macro(text: &[u8], line: Range<usize>) -> Result<Option<Range<usize>>, D
         let is_quoted = [&text[line.start..start], &text[start..line.end]].into_iter().all(has_open_string);
         let is_called = text[name_end..].trim_ascii_start().starts_with(b"(");
         let is_own_word = !text[..start].last().is_some_and(is_in_word);
-        if (is_order || PLAIN_MACROS.contains(&name)) && is_called && is_own_word && !is_quoted {
+        let is_code = !is_quoted && !ends_in_line_comment(&text[line.start..start]);
+        if (is_order || PLAIN_MACROS.contains(&name)) && is_called && is_own_word && is_code {
             return Ok(Some(start..arguments_end(text, name_end, is_order).ok_or(Doubt(start))?));
         }
     }
     Ok(None)
+}
+
+fn is_in_word(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || *byte == b'_'
+}
+
+fn ends_in_line_comment(text: &[u8]) -> bool {
+    text.find_iter("//").any(|at| !has_open_string(&text[..at]) && !text[at..].contains_str("*/"))
 }
 
 fn has_open_string(text: &[u8]) -> bool {

@@ -77,6 +77,8 @@ struct Ours {
     unchecked: Option<(usize, Vec<u8>)>,
     /// What we have opened and not yet closed, after its offset.
     open: Vec<(usize, Construct)>,
+    /// Whether the user's last line of code ends with `&`.
+    is_continued: bool,
 }
 
 impl Ours {
@@ -114,8 +116,13 @@ impl Ours {
     fn meet_users_line(&mut self, line: &[u8], at: usize) -> Result<(), Doubt> {
         self.check_statements()?;
         let text = || statement_text(line);
+        let code = line.split_str("!").next().unwrap_or_default().trim_ascii();
+        let is_continuation = self.is_continued || code.starts_with(b"&");
+        if !code.is_empty() {
+            self.is_continued = code.ends_with(b"&");
+        }
         let is_in_order = match self.open.last_mut() {
-            Some((_, Construct::If { has_return: true })) => line.contains(&b'&') || text().is_empty(),
+            Some((_, Construct::If { has_return: true })) => is_continuation || text().is_empty(),
             Some((_, Construct::If { has_return })) => {
                 *has_return = true;
                 text().starts_with(b"return")

@@ -50,7 +50,9 @@ impl Marked<'_> {
             Some(line) => (false, line.rsplit_once_str("/*")?),
             None => (true, line.rsplit_once_str("!")?),
         };
-        let words: Vec<&str> = comment.to_str().ok()?.split_whitespace().take(5).collect();
+        // A formatter that wraps a comment may add these.
+        let is_word = |word: &&str| is_fortran || !["*", "\\"].contains(word);
+        let words: Vec<&str> = comment.to_str().ok()?.split_whitespace().filter(is_word).take(5).collect();
         let note = match words[..] {
             ["accinst"] => Note::Plain,
             ["accinst", "format", number] => Note::Format(number.parse().ok()?),

@@ -13,8 +13,8 @@ pub(super) struct Join {
 pub(super) struct Output {
     text: Vec<u8>,
     is_fortran: bool,
-    /// The line end that was taken off a cut line, and the padding of what follows.
-    cut: Option<(Vec<u8>, usize)>,
+    /// The line end that was taken off a cut line, and how it was cut.
+    cut: Option<(Vec<u8>, Join)>,
 }
 
 impl Output {
@@ -25,11 +25,9 @@ impl Output {
     /// Takes the last line's end off, and the word that completed it. Returns false if the line no longer ends so.
     #[must_use]
     pub(super) fn reopen_line(&mut self, join: Join) -> bool {
-        let completion: &[u8] = match join.added {
-            0 => b"",
-            4 => b"then",
-            8 => b"continue",
-            _ => return false,
+        let completions = [&b""[..], b"then", b"continue"];
+        let Some(completion) = completions.into_iter().find(|it| it.len() == join.added) else {
+            return false;
         };
         let Some(line) = self.text.strip_suffix(b"\n") else { return false };
         let line = line.strip_suffix(b"\r").filter(|_| self.has_crlf()).unwrap_or(line);
@@ -41,7 +39,7 @@ impl Output {
             return false;
         }
         self.text.truncate(kept);
-        self.cut = Some((line_end, join.padding));
+        self.cut = Some((line_end, join));
         true
     }
 
@@ -65,9 +63,13 @@ impl Output {
 
     /// Adds a line of the user's. After an edit at a cut, the two parts stay apart if joining them could change either.
     pub(super) fn push(&mut self, mut line: &[u8]) {
-        if let Some((line_end, padding)) = self.cut.take() {
+        if let Some((line_end, Join { added, padding })) = self.cut.take() {
+            let has_separator = self.text.trim_ascii_end().ends_with(b";")
+                || matches!(line.trim_ascii_start().first(), Some(b';' | b'!'));
+            let lacks_separator = self.is_fortran && added == 0 && !has_separator;
             let is_command = line.trim_ascii_start().starts_with(b"#");
-            if !line.trim_ascii().is_empty() && (is_command || self.hides_rest(self.text.len())) {
+            let must_stay_apart = is_command || self.hides_rest(self.text.len()) || lacks_separator;
+            if !line.trim_ascii().is_empty() && must_stay_apart {
                 self.text.extend(line_end);
             } else {
                 line = &line[line.iter().take(padding).take_while(|&&byte| byte == b' ').count()..];

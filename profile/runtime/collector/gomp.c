@@ -8,8 +8,9 @@
 typedef void body(void *);
 
 /* Declares `gomp`, and `real`, the function that the one being defined stands in for. */
-#define FIND(name, code)                                                                  \
-    const struct gomp *gomp = LIKELY(global_gomp) ? global_gomp : find_gomp(code, #name); \
+#define FIND(name, code)                                                                          \
+    const struct gomp *gomp = global_gomp;                                                        \
+    if (!LIKELY(gomp && gomp->name)) gomp = find_gomp(code, #name, offsetof(struct gomp, name)); \
     __typeof__(name) *real = (__typeof__(name) *)gomp->name
 #define CALLER __builtin_return_address(0)
 

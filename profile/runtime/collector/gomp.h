@@ -41,8 +41,9 @@ struct gomp {
 extern const struct gomp *_Atomic global_gomp;
 /* The one that made the thread's team. */
 extern THREAD_LOCAL const struct gomp *team_gomp;
-/* `code` is an address in the caller, which may have been loaded privately with a libgomp of its own. */
-const struct gomp *find_gomp(const void *code, const char *function);
+/* `code` is an address in the caller, which may have been loaded privately with a libgomp of its own. `field` is the
+ * function's offset in the result. */
+const struct gomp *find_gomp(const void *code, const char *function, size_t field);
 
 #pragma GCC visibility pop
 

@@ -16,10 +16,17 @@ static _Atomic uint64_t generation = 1;
 /* What the loader would have found, if the collector did not define the name too. */
 static void *next_definition(const char *name) { return accinst_find_symbol_after(name, &known); }
 
+/* The same, unless it comes from a library that may be private, or be unloaded again. */
+static void *lasting_definition(const char *name) {
+    void *found = next_definition(name);
+    return accinst_surely_was_loaded_at_start(found) ? found : NULL;
+}
+
 /* The functions of the library that holds `runtime`, or of the global scope. Returns null when memory is short. */
 static const struct gomp *describe(const void *runtime, bool is_global) {
     struct gomp found = {0};
-#define FIND(name) *(void **)&found.name = is_global ? next_definition(#name) : accinst_find_symbol_in(#name, runtime);
+#define FIND(name) \
+    *(void **)&found.name = is_global ? lasting_definition(#name) : accinst_find_symbol_in(#name, runtime);
     GOMP_FUNCTIONS(FIND)
     found.is_watched = found.GOMP_parallel && !accinst_find_symbol_in("__kmpc_fork_call", runtime);
     for (struct gomp *gomp = known; gomp; gomp = gomp->next)
@@ -50,11 +57,11 @@ static const struct gomp *look_up(const void *code, const char *function) {
     AS_GUEST;
     /* A program that tests for a function by a weak reference finds ours, and then calls it. */
     if (!next_definition(function) && !dlopen("libgomp.so.1", RTLD_LAZY)) dlerror();
-    void *first = next_definition(function), *fork = next_definition("GOMP_parallel");
+    void *first = next_definition(function), *fork = lasting_definition("GOMP_parallel");
     if (!first) return NULL;
-    if (accinst_was_loaded_at_start(first)) {
+    if (accinst_surely_was_loaded_at_start(first)) {
         /* A library of stubs may have the locks alone. */
-        if (!fork || !accinst_was_loaded_at_start(fork)) return describe(first, false);
+        if (!fork) return describe(first, false);
         return global_gomp = describe(fork, true);
     }
     if (!accinst_find_symbol_after(function, first)) return describe(first, false);
@@ -63,21 +70,35 @@ static const struct gomp *look_up(const void *code, const char *function) {
     return bound ? describe(bound, false) : NULL;
 }
 
-const struct gomp *find_gomp(const void *code, const char *function) {
-    enum { CACHE_SIZE = 16, PAGE_BITS = 12, LOADER_FAILURE = 127 };
+static bool has_function(const struct gomp *gomp, size_t field) {
+    return gomp && *(void (*const *)(void))((const char *)gomp + field);
+}
+
+/* Each thread remembers the answers for the last libraries that it has called from. */
+static const struct gomp *recall(const void *code, const char *function, size_t field) {
+    enum { CACHE_SIZE = 16 };
     static THREAD_LOCAL struct answer {
-        uintptr_t page;
+        struct addresses callers;
         uint64_t generation;
         const struct gomp *gomp;
     } cache[CACHE_SIZE];
-    uintptr_t page = (uintptr_t)code >> PAGE_BITS;
-    struct answer *answer = &cache[page % CACHE_SIZE];
+    static THREAD_LOCAL unsigned misses;
     uint64_t present = generation;
-    if (answer->page != page || answer->generation != present)
-        *answer = (struct answer){page, present, look_up(code, function)};
-    if (answer->gomp) return answer->gomp;
+    for (const struct answer *answer = cache; answer < cache + CACHE_SIZE; answer++) {
+        bool applies = (uintptr_t)code - answer->callers.start < answer->callers.size && answer->generation == present;
+        if (applies && (!answer->gomp || has_function(answer->gomp, field))) return answer->gomp;
+    }
+    const struct gomp *gomp = look_up(code, function);
+    cache[misses++ % CACHE_SIZE] = (struct answer){accinst_segment_of(code), present, gomp};
+    return gomp;
+}
+
+const struct gomp *find_gomp(const void *code, const char *function, size_t field) {
+    enum { LOADER_FAILURE = 127 };
+    const struct gomp *bound = recall(code, function, field);
+    if (bound) return bound;
     /* After a tail call, `code` is not in the caller. */
-    if (team_gomp && !team_gomp->is_unloaded) return team_gomp;
+    if (has_function(team_gomp, field) && !team_gomp->is_unloaded) return team_gomp;
     void *first = next_definition(function);
     const struct gomp *gomp = first ? describe(first, false) : NULL;
     if (gomp) return gomp;

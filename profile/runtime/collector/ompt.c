@@ -63,13 +63,15 @@ static void on_implicit_task(int endpoint, data *parallel, data *task, unsigned 
     }
 }
 
-static void on_wait(int kind, int endpoint, data *parallel) {
+static void on_wait(int kind, int endpoint, data *parallel, data *task) {
     if (kind == REDUCTION || kind == END_OF_TEAMS) return;
     if (kind == TASKWAIT || kind == TASKGROUP) {
         if (endpoint == BEGIN) set_wait(AT_BARRIER);
         else if (kind == TASKWAIT) leave_taskwait();
         else set_wait(WORKING);
     } else if (endpoint == BEGIN) {
+        /* At a team's end, libomp copies this word to where `taskwait depend` later asserts that it finds 0. */
+        if (task) task->value = 0;
         if (kind == END_OF_PARALLEL) leave_share();
         else enter_barrier();
     } else if (parallel && kind != END_OF_PARALLEL) {

@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #pragma GCC visibility push(hidden)
 
@@ -39,8 +40,14 @@ void *accinst_find_symbol(const char *name);
 void *accinst_find_symbol_in(const char *name, const void *address);
 /* Looks only in the libraries that were loaded after the one that holds `address`. */
 void *accinst_find_symbol_after(const char *name, const void *address);
-/* If so, it is in the global scope and is never unloaded. In doubt, the answer is no. */
-bool accinst_was_loaded_at_start(const void *address);
+/* If so, it is in the global scope and is never unloaded. The answer is no for a library that only others need. */
+bool accinst_surely_was_loaded_at_start(const void *address);
+
+struct addresses {
+    uintptr_t start, size;
+};
+/* The loaded segment that holds an address, or else that address alone. */
+struct addresses accinst_segment_of(const void *address);
 
 #pragma GCC visibility pop
 

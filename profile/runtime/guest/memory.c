@@ -9,13 +9,16 @@
 enum { DOUBLED_SIZES = 5, LARGEST_BLOCK = LARGEST_SMALL_BLOCK << DOUBLED_SIZES };
 enum { FIRST_MAPPING = 2 * LARGEST_BLOCK, LARGEST_MAPPING = 4 << 20, BLOCKS_IN_BATCH = MOST_SPARE_BLOCKS / 2 };
 
+/* Unlike a mapping, this goes away when a plugin with timers is closed. */
+static _Alignas(CACHE_LINE) char first_blocks[LARGEST_BLOCK];
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct shared {
     struct spares by_size[SMALL_SIZES + DOUBLED_SIZES];
     /* What is left of the last mapping. */
     char *uncut;
     size_t uncut_size, mapping_size;
-} shared;
+} shared = {.uncut = first_blocks, .uncut_size = sizeof first_blocks};
 
 /* Another thread may have been changing the lists when the process forked. */
 static void start_afresh(void) {

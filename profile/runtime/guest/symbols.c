@@ -16,13 +16,15 @@ struct symbol_table {
     const Elf_Symndx *old_hash;
 };
 
-static bool holds(const struct dl_phdr_info *object, const void *address) {
+static const ElfW(Phdr) *segment_at(const struct dl_phdr_info *object, const void *address) {
     for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
         uintptr_t offset = (uintptr_t)address - object->dlpi_addr - segment->p_vaddr;
-        if (segment->p_type == PT_LOAD && offset < segment->p_memsz) return true;
+        if (segment->p_type == PT_LOAD && offset < segment->p_memsz) return segment;
     }
-    return false;
+    return NULL;
 }
+
+static bool holds(const struct dl_phdr_info *object, const void *address) { return segment_at(object, address); }
 
 static const ElfW(Dyn) *dynamic_section(const struct dl_phdr_info *object) {
     for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; segment++)
@@ -121,9 +123,23 @@ static int seek_loader(struct dl_phdr_info *object, size_t size, void *pointer) 
     return holds(object, order->loader);
 }
 
-/* Whatever dlopen brings is listed after the loader itself. */
-bool accinst_was_loaded_at_start(const void *address) {
+/* Whatever dlopen brings is listed after the loader itself, so what is listed before was there from the start. */
+bool accinst_surely_was_loaded_at_start(const void *address) {
     AS_GUEST;
     struct order order = {address, (const void *)getauxval(AT_BASE), false};
     return dl_iterate_phdr(seek_loader, &order) && order.was_seen;
+}
+
+static int widen_to_segment(struct dl_phdr_info *object, size_t size, void *pointer) {
+    (void)size;
+    struct addresses *addresses = pointer;
+    const ElfW(Phdr) *segment = segment_at(object, (const void *)addresses->start);
+    if (segment) *addresses = (struct addresses){object->dlpi_addr + segment->p_vaddr, segment->p_memsz};
+    return segment != NULL;
+}
+
+struct addresses accinst_segment_of(const void *address) {
+    struct addresses addresses = {(uintptr_t)address, 1};
+    dl_iterate_phdr(widen_to_segment, &addresses);
+    return addresses;
 }

@@ -87,11 +87,13 @@ fn groups(profile: &Profile) -> Vec<Vec<Advice>> {
     let mut groups: Vec<Vec<Advice>> =
         groups.filter(|group| is_at_least(profile, total_stake(group), least_part(group[0].rule))).collect();
     // Until threads have cores of their own, no other figure can be trusted.
-    let is_first = |group: &[Advice]| group[0].rule == "shared-cores";
-    if groups.iter().any(|group| is_first(group)) {
+    let is_about_cores = |group: &[Advice]| group[0].rule == "shared-cores";
+    if groups.iter().any(|group| is_about_cores(group)) {
         groups.retain(|group| !is_explained_by_too_few_cores(profile, group));
     }
-    groups.sort_by(|a, b| is_first(b).cmp(&is_first(a)).then(total_stake(b).total_cmp(&total_stake(a))));
+    groups.sort_by(|a, b| {
+        is_about_cores(b).cmp(&is_about_cores(a)).then(total_stake(b).total_cmp(&total_stake(a)))
+    });
     groups
 }
 

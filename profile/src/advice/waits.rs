@@ -42,19 +42,33 @@ fn phases_of(profile: &Profile, region: &Region) -> Option<Phases> {
     region.phases.or(is_team(region).then_some(Phases { slowest_s, lost_s, lost_inside_s: 0.0 }))
 }
 
+/// Whether a region's busy times over the whole run are uneven enough to explain a good part of a loss.
+fn lasting_loss_explains(profile: &Profile, region: &Region, lost: f64) -> bool {
+    lasting_loss(profile, region) >= lost / 2.0
+}
+
+/// A barrier shows what was lost since the one before. This is whether too little ran outside the region to explain that.
+fn is_own_loss(profile: &Profile, region: &Region, phases: Phases, lost: f64) -> bool {
+    let threads = region.by_thread.len() as f64;
+    let inside = region.by_thread.iter().map(|thread| thread.busy).sum::<f64>() / threads;
+    let outside = (phases.slowest_s - phases.lost_s - inside) / profile.ranks as f64;
+    // At worst one thread did all of that, while the others had nothing to do.
+    outside * (threads - 1.0) < lost / 2.0
+}
+
 /// A `nowait` loop has no barrier, so what it loses shows at the next one. This finds such a loop in the same team as
 /// `waiting`, if one is uneven by about the time that was lost there.
 fn nowait_cause(profile: &Profile, nesting: &Nesting, waiting: usize, lost: f64) -> Option<usize> {
-    let loss = |index: usize| lasting_loss(profile, &profile.regions[index]);
-    if !is_team(&profile.regions[waiting]) && loss(waiting) >= lost / 2.0 {
+    let regions = &profile.regions;
+    if !is_team(&regions[waiting]) && lasting_loss_explains(profile, &regions[waiting], lost) {
         return None;
     }
-    let has_no_barrier =
-        |&index: &usize| profile.regions[index].phases.is_none() && !is_team(&profile.regions[index]);
+    let loss = |index: usize| lasting_loss(profile, &regions[index]);
+    let has_no_barrier = |&index: &usize| regions[index].phases.is_none() && !is_team(&regions[index]);
+    let lost_about_as_much =
+        |&index: &usize| lasting_loss_explains(profile, &regions[index], lost) && loss(index) <= 2.0 * lost;
     let neighbours = nesting.teams[waiting].iter().flat_map(|&team| &nesting.inside[team]).copied();
-    let explaining =
-        neighbours.filter(has_no_barrier).filter(|&index| (lost / 2.0..=2.0 * lost).contains(&loss(index)));
-    explaining.max_by(|&a, &b| loss(a).total_cmp(&loss(b)))
+    neighbours.filter(has_no_barrier).filter(lost_about_as_much).max_by(|&a, &b| loss(a).total_cmp(&loss(b)))
 }
 
 pub(super) fn uneven_threads(profile: &Profile, nesting: &Nesting, waiting: usize) -> Option<Advice> {
@@ -67,26 +81,26 @@ pub(super) fn uneven_threads(profile: &Profile, nesting: &Nesting, waiting: usiz
     let lost = (own.lost_s / profile.ranks as f64).min(profile.measured_s());
     let blamed = nowait_cause(profile, nesting, waiting, lost).unwrap_or(waiting);
     let region = &profile.regions[blamed];
+    let (how, is_cause) = if lasting_loss_explains(profile, region, lost) {
+        let least = region.by_thread.iter().map(|it| it.busy).fold(f64::INFINITY, f64::min);
+        let (least, most) = (duration(least / profile.ranks as f64), duration(busiest(profile, region)));
+        (format!("they were busy for {least} to {most}"), true)
+    } else if region.imbalance.is_some() && is_own_loss(profile, region, phases, lost) {
+        ("the slowest changes from one barrier to the next".to_owned(), true)
+    } else {
+        ("they reach this barrier at different times".to_owned(), false)
+    };
     let (cause, remedy) = match profile.directive_of(region).and_then(|it| it.schedule.as_deref()) {
-        Some("" | "static") => {
+        Some("" | "static") if is_cause => {
             (" under a static schedule", "Try schedule(dynamic) with a chunk size, or schedule(guided)")
         }
-        Some("runtime") => ("", "Try another OMP_SCHEDULE, such as dynamic or guided"),
-        Some(_) => ("", "Try a smaller chunk, or collapse the loop with an inner one to get more iterations"),
-        None if profile.tasks.count > 0 => return None,
-        None => ("", "Share the work more evenly, and look for parts that only one thread runs"),
-    };
-    let how = if lasting_loss(profile, region) >= lost / 2.0 {
-        let least = region.by_thread.iter().map(|it| it.busy).fold(f64::INFINITY, f64::min);
-        format!(
-            "they were busy for {} to {}",
-            duration(least / profile.ranks as f64),
-            duration(busiest(profile, region))
-        )
-    } else if region.imbalance.is_some() {
-        "the slowest changes from one barrier to the next".to_owned()
-    } else {
-        "they reach this barrier at different times".to_owned()
+        Some("runtime") if is_cause => ("", "Try another OMP_SCHEDULE, such as dynamic or guided"),
+        Some(_) if is_cause => {
+            ("", "Try a smaller chunk, or collapse the loop with an inner one to get more iterations")
+        }
+        _ if profile.tasks.count > 0 => return None,
+        _ if is_cause => ("", "Share the work more evenly, and look for parts that only one thread runs"),
+        _ => ("", "Since the previous barrier, look for nowait loops and parts that only one thread runs"),
     };
     let evidence = format!(
         "Threads are uneven{cause}: {how}, an imbalance of {} that lost {}",
@@ -107,8 +121,8 @@ pub(super) fn lock_contention(profile: &Profile, nesting: &Nesting, index: usize
     let mean = total / (region.by_thread.len() * profile.ranks) as f64;
     let waits = format!("they waited {} in all, and {} each", duration(total), duration(mean));
     Some(if region.directive == "omp ordered" {
-        let remedy = "Give neighbouring iterations to different threads with schedule(static, 1), and let each release \
-                      the next as early as it can";
+        let remedy = "Let each iteration release the next as early as it can. If neighbours go to one thread, part them \
+                      with schedule(static, 1)";
         Advice::new("ordered-wait", mean, format!("Threads wait for earlier iterations: {waits}"), remedy)
     } else {
         let remedy =

@@ -47,7 +47,7 @@ enum Format {
 
 #[derive(Args)]
 pub(crate) struct Diff {
-    /// The earlier run's folder or number [default: the pinned run, or the one before the latest]
+    /// The earlier run's folder or number [default: the pinned run, or the last good run of the same program]
     #[arg(value_name = "BEFORE")]
     before: Option<PathBuf>,
     /// The later one's [default: the latest under .accview]
@@ -75,7 +75,10 @@ pub(crate) fn chosen(folder: Option<PathBuf>) -> Result<PathBuf> {
 impl Diff {
     pub(crate) fn run(self) -> Result<ExitCode> {
         let after = chosen(self.after)?;
-        let Some(before) = self.before.map(run::named).or_else(|| run::baseline(&after)) else {
+        // A gate must never pass against a run that the user did not choose.
+        let is_other_run = |pinned: &PathBuf| pinned.canonicalize().ok() != after.canonicalize().ok();
+        let pinned = run::pinned().filter(is_other_run);
+        let Some(before) = self.before.map(run::named).or(pinned).or_else(|| run::baseline(&after)) else {
             bail!(
                 "there is no earlier run of this program under .accview to compare with; name two, as in `accview diff DIR DIR`"
             )
@@ -83,8 +86,8 @@ impl Diff {
         let (before, after) = (Profile::read(&before)?, Profile::read(&after)?);
         if !self.force && before.is_of_other_program(&after) {
             bail!(
-                "these runs are of different programs, `{}` and `{}`, with few regions in common or none; name two \
-                 runs of one program, or add --force",
+                "these runs are of different programs, `{}` and `{}`, with few regions in common or none; name or pin \
+                 a run of the same program, or add --force",
                 before.info.command.join(" "),
                 after.info.command.join(" ")
             );

@@ -89,7 +89,7 @@ fn choose_baseline(run: &Path, profile: &Profile, replaced: Option<&Baseline>) -
 }
 
 fn read_output(folder: &Path, offset: &mut u64) -> Option<Vec<u8>> {
-    let mut file = File::open(folder.join("output.log")).ok()?;
+    let mut file = File::open(accinst_profile::Recording::log_in(folder)).ok()?;
     let start = file.metadata().ok()?.len().saturating_sub(MOST_OUTPUT).max(*offset);
     file.seek(SeekFrom::Start(start)).ok()?;
     let mut bytes = Vec::new();
