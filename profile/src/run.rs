@@ -51,6 +51,10 @@ pub struct RunInfo {
     #[doc(hidden)]
     #[serde(default)]
     pub sketch: Option<Sketch>,
+    /// The timed files whose text is known not to be the one that was compiled.
+    #[doc(hidden)]
+    #[serde(default)]
+    pub edited_files: Vec<String>,
     /// The inode of `output.log`, if accview wrote that file.
     #[serde(default)]
     pub(crate) own_log: Option<u64>,
@@ -175,14 +179,15 @@ pub(crate) fn is_collectors_file(path: &Path) -> bool {
     named_process(path).is_some_and(|(_, pid)| process::writer_of(path) == Some(pid))
 }
 
-/// The files that are named as a collector's are, without the copies whose name has another process's id.
+/// The files that are named as a collector's are. Beside a collector's own, one with another process's id is a kept copy.
 pub(crate) fn process_files(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     let entries = fs::read_dir(folder).map_err(io_error(folder))?.flatten().map(|entry| entry.path());
-    let has_own_name = |path: &PathBuf| {
-        named_process(path)
-            .is_some_and(|(_, pid)| process::writer_of(path).is_none_or(|writer| writer == pid))
+    let is_renamed = |path: &PathBuf| {
+        named_process(path).zip(process::writer_of(path)).is_some_and(|((_, pid), writer)| writer != pid)
     };
-    let mut files: Vec<PathBuf> = entries.filter(has_own_name).collect();
+    let (renamed, own): (Vec<PathBuf>, Vec<PathBuf>) =
+        entries.filter(|path| named_process(path).is_some()).partition(is_renamed);
+    let mut files = if own.is_empty() { renamed } else { own };
     files.sort();
     Ok(files)
 }

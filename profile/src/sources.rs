@@ -99,7 +99,8 @@ impl RunInfo {
 
     /// The text of a file, by its name in the report, if it has not changed since the program was built or started.
     pub fn unchanged_text(&self, file: &str) -> Option<String> {
-        self.text_as_of(file, self.built.unwrap_or(self.started).min(self.started))
+        let text = self.text_as_of(file, self.built.unwrap_or(self.started).min(self.started));
+        text.filter(|_| !self.edited_files.iter().any(|edited| edited == file))
     }
 
     /// The same, if it has not changed since the program started.

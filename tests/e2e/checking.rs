@@ -207,7 +207,7 @@ fn checking_nothing_is_a_warning() {
     let denied =
         ["notes", "src notes", "src"].map(|paths| status(&format!("accinst check --deny-warnings {paths}")));
     assert_eq!((status("accinst check notes"), denied), (0, [1, 1, 0]));
-    assert_eq!(status("accinst check --deny-warnings src $PWD/src"), 0);
+    assert_eq!(status("accinst check --deny-warnings src \"$PWD\"/src"), 0);
     sandbox.write("accinst.toml", "[check]\ndeny-warnings = true\nexclude = ['vendor']");
     assert_eq!(status("accinst check vendor"), 1);
 }

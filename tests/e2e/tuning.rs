@@ -161,7 +161,7 @@ int main(int n, char **words) {
 #pragma omp parallel
   {
     double mine[64];
-#pragma omp for /* same iterations */
+#pragma omp for /* out of the loop */
     for (int i = 0; i < 64; i++) mine[i] = i;
 #pragma omp for /* same iterations */
     for (int i = 0; i < 64; i++) a[i] = mine[i];

@@ -51,6 +51,13 @@ pub(crate) fn withhold_harmful(
             fix.is_safe &= own.iter().all(|fault| fault.fix.as_ref().is_some_and(|it| it.is_safe));
             has_withheld |= finding.fix.take_if(|_| own.iter().any(|fault| fault.fix.is_none())).is_some();
         }
+        // In Fortran, a line that stays a comment may be the start or the end of one that would not.
+        let is_sentinel = |finding: &Finding| {
+            finding.rule.starts_with("sentinel-") && source.dialect().language.is_fortran()
+        };
+        if tried.iter().any(|it| is_sentinel(it) && it.fix.is_none()) {
+            tried.iter_mut().filter(|it| is_sentinel(it)).for_each(|finding| finding.fix = None);
+        }
         if !has_withheld {
             let errors = count_lasting_errors(&faults);
             if errors > 0 && errors > *errors_before {

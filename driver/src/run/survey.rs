@@ -51,7 +51,7 @@ impl Survey {
             files.iter().copied().filter(|file| self.take_compiled_text(info, profile, file)).collect();
         self.check(info);
         for file in files.iter().filter(|file| profile.digest(file).is_none()) {
-            self.drop_if_lines_disagree(profile, file);
+            self.drop_if_lines_disagree(info, profile, file);
         }
         let (mixed, unknown): (Vec<&str>, Vec<&str>) = files
             .iter()
@@ -77,13 +77,14 @@ impl Survey {
     }
 
     /// An instrumented copy has no digest, and its original may have been edited before the copy was compiled.
-    fn drop_if_lines_disagree(&mut self, profile: &Profile, file: &str) {
+    fn drop_if_lines_disagree(&mut self, info: &mut RunInfo, profile: &Profile, file: &str) {
         let Some(directives) = self.directives.get(file).filter(|it| !it.is_empty()) else { return };
         let lines: BTreeSet<u64> = directives.iter().map(|it| it.line).collect();
         let (found, missed): (Vec<u64>, Vec<u64>) =
             timed_lines(profile, file).partition(|it| lines.contains(it));
         // A few directives may come from macros that only the build knows.
         if missed.len() > found.len() {
+            info.edited_files.push(file.to_owned());
             self.texts.remove(file);
             self.directives.remove(file);
         }
