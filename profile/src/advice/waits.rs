@@ -102,9 +102,11 @@ pub(super) fn uneven_threads(profile: &Profile, nesting: &Nesting, waiting: usiz
         _ if is_cause => ("", "Share the work more evenly, and look for parts that only one thread runs"),
         _ => ("", "Since the previous barrier, look for nowait loops and parts that only one thread runs"),
     };
+    // A loop with no barrier has only its figure over the whole run.
+    let imbalance = region.imbalance.filter(|_| blamed != waiting).unwrap_or(own.imbalance());
     let evidence = format!(
         "Threads are uneven{cause}: {how}, an imbalance of {} that lost {}",
-        percent(own.imbalance()),
+        percent(imbalance),
         duration(lost)
     );
     Some(Advice { region: Some(blamed), ..Advice::new("uneven-threads", lost, evidence, remedy) })
