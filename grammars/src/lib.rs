@@ -1,27 +1,27 @@
 //! Turns the bytes of a C, C++ or Fortran file into its directives and the code that each governs.
 //! Opens no files, and knows nothing of timers.
 //!
-//! [`Source::scan`] is one cheap pass that finds includes and macros. [`Source::outline`] does the rest,
-//! once for each choice of `#if` branches that matters, and merges the results. [`program`] reads a file
-//! in depth, down to its symbols and expressions, for the checks.
+//! [`Source::scan`] is one cheap pass that finds includes and macros. [`program`] does the rest, once for each
+//! choice of `#if` branches that matters: it joins, preprocesses and masks the text, has tree-sitter parse it, and lowers
+//! the trees. [`Source::outline`] is a query on those programs that finds the places for timers.
 
 mod c;
-mod directive;
 mod fortran;
 mod language;
 mod lines;
 mod outline;
-mod pass;
 mod preprocessor;
 pub mod program;
 mod source;
 mod syntax;
 pub mod tables;
+mod text;
 
-pub use directive::{Clause, Directive, split_arguments};
 pub use language::{Dialect, Form, Language};
 pub use lines::{LineIndex, Location};
-pub use outline::{Body, Exit, Extent, Function, MacroBody, Obstacle, Outline, Region};
+pub use outline::{
+    Body, Clause, Directive, Exit, Extent, Function, MacroBody, Obstacle, Outline, Region, split_arguments,
+};
 pub use source::{Include, Refusal, Source};
 pub use tables::{Association, Class, Model};
 

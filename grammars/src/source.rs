@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use bstr::ByteSlice;
 
 use crate::preprocessor::{Command, CommandLine, Conditionals, Macros};
-use crate::{Dialect, Language, Outline, Span, c, fortran, lossy, outline, words};
+use crate::{Dialect, Language, Model, Span, c, fortran, lossy, words};
 
 pub struct Source {
     text: Vec<u8>,
@@ -51,6 +51,9 @@ pub(crate) struct Scan {
     pub(crate) includes: Vec<Include>,
     pub(crate) has_sentinel: bool,
 }
+
+/// A place that may hold a directive, with its model or with the name of the macro that may hide it.
+pub(crate) type Site<'a> = (usize, Option<Model>, Option<&'a [u8]>);
 
 impl Scan {
     /// Records the preprocessor line at `span`, whose text after the `#` is `cleaned`.
@@ -147,10 +150,6 @@ impl Source {
 
     fn defines_directive_macro(&self) -> bool {
         self.commands.iter().any(|line| matches!(&line.command, Command::Define(it) if it.makes_directive()))
-    }
-
-    pub fn outline(&self, headers: &[&Source]) -> Result<Outline, Refusal> {
-        outline::build(self, &Macros::new(self, headers))
     }
 
     /// The identifiers in the code of a span, in lower case for Fortran.

@@ -35,8 +35,13 @@ pub fn plan(files: &[File], options: &Options) -> Vec<Result<Plan, Refusal>> {
         |index: usize| units[index][1..].iter().map(|&header| &files[header].source).collect::<Vec<_>>();
     let outline = |index: usize| {
         let (source, headers) = (&files[index].source, headers_of(index));
-        (!is_instrumented(source.text()) && source.may_hold_directives(&headers))
-            .then(|| source.outline(&headers))
+        (!is_instrumented(source.text()) && source.may_hold_directives(&headers)).then(|| {
+            if options.filter.times_functions {
+                source.outline(&headers)
+            } else {
+                source.outline_of_regions(&headers)
+            }
+        })
     };
     let mut outlines: Vec<Option<Result<Outline, Refusal>>> =
         (0..files.len()).into_par_iter().with_max_len(1).map(outline).collect();
@@ -44,7 +49,7 @@ pub fn plan(files: &[File], options: &Options) -> Vec<Result<Plan, Refusal>> {
     let links: BTreeSet<usize> =
         units.iter().flat_map(|unit| links_to_device_code(files, &outlines, unit)).collect();
     for index in links {
-        outlines[index] = files[index].source.outline(&headers_of(index)).ok().map(Ok);
+        outlines[index] = files[index].source.outline_of_regions(&headers_of(index)).ok().map(Ok);
     }
     let parsed: Vec<Option<&Outline>> =
         outlines.iter().map(|outline| outline.as_ref()?.as_ref().ok()).collect();

@@ -1,58 +1,57 @@
 //! Joins the lines of one configuration into statements and directives.
 
 use super::lines::{self, Line, Lines};
-use crate::preprocessor::{Command, Configuration, Expander, Macros};
-use crate::{Form, Model, Source, Span, leading_word, words};
+use super::roles::{Role, Roles, leading_number};
+use super::spacing;
+use crate::preprocessor::{Command, Preprocessor};
+use crate::text::{DirectiveText, Place, Placed};
+use crate::{Form, Model, Span, leading_word, words};
 
-pub(crate) struct Joiner<'a> {
-    pub(crate) source: &'a Source,
-    pub(crate) form: Form,
-    pub(crate) macros: &'a Macros<'a>,
-    pub(crate) configuration: &'a Configuration<'a>,
-    /// Whether to expand every macro, and to keep the place of every byte.
-    pub(crate) is_detailed: bool,
-}
+/// The length of `!$omp`.
+const SENTINEL: usize = 5;
 
-pub(crate) enum Joined<'a> {
-    Code(&'a Code),
-    Directive(DirectiveLines),
-    Include(Span),
-}
-
-/// Text from several lines.
+/// A file as a list of statements and directives.
 #[derive(Default)]
-pub(crate) struct Placed {
-    pub(crate) bytes: Vec<u8>,
-    /// The offset of each byte in the file, with [`EXPANDED`] added if it comes from a macro there.
-    pub(crate) places: Vec<u32>,
+pub(crate) struct Rows {
+    /// A line for each row: in lower case, without its label, and with every character constant made `'0'`.
+    /// A directive's line is empty.
+    pub(crate) text: Placed,
+    pub(crate) rows: Vec<Row>,
+    pub(crate) directives: Vec<DirectiveText>,
+    /// The continuation lines that continue nothing: the model, the sentinel, and the foreign directive before.
+    pub(crate) orphans: Vec<(Model, Span, Option<Span>)>,
 }
 
-pub(crate) const EXPANDED: u32 = 1 << 31;
-
-#[derive(Default)]
-pub(crate) struct Code {
-    /// In lower case, without blanks, and with each character constant reduced to a quote.
-    pub(crate) squeezed: Placed,
-    /// Whole lines, except where a semicolon parts two statements.
+#[derive(Clone)]
+pub(crate) struct Row {
+    pub(crate) role: Role,
+    /// Its line in [`Rows::text`], with the line end.
+    pub(crate) range: Span,
+    /// From its first token in the file to its last, without a label.
     pub(crate) span: Span,
-    pub(crate) text_start: usize,
+    /// Its whole lines in the file, except where a semicolon parts two statements.
+    pub(crate) lines: Span,
     pub(crate) label: Option<u32>,
+    /// Whether its last line starts with `!$`.
     pub(crate) is_conditional: bool,
+}
+
+/// The statement being joined.
+#[derive(Default)]
+struct Statement {
+    /// Where it starts in the text.
+    start: usize,
+    lines: Span,
+    label: Option<u32>,
+    is_conditional: bool,
     quote: Option<u8>,
     is_continued: bool,
 }
 
-pub(crate) struct DirectiveLines {
-    pub(crate) model: Model,
-    /// What follows the sentinel.
-    pub(crate) text: Placed,
-    pub(crate) span: Span,
-    /// The `#if` expression under which a macro expands to it.
-    pub(crate) condition: Option<String>,
-    /// The line that should have continued it after an `&`, and does not.
-    pub(crate) cut_off_by: Option<Span>,
+struct PendingDirective {
+    directive: DirectiveText,
     /// Whether it starts with a continuation line.
-    pub(crate) is_orphan: bool,
+    is_orphan: bool,
     is_continued: bool,
 }
 
@@ -78,68 +77,67 @@ impl Content<'_> {
         Content { bytes, start, changed: same_head..bytes.len() - same_tail, length_before }
     }
 
-    fn place(&self, at: usize) -> u32 {
+    fn offset(&self, at: usize) -> usize {
         match at.checked_sub(self.changed.end) {
-            _ if at < self.changed.start => (self.start + at) as u32,
-            Some(past) => (self.start + self.changed.start + self.length_before + past) as u32,
-            None => (self.start + self.changed.start) as u32 | EXPANDED,
+            Some(past) => self.start + self.changed.start + self.length_before + past,
+            None => self.start + at.min(self.changed.start),
         }
     }
 
-    fn offset(&self, at: usize) -> usize {
-        (self.place(at) & !EXPANDED) as usize
+    /// Adds `byte` to `text`, with the place of the byte at `at`.
+    fn put(&self, byte: u8, at: usize, text: &mut Placed) {
+        let offset = self.offset(at);
+        let place = if self.changed.contains(&at) {
+            text.call(offset..offset + self.length_before)
+        } else {
+            Place::at(offset)
+        };
+        text.push(byte, place);
     }
 }
 
-struct State<'a> {
-    joiner: &'a Joiner<'a>,
-    emit: &'a mut dyn FnMut(Joined),
-    code: Code,
-    directive: Option<DirectiveLines>,
+struct Joiner<'a> {
+    file: &'a [u8],
+    form: Form,
+    preprocessor: Preprocessor<'a>,
+    output: Rows,
+    roles: Roles,
+    statement: Statement,
+    directive: Option<PendingDirective>,
+    /// The last statement without blanks, kept for its memory.
+    squeezed: Vec<u8>,
+}
+
+impl Rows {
+    pub(crate) fn join(file: &[u8], form: Form, preprocessor: Preprocessor) -> Rows {
+        let (output, roles, statement, directive, squeezed) = Default::default();
+        let mut joiner = Joiner { file, form, preprocessor, output, roles, statement, directive, squeezed };
+        for (span, line) in Lines::new(file, 0..file.len(), form) {
+            if preprocessor.configuration.is_active(span.start) && !joiner.directive_macro(&span) {
+                joiner.line(span, line);
+            }
+        }
+        joiner.finish_statement();
+        joiner.finish_directive(file.len().saturating_sub(1)..file.len());
+        joiner.output
+    }
+
+    pub(crate) fn bytes(&self, row: &Row) -> &[u8] {
+        &self.text.bytes[row.range.clone()]
+    }
 }
 
 impl Joiner<'_> {
-    pub(crate) fn join(&self, emit: &mut dyn FnMut(Joined)) {
-        let text = self.source.text();
-        let mut state = State { joiner: self, emit, code: Code::default(), directive: None };
-        for (span, line) in Lines::new(text, 0..text.len(), self.form) {
-            if self.configuration.is_active(span.start) && !state.directive_macro(&span) {
-                state.line(span, line);
-            }
-        }
-        state.finish_code();
-        state.finish_directive(text.len().saturating_sub(1)..text.len());
-    }
-
-    /// The text with its macros expanded, if that is wanted and it has any.
-    fn expansion(&self, span: &Span) -> Option<Vec<u8>> {
-        let text = &self.source.text()[span.clone()];
-        let has_macro =
-            self.is_detailed && !self.macros.is_empty() && words(text).any(|it| self.macros.is_known(it));
-        has_macro.then(|| Expander::new(self.macros, self.configuration, span.start).expand(text))
-    }
-}
-
-pub(crate) fn leading_number(bytes: impl Iterator<Item = u8>) -> Option<u32> {
-    bytes
-        .take_while(u8::is_ascii_digit)
-        .take(9)
-        .map(|digit| u32::from(digit - b'0'))
-        .reduce(|sum, digit| sum * 10 + digit)
-}
-
-impl State<'_> {
     /// Deals with a line that starts with a macro for a sentinel, and returns whether it is one.
     fn directive_macro(&mut self, span: &Span) -> bool {
-        let Joiner { source, macros, configuration, form, .. } = *self.joiner;
-        let line = &source.text()[span.clone()];
+        let (macros, line) = (self.preprocessor.macros, &self.file[span.clone()]);
         if !macros.any_makes_directive() || !macros.may_make_directive(leading_word(line.trim_ascii_start()))
         {
             return false;
         }
-        let expander = Expander::new(macros, configuration, span.start);
+        let expander = self.preprocessor.at(span.start);
         let expanded = expander.expand(line);
-        match lines::classify(&expanded, 0..expanded.len(), form) {
+        match lines::classify(&expanded, 0..expanded.len(), self.form) {
             Line::Directive { model, content, continues } => {
                 let content = Content::expanded(&expanded[content], line.trim_ascii_end(), span.start);
                 self.directive_line(model, &content, continues, span.clone(), expander.condition());
@@ -150,91 +148,138 @@ impl State<'_> {
     }
 
     fn line(&mut self, span: Span, line: Line) {
-        let text = self.joiner.source.text();
         let own = match &line {
             Line::Directive { content, .. } | Line::Code { content, .. } => content.clone(),
             Line::Comment | Line::Command => 0..0,
         };
-        let expansion = self.joiner.expansion(&own);
+        let (written, preprocessor) = (&self.file[own.clone()], self.preprocessor);
+        let has_macro =
+            !preprocessor.macros.is_empty() && words(written).any(|word| preprocessor.expands(word));
+        let expansion = has_macro.then(|| preprocessor.at(own.start).expand(written));
         let content = match &expansion {
-            Some(bytes) => Content::expanded(bytes, &text[own.clone()], own.start),
-            None => Content::plain(&text[own.clone()], own.start),
+            Some(bytes) => Content::expanded(bytes, written, own.start),
+            None => Content::plain(written, own.start),
         };
         match line {
             Line::Comment => {}
-            Line::Command
-                if self.code.is_continued || self.directive.as_ref().is_some_and(|it| it.is_continued) => {}
-            Line::Command => {
-                if matches!(Command::parse(&crate::c::command_text(&text[span.clone()])), Command::Include) {
-                    self.finish_code();
-                    self.finish_directive(span.clone());
-                    (self.emit)(Joined::Include(span));
-                }
-            }
+            Line::Command => self.command(span),
             Line::Directive { model, continues, .. } => {
                 self.directive_line(model, &content, continues, span, None)
             }
             Line::Code { label, continues, is_conditional, .. } => {
                 self.finish_directive(span.clone());
-                if !continues && !self.code.is_continued {
-                    self.finish_code();
-                    self.code.span.start = span.start;
-                    self.code.label =
-                        leading_number(text[label].iter().copied().filter(|&byte| byte != b' '));
+                if !continues && !self.statement.is_continued {
+                    self.finish_statement();
+                    self.statement.lines.start = span.start;
+                    self.statement.label =
+                        leading_number(self.file[label].iter().copied().filter(|&byte| byte != b' '));
                 }
-                self.code.is_conditional = is_conditional;
+                self.statement.is_conditional = is_conditional;
                 self.code_line(&content, span.end);
             }
         }
     }
 
+    fn command(&mut self, span: Span) {
+        let is_amid_lines =
+            self.statement.is_continued || self.directive.as_ref().is_some_and(|it| it.is_continued);
+        if !is_amid_lines
+            && matches!(Command::parse(&crate::c::command_text(&self.file[span.clone()])), Command::Include)
+        {
+            self.finish_statement();
+            self.finish_directive(span.clone());
+            self.add_empty_row(Role::Include, span.clone(), span);
+        }
+    }
+
+    fn add_empty_row(&mut self, role: Role, span: Span, lines: Span) {
+        let start = self.output.text.len();
+        self.output.text.separate(b'\n');
+        self.output.rows.push(Row {
+            role,
+            range: start..start + 1,
+            span,
+            lines,
+            label: None,
+            is_conditional: false,
+        });
+        self.statement.start = start + 1;
+    }
+
     fn code_line(&mut self, content: &Content, line_end: usize) {
-        let mut quote = self.code.quote;
-        let (line, is_continued) =
-            lines::without_comment(content.bytes, &mut self.code.quote, self.joiner.form);
+        let (mut quote, mut quote_at_end) = (self.statement.quote, self.statement.quote);
+        let (line, is_continued) = lines::without_comment(content.bytes, &mut quote_at_end, self.form);
         let indent = line.len() - line.trim_ascii_start().len();
-        let skipped = indent + usize::from(self.code.is_continued && line.get(indent) == Some(&b'&'));
-        for (at, &byte) in line.iter().enumerate().skip(skipped) {
-            let is_first = self.code.squeezed.bytes.is_empty();
+        let has_ampersand = self.statement.is_continued && line.get(indent) == Some(&b'&');
+        let mut needs_blank = !has_ampersand;
+        for (at, &byte) in line.iter().enumerate().skip(indent + usize::from(has_ampersand)) {
+            let text = &mut self.output.text;
+            let is_first = text.len() == self.statement.start;
             match (byte, quote) {
-                (_, Some(open)) => quote = quote.filter(|_| byte != open),
-                (b' ' | b'\t', _) => {}
+                (_, Some(open)) => {
+                    if byte == open {
+                        content.put(b'\'', at, text);
+                        quote = None;
+                    }
+                }
+                (b' ' | b'\t' | b'\x0c' | b'\r', _) => needs_blank = true,
                 (b';', _) if !line[at + 1..].trim_ascii().is_empty() || is_continued => {
-                    let open_quote = self.code.quote;
-                    self.code.span.end = content.offset(at) + 1;
-                    self.finish_code();
-                    self.code.quote = open_quote;
-                    self.code.span.start = content.offset(at) + 1;
+                    self.statement.lines.end = content.offset(at) + 1;
+                    self.finish_statement();
+                    self.statement.lines.start = content.offset(at) + 1;
                 }
                 (b';', _) => {}
                 (b'0'..=b'9', _) if is_first => {
-                    let tens = self.code.label.unwrap_or(0).wrapping_mul(10);
-                    self.code.label = Some(tens.wrapping_add(u32::from(byte - b'0')));
+                    let tens = self.statement.label.unwrap_or(0).wrapping_mul(10);
+                    self.statement.label = Some(tens.wrapping_add(u32::from(byte - b'0')));
                 }
                 _ => {
-                    if is_first {
-                        self.code.text_start = content.offset(at);
+                    if needs_blank && !is_first {
+                        text.separate(b' ');
                     }
-                    quote = matches!(byte, b'"' | b'\'').then_some(byte);
-                    self.code.squeezed.bytes.push(byte.to_ascii_lowercase());
-                    if self.joiner.is_detailed {
-                        self.code.squeezed.places.push(content.place(at));
+                    if matches!(byte, b'"' | b'\'') {
+                        quote = Some(byte);
+                        content.put(b'\'', at, text);
                     }
+                    content.put(if quote.is_some() { b'0' } else { byte.to_ascii_lowercase() }, at, text);
+                    needs_blank = false;
                 }
             }
         }
-        self.code.span.end = line_end;
-        self.code.is_continued = is_continued;
+        if needs_blank && is_continued && quote.is_none() && self.output.text.len() > self.statement.start {
+            self.output.text.separate(b' ');
+        }
+        self.statement.lines.end = line_end;
+        (self.statement.quote, self.statement.is_continued) = (quote, is_continued);
     }
 
-    fn finish_code(&mut self) {
-        if !self.code.squeezed.bytes.is_empty() {
-            (self.emit)(Joined::Code(&self.code));
+    fn finish_statement(&mut self) {
+        let Statement { start, ref lines, label, is_conditional, .. } = self.statement;
+        let text = &mut self.output.text;
+        if text.len() > start {
+            self.squeezed.clear();
+            self.squeezed.extend(text.bytes[start..].iter().filter(|&&byte| byte != b' '));
+            let (role, span) = (self.roles.of(&self.squeezed), text.span(&(start..text.len())));
+            if self.form != Form::Free {
+                text.respace(start, &spacing::blanks(&self.squeezed, role));
+            }
+            text.separate(b'\n');
+            self.output.rows.push(Row {
+                role,
+                range: start..text.len(),
+                span,
+                lines: lines.clone(),
+                label,
+                is_conditional,
+            });
         }
-        let code = &mut self.code;
-        code.squeezed.bytes.clear();
-        code.squeezed.places.clear();
-        (code.label, code.quote, code.is_continued) = (None, None, false);
+        self.statement = Statement { start: text.len(), is_conditional, ..Statement::default() };
+    }
+
+    fn trimmed(&self, span: Span) -> Span {
+        let line = &self.file[span.clone()];
+        let start = span.end - line.trim_ascii_start().len();
+        start..start + line.trim_ascii().len()
     }
 
     fn directive_line(
@@ -245,45 +290,62 @@ impl State<'_> {
         span: Span,
         condition: Option<String>,
     ) {
-        let Joiner { form, configuration, is_detailed, .. } = *self.joiner;
-        if !configuration.enables(model) {
+        if !self.preprocessor.configuration.enables(model) {
             return;
         }
-        self.finish_code();
-        let (line, is_continued) = lines::without_comment(content.bytes, &mut None, form);
+        self.finish_statement();
+        let (line, is_continued) = lines::without_comment(content.bytes, &mut None, self.form);
         let indent = line.len() - line.trim_ascii_start().len();
-        let has_ampersand = form == Form::Free && line.get(indent) == Some(&b'&');
+        let has_ampersand = self.form == Form::Free && line.get(indent) == Some(&b'&');
         let is_awaited = self.directive.as_ref().is_some_and(|pending| pending.is_continued);
-        if self.directive.as_ref().is_none_or(|pending| pending.model != model || !continues && !is_awaited) {
+        let goes_on =
+            |pending: &PendingDirective| pending.directive.model == model && (continues || is_awaited);
+        if !self.directive.as_ref().is_some_and(goes_on) {
             self.finish_directive(span.clone());
-            let (text, is_orphan) = (Placed::default(), continues || has_ampersand || is_awaited);
-            let span = span.clone();
-            self.directive = Some(DirectiveLines {
-                model,
-                text,
-                span,
-                condition,
-                cut_off_by: None,
-                is_orphan,
-                is_continued,
-            });
+            let written = self.trimmed(span.clone());
+            let sentinel = written.start..written.end.min(written.start + SENTINEL);
+            let is_expanded = !self.file[sentinel.clone()].contains(&b'$');
+            let (text, whole) = (Placed::default(), span.clone());
+            let directive =
+                DirectiveText { model, text, sentinel, whole, is_expanded, cut_off_by: None, condition };
+            let is_orphan = continues || has_ampersand || is_awaited;
+            self.directive = Some(PendingDirective { directive, is_orphan, is_continued });
         }
         let pending = self.directive.as_mut().expect("one was pending, or has just started");
-        let from = if has_ampersand { indent + 1 } else { 0 };
         // Compilers pad a fixed-form line with blanks, which they then ignore.
-        pending.text.bytes.extend(continues.then_some(b' ').iter().chain(&line[from..]));
-        if is_detailed {
-            pending.text.places.extend(
-                continues.then_some(0).into_iter().chain(from..line.len()).map(|at| content.place(at)),
-            );
+        if continues {
+            pending.directive.text.separate(b' ');
         }
-        (pending.span.end, pending.is_continued) = (span.end, is_continued);
+        for (at, &byte) in line.iter().enumerate().skip(if has_ampersand { indent + 1 } else { 0 }) {
+            content.put(byte, at, &mut pending.directive.text);
+        }
+        (pending.directive.whole.end, pending.is_continued) = (span.end, is_continued);
     }
 
     fn finish_directive(&mut self, next_line: Span) {
-        if let Some(mut directive) = self.directive.take() {
-            directive.cut_off_by = directive.is_continued.then_some(next_line);
-            (self.emit)(Joined::Directive(directive));
+        let Some(PendingDirective { mut directive, is_orphan, is_continued }) = self.directive.take() else {
+            return;
+        };
+        let (span, lines) = (directive.span(), directive.whole.clone());
+        if is_orphan {
+            self.note_orphan(&directive);
+            return self.add_empty_row(Role::Orphan, span, lines);
+        }
+        directive.cut_off_by = is_continued.then(|| self.trimmed(next_line));
+        self.add_empty_row(Role::Directive(self.output.directives.len()), span, lines);
+        self.output.directives.push(directive);
+    }
+
+    fn note_orphan(&mut self, orphan: &DirectiveText) {
+        let before = match self.output.rows.iter().rfind(|row| row.role != Role::Orphan) {
+            Some(Row { role: Role::Directive(index), .. }) => Some(&self.output.directives[*index]),
+            _ => None,
+        };
+        // A directive that was cut off is reported for that.
+        if before.is_none_or(|directive| directive.cut_off_by.is_none()) {
+            let after = before.filter(|it| it.model != orphan.model).map(DirectiveText::span);
+            let letters = (orphan.sentinel.start + 2).min(orphan.sentinel.end)..orphan.sentinel.end;
+            self.output.orphans.push((orphan.model, letters, after));
         }
     }
 }

@@ -1,25 +1,22 @@
-//! The front end for Fortran, in fixed and free form.
-//!
-//! Lines are joined into statements, tree-sitter nests the statements that open and close something, and
-//! directives are then paired with their loops and END directives.
+//! Turns Fortran, in fixed or free form, into the text that tree-sitter parses: joined into statements,
+//! preprocessed, cut into units, and masked where the grammar would be lost.
 
-mod block_hazards;
-pub(crate) mod classify;
-mod constructs;
-pub(crate) mod joining;
+mod joining;
 pub(crate) mod lines;
-mod nesting;
-mod procedures;
-mod statements;
+pub(crate) mod roles;
+mod segments;
+mod spacing;
 
 use std::collections::HashSet;
 
+pub(crate) use joining::{Row, Rows};
 use lines::{Line, Lines};
+pub(crate) use roles::Role;
+pub(crate) use segments::{Attempt, Depth, Handling, Segment};
 
-use crate::pass::{Pass, Site};
-use crate::preprocessor::{Configuration, Macros};
-use crate::source::Scan;
-use crate::{Form, Refusal, Source, Span, leading_word, lossy, words};
+use crate::preprocessor::Macros;
+use crate::source::{Scan, Site};
+use crate::{Form, Source, Span, leading_word, lossy, words};
 
 pub(crate) fn scan(text: &[u8], form: Form) -> Scan {
     let mut scan = Scan::default();
@@ -59,19 +56,6 @@ pub(crate) fn sites<'a>(source: &'a Source, form: Form, macros: &Macros) -> Vec<
         }
     };
     Lines::new(text, 0..text.len(), form).filter_map(site).collect()
-}
-
-pub(crate) fn pass(
-    source: &Source,
-    form: Form,
-    macros: &Macros,
-    configuration: &Configuration,
-) -> Result<Pass, Refusal> {
-    let statements = statements::read(source, form, macros, configuration);
-    let closers = nesting::closers(&statements)?;
-    let mut pass = procedures::find(source.text(), &statements, &closers);
-    pass.found = constructs::pair(source.text(), form, &statements, &closers);
-    Ok(pass)
 }
 
 pub(crate) fn identifiers(text: &[u8], span: Span, form: Form) -> HashSet<String> {

@@ -1,6 +1,6 @@
 //! Finds places for statements that are right in every configuration.
 
-use crate::pass::{Gap, Shape};
+use super::sighting::{Gap, Shape};
 use crate::preprocessor::{BranchId, Conditionals};
 use crate::{Extent, Obstacle};
 

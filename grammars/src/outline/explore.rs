@@ -1,55 +1,65 @@
-//! Reads a file in as many configurations as it takes to see every directive, and every way that one can end.
+//! Reads a file as often as it takes to see every directive, and every way that one can end.
 
-use super::Outline;
 use super::merge::Merger;
-use crate::pass::Found;
-use crate::preprocessor::{Assignment, BranchId, Conditionals, Configuration, Goal, Macros, Planner, TOP};
-use crate::{Language, Refusal, Source, c, fortran};
+use super::sighting::{Found, Survey};
+use super::{Outline, c, fortran, functions, macro_bodies};
+use crate::preprocessor::{BranchId, Conditionals};
+use crate::program::{Layout, Purpose, Reading, Readings, Surroundings};
+use crate::{Refusal, Source};
 
-/// Real files need fewer than ten. The limit keeps time linear in the size of the file.
-const MOST_CONFIGURATIONS: usize = 128;
 const DEEPEST_CONDITIONAL: usize = 128;
 
-pub(crate) fn build(source: &Source, macros: &Macros) -> Result<Outline, Refusal> {
+impl Source {
+    /// `headers` are all the files that this one includes.
+    pub fn outline(&self, headers: &[&Source]) -> Result<Outline, Refusal> {
+        build(self, headers, Purpose::Outline)
+    }
+
+    /// The same in less time, but a Fortran function may lack its body.
+    #[doc(hidden)]
+    pub fn outline_of_regions(&self, headers: &[&Source]) -> Result<Outline, Refusal> {
+        build(self, headers, Purpose::Regions)
+    }
+}
+
+fn build(source: &Source, headers: &[&Source], purpose: Purpose) -> Result<Outline, Refusal> {
     let tree = &source.conditionals;
     if (0..tree.branches.len()).any(|branch| tree.ancestry(branch).nth(DEEPEST_CONDITIONAL).is_some()) {
         return Err(Refusal::TooIntricate);
     }
-    let language = source.dialect().language;
-    let mut planner = Planner::new(tree, Assignment::default());
-    planner.want(Goal { branches: [TOP; 2], model: None, condition: None }, &[]);
-    let sites = match language {
-        Language::Fortran(form) => fortran::sites(source, form, macros),
-        Language::C | Language::Cpp => c::sites(source, macros),
-    };
-    for (offset, model, name) in sites {
-        let alternatives = name.map(|name| macros.alternatives(name)).unwrap_or_default();
-        for condition in alternatives.into_iter().map(|it| Some(it.to_owned())).chain([None]) {
-            planner.want(Goal { branches: [tree.branch_at(offset), TOP], model, condition }, &[]);
-        }
-    }
-
+    let surroundings = Surroundings { headers: headers.to_vec(), ..Surroundings::default() };
+    let mut readings = Readings::with_purpose(source, &surroundings, purpose);
     let mut merged = Merger::default();
-    let mut done: Vec<Configuration> = Vec::new();
-    while let Some(configuration) = planner.next() {
-        if done.len() == MOST_CONFIGURATIONS {
-            return Err(Refusal::TooIntricate);
-        }
-        let pass = match language {
-            Language::Fortran(form) => fortran::pass(source, form, macros, &configuration)?,
-            Language::C | Language::Cpp => c::pass(source, macros, &configuration)?,
-        };
-        done.push(configuration);
-        for found in &pass.found {
+    while let Some(reading) = readings.next() {
+        let survey = survey(source, &readings, reading);
+        for found in &survey.found {
             let own = tree.branch_at(found.directive.span.start);
             for other in branches_that_may_move_the_end(tree, found) {
-                let (model, condition) = (Some(found.directive.model), found.condition.clone());
-                planner.want(Goal { branches: [own, other], model, condition }, &done);
+                readings.want([own, other], found.directive.model, found.condition.clone());
             }
         }
-        merged.add(pass);
+        merged.add(survey);
     }
-    Ok(merged.finish(tree))
+    readings.refusal().map_or_else(|| Ok(merged.finish(tree)), Err)
+}
+
+fn survey(source: &Source, readings: &Readings, Reading { programs, layout }: Reading) -> Survey {
+    let found = match &layout {
+        Layout::Fortran(rows) => fortran::regions(source.text(), rows, &programs),
+        Layout::C(code) => {
+            let mut found = c::regions(source.text(), code, &programs);
+            macro_bodies::look_inside(readings, code, &mut found);
+            found
+        }
+    };
+    Survey {
+        found,
+        functions: programs.first().map(|it| functions::of(source.text(), &layout, it)).unwrap_or_default(),
+        device_names: programs
+            .iter()
+            .flat_map(|it| it.device_procedures().map(|name| (it.model, name)))
+            .collect(),
+    }
 }
 
 fn branches_that_may_move_the_end(tree: &Conditionals, found: &Found) -> impl Iterator<Item = BranchId> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::agreement::{agree, distinct};
-use crate::pass::{Found, Pass, Shape};
+use super::sighting::{Found, Shape, Survey};
 use crate::preprocessor::Conditionals;
 use crate::{Function, Model, Obstacle, Outline, Region};
 
@@ -27,14 +27,14 @@ pub(super) struct Merger {
 }
 
 impl Merger {
-    pub(super) fn add(&mut self, mut pass: Pass) {
-        pass.functions.sort_by_key(|function| function.span.start);
-        let mut functions = pass.functions.iter().peekable();
+    pub(super) fn add(&mut self, mut survey: Survey) {
+        survey.functions.sort_by_key(|function| function.span.start);
+        let mut functions = survey.functions.iter().peekable();
         let mut open_functions: Vec<&Function> = Vec::new();
         // Each with the offset and the index at which it ends.
         let mut open: [Vec<(Key, (usize, usize))>; 2] = Default::default();
         let mut previous = (usize::MAX, 0);
-        for (index, found) in pass.found.into_iter().enumerate() {
+        for (index, found) in survey.found.into_iter().enumerate() {
             let Found { directive, condition, opening, limit, holds_at_most, shape, in_concurrent_loop } =
                 found;
             let start = directive.span.start;
@@ -75,12 +75,12 @@ impl Merger {
             }
             seen.shapes.push(shape);
         }
-        for function in pass.functions {
+        for function in survey.functions {
             let known = self.functions.entry(function.span.start).or_insert_with(|| function.clone());
             known.is_pure |= function.is_pure;
             known.body = known.body.take().zip(function.body).filter(|(a, b)| a == b).map(|(body, _)| body);
         }
-        self.device_names.extend(pass.device_names);
+        self.device_names.extend(survey.device_names);
     }
 
     pub(super) fn finish(mut self, tree: &Conditionals) -> Outline {

@@ -1,12 +1,18 @@
 //! A file's directives and functions, as they are in all its configurations.
 
 mod agreement;
+mod c;
+mod directive;
 mod explore;
+mod fortran;
+mod functions;
+mod macro_bodies;
 mod merge;
+mod sighting;
 
-pub(crate) use explore::build;
+pub use directive::{Clause, Directive, split_arguments};
 
-use crate::{Directive, Model, Span};
+use crate::{Model, Span};
 
 #[derive(Debug, Default)]
 #[non_exhaustive]

@@ -1,4 +1,4 @@
-//! Expands the macros that hide directives or statements. All others are left as they are.
+//! The macros of a file and its headers, and their expansion.
 
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -137,6 +137,11 @@ impl<'a> Macros<'a> {
         self.by_name.get(name).is_some_and(|all| all.iter().any(|it| it.definition.makes_statement()))
     }
 
+    /// Whether any macro means one thing in one build, and another in another.
+    pub(crate) fn has_alternatives(&self) -> bool {
+        self.by_name.values().flatten().any(|visible| visible.condition.is_some())
+    }
+
     pub(crate) fn any_makes_directive(&self) -> bool {
         !self.directive_makers.is_empty()
     }
@@ -155,6 +160,39 @@ impl<'a> Macros<'a> {
     }
 }
 
+/// Which macros to expand in code.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Expansion {
+    All,
+    /// Only those that hide directives or statements. Timers need this, because they copy text from clauses, which
+    /// must then mean the same in every build.
+    Structural,
+}
+
+/// The macros of a file, in one configuration.
+#[derive(Clone, Copy)]
+pub(crate) struct Preprocessor<'a> {
+    pub(crate) macros: &'a Macros<'a>,
+    pub(crate) configuration: &'a Configuration<'a>,
+    pub(crate) expansion: Expansion,
+}
+
+impl<'a> Preprocessor<'a> {
+    pub(crate) fn expands(&self, name: &[u8]) -> bool {
+        match self.expansion {
+            Expansion::All => self.macros.is_known(name),
+            Expansion::Structural => {
+                self.macros.may_make_directive(name) || self.macros.may_make_statement(name)
+            }
+        }
+    }
+
+    pub(crate) fn at(&self, offset: usize) -> Expander<'a> {
+        let Preprocessor { macros, configuration, .. } = *self;
+        Expander { macros, configuration, offset, conditions: RefCell::default(), budget: Cell::new(1 << 16) }
+    }
+}
+
 /// Expands text as one configuration would at one place.
 pub(crate) struct Expander<'a> {
     macros: &'a Macros<'a>,
@@ -166,14 +204,6 @@ pub(crate) struct Expander<'a> {
 }
 
 impl<'a> Expander<'a> {
-    pub(crate) fn new(
-        macros: &'a Macros<'a>,
-        configuration: &'a Configuration<'a>,
-        offset: usize,
-    ) -> Expander<'a> {
-        Expander { macros, configuration, offset, conditions: RefCell::default(), budget: Cell::new(1 << 16) }
-    }
-
     /// The `#if` expression under which the directives expanded so far come out as they did.
     pub(crate) fn condition(&self) -> Option<String> {
         let conditions = self.conditions.borrow();

@@ -8,7 +8,7 @@ mod macros;
 pub(crate) use condition::Assignment;
 pub(crate) use conditionals::{BranchId, Conditionals, TOP};
 pub(crate) use configurations::{Configuration, Goal, Planner};
-pub(crate) use macros::{Definition, Expander, Macros};
+pub(crate) use macros::{Definition, Expander, Expansion, Macros, Preprocessor};
 
 use crate::{Span, leading_word, lossy};
 

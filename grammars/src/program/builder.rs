@@ -3,9 +3,15 @@
 use rustc_hash::FxHashMap;
 
 use super::readings::Context;
-use super::token::{DirectiveTokens, Token};
-use super::{Function, FunctionKind, Name, Program, Statement, Storage, Symbol, SymbolId, SymbolKind, Type};
+use super::{
+    Function, FunctionKind, Generic, Heading, Name, Program, Statement, Storage, Symbol, SymbolId,
+    SymbolKind, Type,
+};
+use crate::text::{DirectiveText, Word};
 use crate::{Language, Model, Span};
+
+/// Nesting beyond this is not understood, which bounds the recursion of lowering and of every walk.
+const DEEPEST: usize = 100;
 
 /// Fortran's implicit type for each first letter.
 pub(super) type ImplicitTypes = [Option<Type>; 26];
@@ -13,13 +19,15 @@ pub(super) type ImplicitTypes = [Option<Type>; 26];
 pub(super) struct Builder<'a> {
     pub(super) context: &'a Context<'a>,
     pub(super) language: Language,
-    pub(super) directives: &'a [DirectiveTokens],
+    pub(super) directives: &'a [DirectiveText],
     pub(super) symbols: Vec<Symbol>,
     pub(super) functions: Vec<Function>,
     /// The function being read.
     pub(super) owner: usize,
-    pub(super) depth: usize,
+    depth: usize,
     pub(super) is_in_directive: bool,
+    pub(super) generics: Vec<Generic>,
+    pub(super) block_hazards: Vec<usize>,
     mentions: Vec<(SymbolId, Span)>,
     scopes: Vec<Scope>,
     modules: FxHashMap<Name, Scope>,
@@ -43,7 +51,7 @@ pub(super) struct Scope {
 }
 
 impl<'a> Builder<'a> {
-    pub(super) fn new(context: &'a Context, language: Language, directives: &'a [DirectiveTokens]) -> Self {
+    pub(super) fn new(context: &'a Context, language: Language, directives: &'a [DirectiveText]) -> Self {
         let by_letter = |letter| Some(if (8..14).contains(&letter) { Type::Integer } else { Type::Real });
         let implicit = if language.is_fortran() { std::array::from_fn(by_letter) } else { [None; 26] };
         Builder {
@@ -55,15 +63,61 @@ impl<'a> Builder<'a> {
             owner: 0,
             depth: 0,
             is_in_directive: false,
+            generics: Vec::new(),
+            block_hazards: Vec::new(),
             mentions: Vec::new(),
             scopes: vec![Scope { implicit, is_function: true, ..Scope::default() }],
             modules: FxHashMap::default(),
         }
     }
 
-    pub(super) fn finish(self, model: Model, foreign: Vec<Span>) -> Program {
-        let Builder { language, symbols, functions, mentions, .. } = self;
-        Program { model, language, symbols, functions, foreign, mentions, orphans: Vec::new() }
+    pub(super) fn finish(self, model: Model) -> Program {
+        let Builder {
+            language, symbols, functions, mentions, generics, mut block_hazards, directives, ..
+        } = self;
+        let foreign =
+            directives.iter().filter(|it| it.model != model).map(|it| it.sentinel.clone()).collect();
+        block_hazards.sort_unstable();
+        Program {
+            model,
+            language,
+            symbols,
+            functions,
+            foreign,
+            orphans: Vec::new(),
+            generics,
+            block_hazards,
+            mentions,
+        }
+    }
+
+    /// Goes one level deeper, if the limit allows. [`Builder::ascend`] must follow if it does.
+    pub(super) fn descend(&mut self) -> bool {
+        self.depth < DEEPEST && {
+            self.depth += 1;
+            true
+        }
+    }
+
+    pub(super) fn ascend(&mut self) {
+        self.depth -= 1;
+    }
+
+    /// Runs `lower` one level deeper, if the limit allows.
+    pub(super) fn deeper<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        let result = self.descend().then(|| lower(self))?;
+        self.ascend();
+        Some(result)
+    }
+
+    /// Notes a variable that may have only an implicit type, which a BLOCK around its use would make local.
+    pub(super) fn note_implicit_use(&mut self, id: SymbolId, offset: usize) {
+        if self.language.is_fortran()
+            && !self.symbols[id.index()].is_declared
+            && self.scope().implicit != [None; 26]
+        {
+            self.block_hazards.push(offset);
+        }
     }
 
     pub(super) fn scope(&mut self) -> &mut Scope {
@@ -105,6 +159,7 @@ impl<'a> Builder<'a> {
             is_host: false,
             is_interface: false,
             sees_hidden: false,
+            heading: Heading::default(),
         });
         std::mem::replace(&mut self.owner, self.functions.len() - 1)
     }
@@ -154,12 +209,13 @@ impl<'a> Builder<'a> {
     }
 
     /// The symbol of this name in the innermost scope, which is new unless Fortran declares it piece by piece.
-    pub(super) fn declare(&mut self, word: &Token, kind: SymbolKind) -> SymbolId {
+    pub(super) fn declare(&mut self, word: &Word, kind: SymbolKind) -> SymbolId {
         let owner = self.owner;
         let known = self.scope().names.get(&word.text).copied();
         let known = known.filter(|id| self.language.is_fortran() && self.symbols[id.index()].owner == owner);
         let id = known.unwrap_or_else(|| self.add(self.scopes.len() - 1, word));
         let symbol = self.symbol(id);
+        symbol.is_declared = true;
         if matches!(symbol.kind, SymbolKind::Unseen | SymbolKind::Variable) {
             symbol.kind = kind;
         }
@@ -167,7 +223,14 @@ impl<'a> Builder<'a> {
     }
 
     /// What a name in an expression stands for. One that nothing declares gets a symbol too.
-    pub(super) fn resolve(&mut self, word: &Token) -> SymbolId {
+    pub(super) fn resolve(&mut self, word: &Word) -> SymbolId {
+        // Only the arguments of a directive keep their capitals.
+        if self.is_in_directive
+            && self.language.is_fortran()
+            && word.text.bytes().any(|it| it.is_ascii_uppercase())
+        {
+            return self.resolve(&Word { text: word.text.to_ascii_lowercase(), ..word.clone() });
+        }
         let id = self.lookup(&word.text).unwrap_or_else(|| {
             let hides = self.scope().hides || self.context.may_declare(word);
             let id = self.add(self.scopes.iter().rposition(|scope| scope.is_function).unwrap_or(0), word);
@@ -185,7 +248,7 @@ impl<'a> Builder<'a> {
         id
     }
 
-    fn add(&mut self, depth: usize, word: &Token) -> SymbolId {
+    fn add(&mut self, depth: usize, word: &Word) -> SymbolId {
         let id = SymbolId::new(self.symbols.len());
         let scope = &mut self.scopes[depth];
         let letter = word.text.bytes().next().map_or(usize::MAX, |it| usize::from(it.wrapping_sub(b'a')));

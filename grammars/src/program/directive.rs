@@ -2,7 +2,7 @@
 
 use super::{Expr, ExprKind, Name, SymbolId};
 use crate::tables::{ClauseSpec, Leaf, name_of};
-use crate::{Association, Class, Model, Span};
+use crate::{Association, Class, Language, Model, Span};
 
 #[derive(Debug)]
 #[non_exhaustive]
@@ -26,6 +26,9 @@ pub struct Directive {
     pub cut_off_by: Option<Span>,
     /// Whether it comes from a macro, `_Pragma` or an attribute, so that its parts have no places of their own.
     pub is_expanded: bool,
+    pub(crate) language: Language,
+    /// Its place among the directives of both models in its reading.
+    pub(crate) index: usize,
 }
 
 #[derive(Debug)]
@@ -61,6 +64,8 @@ pub struct Arguments {
     pub is_balanced: bool,
     /// A colon that the clause has no use for.
     pub extra_colon: Option<Span>,
+    /// What is between the brackets, joined and without comments.
+    pub(crate) text: Name,
 }
 
 #[derive(Debug)]
@@ -69,6 +74,8 @@ pub struct Item {
     pub span: Span,
     /// Its first token, which is empty if it has none.
     pub word: Name,
+    /// Its last word outside brackets, such as the `f` of `space::f`.
+    pub(crate) last_word: Name,
     /// The word before its colon, as in `gang(num: 4)`.
     pub label: Option<(Name, Span)>,
     /// `None` for a keyword, and for text that is not looked into.
@@ -166,6 +173,11 @@ impl Directive {
 }
 
 impl Clause {
+    /// Its name as it is written, but in lower case for Fortran.
+    pub(crate) fn spelling(&self) -> &str {
+        self.spec.map_or(&self.name, |spec| spec.name)
+    }
+
     pub fn items(&self) -> &[Item] {
         self.arguments.as_ref().map_or(&[], |arguments| &arguments.items)
     }

@@ -1,21 +1,22 @@
 //! Reads the name of a directive, and finds the one that was meant when it is misspelt.
 
-use super::token::{Kind, Token};
-use crate::directive::{read_leaves, strip_name};
 use crate::tables::{Leaf, clauses_of, is_whole};
-use crate::{Language, Model};
+use crate::{Form, Language, Model, is_word_byte, leading_word, lossy};
+
+/// No name has more words.
+const MOST_WORDS: usize = 10;
 
 #[derive(Default)]
 pub(super) struct ReadName {
     pub(super) leaves: Vec<&'static Leaf>,
     pub(super) is_end: bool,
-    /// How many bytes of the tokens' text it takes.
+    /// How many bytes of the text it takes, blanks aside.
     pub(super) length: usize,
     pub(super) is_misspelt: bool,
     pub(super) has_underscores: bool,
 }
 
-/// The candidate that `word` is most likely a slip for.
+/// The candidate that `word` is most likely a typo for.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = word.to_ascii_lowercase();
     let scored = candidates.into_iter().map(|it| (strsim::osa_distance(&word, &it.to_ascii_lowercase()), it));
@@ -30,12 +31,17 @@ fn tolerance(name: &str) -> usize {
     }
 }
 
-pub(super) fn read(model: Model, language: Language, tokens: &[Token]) -> ReadName {
-    let words: Vec<&str> =
-        tokens.iter().take(10).take_while(|it| it.kind == Kind::Word).map(|it| it.text.as_str()).collect();
+/// `text` is what follows the sentinel.
+pub(super) fn read(model: Model, language: Language, text: &[u8]) -> ReadName {
+    let length = text.iter().take_while(|&&byte| is_word_byte(byte) || byte.is_ascii_whitespace()).count();
+    let has_brackets = text.get(length) == Some(&b'(');
+    let written = lossy(&text[..length]);
+    let written = if language.is_fortran() { written.to_ascii_lowercase() } else { written };
+    let is_word = |word: &&str| !word.starts_with(|first: char| first.is_ascii_digit());
+    let words: Vec<&str> = written.split_ascii_whitespace().take(MOST_WORDS).take_while(is_word).collect();
     let text = words.join(" ");
     let after_end = strip_name(text.as_bytes(), "end", language);
-    let (leaves, rest) = read_leaves(model, after_end.unwrap_or(text.as_bytes()), language, true);
+    let (leaves, rest) = read_leaves(model, after_end.unwrap_or(text.as_bytes()), language);
     let taken = &text[..text.len() - rest.len()];
     let underscores = |text: &str| text.matches('_').count();
     let has_underscores = underscores(taken) > leaves.iter().map(|leaf| underscores(leaf.name)).sum();
@@ -51,7 +57,6 @@ pub(super) fn read(model: Model, language: Language, tokens: &[Token]) -> ReadNa
         return found;
     }
     // A word with brackets after it is a clause, unless nothing else could be the name.
-    let has_brackets = tokens.get(words.len()).is_some_and(|token| token.text == "(");
     let bare = &words[..words.len() - usize::from(has_brackets && is_valid)];
     let unknown_length = length.max(words.first().map_or(0, |word| word.len()));
     match correct(model, language, bare, if is_valid { length } else { 0 }) {
@@ -80,7 +85,7 @@ fn correct(model: Model, language: Language, words: &[&str], longer_than: usize)
         for (chain, name) in chains.iter().zip(&names).filter(|_| length > longer_than) {
             for (is_end, name) in [(false, name.clone()), (true, format!("end{name}"))] {
                 let distance = strsim::osa_distance(&written, &name);
-                // The slip must be small beside the part of the name that is in doubt.
+                // The typo must be small beside the part of the name that is in doubt.
                 let doubtful = name.get(longer_than..).unwrap_or_default();
                 let score = name.len() as isize - 2 * distance as isize;
                 if !doubtful.is_empty()
@@ -101,4 +106,52 @@ fn correct(model: Model, language: Language, words: &[&str], longer_than: usize)
         }
     }
     best.map(|(_, name)| name)
+}
+
+/// Reads the longest chain of leaves that ends with a word. In fixed form it may end inside one.
+fn read_leaves(model: Model, text: &[u8], language: Language) -> (Vec<&'static Leaf>, &[u8]) {
+    let mut chain: Vec<&'static Leaf> = Vec::new();
+    let mut rest = text;
+    let mut best = (Vec::new(), text);
+    while let Some((leaf, after)) = model
+        .leaves()
+        .iter()
+        .filter(|leaf| {
+            rest.trim_ascii_start().first().map(u8::to_ascii_lowercase) == leaf.name.bytes().next()
+        })
+        .filter(|leaf| {
+            chain.last().is_none_or(|last| {
+                last.combines_with.contains(&leaf.name) || last.newly_combines_with.contains(leaf.name)
+            })
+        })
+        .filter_map(|leaf| Some((leaf, strip_name(rest, leaf.name, language)?)))
+        .min_by_key(|(_, after)| after.len())
+    {
+        chain.push(leaf);
+        rest = after;
+        if leading_word(rest).is_empty() || matches!(language, Language::Fortran(Form::Fixed { .. })) {
+            best = (chain.clone(), rest);
+        }
+    }
+    best
+}
+
+/// Fortran ignores case, and may leave out the blanks in a name. OpenMP 6.0 may spell them as underscores.
+fn strip_name<'a>(text: &'a [u8], name: &str, language: Language) -> Option<&'a [u8]> {
+    let mut rest = text.trim_ascii_start();
+    for wanted in name.bytes() {
+        if wanted == b' ' {
+            rest = rest.strip_prefix(b"_").unwrap_or(rest).trim_ascii_start();
+            continue;
+        }
+        if matches!(language, Language::Fortran(Form::Fixed { .. })) {
+            rest = rest.trim_ascii_start();
+        }
+        let (&found, after) = rest.split_first()?;
+        if wanted != if language.is_fortran() { found.to_ascii_lowercase() } else { found } {
+            return None;
+        }
+        rest = after;
+    }
+    (language.is_fortran() || !rest.first().copied().is_some_and(is_word_byte)).then_some(rest)
 }

@@ -1,45 +1,82 @@
-//! Parses a directive's tokens by the forms in the tables. It always yields a directive.
+//! Lowers the tree of our directive grammar, by the forms in the tables. It always yields a directive.
 
 use super::builder::Builder;
-use super::token::{DirectiveTokens, Kind, Token, pair_brackets, span_of, split, top_level};
-use super::{Arguments, Clause, Directive, Expr, ExprKind, Item, Misspelling, Name, directive_name};
+use super::{Arguments, Clause, Directive, Expr, Item, Misspelling, Name, directive_name};
+use crate::syntax::{Grammar, Mask, Node, Trees};
 use crate::tables::{Items, Layout, Presence, Takes, clauses_of};
-use crate::{Form, Language, Model, Span};
+use crate::text::{DirectiveText, Placed, Word};
+use crate::{Form, Language, Model, Span, is_word_byte};
+
+struct Lowering<'a, 'b> {
+    language: Language,
+    trees: &'a Trees,
+    /// The scopes that give names their meaning. Without them, arguments have no expressions.
+    builder: Option<&'a mut Builder<'b>>,
+}
 
 impl Builder<'_> {
-    pub(super) fn directive(&mut self, raw: &DirectiveTokens) -> Directive {
+    /// `resolves` says whether the arguments are wanted as expressions.
+    pub(super) fn directive(&mut self, index: usize, resolves: bool) -> Directive {
+        let (language, trees, raw) = (self.language, &self.context.trees, &self.directives[index]);
         self.is_in_directive = true;
-        let mut directive = self.directive_of(raw, &raw.tokens);
-        let has_unknown_word = |it: &Directive| {
-            it.misspelling.is_some() || it.clauses.iter().any(|clause| clause.spec.is_none())
-        };
-        if matches!(self.language, Language::Fortran(Form::Fixed { .. })) && has_unknown_word(&directive) {
-            let squeezed = self.directive_of(raw, &without_blanks(raw.model, self.language, &raw.tokens));
-            if !has_unknown_word(&squeezed) {
-                directive = squeezed;
-            }
-        }
+        let directive = Lowering { language, trees, builder: resolves.then_some(self) }.directive(raw);
         self.is_in_directive = false;
         if directive.is("threadprivate") || directive.is("groupprivate") {
             for (id, _) in directive.arguments.iter().flat_map(|it| &it.items).flat_map(Item::variables) {
                 self.symbol(id).is_thread_private = true;
             }
         }
-        directive
+        Directive { index, ..directive }
+    }
+}
+
+impl Directive {
+    /// Parses what follows a sentinel, outside any file. Its spans mean nothing.
+    pub(crate) fn parse(model: Model, text: &[u8], language: Language) -> Directive {
+        let (sentinel, whole, text) = (0..0, 0..0, Placed::loose(text));
+        let raw = DirectiveText {
+            model,
+            text,
+            sentinel,
+            whole,
+            is_expanded: true,
+            cut_off_by: None,
+            condition: None,
+        };
+        Lowering { language, trees: &Trees::default(), builder: None }.directive(&raw)
+    }
+}
+
+impl Lowering<'_, '_> {
+    fn directive(&mut self, raw: &DirectiveText) -> Directive {
+        let directive = self.lower(raw, &raw.text, false);
+        let has_unknown_word = |it: &Directive| {
+            it.misspelling.is_some() || it.clauses.iter().any(|clause| clause.spec.is_none())
+        };
+        if !matches!(self.language, Language::Fortran(Form::Fixed { .. })) || !has_unknown_word(&directive) {
+            return directive;
+        }
+        // Blanks mean nothing in fixed form, so they may be anywhere or nowhere.
+        let mut squeezed = raw.text.clone();
+        squeezed.respace(0, &[]);
+        Some(self.lower(raw, &squeezed, true)).filter(|it| !has_unknown_word(it)).unwrap_or(directive)
     }
 
-    fn directive_of(&mut self, raw: &DirectiveTokens, tokens: &[Token]) -> Directive {
-        let name = directive_name::read(raw.model, self.language, tokens);
-        let (name_tokens, rest) = cut(tokens, name.length);
-        let name_span = span_of(&name_tokens).or(span_of(&rest)).unwrap_or(raw.start.clone());
+    fn lower(&mut self, raw: &DirectiveText, text: &Placed, is_squeezed: bool) -> Directive {
+        let name = directive_name::read(raw.model, self.language, &text.bytes);
+        let mut marks = (0..text.len()).filter(|&at| !text.bytes[at].is_ascii_whitespace());
+        let name_end = name.length.checked_sub(1).and_then(|last| marks.nth(last)).map_or(0, |at| at + 1);
+        let words: Vec<Word> = text.words_in(0..name_end).map(|range| self.word(text, &range)).collect();
+        let first = text.len() - text.bytes.trim_ascii_start().len();
+        let name_range = first..if words.is_empty() { text.bytes.trim_ascii_end().len() } else { name_end };
         let misspelling = name.is_misspelt.then(|| Misspelling {
-            written: name_tokens.iter().map(|it| it.text.as_str()).collect::<Vec<_>>().join(" "),
-            may_be_macro: name_tokens.iter().any(|it| self.context.may_be_macro(it, !name.leaves.is_empty())),
+            written: words.iter().map(|it| it.text.as_str()).collect::<Vec<_>>().join(" "),
+            may_be_macro: words.iter().any(|word| self.may_be_macro(word, !name.leaves.is_empty())),
         });
         let mut directive = Directive {
             model: raw.model,
-            span: raw.start.start..tokens.last().map_or(0, |it| it.span.end).max(raw.start.end),
-            name_span,
+            span: raw.span(),
+            name_span: if name_range.is_empty() { raw.sentinel.clone() } else { text.span(&name_range) },
             leaves: name.leaves,
             misspelling,
             is_end: name.is_end,
@@ -48,36 +85,57 @@ impl Builder<'_> {
             clauses: Vec::new(),
             stray: None,
             cut_off_by: raw.cut_off_by.clone(),
-            is_expanded: raw.is_expanded || name_tokens.iter().any(|token| token.is_expanded),
+            is_expanded: raw.is_expanded || words.iter().any(|word| word.is_expanded),
+            language: self.language,
+            index: 0,
         };
-        let Some(leaf) = directive.leaves.last() else { return directive };
-        let mut at = 0;
-        directive.arguments = self.arguments(&rest, &mut at, leaf.takes, false);
-        while let Some(token) = rest.get(at) {
-            at += 1;
-            match token.kind {
-                Kind::Word => {
-                    let clause = self.clause(&directive, token, &rest, &mut at);
-                    directive.clauses.push(clause);
-                }
-                _ if token.text == "," => {}
-                _ => {
-                    directive.stray.get_or_insert(token.span.clone());
-                    at += token.reach as usize;
-                }
+        let has_clauses = !text.bytes[name_end..].trim_ascii().is_empty();
+        let Some(leaf) = directive.leaves.last().filter(|_| has_clauses) else { return directive };
+        let masks = if is_squeezed { clause_breaks(raw.model, text, name_end) } else { Vec::new() };
+        let tree = self.trees.recovering(Grammar::Directive, text, name_end..text.len(), masks);
+        let mut nodes = tree.iter().flat_map(|tree| tree.root().children()).peekable();
+        let own = nodes.next_if(|node| node.kind() == "arguments");
+        directive.arguments = own.map(|node| self.arguments(node, leaf.takes, false));
+        for node in nodes.filter(|node| node.bytes() != b",") {
+            match node.field("name") {
+                Some(name) => directive.clauses.push(self.clause(&directive, name, node)),
+                None => _ = directive.stray.get_or_insert_with(|| first_token(node).span),
             }
         }
         directive
     }
 
-    fn clause(&mut self, directive: &Directive, word: &Token, tokens: &[Token], at: &mut usize) -> Clause {
+    fn word(&self, text: &Placed, range: &Span) -> Word {
+        self.in_usual_case(text.word(range))
+    }
+
+    fn in_usual_case(&self, mut word: Word) -> Word {
+        if self.language.is_fortran() {
+            word.text.make_ascii_lowercase();
+        }
+        word
+    }
+
+    fn may_be_macro(&self, word: &Word, is_near_keyword: bool) -> bool {
+        self.builder.as_ref().is_some_and(|builder| builder.context.may_be_macro(word, is_near_keyword))
+    }
+
+    fn clause(&mut self, directive: &Directive, name: Node, clause: Node) -> Clause {
+        let word = self.in_usual_case(name.word());
         let spec = directive.model.clause(&word.text, &directive.leaves);
+        let brackets = clause.field("arguments");
         // Since OpenMP 6.0 any clause, and not only `if`, may name the part of the construct that it is for.
-        let starts_with_leaf = matches!(tokens.get(*at + 1..*at + 3), Some([leaf, colon]) if colon.text == ":" && directive.has(&leaf.text));
+        let starts_with_leaf = || {
+            let mut tokens = brackets.into_iter().flat_map(Node::children);
+            let pair = tokens.next().zip(tokens.next());
+            pair.is_some_and(|(leaf, colon)| {
+                colon.bytes() == b":" && directive.has(&self.in_usual_case(leaf.word()).text)
+            })
+        };
+        let takes_any_modifier = spec.is_none_or(|spec| spec.takes.modifiers.since("*").is_some());
         let names_leaf = directive.model == Model::OpenMp
-            && (word.text == "if"
-                || starts_with_leaf && spec.is_some_and(|it| it.takes.modifiers.since("*").is_none()));
-        let arguments = self.arguments(tokens, at, spec.map_or(Takes::FREE, |spec| spec.takes), names_leaf);
+            && (word.text == "if" || !takes_any_modifier && starts_with_leaf());
+        let takes = spec.map_or(Takes::FREE, |spec| spec.takes);
         let is_near_known = || {
             directive_name::nearest(&word.text, clauses_of(&directive.leaves).map(|it| it.0)).is_some()
                 || directive.model.other().clause(&word.text, &[]).is_some()
@@ -85,59 +143,41 @@ impl Builder<'_> {
         Clause {
             name: spec.and_then(|spec| spec.stands_for).map_or(word.text.clone(), Name::const_new),
             spec,
-            name_span: word.span.clone(),
-            span: word.span.start..arguments.as_ref().map_or(0, |it| it.span.end).max(word.span.end),
-            arguments,
+            span: clause.span(),
+            arguments: brackets.map(|node| self.arguments(node, takes, names_leaf)),
             is_expanded: word.is_expanded,
-            may_be_macro: spec.is_none() && self.context.may_be_macro(word, is_near_known()),
+            may_be_macro: spec.is_none()
+                && self.builder.is_some()
+                && self.may_be_macro(&word, is_near_known()),
+            name_span: word.span,
         }
     }
 
-    /// Reads the brackets at `at`, if there are any. `names_leaf` admits a directive's name as a modifier.
-    fn arguments(
-        &mut self,
-        tokens: &[Token],
-        at: &mut usize,
-        takes: Takes,
-        names_leaf: bool,
-    ) -> Option<Arguments> {
-        let open = tokens.get(*at).filter(|token| token.text == "(")?;
-        let close = if open.reach > 0 { *at + open.reach as usize } else { tokens.len() };
-        let inside = &tokens[*at + 1..close];
-        let span = span_of(&tokens[*at..tokens.len().min(close + 1)])?;
-        *at = close + 1;
-        let is_loose = |at: usize| {
-            matches!(inside[at].text.as_str(), ")" | "]" | "}")
-                && !inside[..at].iter().enumerate().any(|(from, it)| from + it.reach as usize == at)
-                || inside[at].opens() && inside[at].reach == 0
-        };
-        let has_brackets = inside.len() < 2000 && inside.iter().any(|it| it.opens() || it.text == "]");
-        let is_balanced = open.reach > 0 && !(has_brackets && (0..inside.len()).any(is_loose));
-        let mut arguments = Arguments { span, is_balanced, ..Arguments::default() };
-        if !is_balanced || inside.is_empty() {
-            return Some(arguments);
+    /// `names_leaf` admits a directive's name as a modifier.
+    fn arguments(&mut self, brackets: Node, takes: Takes, names_leaf: bool) -> Arguments {
+        let is_balanced = is_closed(brackets) && brackets.descendants().all(is_closed);
+        let inside = &brackets.bytes()[1..];
+        let text = Name::from_utf8_lossy(inside.strip_suffix(b")").unwrap_or(inside).trim_ascii());
+        let mut arguments = Arguments { span: brackets.span(), is_balanced, text, ..Arguments::default() };
+        let tokens = tokens_in(brackets);
+        if !is_balanced || tokens.is_empty() {
+            return arguments;
         }
-        let place = open.span.clone();
+        let opener = first_token(brackets).span;
         if takes.items == Items::Free || takes.presence == Presence::Never {
-            arguments.items = split(inside, ",").map(|item| self.item(item, &place, false)).collect();
+            arguments.items = between_commas(&tokens).map(|item| self.item(item, &opener, false)).collect();
         } else if takes.layout == Layout::Labels {
-            arguments.items = self.labelled_items(inside, takes, &place);
+            arguments.items = self.labelled_items(&tokens, takes, &opener);
         } else {
-            self.modified_items(inside, takes, names_leaf, &mut arguments);
+            self.modified_items(&tokens, takes, names_leaf, &mut arguments);
         }
-        Some(arguments)
+        arguments
     }
 
-    fn modified_items(
-        &mut self,
-        inside: &[Token],
-        takes: Takes,
-        names_leaf: bool,
-        arguments: &mut Arguments,
-    ) {
+    fn modified_items(&mut self, inside: &[Node], takes: Takes, names_leaf: bool, arguments: &mut Arguments) {
         let colons = colons(inside);
         let takes_colon = names_leaf || !takes.modifiers.is_empty();
-        arguments.extra_colon = colons.get(usize::from(takes_colon)).map(|&at| inside[at].span.clone());
+        arguments.extra_colon = colons.get(usize::from(takes_colon)).map(|&at| inside[at].span());
         let (modifiers, items) = match colons.first().filter(|_| takes_colon) {
             Some(&at) if takes.layout == Layout::After && !names_leaf => {
                 (Some(&inside[at + 1..]), &inside[..at])
@@ -146,132 +186,131 @@ impl Builder<'_> {
             None => (None, inside),
         };
         let place = arguments.span.clone();
-        for part in modifiers.into_iter().flat_map(|all| split(all, ",")) {
-            // Commas between keywords are optional.
-            let are_keywords = !names_leaf && !takes.modifiers.contains("*") && !part.is_empty();
-            let starts: Vec<usize> = top_level(part)
-                .filter(|&at| at == 0 || are_keywords && part[at].kind == Kind::Word)
-                .collect();
-            for (index, &start) in starts.iter().enumerate() {
-                let tokens = &part[start..starts.get(index + 1).copied().unwrap_or(part.len())];
+        // Commas between keywords are optional.
+        let are_keywords = !names_leaf && !takes.modifiers.contains("*");
+        for part in modifiers.into_iter().flat_map(between_commas) {
+            for tokens in part.chunk_by(|_, next| !are_keywords || next.kind() != "word") {
                 let mut item = self.item(tokens, &place, false);
                 if names_leaf {
-                    item.word = tokens.iter().flat_map(|it| it.text.split('_')).collect();
+                    let words =
+                        tokens.iter().map(|token| self.in_usual_case(token.word()).text.replace('_', ""));
+                    item.word = words.collect();
                 }
                 arguments.modifiers.push(item);
             }
             arguments.modifiers.extend(part.is_empty().then(|| self.item(part, &place, false)));
         }
-        for (index, tokens) in split(items, ",").enumerate() {
+        for (index, tokens) in between_commas(items).enumerate() {
             let is_keyword = index == 0 && matches!(takes.items, Items::Keyword(_));
             arguments.items.push(self.item(tokens, &place, !is_keyword));
         }
     }
 
     /// `wait(devnum: 1 : queues: 2, 3)` and `gang(num: 4, static: *)`.
-    fn labelled_items(&mut self, inside: &[Token], takes: Takes, place: &Span) -> Vec<Item> {
+    fn labelled_items(&mut self, inside: &[Node], takes: Takes, place: &Span) -> Vec<Item> {
         let mut items = Vec::new();
-        for part in split(inside, ",") {
-            let (mut start, mut label) = (0, None);
-            let cuts = colons(part);
-            for &end in cuts.iter().chain([&part.len()]) {
-                match &part[std::mem::replace(&mut start, end + 1)..end] {
-                    [word]
-                        if end < part.len()
-                            && label.is_none()
-                            && (cuts.len() == 1 || takes.modifiers.contains(&word.text)) =>
-                    {
-                        label = Some((word.text.clone(), word.span.clone()));
-                    }
-                    tokens => items.push(Item { label: label.take(), ..self.item(tokens, place, true) }),
+        for part in between_commas(inside) {
+            let (pieces, mut label) = (between_colons(part), None);
+            for (index, tokens) in pieces.iter().enumerate() {
+                let word = (tokens.len() == 1 && index + 1 < pieces.len())
+                    .then(|| self.in_usual_case(tokens[0].word()));
+                match word.filter(|word| {
+                    label.is_none() && (pieces.len() == 2 || takes.modifiers.contains(&word.text))
+                }) {
+                    Some(word) => label = Some((word.text, word.span)),
+                    None => items.push(Item { label: label.take(), ..self.item(tokens, place, true) }),
                 }
             }
         }
         items
     }
 
-    fn item(&mut self, tokens: &[Token], place: &Span, is_expression: bool) -> Item {
-        let span = span_of(tokens).unwrap_or(place.clone());
-        let expr = match tokens {
-            _ if !is_expression => None,
-            [] => None,
-            [open, block, close] if self.language.is_fortran() && open.text == "/" && close.text == "/" => {
-                let member = |id| Expr { kind: ExprKind::Name(id), span: span.clone() };
-                let members: Vec<_> = self.common_members(&block.text).into_iter().map(member).collect();
-                let kind =
-                    if members.is_empty() { ExprKind::Unknown(members) } else { ExprKind::List(members) };
-                Some(Expr { kind, span: span.clone() })
-            }
-            _ => Some(self.cursor(&[]).argument(tokens)),
-        };
+    fn item(&mut self, tokens: &[Node], place: &Span, is_expression: bool) -> Item {
+        let word = tokens.first().map(|&token| self.in_usual_case(first_token(token)));
+        let range =
+            tokens.first().zip(tokens.last()).map(|(first, last)| (first.text(), first.start()..last.end()));
+        let builder = self.builder.as_mut().filter(|_| is_expression && !tokens.is_empty());
+        let expr: Option<Expr> = builder.map(|builder| builder.list_item(tokens));
         Item {
-            span,
-            word: tokens.first().map(|token| token.text.clone()).unwrap_or_default(),
+            span: range.as_ref().map_or(place.clone(), |(text, range)| text.span(range)),
+            last_word: tokens
+                .iter()
+                .rfind(|it| it.kind() == "word")
+                .map(|it| self.in_usual_case(it.word()).text)
+                .unwrap_or_default(),
             label: None,
             expr,
-            tokens: tokens.len(),
-            is_expanded: tokens.iter().any(|token| token.is_expanded),
-            may_be_macro: tokens.first().is_some_and(|word| self.context.may_be_macro(word, true)),
+            tokens: tokens.iter().map(|token| 1 + token.descendants().count()).sum(),
+            is_expanded: range.is_some_and(|(text, mut range)| {
+                range.any(|at| text.bytes[at] != b' ' && text.is_expanded(at))
+            }),
+            may_be_macro: word.as_ref().is_some_and(|word| self.may_be_macro(word, true)),
+            word: word.map(|word| word.text).unwrap_or_default(),
         }
     }
 }
 
-/// The colons outside brackets that belong to no `?`.
-fn colons(tokens: &[Token]) -> Vec<usize> {
-    let mut questions = 0usize;
-    let is_free = |&at: &usize| {
-        questions += usize::from(tokens[at].text == "?");
-        tokens[at].text == ":" && questions.checked_sub(1).map(|fewer| questions = fewer).is_none()
+/// The token itself, or the opening bracket of a group.
+fn first_token(node: Node) -> Word {
+    let is_group = matches!(node.kind(), "arguments" | "subscript" | "braces");
+    if is_group { node.text().word(&(node.start()..node.start() + 1)) } else { node.word() }
+}
+
+/// Whether a group ends with its own kind of bracket. A token is closed too.
+fn is_closed(node: Node) -> bool {
+    let closer: &[u8] = match node.kind() {
+        "arguments" => b")",
+        "subscript" => b"]",
+        "braces" => b"}",
+        _ => return true,
     };
-    top_level(tokens).filter(is_free).collect()
+    node.child("closer").is_some_and(|found| found.bytes() == closer)
 }
 
-/// Splits tokens after so many bytes of their text, which in fixed form may be inside a word.
-fn cut(tokens: &[Token], mut length: usize) -> (Vec<Token>, Vec<Token>) {
-    let (mut before, mut after) = (Vec::new(), Vec::with_capacity(tokens.len()));
-    for token in tokens {
-        if length == 0 {
-            after.push(token.clone());
-        } else if length >= token.text.len() {
-            length -= token.text.len();
-            before.push(token.clone());
-        } else {
-            let middle = (token.span.start + length).min(token.span.end);
-            let (head, tail) = token.text.split_at(std::mem::take(&mut length));
-            before.push(Token { text: head.into(), span: token.span.start..middle, ..token.clone() });
-            after.push(Token { text: tail.into(), span: middle..token.span.end, ..token.clone() });
-        }
-    }
-    (before, after)
+/// What is between the brackets of a group.
+pub(super) fn tokens_in(group: Node) -> Vec<Node> {
+    group.children().filter(|token| token.kind() != "closer").collect()
 }
 
-/// The tokens as fixed form reads them: words that only blanks part are joined, and then cut into clause names.
-fn without_blanks(model: Model, language: Language, tokens: &[Token]) -> Vec<Token> {
-    let mut joined: Vec<Token> = Vec::new();
-    for token in tokens {
-        match joined.last_mut() {
-            Some(last) if last.kind == Kind::Word && matches!(token.kind, Kind::Word | Kind::Number) => {
-                last.text.push_str(&token.text);
-                last.span.end = token.span.end;
-            }
-            _ => joined.push(Token { reach: 0, ..token.clone() }),
+fn between_commas<'s, 'a>(tokens: &'s [Node<'a>]) -> impl Iterator<Item = &'s [Node<'a>]> {
+    tokens.split(|token| token.bytes() == b",")
+}
+
+/// The colons that belong to no `?`.
+fn colons(tokens: &[Node]) -> Vec<usize> {
+    let (mut colons, mut open_questions) = (Vec::new(), 0);
+    for (at, token) in tokens.iter().enumerate() {
+        match token.bytes() {
+            b"?" => open_questions += 1,
+            b":" if open_questions > 0 => open_questions -= 1,
+            b":" => colons.push(at),
+            _ => {}
         }
     }
-    pair_brackets(&mut joined);
-    let (mut output, rest) = cut(&joined, directive_name::read(model, language, &joined).length);
-    for at in top_level(&rest) {
-        let mut group = rest[at..=at + rest[at].reach as usize].to_vec();
-        while let [word] = &group[..]
-            && let Some(length) = (model.clauses().iter().map(|row| row.name))
-                .filter(|name| word.text.starts_with(name))
-                .map(str::len)
-                .max()
-        {
-            let (clause, others) = cut(&group, length);
-            output.extend(clause);
-            group = others;
-        }
-        output.extend(group);
+    colons
+}
+
+pub(super) fn between_colons<'s, 'a>(tokens: &'s [Node<'a>]) -> Vec<&'s [Node<'a>]> {
+    let ends = colons(tokens).into_iter().chain([tokens.len()]);
+    ends.scan(0, |start, end| Some(&tokens[std::mem::replace(start, end + 1)..end])).collect()
+}
+
+/// The blanks that part clause names which run into each other, as in `NOWAITPRIVATE(I)`.
+fn clause_breaks(model: Model, text: &Placed, mut at: usize) -> Vec<Mask> {
+    let (lower, mut masks) = (text.bytes.to_ascii_lowercase(), Vec::new());
+    while let Some(&byte) = lower.get(at) {
+        let known = model
+            .clauses()
+            .iter()
+            .map(|row| row.name)
+            .filter(|name| lower[at..].starts_with(name.as_bytes()));
+        at += match known.map(str::len).max() {
+            Some(length) => length,
+            None if byte == b'(' => 1 + crate::fortran::roles::closing_bracket(&lower[at + 1..]),
+            None if is_word_byte(byte) => break,
+            None => 1,
+        };
+        masks.push(Mask::insertion(at, " "));
     }
-    output
+    masks
 }

@@ -1,26 +1,28 @@
 //! One reading of a file as symbols, statements and expressions, in the same terms for all three languages.
 //!
-//! The parsers work on tokens after macro expansion, and need no header or module. What they do not understand
+//! It is lowered from tree-sitter's trees, and needs no header or module. What the grammars do not understand
 //! becomes an `Unknown` that lists the variables in it, so that a rule can tell when to say nothing.
 
 mod builder;
-mod c;
-mod cursor;
+pub(crate) mod c;
+mod device;
 mod directive;
 mod directive_name;
 mod directive_parser;
 mod expression;
-mod expression_parser;
+mod expression_lowering;
 mod fortran;
 mod readings;
 mod slips;
 mod statement;
 mod symbol;
-mod token;
 
+#[doc(hidden)]
+pub use device::DeviceDeclaration;
 pub use directive::{Arguments, Clause, Directive, Item, Misspelling};
 pub use directive_name::nearest;
 pub use expression::{Expr, ExprKind, Operator};
+pub(crate) use readings::{Context, Layout, Purpose};
 pub use readings::{Reading, Readings, Surroundings};
 pub use slips::{Slip, SlipKind};
 pub use statement::{Arm, Construct, Header, Jump, Loop, Statement, StatementKind};
@@ -43,7 +45,17 @@ pub struct Program {
     pub foreign: Vec<Span>,
     /// Fortran continuation lines that continue nothing of their own model.
     pub orphans: Vec<Orphan>,
+    pub(crate) generics: Vec<Generic>,
+    /// The offsets, in order, of what gfortran would read differently inside a BLOCK construct.
+    pub(crate) block_hazards: Vec<usize>,
     mentions: Vec<(SymbolId, Span)>,
+}
+
+/// A Fortran interface block that has a name.
+#[derive(Debug)]
+pub(crate) struct Generic {
+    pub(crate) name: Name,
+    pub(crate) span: Span,
 }
 
 #[derive(Debug)]
@@ -62,6 +74,21 @@ pub struct Function {
     pub is_interface: bool,
     /// Whether a module, a header or an include may declare things for it.
     pub sees_hidden: bool,
+    pub(crate) heading: Heading,
+}
+
+/// What timers need to know of a function.
+#[derive(Debug, Default)]
+pub(crate) struct Heading {
+    /// With its classes and namespaces in C++. It is empty for what cannot be called.
+    pub(crate) full_name: String,
+    /// The identifiers whose mention may mean a call of it.
+    pub(crate) called_as: Vec<String>,
+    pub(crate) is_pure: bool,
+    pub(crate) is_recursive: bool,
+    /// In C, the offset after its opening brace. In Fortran, the row of its CONTAINS or END, if all its statements
+    /// have been read.
+    pub(crate) edge: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -92,6 +119,14 @@ impl std::ops::Index<SymbolId> for Program {
 }
 
 impl Program {
+    /// Visits every statement with its function, outer ones first.
+    #[doc(hidden)]
+    pub fn visit<'a>(&'a self, visitor: &mut impl FnMut(&'a Function, &'a Statement)) {
+        for function in &self.functions {
+            function.body.iter().for_each(|outer| outer.visit(&mut |statement| visitor(function, statement)));
+        }
+    }
+
     /// The value of an integer expression that the compiler knows.
     pub fn constant(&self, expr: &Expr) -> Option<i64> {
         expr.constant(&self.symbols)

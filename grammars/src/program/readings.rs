@@ -1,14 +1,22 @@
 //! Reads a file in enough choices of `#if` branches to see every directive, and in more when a finding is in doubt.
 
-use bstr::ByteSlice;
+use std::sync::OnceLock;
 
-use super::token::{Kind, Token};
-use super::{Program, c, fortran};
-use crate::preprocessor::{Assignment, Configuration, Goal, Macros, Planner, TOP};
-use crate::{Include, Language, Model, Source, is_word_byte};
+use bstr::ByteSlice;
+use rustc_hash::FxHashSet;
+
+use super::{Directive, Name, Program, c, fortran};
+use crate::c::{Code, names};
+use crate::fortran::Rows;
+use crate::preprocessor::{
+    Assignment, BranchId, Configuration, Expansion, Goal, Macros, Planner, Preprocessor, TOP,
+};
+use crate::syntax::Trees;
+use crate::text::Word;
+use crate::{Association, Include, Language, Model, Refusal, Source, is_word_byte, words};
 
 /// Real files need fewer than ten. The limit keeps time linear in the size of the file.
-const MOST_READINGS: usize = 48;
+const MOST_READINGS: usize = 128;
 
 /// Past this many `#if` branches, only those of a finding's own function are tried against it.
 const FEW_BRANCHES: usize = 64;
@@ -25,10 +33,30 @@ pub struct Surroundings<'a> {
     pub is_included: bool,
 }
 
-pub(super) struct Context<'a> {
-    pub(super) source: &'a Source,
+/// What a file is read for, which says how much of it must be parsed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Findings,
+    /// Every region, and the body of every function.
+    Outline,
+    /// Every region, and where each function lies.
+    Regions,
+}
+
+/// The text that a reading was lowered from.
+pub(crate) enum Layout {
+    C(Code),
+    Fortran(Rows),
+}
+
+pub(crate) struct Context<'a> {
+    pub(crate) source: &'a Source,
+    pub(super) purpose: Purpose,
     pub(super) macros: Macros<'a>,
+    pub(super) trees: Trees,
     headers: Vec<&'a Source>,
+    /// Every word in the headers, once it is needed.
+    header_words: OnceLock<FxHashSet<Name>>,
     /// Whether text that may define any macro or declare any name comes into the file unread.
     pub(super) is_open: bool,
     pub(super) is_included: bool,
@@ -36,7 +64,7 @@ pub(super) struct Context<'a> {
 }
 
 pub struct Readings<'a> {
-    context: Context<'a>,
+    pub(crate) context: Context<'a>,
     planner: Planner<'a>,
     done: Vec<Configuration<'a>>,
 }
@@ -45,35 +73,48 @@ pub struct Readings<'a> {
 pub struct Reading {
     /// One for each model that the file uses.
     pub programs: Vec<Program>,
+    pub(crate) layout: Layout,
 }
 
 impl<'a> Readings<'a> {
     pub fn new(source: &'a Source, surroundings: &Surroundings<'a>) -> Readings<'a> {
+        Readings::with_purpose(source, surroundings, Purpose::Findings)
+    }
+
+    pub(crate) fn with_purpose(
+        source: &'a Source,
+        surroundings: &Surroundings<'a>,
+        purpose: Purpose,
+    ) -> Readings<'a> {
+        let is_for_findings = purpose == Purpose::Findings;
         let is_unknown =
-            |include: &&Include| !include.is_fortran_line && !c::is_standard_header(&include.name);
+            |include: &&Include| !include.is_fortran_line && !names::is_standard_header(&include.name);
         let context = Context {
             source,
+            purpose,
+            trees: Trees::default(),
+            header_words: OnceLock::new(),
             macros: Macros::new(source, &surroundings.headers),
             headers: surroundings.headers.clone(),
             is_open: surroundings.is_included
                 || surroundings.missing.iter().any(is_unknown)
                 || surroundings.headers.iter().chain([&source]).any(|file| file.has_computed_includes()),
             is_included: surroundings.is_included,
-            headers_have_directives: surroundings
-                .headers
-                .iter()
-                .any(|header| header.may_hold_directives(&[])),
+            headers_have_directives: is_for_findings
+                && surroundings.headers.iter().any(|header| header.may_hold_directives(&[])),
         };
         let tree = &source.conditionals;
-        let mut planner = Planner::new(tree, context.settled_tests());
+        // An instrumented copy may be built with any flags, so for timers no test is settled.
+        let settled = if is_for_findings { context.settled_tests() } else { Assignment::default() };
+        let mut planner = Planner::new(tree, settled);
         planner.want(Goal { branches: [TOP; 2], model: None, condition: None }, &[]);
         let sites = match source.dialect().language {
-            _ if tree.branches.len() == 1 && !context.macros.any_makes_directive() => Vec::new(),
+            _ if tree.branches.len() == 1 && !context.macros.has_alternatives() => Vec::new(),
             Language::Fortran(form) => crate::fortran::sites(source, form, &context.macros),
             Language::C | Language::Cpp => crate::c::sites(source, &context.macros),
         };
         for (offset, model, name) in sites {
-            let name = name.filter(|name| context.macros.may_make_directive(name));
+            let name = name.filter(|name| !is_for_findings || context.macros.may_make_directive(name));
             let alternatives = name.map(|name| context.macros.alternatives(name)).unwrap_or_default();
             for condition in alternatives.into_iter().map(|it| Some(it.to_owned())).chain([None]) {
                 planner.want(Goal { branches: [tree.branch_at(offset), TOP], model, condition }, &[]);
@@ -92,10 +133,27 @@ impl<'a> Readings<'a> {
             if tree.branches.len() <= FEW_BRANCHES
                 || function.is_some_and(|it| it.span.contains(&branch.span.start))
             {
-                self.planner
-                    .want(Goal { branches: [own, other], model: Some(model), condition: None }, &self.done);
+                self.want([own, other], model, None);
             }
         }
+    }
+
+    /// Asks for a reading that takes both branches, obeys the model, and satisfies an `#if` expression.
+    pub(crate) fn want(&mut self, branches: [BranchId; 2], model: Model, condition: Option<String>) {
+        self.planner.want(Goal { branches, model: Some(model), condition }, &self.done);
+    }
+
+    /// The macros as the latest reading had them.
+    pub(crate) fn preprocessor(&self) -> Option<Preprocessor<'_>> {
+        let expansion =
+            if self.context.purpose == Purpose::Findings { Expansion::All } else { Expansion::Structural };
+        Some(Preprocessor { macros: &self.context.macros, configuration: self.done.last()?, expansion })
+    }
+
+    /// Why the readings so far do not show all of the file.
+    pub(crate) fn refusal(&mut self) -> Option<Refusal> {
+        let is_cut_short = self.done.len() == MOST_READINGS && self.planner.next().is_some();
+        self.context.trees.refusal().or(is_cut_short.then_some(Refusal::TooIntricate))
     }
 
     /// Whether the reading with this number has the text at `offset`, and obeys the model.
@@ -109,16 +167,44 @@ impl Iterator for Readings<'_> {
 
     fn next(&mut self) -> Option<Reading> {
         let configuration = (self.done.len() < MOST_READINGS).then(|| self.planner.next())??;
-        let programs = match self.context.source.dialect().language {
-            Language::Fortran(form) => fortran::read(&self.context, form, &configuration),
-            Language::C | Language::Cpp => c::read(&self.context, &configuration),
-        };
         self.done.push(configuration);
-        Some(Reading { programs })
+        let (context, preprocessor) = (&self.context, self.preprocessor()?);
+        let text = context.source.text();
+        Some(match context.source.dialect().language {
+            language @ Language::Fortran(form) => {
+                let rows = Rows::join(text, form, preprocessor);
+                Reading { programs: fortran::lower(context, language, &rows), layout: Layout::Fortran(rows) }
+            }
+            Language::C | Language::Cpp => {
+                let code = Code::of_file(text, preprocessor);
+                Reading { programs: c::lower(context, text, &code, false), layout: Layout::C(code) }
+            }
+        })
     }
 }
 
 impl Context<'_> {
+    /// The models to make a program for, given those of the directives. Timers want the functions of any file.
+    pub(super) fn models(&self, of_directives: impl Iterator<Item = Model>) -> Vec<Model> {
+        let used: std::collections::BTreeSet<Model> = of_directives.collect();
+        if used.is_empty() && self.purpose != Purpose::Findings {
+            vec![Model::OpenMp]
+        } else {
+            Vec::from_iter(used)
+        }
+    }
+
+    /// What a directive governs. Findings guess at a misspelt name, and say nothing about what a `metadirective`
+    /// governs. Timers do the opposite.
+    pub(super) fn association(&self, directive: &Directive) -> Association {
+        match self.purpose {
+            Purpose::Findings => directive.association(),
+            _ if directive.misspelling.is_some() => Association::Declaration,
+            _ if directive.is("metadirective") => crate::Directive::of(directive, 0..0).association(),
+            _ => directive.association(),
+        }
+    }
+
     /// The `#if` tests that the file's own macros and the build's flags decide.
     fn settled_tests(&self) -> Assignment {
         let mut settled = Assignment::default();
@@ -134,23 +220,24 @@ impl Context<'_> {
     }
 
     /// Whether something outside the file may declare a name.
-    pub(super) fn may_declare(&self, word: &Token) -> bool {
-        let name = word.text.as_bytes();
-        let has_word = |header: &&Source| {
-            let text = header.text();
-            let is_edge = |at: usize| !text.get(at).copied().is_some_and(is_word_byte);
-            text.find_iter(name).any(|at| is_edge(at.wrapping_sub(1)) && is_edge(at + name.len()))
+    pub(super) fn may_declare(&self, word: &Word) -> bool {
+        let header_words = || {
+            self.header_words.get_or_init(|| {
+                self.headers.iter().flat_map(|it| words(it.text())).map(Name::from_utf8_lossy).collect()
+            })
         };
         ["omp_", "acc_", "c_", "_"].iter().any(|prefix| word.text.starts_with(prefix))
             || self.may_be_macro(word, false)
             || !self.source.dialect().language.is_fortran()
-                && (c::is_standard_variable(&word.text) || self.headers.iter().any(has_word))
+                && (names::is_standard_variable(&word.text) || header_words().contains(&word.text))
     }
 
     /// Whether a word may be a macro that was not seen. A near miss of a keyword is less likely to be one.
-    pub(super) fn may_be_macro(&self, word: &Token, is_near_keyword: bool) -> bool {
+    pub(super) fn may_be_macro(&self, word: &Word, is_near_keyword: bool) -> bool {
         let dialect = self.source.dialect();
-        if !dialect.preprocessed || word.kind != Kind::Word {
+        let is_name =
+            word.text.bytes().next().is_some_and(|first| is_word_byte(first) && !first.is_ascii_digit());
+        if !dialect.preprocessed || !is_name {
             return false;
         }
         let spelling =

@@ -2,10 +2,10 @@
 
 use bstr::ByteSlice;
 
-use crate::directive::{read_leaves, strip_name};
+use super::Directive;
 use crate::fortran::lines::{Line, Lines, without_comment};
 use crate::preprocessor::{Command, Goal, Planner, TOP};
-use crate::tables::{clauses_of, is_whole};
+use crate::tables::clauses_of;
 use crate::{Form, Language, Model, Source, Span, leading_word};
 
 #[derive(Debug)]
@@ -156,22 +156,11 @@ fn is_cut(kept: &[u8], lost: &[u8], model: Model) -> bool {
         || !kept.contains(&b'!') && lost.find_byteset(b"(),").is_some()
 }
 
+/// Whether the text is a known name with nothing but that directive's clauses after it.
 fn reads_as_directive(model: Model, text: &[u8], language: Language) -> bool {
-    let after_end = strip_name(text, "end", language);
-    let (leaves, mut rest) = read_leaves(model, after_end.unwrap_or(text), language, false);
-    if leaves.is_empty() || !is_whole(&leaves) {
-        return false;
-    }
-    loop {
-        rest = rest.trim_start_with(|it| it == ',' || it.is_whitespace());
-        let word = leading_word(rest);
-        let name = crate::lossy(word).to_ascii_lowercase();
-        let name = model.clause(&name, &leaves).map(|row| row.stands_for.unwrap_or(row.name));
-        rest = match rest {
-            [] => return true,
-            [b'(', inside @ ..] => &inside[crate::fortran::classify::closing_bracket(inside)..],
-            _ if clauses_of(&leaves).any(|(clause, ..)| Some(clause) == name) => &rest[word.len()..],
-            _ => return false,
-        };
-    }
+    let directive = Directive::parse(model, text, language);
+    let is_allowed = |name: &str| clauses_of(&directive.leaves).any(|(clause, ..)| clause == name);
+    directive.misspelling.is_none()
+        && directive.stray.is_none()
+        && directive.clauses.iter().all(|it| is_allowed(&it.name))
 }

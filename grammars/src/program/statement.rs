@@ -1,7 +1,7 @@
 //! Statements, with directives among them.
 
 use super::{Directive, Expr, Name, SymbolId};
-use crate::Span;
+use crate::{Obstacle, Span};
 
 #[derive(Debug)]
 pub struct Statement {
@@ -120,6 +120,17 @@ pub struct Construct {
     pub unclosed_at: Option<Span>,
     /// What it is the whole body of in C, as in `if`, when it has no braces around it.
     pub sole_body_of: Option<&'static str>,
+    /// In C, where its code ends in the preprocessed text.
+    pub(crate) reach: usize,
+    /// Why it is not certain where it starts or ends.
+    pub(crate) doubt: Option<Obstacle>,
+}
+
+impl Construct {
+    pub(super) fn new(directive: Directive) -> Construct {
+        let (body, end, unclosed_at, sole_body_of, reach, doubt) = Default::default();
+        Construct { directive, body, end, unclosed_at, sole_body_of, reach, doubt }
+    }
 }
 
 impl Statement {
@@ -134,6 +145,29 @@ impl Statement {
             _ => (None, &[]),
         };
         body.into_iter().chain(arms.iter().map(|arm| arm.body.as_slice()))
+    }
+
+    pub(super) fn bodies_mut(&mut self) -> impl Iterator<Item = &mut Vec<Statement>> {
+        use StatementKind::*;
+        let (body, arms): (Option<&mut Vec<Statement>>, &mut [Arm]) = match &mut self.kind {
+            Block(_, body) | Switch(_, body) | Hidden(body) => (Some(body), &mut []),
+            Loop(it) => (Some(&mut it.body), &mut []),
+            Construct(it) => (Some(&mut it.body), &mut []),
+            If(_, arms) => (None, arms),
+            _ => (None, &mut []),
+        };
+        body.into_iter().chain(arms.iter_mut().map(|arm| &mut arm.body))
+    }
+
+    pub(super) fn of(expr: Expr) -> Statement {
+        Statement { span: expr.span.clone(), kind: StatementKind::Expression(expr) }
+    }
+
+    /// Visits it and every statement inside it, outer ones first.
+    #[doc(hidden)]
+    pub fn visit<'a>(&'a self, visitor: &mut impl FnMut(&'a Statement)) {
+        visitor(self);
+        self.bodies().flatten().for_each(|inner| inner.visit(visitor));
     }
 
     /// Whether it, or a statement anywhere inside it, passes `test`.

@@ -46,6 +46,10 @@ pub struct Symbol {
     /// Whether anything but a directive mentions it.
     pub is_used: bool,
     pub common_block: Option<Name>,
+    /// Whether a statement declares it, as opposed to its first use.
+    pub(crate) is_declared: bool,
+    /// Whether only a call shows that it is a procedure, as after `real f` with no EXTERNAL.
+    pub(crate) is_procedure_by_use: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

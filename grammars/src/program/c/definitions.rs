@@ -1,211 +1,294 @@
 //! What holds statements or other declarations: files, namespaces, classes, functions and lambdas.
 
+use super::Lowering;
 use super::declarations::Declarator;
-use super::names::starts_statement;
-use crate::Language;
-use crate::program::builder::Builder;
-use crate::program::cursor::Cursor;
-use crate::program::token::{Kind, Token, split, top_level};
-use crate::program::{FunctionKind, Name, Statement, SymbolKind, Type};
-use crate::{Association, Class};
+use super::expressions::plain_name;
+use crate::c::name_before_parameters;
+use crate::program::{FunctionKind, Heading, Name, Statement, StatementKind, SymbolKind, Type};
+use crate::syntax::Node;
+use crate::{Association, Class, Language, Span, lossy, words};
 
-impl Cursor<'_, '_, '_> {
-    /// The contents of a file, a namespace or a class.
-    pub(super) fn definitions(&mut self) -> Vec<Statement> {
-        let mut output = Vec::new();
-        if !self.builder.descend() {
-            return output;
-        }
-        while let Some(kind) = self.kind(0) {
-            let start = self.at;
-            match (kind, self.peek(0)) {
-                (Kind::Directive(index), _) => self.directive_among_definitions(index, &mut output),
-                (Kind::Include | Kind::Text, _) | (_, ";" | "}") => self.at += 1,
-                (_, "extern") if self.kind(1) == Some(Kind::Text) => self.at += 2,
-                (_, "public" | "private" | "protected") if self.peek(1) == ":" => self.at += 2,
-                (_, "namespace") => {
-                    self.at += 1;
-                    self.qualified_name();
+/// A full name has at most this many parts, which keeps deeply nested lambdas linear.
+const LONGEST_PATH: usize = 8;
+
+impl Lowering<'_> {
+    /// The contents of a file, a namespace or a class, with the markers before `end`.
+    pub(super) fn definitions(&mut self, holder: Option<Node>, end: usize, output: &mut Vec<Statement>) {
+        if self.builder.descend() {
+            for node in holder.into_iter().flat_map(Node::children) {
+                if !self.directives_among_definitions(Some(node), node.start(), output)
+                    && self.definition(node, output)
+                {
+                    self.loose_statement(node);
                 }
-                (_, "template") => {
-                    self.at += 1;
-                    self.skip_template_arguments();
-                }
-                (_, "{") => match self.group("{") {
-                    Some(inside)
-                        if inside.iter().any(|it| matches!(it.kind, Kind::Directive(_)))
-                            && self.follows_bracket(start) =>
-                    {
-                        self.builder.fragment(&[], inside);
-                    }
-                    Some(inside) => output.extend(self.builder.cursor(inside).definitions()),
-                    None => self.at += 1,
-                },
-                (_, "using") => self.alias(),
-                (_, word) if starts_statement(word) => self.loose_statement(),
-                _ => {
-                    if !self.declaration(&mut output) {
-                        while !self.is_done()
-                            && !matches!(self.peek(0), ";" | "{")
-                            && !matches!(self.kind(0), Some(Kind::Directive(_)))
-                        {
-                            self.group("(").map(drop).or_else(|| self.take().map(drop));
-                        }
-                    }
-                }
+                self.misplaced_before(node.end());
             }
-            self.at = self.at.max(start + 1);
+            self.builder.ascend();
         }
-        self.builder.ascend();
-        output
+        self.directives_among_definitions(None, end, output);
     }
 
-    /// Whether the brace at `at` starts the body of something that was not understood, such as `TEST(a, b)`.
-    fn follows_bracket(&self, at: usize) -> bool {
-        at.checked_sub(1).is_some_and(|before| matches!(self.tokens[before].text.as_str(), ")" | ";"))
-    }
-
-    fn directive_among_definitions(&mut self, index: u32, output: &mut Vec<Statement>) {
-        let directives = self.builder.directives;
-        let directive = self.builder.directive(&directives[index as usize]);
-        let is_declarative =
-            directive.association() == Association::Declaration || directive.class() == Some(Class::Variant);
-        if is_declarative { self.statement(output) } else { self.loose_statement() }
-    }
-
-    /// A statement outside any function, as in a file that is included into one.
-    fn loose_statement(&mut self) {
-        let start = self.at;
-        let outer = self.builder.open_function(
-            Name::default(),
-            FunctionKind::Fragment,
-            self.tokens[start].span.start,
-        );
-        self.builder.scope().hides = true;
-        self.builder.function().is_broken = true;
-        let mut body = Vec::new();
-        self.statement(&mut body);
-        let end = self.span_from(start).end;
-        self.builder.close_function(outer, body, end);
-    }
-
-    /// `using T = double;`, or any other `using`.
-    pub(super) fn alias(&mut self) {
-        let end = self.statement_end();
-        if let [_, name, equals, target @ ..] = &self.tokens[self.at..end.max(self.at)]
-            && equals.text == "="
-        {
-            let mut cursor = self.builder.cursor(target);
-            let specifiers = cursor.specifiers(&mut Vec::new());
-            let mut declarator = cursor.declarator(specifiers);
-            declarator.name = Some(name.clone());
-            if let Some(id) = cursor.add_symbol(specifiers, &declarator, false) {
-                self.builder.symbol(id).kind = SymbolKind::Type;
+    /// Returns whether one of the directives before `start` has taken the node as its statement.
+    fn directives_among_definitions(
+        &mut self,
+        node: Option<Node>,
+        start: usize,
+        output: &mut Vec<Statement>,
+    ) -> bool {
+        while let Some(marker) = self.marker_before(start) {
+            let Some(index) = marker.directive else {
+                self.next_marker += 1;
+                continue;
+            };
+            let directive = self.take_directive(index);
+            let is_declarative = directive.association() == Association::Declaration
+                || directive.class() == Some(Class::Variant);
+            let span = directive.span.start..node.map_or(0, |it| it.span().end).max(directive.span.end);
+            let has_taken = match is_declarative {
+                true => self.construct(directive, marker, node, start, output),
+                false => self.loose(span, |it, body| it.construct(directive, marker, node, start, body)),
+            };
+            if has_taken {
+                return true;
             }
-        }
-        self.at = end.max(self.at + 1);
-    }
-
-    /// `struct`, `class`, `union` or `enum`, with its body if it has one.
-    pub(super) fn record(&mut self, output: &mut Vec<Statement>) -> Type {
-        let is_enum = self.take().is_some_and(|keyword| keyword.text == "enum");
-        self.eat("class");
-        let name = self.qualified_name();
-        self.skip_template_arguments();
-        self.eat("final");
-        if self.peek(0) == ":" {
-            while !self.is_done() && !matches!(self.peek(0), "{" | ";") {
-                self.at += 1;
-            }
-        }
-        let element = if is_enum { Type::Integer } else { Type::Record };
-        let start = self.at;
-        let Some(inside) = self.group("{") else { return element };
-        if let Some(name) = name.filter(|_| self.builder.language == Language::Cpp) {
-            let id = self.builder.declare(&name, SymbolKind::Type);
-            self.builder.symbol(id).element = element;
-        }
-        if is_enum {
-            for name in split(inside, ",").filter_map(<[Token]>::first) {
-                self.builder.declare(name, SymbolKind::Constant(None));
-            }
-        } else if self.builder.language == Language::Cpp {
-            let span = self.span_from(start);
-            self.builder.open_scope(span.start);
-            // Members may be declared further down, or in a base class.
-            self.builder.scope().hides = true;
-            self.builder.scope().is_class = true;
-            let members = self.builder.cursor(inside).definitions();
-            self.builder.close_scope(span.end);
-            output.extend(members);
-        }
-        element
-    }
-
-    /// After a parameter list, goes to the brace that opens a body, if one follows.
-    pub(super) fn skip_to_function_body(&mut self) -> bool {
-        let rest = self.rest();
-        let mut has_initializers = false;
-        for at in top_level(rest).take(200) {
-            let after_name = at > 0 && (rest[at - 1].kind == Kind::Word || rest[at - 1].text == ">");
-            match rest[at].text.as_str() {
-                "{" if !(has_initializers && after_name) => {
-                    self.at += at;
-                    return rest[at].reach > 0;
-                }
-                ":" => has_initializers = true,
-                ";" | "=" | "}" => break,
-                "," if !has_initializers => break,
-                word if starts_statement(word) || matches!(rest[at].kind, Kind::Directive(_)) => break,
-                _ => {}
-            }
-        }
-        while matches!(self.peek(0), "const" | "noexcept" | "override" | "final") {
-            self.at += 1;
         }
         false
     }
 
-    pub(super) fn function_definition(&mut self, start: usize, declarator: &Declarator) {
-        let name = declarator.name.as_ref().map(|name| name.text.clone()).unwrap_or_default();
-        let is_member = name.contains("::");
-        let kind = if name == "main" { FunctionKind::Main } else { FunctionKind::Procedure };
-        let outer = self.builder.open_function(name, kind, self.tokens[start].span.start);
-        self.builder.scope().hides |= is_member;
-        self.parameters(declarator.brackets.unwrap_or_default());
-        let inside = self.group("{").unwrap_or_default();
-        let body = self.builder.cursor(inside).statements();
-        let end = self.span_from(start).end;
+    /// Lowers a declaration or a definition of any kind. Returns whether the node is something else.
+    pub(super) fn definition(&mut self, node: Node, output: &mut Vec<Statement>) -> bool {
+        match node.kind() {
+            "function_definition" => self.function_definition(node, output),
+            "declaration" | "field_declaration" | "type_definition" => self.declaration(node, output),
+            "struct_specifier" | "union_specifier" | "class_specifier" | "enum_specifier" => {
+                _ = self.record(node, output)
+            }
+            "alias_declaration" => _ = self.alias(node),
+            "namespace_definition" => {
+                self.named(node.field("name"), |it| it.definitions(node.field("body"), node.end(), output))
+            }
+            "linkage_specification"
+            | "declaration_list"
+            | "template_declaration"
+            | "friend_declaration"
+            | "ERROR" => self.definitions(Some(node), node.end(), output),
+            "using_declaration" | "static_assert_declaration" | "namespace_alias_definition" => {}
+            _ => return true,
+        }
+        false
+    }
+
+    fn named(&mut self, name: Option<Node>, lower: impl FnOnce(&mut Self)) {
+        let depth = self.path.len();
+        self.path.extend(name.map(spelling));
+        lower(self);
+        self.path.truncate(depth);
+    }
+
+    /// `struct`, `class`, `union` or `enum`, with its body if it has one.
+    pub(super) fn record(&mut self, node: Node, output: &mut Vec<Statement>) -> Type {
+        let (is_enum, is_cpp) = (node.kind() == "enum_specifier", self.builder.language == Language::Cpp);
+        let element = if is_enum { Type::Integer } else { Type::Record };
+        let Some(body) = node.field("body") else { return element };
+        if let Some(name) = node.field("name").filter(|_| is_cpp) {
+            let id = self.builder.declare(&plain_name(name), SymbolKind::Type);
+            self.builder.symbol(id).element = element;
+        }
+        if is_enum {
+            for name in body.children().filter_map(|enumerator| enumerator.field("name")) {
+                self.builder.declare(&name.word(), SymbolKind::Constant(None));
+            }
+        } else if is_cpp {
+            self.scoped(body.span(), |it| {
+                // Members may be declared further down, or in a base class.
+                it.builder.scope().hides = true;
+                it.builder.scope().is_class = true;
+                it.named(node.field("name"), |it| it.definitions(Some(body), body.end(), output));
+            });
+        }
+        element
+    }
+
+    fn function_definition(&mut self, node: Node, output: &mut Vec<Statement>) {
+        let specifiers = self.specifiers(node, output);
+        let declarator = Declarator::of(node.field("declarator"), specifiers);
+        let body = node.field("body").or(node.child("try_statement"));
+        let heading = node.start()..body.map_or(node.end(), Node::start);
+        let Some(name) = declarator.name.filter(|name| !name.is_masked() && !name.is_missing()) else {
+            return body.into_iter().for_each(|body| self.loose_statement(body));
+        };
+        if let Some(symbol) = self.add_symbol(specifiers, &declarator, true) {
+            let kind = StatementKind::Declare { symbol, sizes: Vec::new(), value: None };
+            output.push(Statement { kind, span: self.code.text.span(&heading) });
+        }
+        let Some(body) = body else { return };
+        self.misplaced_before(body.start());
+        let plain = plain_name(name).text;
+        let is_member =
+            plain.contains("::") || self.builder.language == Language::Cpp && node.field("type").is_none();
+        let kind = if plain == "main" { FunctionKind::Main } else { FunctionKind::Procedure };
+        let own_name = if name.kind() == "operator_cast" { "operator".to_owned() } else { spelling(name) };
+        let called_as = callable_names(&own_name, self.path.last().map(String::as_str));
+        let outer = self.builder.open_function(plain, kind, node.span().start);
+        self.builder.scope().hides |= is_member || node.children().any(|part| part.kind() == "ERROR");
+        let old_style = node.children().filter(|child| child.kind() == "declaration");
+        self.parameters(declarator.brackets.into_iter().flat_map(Node::children).chain(old_style));
+        self.finish_function(outer, (own_name, called_as), heading, node.span().end, |it| {
+            match body.kind() {
+                "compound_statement" => it.block(body),
+                _ => it.statements(std::iter::once(body), body.end()),
+            }
+        });
+    }
+
+    /// Lowers the body of the function that has just been opened, which follows `heading`.
+    fn finish_function(
+        &mut self,
+        outer: usize,
+        (name, called_as): (String, Vec<String>),
+        heading: Span,
+        end: usize,
+        lower_body: impl FnOnce(&mut Self) -> Vec<Statement>,
+    ) {
+        let text = &self.code.text;
+        // The word may be masked, and so come before the node.
+        let start = text.bytes[..heading.start]
+            .iter()
+            .rposition(|byte| b";{}(,=".contains(byte))
+            .map_or(0, |at| at + 1);
+        let is_pure = words(&text.bytes[start..heading.end])
+            .any(|word| matches!(word, b"constexpr" | b"consteval" | b"__device__" | b"__global__"));
+        let has_brace = text.bytes.get(heading.end) == Some(&b'{') && !text.is_expanded(heading.end);
+        self.path.push(name);
+        self.builder.function().heading = Heading {
+            full_name: self.path[self.path.len().saturating_sub(LONGEST_PATH)..].join("::"),
+            called_as,
+            is_pure,
+            is_recursive: true,
+            edge: has_brace.then(|| text.origin(heading.end).end),
+        };
+        let body = lower_body(self);
+        self.path.pop();
         self.builder.close_function(outer, body, end);
     }
-}
 
-impl Builder<'_> {
-    /// Reads the bodies with directives in text that is otherwise passed over, which are those of lambdas.
-    pub(in crate::program) fn functions_among(&mut self, tokens: &[Token]) {
-        let (mut at, mut parameters): (usize, &[Token]) = (0, &[]);
-        while let Some(token) = tokens.get(at) {
-            let inside = tokens.get(at + 1..at + token.reach as usize).unwrap_or_default();
-            if token.text == "{" {
-                if inside.iter().any(|it| matches!(it.kind, Kind::Directive(_))) {
-                    self.fragment(parameters, inside);
+    /// Lowers the lambdas in an expression as functions of their own. `holder` is the variable that it initialises.
+    pub(super) fn lambdas_in(&mut self, node: Node, holder: Option<Node>) {
+        let (mut done, mut calls) = (0, Vec::new());
+        for inner in std::iter::once(node).chain(node.descendants()) {
+            match inner.kind() {
+                "call_expression" => calls.push(inner),
+                "lambda_expression" if inner.start() >= done => {
+                    let is_argument = |call: &&Node| {
+                        call.field("arguments")
+                            .is_some_and(|list| list.children().any(|it| it.start() == inner.start()))
+                    };
+                    let callee = calls.iter().rfind(is_argument).and_then(|call| call.field("function"));
+                    self.lambda(inner, callee.or(holder));
+                    done = inner.end();
                 }
-                at += token.reach as usize;
-            } else if token.text == "(" && at > 0 && tokens[at - 1].text == "]" {
-                parameters = inside;
+                "compound_statement" if inner.start() >= done => {
+                    self.misplaced_before(inner.start());
+                    if self.code.has_directive_in(&inner.range()) {
+                        self.fragment(inner.span(), |it, body| body.extend(it.block(inner)));
+                    }
+                    done = inner.end();
+                }
+                _ => {}
             }
-            at += 1;
         }
     }
 
-    fn fragment(&mut self, parameters: &[Token], inside: &[Token]) {
-        let (Some(first), Some(last)) = (parameters.first().or(inside.first()), inside.last()) else {
-            return;
-        };
-        let outer = self.open_function(Name::default(), FunctionKind::Fragment, first.span.start);
-        self.scope().hides = true;
-        self.cursor(&[]).parameters(parameters);
-        let body = self.cursor(inside).statements();
-        self.close_function(outer, body, last.span.end);
+    /// `holder` is the variable that it initialises, or the function that it is an argument of.
+    fn lambda(&mut self, node: Node, holder: Option<Node>) {
+        let Some(body) = node.field("body") else { return };
+        self.misplaced_before(body.start());
+        let has_directive = self.code.has_directive_in(&body.range());
+        let called_as = holder.map(|it| callable_names(&spelling(it), None)).unwrap_or_default();
+        let outer = self.builder.open_function(Name::default(), FunctionKind::Fragment, node.span().start);
+        self.builder.scope().hides = true;
+        let parameters =
+            node.field("declarator").and_then(|it| it.field("parameters")).filter(|_| has_directive);
+        self.parameters(parameters.into_iter().flat_map(Node::children));
+        self.finish_function(
+            outer,
+            ("lambda".to_owned(), called_as),
+            node.start()..body.start(),
+            node.span().end,
+            |it| {
+                if has_directive { it.block(body) } else { Vec::new() }
+            },
+        );
     }
+
+    /// Lowers the next of the pieces' bodies, which belongs to something that was not understood.
+    pub(super) fn unclaimed_body(&mut self) {
+        let (index, text) = (self.next_body, &self.code.text);
+        let range = &self.pieces.bodies[index].range;
+        self.next_body += 1;
+        let Some(name) = name_before_parameters(&text.bytes, range.start) else {
+            return self.fragment(text.span(range), |it, body| body.extend(it.body(index)));
+        };
+        let own_name = lossy(&text.bytes[name.clone()]);
+        let outer = self.builder.open_function(
+            Name::default(),
+            FunctionKind::Fragment,
+            text.origin(name.start).start,
+        );
+        self.builder.scope().hides = true;
+        let names = (own_name.clone(), vec![own_name]);
+        self.finish_function(outer, names, name.start..range.start, text.span(range).end, |it| {
+            it.body(index)
+        });
+    }
+
+    fn loose_statement(&mut self, node: Node) {
+        let is_statement = node.kind().ends_with("_statement") || node.kind() == "for_range_loop";
+        match self.pieces.body_at(node.start()) {
+            Some(index) if index >= self.next_body => {
+                self.next_body = index;
+                self.unclaimed_body();
+            }
+            _ if is_statement && self.code.has_directive_in(&node.range()) => {
+                self.loose(node.span(), |it, body| it.bare_statement(node, body))
+            }
+            _ => {}
+        }
+    }
+
+    /// Statements outside any function, as in a file that is included into one.
+    pub(super) fn loose<T>(
+        &mut self,
+        span: Span,
+        lower: impl FnOnce(&mut Self, &mut Vec<Statement>) -> T,
+    ) -> T {
+        self.fragment(span, |it, body| {
+            it.builder.function().is_broken = true;
+            lower(it, body)
+        })
+    }
+
+    fn fragment<T>(&mut self, span: Span, lower: impl FnOnce(&mut Self, &mut Vec<Statement>) -> T) -> T {
+        let outer = self.builder.open_function(Name::default(), FunctionKind::Fragment, span.start);
+        self.builder.scope().hides = true;
+        let mut body = Vec::new();
+        let result = lower(self, &mut body);
+        self.builder.close_function(outer, body, span.end);
+        result
+    }
+}
+
+fn spelling(node: Node) -> String {
+    lossy(node.bytes()).split_whitespace().collect()
+}
+
+/// The identifier whose mention may mean a call: the function's own, or for an operator that of its class.
+fn callable_names(name: &str, scope: Option<&str>) -> Vec<String> {
+    let before_operator = name.split_once("operator").filter(|(_, symbol)| !symbol.starts_with(['_', 's']));
+    let plain = before_operator.map_or(name, |(class, _)| class).split('<').next().unwrap_or(name);
+    let last_word = |text: &str| words(text.as_bytes()).last().map(lossy);
+    let after_template = name.rsplit_once(">::").and_then(|(_, member)| last_word(member));
+    // A template's constructors have its name too, so that only its operators need it.
+    let member = after_template.filter(|_| before_operator.is_none());
+    member.or_else(|| last_word(plain)).or_else(|| scope.and_then(last_word)).into_iter().collect()
 }

@@ -1,70 +1,102 @@
-//! Reads C and C++.
+//! Lowers the trees of C and C++, and puts each directive in its place among the statements.
 
-mod braces;
+mod constructs;
 mod declarations;
 mod definitions;
-mod names;
-mod operands;
+mod expressions;
 mod statements;
-mod tokens;
 
-pub(super) use names::{is_standard_header, is_standard_variable};
-use rustc_hash::FxHashSet;
+pub(super) use expressions::member;
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::builder::Builder;
-use super::readings::Context;
-use super::token::{Kind, Token, pair_brackets};
-use super::{FunctionKind, Name, Program, Storage, SymbolKind};
-use crate::preprocessor::Configuration;
-use crate::{Language, Model, words};
+use super::{Context, Expr, FunctionKind, Name, Program, Purpose, Storage, Symbol, SymbolKind};
+use crate::c::{Code, Pieces};
+use crate::syntax::{Grammar, Tree};
+use crate::text::Placed;
+use crate::{Language, Model, Span, words};
 
-pub(super) fn read(context: &Context, configuration: &Configuration) -> Vec<Program> {
-    let (all, directives) = tokens::read(context, configuration);
-    let model_of = |token: &Token| match token.kind {
-        Kind::Directive(index) => Some(directives[index as usize].model),
-        _ => None,
+struct Lowering<'a> {
+    builder: Builder<'a>,
+    model: Model,
+    code: &'a Code,
+    pieces: &'a Pieces,
+    /// The tree of each of the pieces' bodies that is needed.
+    trees: &'a [Option<Tree<'a>>],
+    /// The first marker and the first body that have not been reached.
+    next_marker: usize,
+    next_body: usize,
+    /// Whether only the statements matter, and not the expressions in them.
+    is_shallow: bool,
+    /// The namespaces, classes and functions around the node being lowered.
+    path: Vec<String>,
+    /// Whether a directive wants a loop as the next statement.
+    expects_loop: bool,
+    /// Whether an unknown macro or an include makes it uncertain where the last statement ended.
+    is_end_hidden: bool,
+}
+
+/// `file` is the text that the code was made from, and `is_macro` says that it is a macro's.
+pub(crate) fn lower(context: &Context, file: &[u8], code: &Code, is_macro: bool) -> Vec<Program> {
+    let language = context.source.dialect().language;
+    let is_shallow = context.purpose != Purpose::Findings;
+    let pieces = Pieces::new(file, code, is_macro);
+    let parse = |body: Option<usize>| pieces.parse(&context.trees, Grammar::of(language), code, body);
+    let parse_body = |index: usize| {
+        let is_needed = !is_shallow || code.has_directive_in(&pieces.bodies[index].range);
+        is_needed.then(|| parse(Some(index))).flatten()
     };
-    let is_wanted = |model: &Model| directives.iter().any(|it| it.model == *model);
-    let read_model = |model: Model| {
-        let mut tokens: Vec<Token> =
-            all.iter().filter(|it| model_of(it) != Some(model.other())).cloned().collect();
-        let text = context.source.text();
-        let doubtful = braces::pair(text, &mut tokens);
-        let mut builder = Builder::new(context, context.source.dialect().language, &directives);
-        let outer = builder.open_function(Name::default(), FunctionKind::Declarations, 0);
-        let body = builder.cursor(&tokens).definitions();
-        builder.close_function(outer, body, text.len() + 1);
-        for function in builder.functions.iter_mut().skip(1) {
-            function.is_broken |=
-                doubtful.iter().any(|at| (function.span.start..=function.span.end).contains(at));
-        }
-        admit_doubts(&mut builder, &tokens);
-        let foreign = directives.iter().filter(|it| it.model != model).map(|it| it.start.clone());
-        builder.finish(model, foreign.collect())
+    let (outside, trees): (_, Vec<_>) =
+        rayon::join(|| parse(None), || (0..pieces.bodies.len()).into_par_iter().map(parse_body).collect());
+    let lower_model = |model: Model| {
+        let mut lowering = Lowering {
+            builder: Builder::new(context, language, &code.directives),
+            model,
+            code,
+            pieces: &pieces,
+            trees: &trees,
+            next_marker: 0,
+            next_body: 0,
+            is_shallow,
+            path: Vec::new(),
+            expects_loop: false,
+            is_end_hidden: false,
+        };
+        let outer = lowering.builder.open_function(Name::default(), FunctionKind::Declarations, 0);
+        let mut body = Vec::new();
+        lowering.definitions(outside.as_ref().map(Tree::root), code.text.len(), &mut body);
+        lowering.builder.close_function(outer, body, file.len() + 1);
+        admit_doubts(&mut lowering.builder, &code.text);
+        lowering.builder.finish(model)
     };
-    Model::ALL.into_iter().filter(is_wanted).map(read_model).collect()
+    context.models(code.directives.iter().map(|it| it.model)).into_iter().map(lower_model).collect()
 }
 
 /// Marks the symbols that a declaration which was passed over, or a header, may have more to say about.
-fn admit_doubts(builder: &mut Builder, tokens: &[Token]) {
+fn admit_doubts(builder: &mut Builder, text: &Placed) {
+    let is_undeclared = |it: &&Symbol| it.kind == SymbolKind::Unseen && !it.may_be_hidden && !it.is_used;
+    let mut local_scopes: FxHashMap<&[u8], Vec<&Span>> =
+        builder.symbols.iter().filter(is_undeclared).map(|it| (it.name.as_bytes(), Vec::new())).collect();
+    for local in builder.symbols.iter().filter(|it| it.owner > 0 && it.kind == SymbolKind::Variable) {
+        local_scopes.entry(local.name.as_bytes()).and_modify(|scopes| scopes.push(&local.scope));
+    }
+    let mut unexplained: FxHashSet<&[u8]> = FxHashSet::default();
+    for word in text.words_in(0..if local_scopes.is_empty() { 0 } else { text.len() }) {
+        let (name, offset) = (&text.bytes[word.clone()], text.origin(word.start).start);
+        // Scopes are listed as they open, so the innermost one around a word is near the last that starts before it.
+        let is_local_elsewhere = |scopes: &Vec<&Span>| {
+            let earlier = &scopes[..scopes.partition_point(|scope| scope.start <= offset)];
+            earlier.iter().rev().any(|scope| scope.contains(&offset))
+        };
+        if !unexplained.contains(name) && local_scopes.get(name).is_some_and(|it| !is_local_elsewhere(it)) {
+            unexplained.insert(name);
+        }
+    }
     let may_be_thread_private = builder.context.may_hide_thread_private();
-    let is_undeclared =
-        |it: &super::Symbol| it.kind == SymbolKind::Unseen && !it.may_be_hidden && !it.is_used;
-    let mut undeclared: FxHashSet<&Name> = FxHashSet::default();
-    undeclared.extend(builder.symbols.iter().filter(|it| is_undeclared(it)).map(|it| &it.name));
-    let is_local_elsewhere = |token: &Token| {
-        builder.symbols.iter().any(|it| {
-            it.name == token.text
-                && it.owner > 0
-                && it.kind == SymbolKind::Variable
-                && it.scope.contains(&token.span.start)
-        })
-    };
-    let unexplained = tokens.iter().filter(|it| undeclared.contains(&it.text) && !is_local_elsewhere(it));
-    let unexplained: FxHashSet<Name> = unexplained.map(|token| token.text.clone()).collect();
     for symbol in &mut builder.symbols {
         symbol.may_be_hidden |= match symbol.kind {
-            SymbolKind::Unseen => unexplained.contains(&symbol.name),
+            SymbolKind::Unseen => unexplained.contains(symbol.name.as_bytes()),
             _ => may_be_thread_private && symbol.owner == 0 && symbol.storage == Storage::Static,
         };
     }
@@ -72,13 +104,14 @@ fn admit_doubts(builder: &mut Builder, tokens: &[Token]) {
 
 /// The value of an `#if` test, if the macros in it are settled.
 pub(super) fn evaluate(context: &Context, test: &str, offset: usize) -> Option<i64> {
+    let is_name = |word: &&[u8]| !word[0].is_ascii_digit();
     let mut text = test.to_owned();
-    for name in words(test.as_bytes()).filter(|word| !word[0].is_ascii_digit()) {
+    for name in words(test.as_bytes()).filter(is_name) {
         let value = context.macros.settled(name, offset)??;
         text = text.replacen(str::from_utf8(name).ok()?, &format!("({})", crate::lossy(value)), 1);
     }
-    let mut tokens = tokens::plain(text.as_bytes());
-    tokens.iter().all(|token| token.kind != Kind::Word).then_some(())?;
-    pair_brackets(&mut tokens);
-    Builder::new(context, Language::C, &[]).cursor(&tokens).expression()?.constant(&[])
+    words(text.as_bytes()).all(|word| !is_name(&word)).then_some(())?;
+    let text = Placed::loose(text.as_bytes());
+    let kind = Builder::new(context, Language::C, &[]).parsed_expression(&text, 0..text.len())?;
+    Expr { kind, span: 0..0 }.constant(&[])
 }

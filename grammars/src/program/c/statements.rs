@@ -1,357 +1,324 @@
-//! The statements of C and C++. One that is not understood is passed over, up to where the next must start.
+//! The statements of C and C++.
 
-use super::names::{builtin_type, starts_statement};
-use crate::program::cursor::Cursor;
-use crate::program::token::{Kind, Token, split, top_level};
-use crate::program::{
-    Arm, Construct, Expr, ExprKind, Header, Jump, Loop, Statement, StatementKind, SymbolKind,
-};
-use crate::{Association, Language};
+use super::Lowering;
+use crate::c::names::starts_statement;
+use crate::program::{Arm, Expr, ExprKind, Header, Jump, Loop, Statement, StatementKind, SymbolKind};
+use crate::syntax::{Node, Tree};
+use crate::{Obstacle, Span, leading_word, lossy};
 
-impl Cursor<'_, '_, '_> {
-    pub(super) fn statements(&mut self) -> Vec<Statement> {
+impl Lowering<'_> {
+    /// The statements among `nodes`, with the markers before `end`.
+    pub(super) fn statements<'n>(
+        &mut self,
+        nodes: impl Iterator<Item = Node<'n>>,
+        end: usize,
+    ) -> Vec<Statement> {
         let mut output = Vec::new();
-        while !self.is_done() {
-            self.statement(&mut output);
-        }
+        nodes.for_each(|node| self.statement(Some(node), node.start(), &mut output));
+        self.statement(None, end, &mut output);
         output
     }
 
-    /// Takes at least one token. A declaration or a label gives several statements.
-    pub(super) fn statement(&mut self, output: &mut Vec<Statement>) {
-        let start = self.at;
-        let kind = if self.builder.descend() {
-            let kind = self.statement_kind(output);
-            self.builder.ascend();
-            kind
-        } else {
+    /// The statements between a pair of braces, which may have a tree of their own.
+    pub(super) fn block(&mut self, node: Node) -> Vec<Statement> {
+        self.misplaced_before(node.start());
+        let statements = match self.pieces.body_at(node.start()).filter(|_| node.first().is_none()) {
+            Some(index) => self.body(index),
+            None => self.statements(node.children(), node.end()),
+        };
+        self.is_end_hidden = node.has_error() && !node.bytes().ends_with(b"}");
+        statements
+    }
+
+    /// The statements of one of the pieces' bodies.
+    pub(super) fn body(&mut self, index: usize) -> Vec<Statement> {
+        let (body, trees) = (&self.pieces.bodies[index], self.trees);
+        self.next_body = self.next_body.max(index + 1);
+        let root = trees[index].as_ref().map(Tree::root);
+        let block = root
+            .and_then(Node::first)
+            .filter(|it| it.kind() == "compound_statement" && it.range() == body.range);
+        let mut statements = match block.or(root) {
+            Some(block) => self.statements(block.children(), body.range.end),
+            None => self.statements(std::iter::empty(), body.range.end),
+        };
+        let is_lost = |node: Node| node.kind() == "ERROR";
+        if body.is_guessed
+            || root.is_some_and(|root| block.is_none() || root.has_error() && root.descendants().any(is_lost))
+        {
             self.builder.function().is_broken = true;
-            self.group("{");
-            Some(StatementKind::Hidden(Vec::new()))
-        };
-        self.at = self.at.max(start + 1);
-        output.extend(kind.map(|kind| Statement { kind, span: self.span_from(start) }));
-    }
-
-    /// The statement that `keyword` governs.
-    fn body_of(&mut self, keyword: &'static str) -> Vec<Statement> {
-        let mut body = Vec::new();
-        while !self.is_done() {
-            let is_alone =
-                matches!(self.kind(0), Some(Kind::Directive(_))) && !self.tokens[self.at].is_expanded;
-            self.statement(&mut body);
-            match body.last_mut().map(|statement| &mut statement.kind) {
-                Some(StatementKind::Label(_) | StatementKind::Case) => {}
-                Some(StatementKind::Construct(construct)) => match construct.directive.association() {
-                    Association::Standalone if !construct.directive.is("metadirective") => {
-                        construct.sole_body_of = is_alone.then_some(keyword);
-                        break;
-                    }
-                    Association::Standalone | Association::Declaration => {}
-                    _ => break,
-                },
-                _ => break,
-            }
+            doubt_all(
+                &mut statements,
+                if body.is_guessed { Obstacle::NoStatement } else { Obstacle::HiddenEnd },
+            );
         }
-        body
+        statements
     }
 
-    fn statement_kind(&mut self, output: &mut Vec<Statement>) -> Option<StatementKind> {
-        let (start, word) = (self.at, self.peek(0));
-        let is_cpp = self.builder.language == Language::Cpp;
-        let kind = match (self.kind(0)?, word) {
-            (Kind::Directive(index), _) => Some(self.construct(index, output.last())),
-            (Kind::Include, _) => {
-                self.builder.scope().hides = true;
-                self.take().map(|_| StatementKind::Hidden(Vec::new()))
-            }
-            (_, ";") => self.take().map(|_| StatementKind::Empty),
-            (_, "{") => self.block(),
-            (_, "if") => self.choice(),
-            (_, "for" | "while" | "do") => self.repetition(),
-            (_, "switch") => {
-                self.at += 1;
-                self.condition().map(|selector| StatementKind::Switch(selector, self.body_of("switch")))
-            }
-            (_, "case" | "default") => {
-                let colon = top_level(self.rest()).take(50).find(|&at| self.peek(at) == ":");
-                colon.map(|at| self.at += at + 1).map(|()| StatementKind::Case)
-            }
-            (Kind::Word, label) if self.peek(1) == ":" => {
-                self.at += 2;
-                Some(StatementKind::Label(label.into()))
-            }
-            (_, "return" | "break" | "continue" | "goto") => Some(self.jump()),
-            (_, "throw") if is_cpp => Some(self.jump()),
-            (_, "try") if is_cpp => self.attempt(),
-            (_, "using") if is_cpp => {
-                self.alias();
-                self.eat(";");
-                return None;
-            }
-            (_, "delete") if is_cpp => {
-                self.at += 1;
-                self.group("[");
-                Some(StatementKind::Free(self.up_to_semicolon().into_iter().collect()))
-            }
-            _ if self.is_unknown_macro() => {
-                self.at += 1;
-                let arguments = self.group("(").map(|inside| self.builder.unknown(inside));
-                let mut body: Vec<_> = arguments.map(expression_statement).into_iter().collect();
-                body.extend(self.body_of("a macro"));
-                Some(StatementKind::Hidden(body))
-            }
-            _ if self.starts_declaration() => {
-                if self.declaration(output) {
-                    return None;
-                }
-                self.builder.scope().hides = true;
-                return Some(self.pass_over(self.at.max(start + 1).min(self.tokens.len())));
-            }
-            (_, "else" | "}") => {
-                self.builder.function().is_broken = true;
-                self.take().map(|_| StatementKind::Hidden(Vec::new()))
-            }
-            _ => self.up_to_semicolon().map(StatementKind::Expression),
-        };
-        Some(kind.unwrap_or_else(|| {
-            // The body of a half-typed `if` or loop is read as if it stood alone.
-            self.builder.function().is_broken |= starts_statement(word);
-            self.pass_over(start + 1)
-        }))
+    pub(super) fn too_deep(&mut self, node: Node) -> Statement {
+        (self.builder.function().is_broken, self.is_end_hidden) = (true, true);
+        self.misplaced_before(node.end());
+        Statement { kind: StatementKind::Hidden(Vec::new()), span: node.span() }
     }
 
-    fn pass_over(&mut self, from: usize) -> StatementKind {
-        self.at = from;
-        let rest = self.rest();
-        let brace = top_level(rest)
-            .take_while(|&at| from + at < self.statement_end())
-            .find(|&at| rest[at].text == "{");
-        self.at = brace.map_or(self.statement_end(), |at| from + at);
-        let mut unknown = self.builder.unknown(&self.tokens[from..self.at]);
-        self.eat(";");
-        unknown.span = self.span_from(from - 1);
-        StatementKind::Expression(unknown)
-    }
-
-    /// Where the simple statement that goes on here ends: at its `;`, or before what cannot be part of it.
-    pub(super) fn statement_end(&self) -> usize {
-        let rest = self.rest();
-        let ends = |token: &Token| match token.kind {
-            Kind::Directive(_) | Kind::Include => true,
-            Kind::Word => starts_statement(&token.text),
-            _ => matches!(token.text.as_str(), ";" | "}"),
-        };
-        top_level(rest).find(|&at| ends(&rest[at])).map_or(self.tokens.len(), |at| self.at + at)
-    }
-
-    fn up_to_semicolon(&mut self) -> Option<Expr> {
-        let tokens = self.tokens.get(self.at..self.statement_end())?;
-        self.at += tokens.len();
-        let is_ended = self.eat(";");
-        (!tokens.is_empty())
-            .then(|| if is_ended { self.builder.expression(tokens) } else { self.builder.unknown(tokens) })
-    }
-
-    /// Whether an undeclared word, with or without arguments, stands before a statement.
-    fn is_unknown_macro(&self) -> bool {
-        let word = &self.tokens[self.at];
-        if word.kind != Kind::Word || self.builder.kind_of(&word.text) != SymbolKind::Unseen {
-            return false;
+    /// A statement with no marker before it. A declaration or a label gives several.
+    pub(super) fn bare_statement(&mut self, node: Node, output: &mut Vec<Statement>) {
+        if !self.builder.descend() {
+            return output.push(self.too_deep(node));
         }
-        let has_arguments = self.peek(1) == "(" && self.tokens[self.at + 1].reach > 0;
-        let after = if has_arguments { 2 + self.tokens[self.at + 1].reach as usize } else { 1 };
-        let Some(next) = self.tokens.get(self.at + after) else { return true };
-        let is_capitals = word.text.len() > 2 && !word.text.bytes().any(|byte| byte.is_ascii_lowercase());
-        let text = self.builder.context.source.text();
-        match next.kind {
-            Kind::Directive(_) => true,
-            Kind::Word if has_arguments => {
-                !super::names::is_attribute(&word.text)
-                    && !word.text.contains("typeof")
-                    && word.text != "decltype"
+        let expects_loop = std::mem::take(&mut self.expects_loop);
+        let kind = match node.kind() {
+            "labeled_statement" | "case_statement" | "ERROR" => self.sequence(node, output),
+            "while_statement" if !node.bytes().starts_with(b"while") => {
+                self.macro_statement(node, expects_loop)
             }
-            Kind::Word => {
-                starts_statement(&next.text)
-                    || is_capitals
-                        && (text.get(word.span.end..next.span.start).is_some_and(|gap| gap.contains(&b'\n'))
-                            || builtin_type(&next.text).is_none()
-                                && matches!(self.peek(2), "+=" | "-=" | "++" | "--"))
+            "compound_statement" | "if_statement" | "switch_statement" | "for_statement"
+            | "for_range_loop" | "while_statement" | "do_statement" | "try_statement" => {
+                let kind = self.scoped(node.span(), |it| it.compound(node));
+                kind.or_else(|| Some(self.too_deep(node).kind))
             }
-            _ => next.text == "{" && (has_arguments || is_capitals),
-        }
-    }
-
-    fn construct(&mut self, index: u32, previous: Option<&Statement>) -> StatementKind {
-        let directives = self.builder.directives;
-        let directive = self.builder.directive(&directives[index as usize]);
-        self.at += 1;
-        let body = match directive.association() {
-            Association::Declaration | Association::Standalone => Vec::new(),
-            _ if directive.is_end || directive.is("begin metadirective") => Vec::new(),
-            _ => self.body_of("a directive"),
+            _ => {
+                let kind = self.simple(node, output);
+                self.is_end_hidden = !node.bytes().ends_with(b";") || node.has_error();
+                kind
+            }
         };
-        let follows_label = matches!(previous.map(|it| &it.kind), Some(StatementKind::Label(_)));
-        let sole_body_of = (follows_label && !directive.is_expanded).then_some("a label");
-        StatementKind::Construct(Box::new(Construct {
-            directive,
-            body,
-            end: None,
-            unclosed_at: None,
-            sole_body_of,
-        }))
+        let is_end_hidden = self.is_end_hidden;
+        self.misplaced_before(node.end());
+        self.is_end_hidden = is_end_hidden;
+        self.builder.ascend();
+        output.extend(kind.map(|kind| Statement { kind, span: node.span() }));
     }
 
-    fn scoped<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
-        let start = self.at;
-        self.builder.open_scope(self.tokens[start].span.start);
-        let result = read(self);
-        let end = self.span_from(start).end;
-        self.builder.close_scope(end);
+    pub(super) fn scoped<T>(&mut self, span: Span, lower: impl FnOnce(&mut Self) -> T) -> T {
+        self.builder.open_scope(span.start);
+        let result = lower(self);
+        self.builder.close_scope(span.end);
         result
     }
 
-    fn block(&mut self) -> Option<StatementKind> {
-        self.scoped(|cursor| {
-            let inside = cursor.group("{")?;
-            Some(StatementKind::Block(None, cursor.builder.cursor(inside).statements()))
-        })
-    }
-
-    fn condition(&mut self) -> Option<Expr> {
-        self.eat("constexpr");
-        let inside = self.group("(")?;
-        let mut cursor = self.builder.cursor(inside);
-        if inside.iter().any(|token| token.text == "=") && cursor.starts_declaration() {
-            cursor.declaration(&mut Vec::new());
-            return Some(self.builder.mentions(inside));
+    /// A label, with the statements that the grammar puts under it.
+    fn sequence(&mut self, node: Node, output: &mut Vec<Statement>) -> Option<StatementKind> {
+        let label = node.field("label").map(|label| StatementKind::Label(label.word().text));
+        let kind = label.or((node.kind() == "case_statement").then_some(StatementKind::Case));
+        let end = node.first().filter(|it| !it.role().is_empty()).map_or(node.start(), Node::end);
+        output
+            .extend(kind.map(|kind| Statement { kind, span: self.code.text.span(&(node.start()..end + 1)) }));
+        for inner in node.children().filter(|child| child.role().is_empty()) {
+            self.statement(Some(inner), inner.start(), output);
         }
-        Some(self.builder.expression(inside))
+        None
     }
 
-    fn choice(&mut self) -> Option<StatementKind> {
-        self.scoped(|cursor| {
-            let mut arms = Vec::new();
-            while cursor.eat("if") {
-                arms.push(Arm { condition: Some(cursor.condition()?), body: cursor.body_of("if") });
-                if !cursor.eat("else") {
-                    break;
-                }
-                if cursor.peek(0) != "if" {
-                    arms.push(Arm { condition: None, body: cursor.body_of("else") });
-                    break;
-                }
+    /// A macro that was not found, with the statement after it.
+    fn macro_statement(&mut self, node: Node, expects_loop: bool) -> Option<StatementKind> {
+        let (call, inner) = (node.field("condition")?, node.field("body")?);
+        let arguments = call.start() + leading_word(call.bytes()).len()..call.end();
+        let has_arguments = !arguments.is_empty();
+        let unknown = (has_arguments && !self.is_shallow)
+            .then(|| self.builder.unknown_text(&self.code.text, arguments));
+        let mut body: Vec<_> = unknown.map(Statement::of).into_iter().collect();
+        self.misplaced_before(call.end());
+        let has_statement = inner.start() >= call.end();
+        body.extend(self.body_of("a macro", Some(inner).filter(|_| has_statement), inner.start()));
+        // `EACH(i, n) { ... }` is a loop, but `WORK(a) g();` may be one statement or two.
+        self.is_end_hidden |=
+            !(has_arguments && has_statement && (expects_loop || inner.kind() == "compound_statement"));
+        Some(StatementKind::Hidden(body))
+    }
+
+    fn inner(&mut self, keyword: &'static str, node: Option<Node>) -> Option<Vec<Statement>> {
+        node.map(|node| self.body_of(keyword, Some(node), node.start()))
+    }
+
+    fn compound(&mut self, node: Node) -> Option<StatementKind> {
+        Some(match node.kind() {
+            "compound_statement" => StatementKind::Block(None, self.block(node)),
+            "if_statement" => StatementKind::If(None, self.arms(node)?),
+            "switch_statement" => {
+                StatementKind::Switch(self.condition(node)?, self.inner("switch", node.field("body"))?)
             }
-            Some(StatementKind::If(None, arms))
+            "try_statement" => StatementKind::Block(None, self.attempt(node)?),
+            "do_statement" => self.do_loop(node)?,
+            _ => {
+                let (keyword, header) = match node.kind() {
+                    "while_statement" => ("while", Header::While(Some(self.condition(node)?))),
+                    "for_range_loop" => ("for", self.range_header(node)?),
+                    _ => ("for", self.for_header(node)?),
+                };
+                let header_span = self.code.text.span(&header_of(node)?);
+                self.misplaced_before(header_of(node)?.end);
+                let body = self.inner(keyword, node.field("body"))?;
+                StatementKind::Loop(Box::new(Loop { header, header_span, name: None, body }))
+            }
         })
+    }
+
+    /// What is in the brackets of `if`, `switch` or `while`. In C++ it may declare a variable.
+    fn condition(&mut self, statement: Node) -> Option<Expr> {
+        let brackets = statement.field("condition")?;
+        let declaration = brackets.field("initializer").map_or(brackets.field("value"), Node::first);
+        let condition = match declaration.filter(|it| it.kind() == "declaration") {
+            Some(declaration) => {
+                self.declaration(declaration, &mut Vec::new());
+                self.unknown(brackets)
+            }
+            None if brackets.children().count() == 1 => self.expression(brackets.first()?),
+            None => self.unknown(brackets),
+        };
+        self.misplaced_before(brackets.end());
+        Some(condition)
+    }
+
+    fn arms(&mut self, mut node: Node) -> Option<Vec<Arm>> {
+        let mut arms = Vec::new();
+        loop {
+            arms.push(Arm {
+                condition: Some(self.condition(node)?),
+                body: self.inner("if", node.field("consequence"))?,
+            });
+            let Some(clause) = node.field("alternative") else { return Some(arms) };
+            self.misplaced_before(clause.start());
+            node = clause.first()?;
+            if node.kind() != "if_statement" || self.marker_before(node.start()).is_some() {
+                arms.push(Arm { condition: None, body: self.inner("else", Some(node))? });
+                return Some(arms);
+            }
+        }
     }
 
     /// `try`, whose handlers are read as branches.
-    fn attempt(&mut self) -> Option<StatementKind> {
-        self.at += 1;
-        let mut statements = self.body_of("try");
-        while self.eat("catch") {
-            let start = self.at;
-            let caught = self.group("(")?;
-            self.builder.open_scope(self.tokens[start].span.start);
-            let mut body = Vec::new();
-            self.builder.cursor(caught).declaration(&mut body);
-            body.extend(self.body_of("catch"));
-            let span = self.span_from(start);
-            self.builder.close_scope(span.end);
-            let arm = Arm { condition: Some(Expr { kind: ExprKind::Literal, span }), body };
-            statements
-                .push(Statement { kind: StatementKind::If(None, vec![arm]), span: self.span_from(start) });
+    fn attempt(&mut self, node: Node) -> Option<Vec<Statement>> {
+        let mut statements = self.inner("try", node.field("body"))?;
+        for handler in node.children().filter(|child| child.kind() == "catch_clause") {
+            let body = self.scoped(handler.span(), |it| {
+                let mut body = Vec::new();
+                handler.field("parameters")?.children().for_each(|caught| it.declaration(caught, &mut body));
+                body.extend(it.inner("catch", handler.field("body"))?);
+                Some(body)
+            })?;
+            let arm = Arm { condition: Some(Expr { kind: ExprKind::Literal, span: handler.span() }), body };
+            statements.push(Statement { kind: StatementKind::If(None, vec![arm]), span: handler.span() });
         }
-        Some(StatementKind::Block(None, statements))
+        Some(statements)
     }
 
-    fn repetition(&mut self) -> Option<StatementKind> {
-        self.scoped(|cursor| {
-            let start = cursor.at;
-            let keyword = match cursor.take()?.text.as_str() {
-                "for" => "for",
-                "while" => "while",
-                _ => "do",
-            };
-            let mut header = match keyword {
-                "for" => cursor.group("(").map(|inside| cursor.for_header(inside))?,
-                "while" => Header::While(Some(cursor.condition()?)),
-                _ => Header::While(None),
-            };
-            let header_span = cursor.span_from(start);
-            let body = cursor.body_of(keyword);
-            if keyword == "do" && cursor.eat("while") {
-                let condition = cursor.condition();
-                cursor.eat(";");
-                let leaves = |statement: &Statement| {
-                    matches!(statement.kind, StatementKind::Jump(Jump::Break(_) | Jump::Continue(_)))
-                };
-                if condition.as_ref().and_then(|it| it.constant(&cursor.builder.symbols)) == Some(0)
-                    && !body.iter().any(|it| it.any(&leaves))
-                {
-                    return Some(StatementKind::Block(None, body));
-                }
-                header = Header::While(condition);
+    fn do_loop(&mut self, node: Node) -> Option<StatementKind> {
+        let body = self.inner("do", node.field("body"))?;
+        let condition = self.condition(node)?;
+        self.is_end_hidden = !node.bytes().ends_with(b";");
+        let leaves =
+            |it: &Statement| matches!(it.kind, StatementKind::Jump(Jump::Break(_) | Jump::Continue(_)));
+        if condition.constant(&self.builder.symbols) == Some(0) && !body.iter().any(|it| it.any(&leaves)) {
+            return Some(StatementKind::Block(None, body));
+        }
+        let header_span = self.code.text.span(&(node.start()..node.start() + "do".len()));
+        Some(StatementKind::Loop(Box::new(Loop {
+            header: Header::While(Some(condition)),
+            header_span,
+            name: None,
+            body,
+        })))
+    }
+
+    fn for_header(&mut self, node: Node) -> Option<Header> {
+        let header = header_of(node)?;
+        let is_lost = |part: Node| part.start() < header.end && part.has_error();
+        if self.is_shallow || node.masks(&header) || node.children().any(is_lost) {
+            let inside = header.start + "for".len()..header.end;
+            return Some(Header::Unknown(self.unknown_text(inside)));
+        }
+        let mut start = Vec::new();
+        match node.field("initializer") {
+            Some(first) if first.kind() == "declaration" => self.declaration(first, &mut start),
+            first => start.extend(first.map(|first| Statement::of(self.expression(first)))),
+        }
+        let [test, step] = ["condition", "update"].map(|part| node.field(part).map(|it| self.expression(it)));
+        Some(Header::For { start, test, step })
+    }
+
+    fn range_header(&mut self, node: Node) -> Option<Header> {
+        let (values, mut declared) = (self.expression(node.field("right")?), Vec::new());
+        self.declaration(node, &mut declared);
+        let variable = match declared[..] {
+            [Statement { kind: StatementKind::Declare { symbol, .. }, .. }] => Some(symbol),
+            _ => None,
+        };
+        Some(Header::Range { variable, values })
+    }
+
+    /// A statement that holds no other. A declaration adds its own to `output`.
+    fn simple(&mut self, node: Node, output: &mut Vec<Statement>) -> Option<StatementKind> {
+        let value = node.first().filter(|it| !it.is_missing());
+        Some(match node.kind() {
+            "expression_statement" if value.is_none() && node.bytes() == b";" => StatementKind::Empty,
+            "expression_statement" if value.is_none() || node.has_error() => self.pass_over(node),
+            "expression_statement" if value?.kind() == "delete_expression" => {
+                StatementKind::Free(value?.children().map(|it| self.expression(it)).collect())
             }
-            Some(StatementKind::Loop(Box::new(Loop { header, header_span, name: None, body })))
+            "expression_statement" => StatementKind::Expression(self.expression(value?)),
+            "return_statement" | "co_return_statement" => {
+                StatementKind::Jump(Jump::Return(value.map(|it| self.expression(it))))
+            }
+            "break_statement" => StatementKind::Jump(Jump::Break(None)),
+            "continue_statement" => StatementKind::Jump(Jump::Continue(None)),
+            "goto_statement" => StatementKind::Jump(Jump::GoTo(vec![value?.word().text], None)),
+            "throw_statement" => StatementKind::Jump(Jump::Stop),
+            "declaration" if node.field("type").is_some_and(|it| self.is_variable(&it.word().text)) => {
+                self.pass_over(node)
+            }
+            _ => return self.definition(node, output).then(|| self.pass_over(node)),
         })
     }
 
-    fn for_header(&mut self, inside: &[Token]) -> Header {
-        let mut declared = Vec::new();
-        match split(inside, ";").collect::<Vec<_>>()[..] {
-            [first, test, step] => {
-                let mut cursor = self.builder.cursor(first);
-                if cursor.starts_declaration() {
-                    if !cursor.declaration(&mut declared) {
-                        return Header::Unknown(self.builder.unknown(inside));
-                    }
-                } else if !first.is_empty() {
-                    declared.push(expression_statement(self.builder.expression(first)));
-                }
-                let mut part =
-                    |tokens: &[Token]| (!tokens.is_empty()).then(|| self.builder.expression(tokens));
-                Header::For { start: declared, test: part(test), step: part(step) }
-            }
-            [.., last] => {
-                let Some(colon) = top_level(last).find(|&at| last[at].text == ":") else {
-                    return Header::Unknown(self.builder.unknown(inside));
-                };
-                let values = self.builder.expression(&last[colon + 1..]);
-                self.builder.cursor(&last[..colon]).declaration(&mut declared);
-                let variable = match declared[..] {
-                    [Statement { kind: StatementKind::Declare { symbol, .. }, .. }] => Some(symbol),
-                    _ => None,
-                };
-                Header::Range { variable, values }
-            }
-            [] => Header::While(None),
-        }
+    fn is_variable(&self, name: &str) -> bool {
+        matches!(self.builder.kind_of(name), SymbolKind::Variable | SymbolKind::Constant(_))
     }
 
-    fn jump(&mut self) -> StatementKind {
-        let (keyword, label) = (self.peek(0), self.peek(1));
-        self.at += 1;
-        StatementKind::Jump(match keyword {
-            "return" => Jump::Return(self.up_to_semicolon()),
-            "goto" if self.peek(1) == ";" => {
-                self.at += 2;
-                Jump::GoTo(vec![label.into()], None)
-            }
-            "goto" => Jump::GoTo(Vec::new(), self.up_to_semicolon()),
-            other => {
-                self.up_to_semicolon();
-                match other {
-                    "break" => Jump::Break(None),
-                    "continue" => Jump::Continue(None),
-                    _ => Jump::Stop,
-                }
-            }
-        })
+    fn pass_over(&mut self, node: Node) -> StatementKind {
+        let word = lossy(leading_word(node.bytes()));
+        // The body of a half-typed `if` or loop is read as if it stood alone.
+        self.builder.function().is_broken |= starts_statement(&word);
+        self.builder.scope().hides |= !word.is_empty() && !self.is_variable(&word);
+        let unknown = self.unknown(node);
+        self.lambdas_in(node, None);
+        StatementKind::Expression(unknown)
+    }
+
+    pub(super) fn expression(&mut self, node: Node) -> Expr {
+        self.initializer(node, None)
+    }
+
+    /// An expression, which gives its value to the variable `holder`.
+    pub(super) fn initializer(&mut self, node: Node, holder: Option<Node>) -> Expr {
+        let expr = if self.is_shallow { self.unknown(node) } else { self.builder.expression(node) };
+        self.lambdas_in(node, holder);
+        expr
+    }
+
+    pub(super) fn unknown(&mut self, node: Node) -> Expr {
+        self.unknown_text(node.range())
+    }
+
+    fn unknown_text(&mut self, range: Span) -> Expr {
+        match self.is_shallow {
+            true => Expr { kind: ExprKind::Unknown(Vec::new()), span: self.code.text.span(&range) },
+            false => self.builder.unknown_text(&self.code.text, range),
+        }
     }
 }
 
-fn expression_statement(expr: Expr) -> Statement {
-    Statement { span: expr.span.clone(), kind: StatementKind::Expression(expr) }
+/// The range of a loop up to its closing bracket.
+fn header_of(node: Node) -> Option<Span> {
+    let before_body = node.text().bytes.get(node.start()..node.field("body")?.start())?;
+    Some(node.start()..node.start() + before_body.trim_ascii_end().len())
+}
+
+fn doubt_all(statements: &mut [Statement], obstacle: Obstacle) {
+    for statement in statements {
+        if let StatementKind::Construct(construct) = &mut statement.kind {
+            construct.doubt = Some(obstacle);
+        }
+        statement.bodies_mut().for_each(|body| doubt_all(body, obstacle));
+    }
 }

@@ -1,69 +1,63 @@
 //! Lists of statements, and the loops and choices that hold them.
 
-use compact_str::ToCompactString;
+use super::Lowering;
+use crate::fortran::roles::construct_name;
+use crate::fortran::{Role, Row};
+use crate::program::{Arm, Expr, ExprKind, Header, Loop, Name, Statement, StatementKind, SymbolKind, Type};
+use crate::syntax::Node;
 
-use super::tokens::Text;
-use super::{Parser, Role, Row};
-use crate::fortran::joining::leading_number;
-use crate::program::token::{Kind, split};
-use crate::program::{Arm, Expr, ExprKind, Header, Loop, Statement, StatementKind, SymbolKind, Type};
+fn is_arm(node: &Node) -> bool {
+    matches!(
+        node.kind(),
+        "elseif_clause"
+            | "else_clause"
+            | "elsewhere_clause"
+            | "case_statement"
+            | "type_statement"
+            | "rank_statement"
+    )
+}
 
-impl Parser<'_> {
-    /// Reads up to a row that closes a block or a construct that is open.
-    pub(super) fn statements(&mut self) -> Vec<Statement> {
+impl Lowering<'_> {
+    /// The statements among the children of `node` that have not been taken, up to its first arm or its END.
+    /// `end` is where the next arm or the END starts.
+    pub(super) fn statements(&mut self, node: Node, end: usize) -> Vec<Statement> {
         let mut output = Vec::new();
-        while !self.is_at_end_of_block() && !self.is_at_awaited_end() {
-            self.statement(&mut output);
-        }
-        output
-    }
-
-    pub(super) fn is_at_end_of_block(&self) -> bool {
-        self.reached_label.is_some()
-            || match self.role() {
-                Some(Role::Arm) => self.open_blocks.contains(&Role::EndChoice),
-                Some(closer @ (Role::EndDo | Role::EndChoice | Role::EndBlock)) => {
-                    self.open_blocks.contains(&closer)
-                }
-                Some(
-                    Role::Module
-                    | Role::Program
-                    | Role::Procedure
-                    | Role::Contains
-                    | Role::EndUnit
-                    | Role::EndInterface,
-                )
-                | None => true,
-                _ => false,
+        let is_statement = |child: &Node| child.start() < end && !child.kind().starts_with("end_");
+        for child in node.children().filter(is_statement) {
+            let is_taken = self
+                .next_row
+                .checked_sub(1)
+                .is_some_and(|last| child.start() < self.file.rows[last].range.end);
+            if let Some(row) = (!is_taken).then(|| self.take_row_of(child, &mut output)).flatten() {
+                let kind = self.statement(child, row, &mut output);
+                output.extend(
+                    kind.map(|kind| Statement { kind, span: row.span.start..self.end.max(row.span.end) }),
+                );
             }
-    }
-
-    pub(super) fn label(&self, output: &mut Vec<Statement>) {
-        let label = |row: &Row| {
-            Some(Statement {
-                kind: StatementKind::Label(row.label?.to_compact_string()),
-                span: row.span.start..row.span.start,
-            })
-        };
-        output.extend(self.row().and_then(label));
-    }
-
-    /// Takes at least one row.
-    pub(super) fn statement(&mut self, output: &mut Vec<Statement>) {
-        let Some(row) = self.row() else { return };
-        self.label(output);
-        let kind = if self.builder.descend() {
-            let kind = self.statement_kind(row, output);
-            self.builder.ascend();
-            kind
-        } else {
-            self.advance();
-            Some(self.broken())
-        };
+        }
+        self.rows_before(end, &mut output);
         output
-            .extend(kind.map(|kind| Statement { kind, span: row.span.start..self.end().max(row.span.end) }));
-        self.reached_label =
-            self.reached_label.or(row.label.filter(|label| self.open_labels.contains(label)));
+    }
+
+    fn statement(&mut self, node: Node, row: &Row, output: &mut Vec<Statement>) -> Option<StatementKind> {
+        match (node.kind(), row.role) {
+            ("interface", _) => self.interface(node, output),
+            ("derived_type_definition" | "enum" | "enumeration_type", _) => {
+                self.type_definition(node, output)
+            }
+            (_, Role::Do { .. } | Role::Nesting(_)) if self.builder.descend() => {
+                self.builder.open_scope(row.span.start);
+                let kind = self.compound(node, row);
+                let hides = self.builder.close_scope(self.end).hides;
+                self.builder.scope().hides |= hides && node.kind() != "block_construct";
+                self.builder.ascend();
+                return kind.or_else(|| Some(self.broken()));
+            }
+            (_, Role::Do { .. } | Role::Nesting(_)) => return Some(self.broken()),
+            _ => return self.simple(node, output),
+        }
+        None
     }
 
     fn broken(&mut self) -> StatementKind {
@@ -71,207 +65,120 @@ impl Parser<'_> {
         StatementKind::Hidden(Vec::new())
     }
 
-    fn statement_kind(&mut self, row: &Row, output: &mut Vec<Statement>) -> Option<StatementKind> {
-        if let Role::Directive(_) = row.role {
-            return self.construct();
-        }
-        let text = self.file.text(row);
-        self.advance();
-        Some(match row.role {
-            Role::Assignment => self.assignment(text),
-            Role::Do => self.do_loop(row, text),
-            Role::Choice => self.choice(row, text),
-            Role::Block => self.block(row, text),
-            Role::Interface => {
-                self.interface(row);
-                return None;
+    /// The statements of a block, and then the row that closes it.
+    fn body(&mut self, node: Node) -> Option<Vec<Statement>> {
+        let closer = node.children().last()?;
+        let mut body = self.statements(node, closer.start());
+        self.take_row_of(closer, &mut body);
+        Some(body)
+    }
+
+    fn compound(&mut self, node: Node, row: &Row) -> Option<StatementKind> {
+        let name = construct_name(self.file.bytes(row)).map(Name::from_utf8_lossy);
+        let header = match node.kind() {
+            "do_loop" => self.loop_header(node.child("do_statement")?)?,
+            "forall_statement" => self.concurrent(node, true),
+            "block_construct"
+            | "associate_statement"
+            | "coarray_critical_statement"
+            | "coarray_team_statement" => {
+                let selectors =
+                    node.child("association_list").map(|list| Statement::of(self.associate(list)));
+                return Some(StatementKind::Block(
+                    name,
+                    selectors.into_iter().chain(self.body(node)?).collect(),
+                ));
             }
-            Role::Simple if self.declaration(text, output) => return None,
-            Role::Simple => self.action(text).unwrap_or_else(|| {
-                // It may be a macro, an extension, or a declaration that is half typed.
-                let unknown = self.builder.unknown(&text.tokens());
-                self.hide();
-                StatementKind::Expression(unknown)
-            }),
-            Role::Include => {
-                let name = self.builder.context.source.text()[row.span.clone()].to_ascii_lowercase();
-                if bstr::ByteSlice::contains_str(&name[..], "omp_lib.h") {
-                    return None;
+            _ => return Some(StatementKind::If(name, self.arms(node)?)),
+        };
+        Some(StatementKind::Loop(Box::new(Loop {
+            header,
+            header_span: row.span.clone(),
+            name,
+            body: self.body(node)?,
+        })))
+    }
+
+    fn loop_header(&mut self, statement: Node) -> Option<Header> {
+        let Some(control) = statement.first() else {
+            return Some(if statement.is_masked() {
+                Header::Unknown(self.builder.unknown(statement))
+            } else {
+                Header::While(None)
+            });
+        };
+        Some(match control.kind() {
+            "while_statement" => Header::While(self.condition(control)),
+            "concurrent_statement" => self.concurrent(control.first()?, false),
+            _ => {
+                let mut parts = self.expressions(control.children()).into_iter();
+                Header::Do {
+                    index: parts.next()?,
+                    first: parts.next()?,
+                    last: parts.next()?,
+                    step: parts.next(),
                 }
-                self.hide();
-                StatementKind::Hidden(Vec::new())
             }
-            _ => self.broken(),
         })
     }
 
-    /// Notes that unread text may declare more names, and add to the declarations so far.
-    fn hide(&mut self) {
-        self.builder.scope().hides = true;
-        let owner = self.builder.owner;
-        let own = self.builder.symbols.iter_mut().rev().take_while(|symbol| symbol.owner >= owner);
-        own.filter(|symbol| symbol.common_block.is_some()).for_each(|symbol| symbol.may_be_hidden = true);
-    }
-
-    /// The statements of a block, and then the row that closes it.
-    fn body_until(&mut self, closer: Role) -> Vec<Statement> {
-        self.open_blocks.push(closer);
-        let mut body = self.inner_statements();
-        self.open_blocks.pop();
-        self.close(closer, &mut body);
-        body
-    }
-
-    fn close(&mut self, closer: Role, body: &mut Vec<Statement>) {
-        if self.role() == Some(closer) && self.reached_label.is_none() {
-            self.label(body);
-            self.advance();
-        } else {
-            self.broken();
-        }
-    }
-
-    /// A construct around a block cannot end inside it.
-    fn inner_statements(&mut self) -> Vec<Statement> {
-        let outer = std::mem::take(&mut self.open_constructs);
-        let body = self.statements();
-        self.open_constructs = outer;
-        body
-    }
-
-    fn do_loop(&mut self, row: &Row, text: Text) -> StatementKind {
-        let after_keyword = text.split_at(2).1;
-        let label = leading_number(after_keyword.bytes.iter().copied());
-        let control = after_keyword.after_digits();
-        self.builder.open_scope(row.span.start);
-        let header = self.loop_header(control.after(",").unwrap_or(control));
-        let body = match label {
-            None => self.body_until(Role::EndDo),
-            Some(label) => {
-                self.open_labels.push(label);
-                self.open_blocks.push(Role::EndDo);
-                let mut body = self.inner_statements();
-                self.open_blocks.pop();
-                self.open_labels.pop();
-                if self.reached_label != Some(label) {
-                    self.close(Role::EndDo, &mut body);
+    /// `header` has the ranges and the mask of DO CONCURRENT or FORALL among its children.
+    pub(super) fn concurrent(&mut self, header: Node, is_forall: bool) -> Header {
+        let (mut indices, mut bounds) = (Vec::new(), Vec::new());
+        for part in header.children() {
+            match (part.kind(), part.first()) {
+                ("concurrent_control" | "triplet_spec", Some(index)) if !part.is_masked() => {
+                    indices.push(self.builder.resolve(&index.word()));
+                    let kind = ExprKind::Section(self.expressions(part.children().skip(1)));
+                    let section = Box::new(Expr { kind, span: part.span() });
+                    bounds.push(Expr {
+                        kind: ExprKind::Keyword(index.word().text, section),
+                        span: part.span(),
+                    });
                 }
-                self.reached_label = self.reached_label.filter(|label| self.open_labels.contains(label));
-                body
-            }
-        };
-        let hides = self.builder.close_scope(self.end()).hides;
-        self.builder.scope().hides |= hides;
-        StatementKind::Loop(Box::new(Loop {
-            header,
-            header_span: row.span.clone(),
-            name: row.name.clone(),
-            body,
-        }))
-    }
-
-    fn loop_header(&mut self, control: Text) -> Header {
-        let in_brackets =
-            |keyword: &str| control.after(keyword).and_then(Text::brackets).map(|(inside, _)| inside);
-        if control.bytes.is_empty() {
-            return Header::While(None);
-        } else if let Some(condition) = in_brackets("while") {
-            return Header::While(Some(self.expression(condition)));
-        } else if let Some(ranges) = in_brackets("concurrent") {
-            return self.concurrent(ranges, false);
-        }
-        let tokens = control.tokens();
-        if let [index, equals, bounds @ ..] = &tokens[..]
-            && equals.text == "="
-        {
-            let index = self.builder.expression(std::slice::from_ref(index));
-            let mut bounds = self.builder.cursor(&[]).list(bounds).into_iter();
-            if let (Some(first), Some(last)) = (bounds.next(), bounds.next()) {
-                return Header::Do { index, first, last, step: bounds.next() };
+                ("concurrent_mask" | "logical_expression" | "relational_expression", _) => {
+                    bounds.push(self.builder.expression(part))
+                }
+                _ => {}
             }
         }
-        Header::Unknown(self.builder.unknown(&tokens))
+        Header::Concurrent { indices, bounds, is_forall }
     }
 
-    pub(super) fn concurrent(&mut self, control: Text, is_forall: bool) -> Header {
-        let tokens = control.tokens();
-        let names = tokens.windows(2).filter(|pair| pair[0].kind == Kind::Word && pair[1].text == "=");
-        let indices = names.map(|pair| self.builder.resolve(&pair[0])).collect();
-        Header::Concurrent { indices, bounds: self.builder.cursor(&[]).list(&tokens), is_forall }
-    }
-
-    fn choice(&mut self, row: &Row, text: Text) -> StatementKind {
-        let opens = text.bytes.iter().position(|&byte| byte == b'(').unwrap_or(0);
-        let inside = text.split_at(opens).1.brackets().map_or(text, |(inside, _)| inside);
-        let is_select = text.bytes.starts_with(b"select");
-        self.builder.open_scope(row.span.start);
-        let selector = if is_select && !text.bytes.starts_with(b"selectcase") {
-            self.associate(inside)
-        } else {
-            self.expression(inside)
+    /// Those of IF, WHERE and SELECT. Every arm of a SELECT has the selector as its condition.
+    fn arms(&mut self, node: Node) -> Option<Vec<Arm>> {
+        let selector = match node.child("selector") {
+            Some(selector) if node.kind() == "select_case_statement" => {
+                Some(self.builder.expression(selector.first()?))
+            }
+            selector => selector.map(|selector| self.associate(selector)),
         };
-        let mut condition = Some(selector.clone());
+        let closer = node.children().last()?;
+        let parts: Vec<Node> = std::iter::once(node).chain(node.children().filter(is_arm)).collect();
         let mut arms = Vec::new();
-        self.open_blocks.push(Role::EndChoice);
-        loop {
-            arms.push(Arm { condition, body: self.inner_statements() });
-            let Some(row) = self.row().filter(|row| row.role == Role::Arm && self.reached_label.is_none())
-            else {
-                break;
-            };
-            let text = self.file.text(row);
-            self.advance();
-            condition = match text.after("elseif").or(text.after("elsewhere")).and_then(Text::brackets) {
-                Some((inside, _)) => Some(self.expression(inside)),
-                None => is_select.then(|| selector.clone()),
-            };
+        for (index, &part) in parts.iter().enumerate() {
+            let condition = selector.clone().or_else(|| self.condition(part));
+            let next = parts.get(index + 1).copied().unwrap_or(closer);
+            let mut body = self.statements(part, next.start());
+            self.take_row_of(next, &mut body);
+            arms.push(Arm { condition, body });
         }
-        self.open_blocks.pop();
-        let mut labels = Vec::new();
-        self.close(Role::EndChoice, &mut labels);
-        let hides = self.builder.close_scope(self.end()).hides;
-        self.builder.scope().hides |= hides;
-        arms.last_mut().expect("the loop adds an arm").body.extend(labels);
-        StatementKind::If(row.name.clone(), arms)
+        Some(arms)
     }
 
-    /// Declares the names in `a => x, b => y`, and returns what they stand for.
-    fn associate(&mut self, list: Text) -> Expr {
-        let tokens = list.tokens();
+    /// Declares the names in `(a => x, b => y)`, and returns what they stand for.
+    fn associate(&mut self, list: Node) -> Expr {
         let mut selectors = Vec::new();
-        for item in split(&tokens, ",") {
-            let (name, selector) = match item {
-                [name, arrow, selector @ ..] if arrow.text == "=>" => (Some(name), selector),
-                other => (None, other),
-            };
-            selectors.push(self.builder.expression(selector));
-            if let Some(name) = name {
-                let id = self.builder.declare(name, SymbolKind::Unseen);
+        for item in list.children() {
+            let has_name = matches!(item.kind(), "association" | "pointer_association_statement");
+            selectors
+                .push(self.builder.expression(item.children().last().filter(|_| has_name).unwrap_or(item)));
+            if let Some(name) = item.first().filter(|name| has_name && !name.is_masked()) {
+                let id = self.builder.declare(&name.word(), SymbolKind::Unseen);
                 let symbol = self.builder.symbol(id);
                 (symbol.element, symbol.is_alias, symbol.may_be_hidden) = (Type::Unknown, true, true);
             }
         }
         Expr { kind: ExprKind::Unknown(selectors), span: list.span() }
-    }
-
-    fn block(&mut self, row: &Row, text: Text) -> StatementKind {
-        let in_brackets =
-            |keyword: &str| text.after(keyword).and_then(Text::brackets).map(|(inside, _)| inside);
-        self.builder.open_scope(row.span.start);
-        let header = in_brackets("forall").map(|control| self.concurrent(control, true));
-        let selectors = in_brackets("associate").map(|list| self.associate(list));
-        let mut body: Vec<_> = selectors
-            .map(|it| Statement { span: it.span.clone(), kind: StatementKind::Expression(it) })
-            .into_iter()
-            .collect();
-        body.extend(self.body_until(Role::EndBlock));
-        self.builder.close_scope(self.end());
-        let name = row.name.clone();
-        match header {
-            Some(header) => {
-                StatementKind::Loop(Box::new(Loop { header, header_span: row.span.clone(), name, body }))
-            }
-            None => StatementKind::Block(name, body),
-        }
     }
 }

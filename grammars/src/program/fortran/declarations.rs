@@ -2,266 +2,265 @@
 
 use bstr::ByteSlice;
 
-use super::tokens::Text;
-use super::{Parser, Role};
-use crate::fortran::classify::outside_brackets;
-use crate::program::token::{Kind, Token, split, top_level};
+use super::Lowering;
+use crate::leading_word;
 use crate::program::{Name, Shape, Statement, StatementKind, Storage, Symbol, SymbolId, SymbolKind, Type};
+use crate::syntax::Node;
 
-/// Attributes that are statements too.
-const ATTRIBUTES: &[&str] = &[
-    "allocatable",
-    "asynchronous",
-    "contiguous",
-    "dimension",
-    "external",
-    "intent(in)",
-    "intent(inout)",
-    "intent(out)",
-    "intrinsic",
-    "optional",
-    "pointer",
-    "protected",
-    "save",
-    "target",
-    "value",
-    "volatile",
-];
-const WITHOUT_EFFECT: &[&str] =
-    &["private", "public", "import", "format(", "bind(", "enum,", "endenum", "sequence"];
+/// The modules of the runtimes, whose names all have prefixes that no user would choose.
+const RUNTIME_MODULES: [&str; 3] = ["omp_lib", "openacc", "iso_c_binding"];
 
-/// The type that a statement starts with, and the text after its kind or length.
-pub(super) fn type_of(text: Text) -> Option<(Type, Text)> {
-    const TYPES: &[(&str, Type)] = &[
+#[derive(Clone, Copy, Default)]
+struct Attributes {
+    is_procedure: bool,
+    is_array: bool,
+    is_assumed_size: bool,
+    is_saved: bool,
+    is_constant: bool,
+    is_pointer: bool,
+    is_allocatable: bool,
+    is_input: bool,
+    is_value: bool,
+}
+
+pub(super) fn type_of(node: Node) -> Type {
+    let text = squeezed(node);
+    let types = [
         ("integer", Type::Integer),
+        ("byte", Type::Integer),
         ("real", Type::Real),
         ("doubleprecision", Type::Real),
         ("doublecomplex", Type::Complex),
         ("complex", Type::Complex),
         ("logical", Type::Logical),
         ("character", Type::Character),
-        ("type", Type::Record),
-        ("class", Type::Record),
-        ("procedure", Type::Unknown),
-        ("enumerator", Type::Integer),
+        ("type(", Type::Record),
+        ("class(", Type::Record),
     ];
-    let (element, rest) =
-        TYPES.iter().find_map(|&(keyword, element)| Some((element, text.after(keyword)?)))?;
-    match rest.after("*").unwrap_or(rest).brackets() {
-        Some((_, rest)) => Some((element, rest)),
-        None if element == Type::Record => None,
-        None => Some((element, rest.after("*").map_or(rest, Text::after_digits))),
+    types.into_iter().find(|(start, _)| text.starts_with(start)).map_or(Type::Unknown, |(_, element)| element)
+}
+
+/// Whether a statement that the grammar does not know may say something about the names in it.
+pub(super) fn starts_declaration(text: &[u8]) -> bool {
+    const KEYWORDS: &str = "byte character class common complex data dimension double doubleprecision equivalence \
+        integer logical parameter pointer real record save type";
+    text.contains_str("::") || KEYWORDS.split_ascii_whitespace().any(|it| it.as_bytes() == leading_word(text))
+}
+
+fn squeezed(node: Node) -> Name {
+    node.bytes().iter().filter(|&&byte| byte != b' ').map(|&byte| char::from(byte)).collect()
+}
+
+/// Whether the last extent of a list is `*`.
+fn is_assumed_size(extents: Node) -> bool {
+    extents.children().last().is_some_and(|last| last.bytes().ends_with(b"*"))
+}
+
+impl Attributes {
+    fn of(statement: Node) -> Attributes {
+        let is_procedure = statement.field("type").is_some_and(|it| it.kind() == "procedure");
+        let mut found = Attributes { is_procedure, ..Attributes::default() };
+        for attribute in statement.children().filter(|child| child.kind() == "type_qualifier") {
+            match squeezed(attribute).as_str() {
+                "external" | "intrinsic" => found.is_procedure = true,
+                "save" | "static" => found.is_saved = true,
+                "parameter" => found.is_constant = true,
+                "pointer" => found.is_pointer = true,
+                "allocatable" => found.is_allocatable = true,
+                "intent(in)" => found.is_input = true,
+                "value" => found.is_value = true,
+                other if other.starts_with("dimension(") => {
+                    (found.is_array, found.is_assumed_size) =
+                        (true, attribute.first().is_some_and(is_assumed_size))
+                }
+                _ => {}
+            }
+        }
+        found
     }
 }
 
-impl Parser<'_> {
+impl Lowering<'_> {
     /// Returns whether the statement is a declaration.
-    pub(super) fn declaration(&mut self, text: Text, output: &mut Vec<Statement>) -> bool {
-        if let Some((element, rest)) = type_of(text) {
-            let colons =
-                outside_brackets(rest.bytes, b':').filter(|&at| rest.bytes.get(at + 1) == Some(&b':'));
-            let (attributes, entities) = rest.split_at(colons.map_or(0, |at| at + 2));
-            let is_enumerator = text.bytes.starts_with(b"enumerator");
-            let attributes = if is_enumerator {
-                b"parameter"
-            } else if element == Type::Unknown {
-                b"external" as &[u8]
-            } else {
-                attributes.bytes
-            };
-            self.entities(Some(element), attributes, entities, output);
-        } else if let Some(rest) = text.after("namelist") {
-            for word in rest.tokens() {
-                let declared = self.builder.lookup(&word.text).filter(|_| word.kind == Kind::Word);
-                declared.into_iter().for_each(|id| self.builder.symbol(id).is_in_namelist = true);
+    pub(super) fn declaration(&mut self, node: Node, output: &mut Vec<Statement>) -> bool {
+        let names = || node.descendants().filter(|it| it.kind() == "identifier");
+        match node.kind() {
+            "variable_declaration" | "variable_modification" => {
+                let (element, attributes) = (node.field("type").map(type_of), Attributes::of(node));
+                node.fields("declarator").for_each(|it| self.entity(it, element, attributes, output));
             }
-        } else if let Some((attribute, rest)) = ATTRIBUTES.iter().find_map(|it| Some((it, text.after(it)?))) {
-            self.builder.scope().saves_all |= text.bytes == b"save";
-            self.entities(None, attribute.as_bytes(), rest.after("::").unwrap_or(rest), output);
-        } else if let Some((list, _)) = text.after("parameter").and_then(Text::brackets) {
-            self.entities(None, b"parameter", list, output);
-        } else if let Some(rest) = text.after("use") {
-            self.use_module(&rest.tokens());
-        } else if let Some(rest) = text.after("implicit") {
-            self.implicit(rest);
-        } else if let Some(rest) = text.after("common") {
-            self.common(&rest.tokens());
-        } else if let Some(rest) = text.after("equivalence") {
-            self.mark(&rest.tokens(), |symbol| symbol.is_alias = true);
-        } else if let Some(rest) = text.after("data") {
-            let tokens = rest.tokens();
-            for objects in split(&tokens, "/").step_by(2) {
-                let names: Vec<Token> = top_level(objects).map(|at| objects[at].clone()).collect();
-                self.mark(&names, |symbol| symbol.storage = Storage::Static);
-                self.mark(objects, |symbol| {
-                    symbol.may_be_hidden |= symbol.shape == Shape::Array && symbol.storage != Storage::Static
+            "parameter_statement" => {
+                let constant = Attributes { is_constant: true, ..Attributes::default() };
+                node.children().for_each(|it| self.entity(it, None, constant, output));
+            }
+            "save_statement" => {
+                self.builder.scope().saves_all |= node.first().is_none();
+                names().for_each(|it| {
+                    self.entity(it, None, Attributes { is_saved: true, ..Attributes::default() }, output)
                 });
             }
-        } else if let Some(rest) = text.after("type") {
-            self.type_definition(rest);
-        } else {
-            return WITHOUT_EFFECT.iter().any(|keyword| text.bytes.starts_with_str(keyword));
+            "cray_pointer_declaration" => node.children().for_each(|pair| _ = self.cray_pointer(pair)),
+            "use_statement" => _ = self.use_module(node),
+            "implicit_statement" => self.implicit(node),
+            "common_statement" => self.common(node),
+            "namelist_statement" => self.mark(names(), |symbol| symbol.is_in_namelist = true),
+            "equivalence_statement" => self.mark(names(), |symbol| symbol.is_alias = true),
+            "data_statement" => self.data(node),
+            "private_statement" | "public_statement" | "import_statement" | "bind_statement" => {}
+            _ => return false,
         }
         true
     }
 
-    fn mark(&mut self, tokens: &[Token], change: impl Fn(&mut Symbol)) {
-        for word in tokens.iter().filter(|token| token.kind == Kind::Word) {
-            let id = self.builder.resolve(word);
+    fn mark<'n>(&mut self, names: impl Iterator<Item = Node<'n>>, change: impl Fn(&mut Symbol)) {
+        for name in names {
+            let id = self.builder.resolve(&name.word());
             change(self.builder.symbol(id));
         }
     }
 
-    fn entities(
-        &mut self,
-        element: Option<Type>,
-        attributes: &[u8],
-        list: Text,
-        output: &mut Vec<Statement>,
-    ) {
-        let has = |attribute: &str| {
-            attributes.split(|byte| b",:".contains(byte)).any(|it| it.starts_with_str(attribute))
-        };
-        let kind =
-            if has("external") || has("intrinsic") { SymbolKind::Procedure } else { SymbolKind::Variable };
-        let [is_array, is_saved, is_constant, is_pointer, is_allocatable, is_input, is_value] =
-            ["dimension", "save", "parameter", "pointer", "allocatable", "intent(in)", "value"].map(has);
-        for entity in split(&list.tokens(), ",") {
-            let Some(name) = entity.first().filter(|token| token.kind == Kind::Word) else {
-                // A Cray pointer, or a common block in SAVE.
-                if let ([_, pointer, _, pointee, rest @ ..], true) = (entity, is_pointer) {
-                    let (pointer, pointee) = (
-                        self.builder.declare(pointer, kind),
-                        self.entity(pointee, rest.split_last().map_or(rest, |it| it.1), kind),
-                    );
-                    self.builder.symbol(pointer).element = Type::Integer;
-                    let pointee = self.builder.symbol(pointee);
-                    (pointee.kind, pointee.is_alias, pointee.may_be_hidden) =
-                        (SymbolKind::Unseen, true, true);
-                }
-                continue;
-            };
-            let id = self.entity(name, &entity[1..], kind);
-            let equals = top_level(entity).find(|&at| matches!(entity[at].text.as_str(), "=" | "=>" | "/"));
-            let value = equals.filter(|_| is_constant).map(|at| self.builder.expression(&entity[at + 1..]));
-            let value = value.and_then(|value| value.constant(&self.builder.symbols));
-            let symbol = self.builder.symbol(id);
-            symbol.element = element.unwrap_or(symbol.element);
-            symbol.is_fortran_pointer |= is_pointer;
-            symbol.is_alias |= is_pointer;
-            symbol.is_allocatable |= is_allocatable;
-            symbol.is_read_only |= is_input;
-            if is_array {
-                symbol.shape = Shape::Array;
-                symbol.is_assumed_size |= attributes.contains_str("*)") && entity.len() == 1;
+    /// DATA saves what it initialises. In an implied loop only the arrays are initialised.
+    fn data(&mut self, statement: Node) {
+        for object in statement.children().flat_map(Node::children).filter(|it| it.kind() != "data_value") {
+            let names =
+                std::iter::once(object).chain(object.descendants()).filter(|it| it.kind() == "identifier");
+            match object.kind() {
+                "implied_do_loop_expression" => self.mark(names, |symbol| {
+                    symbol.may_be_hidden |= symbol.shape == Shape::Array && symbol.storage != Storage::Static
+                }),
+                _ => self.mark(names.take(1), |symbol| symbol.storage = Storage::Static),
             }
-            if is_constant {
-                symbol.kind = SymbolKind::Constant(value.filter(|_| symbol.element == Type::Integer));
-            } else if is_saved || equals.is_some() {
-                symbol.storage = Storage::Static;
-            } else if is_value {
-                symbol.storage = Storage::Automatic;
-            }
-            let kind = StatementKind::Declare { symbol: id, sizes: Vec::new(), value: None };
-            output.extend(element.map(|_| Statement { kind, span: name.span.clone() }));
         }
     }
 
-    /// Declares a name, as an array if brackets follow it.
-    fn entity(&mut self, name: &Token, rest: &[Token], kind: SymbolKind) -> SymbolId {
-        let id = self.builder.declare(name, kind);
+    /// One name of a declaration, with its extents and its value.
+    fn entity(
+        &mut self,
+        node: Node,
+        element: Option<Type>,
+        attributes: Attributes,
+        output: &mut Vec<Statement>,
+    ) {
+        let has_value = node.kind().ends_with("init_declarator")
+            || matches!(node.kind(), "data_declarator" | "parameter_assignment");
+        let declarator = node.first().filter(|_| has_value).unwrap_or(node);
+        let kind = if attributes.is_procedure { SymbolKind::Procedure } else { SymbolKind::Variable };
+        let id = self.declarator(declarator, kind);
+        let value = node.children().last().filter(|_| has_value && attributes.is_constant);
+        let value = value.and_then(|value| self.builder.expression(value).constant(&self.builder.symbols));
         let symbol = self.builder.symbol(id);
-        (symbol.span, symbol.may_be_hidden) = (name.span.clone(), false);
-        if let Some(open) = rest.first().filter(|token| token.text == "(" && token.reach > 0) {
+        symbol.element = element.unwrap_or(symbol.element);
+        symbol.is_fortran_pointer |= attributes.is_pointer;
+        symbol.is_alias |= attributes.is_pointer;
+        symbol.is_allocatable |= attributes.is_allocatable;
+        symbol.is_read_only |= attributes.is_input;
+        if attributes.is_array {
             symbol.shape = Shape::Array;
-            symbol.is_assumed_size = rest.get(open.reach as usize - 1).is_some_and(|last| last.text == "*");
+            symbol.is_assumed_size |= attributes.is_assumed_size && declarator.kind() == "identifier";
+        }
+        if attributes.is_constant {
+            symbol.kind = SymbolKind::Constant(value.filter(|_| symbol.element == Type::Integer));
+        } else if attributes.is_saved || has_value {
+            symbol.storage = Storage::Static;
+        } else if attributes.is_value {
+            symbol.storage = Storage::Automatic;
+        }
+        let kind = StatementKind::Declare { symbol: id, sizes: Vec::new(), value: None };
+        output.extend(element.map(|_| Statement { kind, span: symbol.span.clone() }));
+    }
+
+    /// Declares a name, as an array if extents follow it.
+    fn declarator(&mut self, node: Node, kind: SymbolKind) -> SymbolId {
+        let name = node.descendants().find(|it| it.kind() == "identifier").unwrap_or(node).word();
+        let id = self.builder.declare(&name, kind);
+        let symbol = self.builder.symbol(id);
+        (symbol.span, symbol.may_be_hidden) = (name.span, false);
+        if let Some(extents) = node.descendants().find(|it| it.kind() == "size") {
+            (symbol.shape, symbol.is_assumed_size) = (Shape::Array, is_assumed_size(extents));
         }
         id
     }
 
-    fn common(&mut self, tokens: &[Token]) {
-        let (mut block, mut is_block_name) = (Name::default(), false);
-        for at in top_level(tokens) {
-            let token = &tokens[at];
-            match token.text.as_str() {
-                "/" => is_block_name = !is_block_name,
-                "//" => block = Name::default(),
-                _ if token.kind != Kind::Word => {}
-                _ if is_block_name => block = token.text.clone(),
-                _ => {
-                    let id = self.entity(token, &tokens[at + 1..], SymbolKind::Variable);
-                    let hides = self.builder.scope().hides;
-                    let symbol = self.builder.symbol(id);
-                    (symbol.storage, symbol.common_block) = (Storage::Static, Some(block.clone()));
-                    symbol.may_be_hidden = hides;
-                }
+    fn cray_pointer(&mut self, pair: Node) -> Option<()> {
+        let pointer = self.declarator(pair.field("pointer")?, SymbolKind::Variable);
+        self.builder.symbol(pointer).element = Type::Integer;
+        let pointee = self.declarator(pair.field("target")?, SymbolKind::Variable);
+        let pointee = self.builder.symbol(pointee);
+        (pointee.kind, pointee.is_alias, pointee.may_be_hidden) = (SymbolKind::Unseen, true, true);
+        Some(())
+    }
+
+    fn common(&mut self, statement: Node) {
+        let mut block = Name::default();
+        let is_group = |node: &Node| node.kind() == "variable_group";
+        for part in
+            statement.children().flat_map(|it| if is_group(&it) { it.children().collect() } else { vec![it] })
+        {
+            if part.kind() == "name" {
+                block = part.word().text;
+                continue;
             }
+            let (id, hides) = (self.declarator(part, SymbolKind::Variable), self.builder.scope().hides);
+            let symbol = self.builder.symbol(id);
+            (symbol.storage, symbol.common_block, symbol.may_be_hidden) =
+                (Storage::Static, Some(block.clone()), hides);
         }
     }
 
-    fn use_module(&mut self, tokens: &[Token]) {
-        let start = tokens
-            .windows(2)
-            .position(|pair| pair[0].text == ":" && pair[1].text == ":")
-            .map_or(0, |at| at + 2);
-        let Some(module) = tokens.get(start).map(|token| &token.text) else { return };
-        let is_only = tokens.get(start + 3).is_some_and(|token| token.text == ":");
-        let is_runtime = ["omp_lib", "openacc", "iso_c_binding"].iter().any(|name| module.starts_with(name));
-        if !is_only {
-            let hides = self.builder.module(module).map_or(!is_runtime, |scope| scope.hides);
+    fn use_module(&mut self, statement: Node) -> Option<()> {
+        let module = statement.child("module_name")?.word().text;
+        let only = statement.child("included_items");
+        let is_runtime = RUNTIME_MODULES.iter().any(|name| module.starts_with(name));
+        if only.is_none() {
+            let hides = self.builder.module(&module).map_or(!is_runtime, |scope| scope.hides);
             let scope = self.builder.scope();
             scope.hides |= hides;
             scope.uses.push(module.clone());
         }
-        for item in split(tokens.get(start + if is_only { 4 } else { 2 }..).unwrap_or_default(), ",") {
-            let (Some(local), Some(remote)) = (item.first(), item.last()) else { continue };
+        for item in
+            only.unwrap_or(statement).children().filter(|it| matches!(it.kind(), "identifier" | "use_alias"))
+        {
+            let is_renamed = item.kind() == "use_alias";
+            let (local, remote) =
+                if is_renamed { (item.first()?, item.children().last()?) } else { (item, item) };
+            let (local, remote) = (local.word(), remote.word());
             self.builder.scope().renames |=
-                item.len() > 1 || self.builder.module(module).is_none() && !is_runtime;
-            match self.builder.module(module).and_then(|scope| self.builder.lookup_in(scope, &remote.text, 0))
+                is_renamed || self.builder.module(&module).is_none() && !is_runtime;
+            let is_known_as_unseen = self.builder.lookup(&local.text).is_some()
+                && self.builder.kind_of(&local.text) == SymbolKind::Unseen;
+            match self
+                .builder
+                .module(&module)
+                .and_then(|scope| self.builder.lookup_in(scope, &remote.text, 0))
             {
-                Some(id) => self.builder.import(local.text.clone(), id),
-                None if self
-                    .builder
-                    .lookup(&local.text)
-                    .is_some_and(|id| self.builder.symbol(id).kind == SymbolKind::Unseen) => {}
+                Some(id) => self.builder.import(local.text, id),
+                None if is_known_as_unseen => {}
                 None => {
-                    let id = self.builder.declare(local, SymbolKind::Unseen);
+                    let id = self.builder.declare(&local, SymbolKind::Unseen);
                     let symbol = self.builder.symbol(id);
                     (symbol.element, symbol.storage, symbol.may_be_hidden) =
                         (Type::Unknown, Storage::Static, true);
                 }
             }
         }
+        Some(())
     }
 
-    fn implicit(&mut self, mut text: Text) {
-        if text.bytes.starts_with(b"none") {
-            if text.bytes != b"none(external)" {
-                self.builder.scope().implicit = [None; 26];
-            }
-            return self.retype_parameters();
-        }
-        while !text.bytes.is_empty() {
-            let (own, rest) = text.split_at(outside_brackets(text.bytes, b',').unwrap_or(text.bytes.len()));
-            text = rest.after(",").unwrap_or(rest);
-            let element = type_of(own).map_or(Type::Unknown, |(element, _)| element);
-            let letters = own.bytes.rsplit_str("(").next().unwrap_or_default();
-            for range in letters.split(|byte| b",)".contains(byte)) {
-                let (Some(&first @ b'a'..=b'z'), Some(&last @ b'a'..=b'z')) = (range.first(), range.last())
-                else {
-                    continue;
-                };
-                (first..=last).for_each(|letter| {
-                    self.builder.scope().implicit[usize::from(letter - b'a')] = Some(element)
-                });
+    fn implicit(&mut self, statement: Node) {
+        let (implicit, mut element) = (&mut self.builder.scope().implicit, Type::Unknown);
+        for part in statement.children() {
+            match (part.kind(), part.bytes()) {
+                ("none", _) if squeezed(statement) == "implicitnone(external)" => {}
+                ("none", _) => *implicit = [None; 26],
+                (
+                    "implicit_range",
+                    &[first @ b'a'..=b'z', .., last @ b'a'..=b'z'] | &[first @ last @ b'a'..=b'z'],
+                ) => (first..=last).for_each(|letter| implicit[usize::from(letter - b'a')] = Some(element)),
+                _ => element = type_of(part),
             }
         }
-        self.retype_parameters();
-    }
-
-    /// Dummy arguments are declared before the IMPLICIT statement that gives their type.
-    fn retype_parameters(&mut self) {
-        let implicit = self.builder.scope().implicit;
+        // Dummy arguments are declared before the IMPLICIT statement that gives their type.
+        let implicit = *implicit;
         for id in self.builder.function().parameters.clone() {
             let symbol = self.builder.symbol(id);
             let letter =
@@ -270,16 +269,15 @@ impl Parser<'_> {
         }
     }
 
-    /// Passes over the components, which are no variables.
-    fn type_definition(&mut self, header: Text) {
-        let tokens = header.tokens();
-        if let Some(at) = top_level(&tokens).filter(|&at| tokens[at].kind == Kind::Word).last() {
-            self.builder.declare(&tokens[at], SymbolKind::Type);
+    /// A derived type, whose components are no variables, or an enumeration.
+    pub(super) fn type_definition(&mut self, node: Node, output: &mut Vec<Statement>) {
+        if let Some(name) = node.first().and_then(|heading| heading.child("type_name")) {
+            self.builder.declare(&name.word(), SymbolKind::Type);
         }
-        let rest = self.rows[self.at..]
-            .iter()
-            .take_while(|row| matches!(row.role, Role::Simple | Role::Assignment | Role::Include));
-        let end = rest.map(|row| self.file.text(row)).position(|text| text.bytes.starts_with(b"endtype"));
-        self.at += end.map_or(0, |at| at + 1);
+        let constant = Attributes { is_constant: true, ..Attributes::default() };
+        for enumerator in node.children().flat_map(|statement| statement.fields("declarator")) {
+            self.entity(enumerator, Some(Type::Integer), constant, output);
+        }
+        node.children().last().and_then(|closer| self.take_row_of(closer, output));
     }
 }

@@ -1,136 +1,193 @@
 //! Programs, modules, procedures and interfaces.
 
-use bstr::ByteSlice;
-
 use super::declarations::type_of;
-use super::{Parser, Role, Row};
-use crate::program::token::{Kind, Token};
-use crate::program::{FunctionKind, Name, Storage, SymbolKind};
+use super::{Lowering, constructs};
+use crate::fortran::{Attempt, Depth, Role, Segment};
+use crate::program::{FunctionKind, Generic, Heading, Name, Statement, Storage, SymbolKind};
+use crate::syntax::Node;
+use crate::text::Word;
+use crate::words;
 
-impl Parser<'_> {
-    pub(super) fn units(&mut self) {
-        while let Some(row) = self.row() {
-            let start = self.at;
-            self.unit(row, false);
-            if self.at == start {
-                self.advance();
-            }
-        }
+/// The node of the unit that a segment holds.
+fn unit_of<'a>(segment: &'a Segment) -> Option<Node<'a>> {
+    let root = segment.tree.as_ref()?.root();
+    let wrapped = root.first()?.child("internal_procedures").and_then(|list| list.child("module_procedure"));
+    wrapped.or(root.children().last())
+}
+
+fn heading_of(unit: Node) -> Option<Node> {
+    let kinds =
+        ["program", "module", "submodule", "block_data", "subroutine", "function", "module_procedure"];
+    unit.first()
+        .filter(|first| first.kind().strip_suffix("_statement").is_some_and(|kind| kinds.contains(&kind)))
+}
+
+fn name_of(heading: Node) -> Option<Word> {
+    heading.child("name").map(Node::word)
+}
+
+impl Lowering<'_> {
+    fn last_role(&self, segment: usize) -> Role {
+        self.file.rows[self.segments[segment].rows.end - 1].role
     }
 
-    fn unit(&mut self, row: &Row, is_interface: bool) {
-        let text = self.file.text(row);
+    fn has_heading(&self, segment: usize) -> bool {
+        self.file.rows[self.segments[segment].rows.start].role == Role::Heading
+    }
+
+    /// Lowers the unit that the current segment starts, with the procedures that it contains.
+    pub(super) fn segment_unit(&mut self) {
+        let (segment, last_role) = (self.current(), self.last_role(self.segment));
+        let (unit, last_row) = (unit_of(segment), &self.file.rows[segment.rows.end - 1]);
         let is_included = self.builder.context.is_included;
-        let (kind, name) = match row.role {
-            Role::Module => (
-                FunctionKind::Declarations,
-                Some(Name::from_utf8_lossy(text.after("module").unwrap_or(text).bytes)),
-            ),
-            Role::Procedure => (FunctionKind::Procedure, row.name.clone()),
-            Role::Program => (FunctionKind::Main, row.name.clone()),
-            _ => (FunctionKind::Fragment, None),
-        };
-        let outer = self.builder.open_function(name.unwrap_or_default(), kind, row.span.start);
-        self.builder.function().is_interface = is_interface;
-        let is_extension = text.bytes.starts_with(b"submodule") || text.bytes.starts_with(b"moduleprocedure");
-        self.builder.scope().hides |= is_extension || is_interface || is_included;
-        if kind != FunctionKind::Fragment {
-            self.advance();
-        }
-        if kind == FunctionKind::Procedure {
-            self.heading(row);
-        }
-        let around = (std::mem::take(&mut self.open_blocks), std::mem::take(&mut self.open_constructs));
-        let mut body = self.statements();
-        (self.open_blocks, self.open_constructs) = around;
-        self.unattached.clear();
-        self.label(&mut body);
-        if self.role() == Some(Role::Contains) {
-            self.advance();
-            self.builder.function().is_host = true;
-            self.procedures(false);
-        }
-        let is_closed = self.role() == Some(Role::EndUnit);
-        if is_closed {
-            self.advance();
+        let outer = self.open_unit(unit, self.file.rows[segment.rows.start].span.start, is_included);
+        let has_edge = matches!(last_role, Role::Contains | Role::EndUnit);
+        let end = if has_edge { last_row.range.start } else { last_row.range.end };
+        let mut body = self.unit_body(unit, end);
+        if let Some(edge) = self.row_before(usize::MAX) {
+            self.take(edge, &mut body);
         }
         let function = self.builder.function();
+        function.is_broken |= segment.attempt >= Attempt::PlainConstructs;
+        function.heading.edge =
+            (has_edge && segment.depth == Depth::Everything).then_some(segment.rows.end - 1);
+        self.nest(&mut body);
+        (self.segment, self.next_row) = (self.segment + 1, segment.rows.end);
+        let is_closed = if last_role == Role::Contains { self.contained(&mut body) } else { has_edge };
+        let function = self.builder.function();
         function.is_broken |= !is_closed;
-        if kind == FunctionKind::Fragment && is_closed && !is_included {
+        if function.kind == FunctionKind::Fragment && is_closed && !is_included {
             function.kind = FunctionKind::Main;
+            (function.heading.full_name, function.heading.called_as) =
+                ("main".to_owned(), vec!["main".to_owned()]);
         }
-        self.builder.close_function(outer, body, self.end().max(row.span.start));
+        self.builder.close_function(outer, body, self.end);
     }
 
-    /// The procedures after CONTAINS or in an interface block.
-    fn procedures(&mut self, is_interface: bool) {
-        if !self.builder.descend() {
-            return;
-        }
-        let mut depth = 0;
-        for row in &self.rows[self.at..] {
-            match row.role {
-                Role::Procedure if depth == 0 => self.declare_procedure(row),
-                Role::EndUnit | Role::EndInterface if depth == 0 => break,
-                _ => {}
+    fn nest(&mut self, body: &mut Vec<Statement>) {
+        let is_flat = self.segments.get(self.segment).is_some_and(|it| it.attempt == Attempt::Flat);
+        self.builder.function().is_broken |=
+            !constructs::nest(self.builder.context, self.file, self.model, body, is_flat);
+    }
+
+    fn unit_body(&mut self, unit: Option<Node>, end: usize) -> Vec<Statement> {
+        let mut body = unit.map(|unit| self.statements(unit, end)).unwrap_or_default();
+        self.rows_before(end, &mut body);
+        body
+    }
+
+    /// Lowers the procedures after CONTAINS, and returns whether an END follows them.
+    fn contained(&mut self, body: &mut Vec<Statement>) -> bool {
+        self.builder.function().is_host = true;
+        let (segments, mut depth) = (self.segments, 0);
+        for (index, segment) in segments.iter().enumerate().skip(self.segment) {
+            if depth == 0 && self.has_heading(index) {
+                self.declare_procedure(unit_of(segment).and_then(heading_of));
             }
-            depth += i32::from(matches!(row.role, Role::Procedure | Role::Interface))
-                - i32::from(matches!(row.role, Role::EndUnit | Role::EndInterface));
+            depth += i32::from(self.has_heading(index)) - i32::from(self.last_role(index) == Role::EndUnit);
+            if depth < 0 {
+                break;
+            }
         }
-        while let Some(row) = self.row() {
-            match row.role {
-                Role::Procedure => self.unit(row, is_interface),
-                Role::Module | Role::Program | Role::EndUnit | Role::EndInterface => break,
-                Role::Include => {
-                    self.builder.scope().hides = true;
-                    self.advance();
+        while let Some(segment) = segments.get(self.segment) {
+            let is_procedure =
+                unit_of(segment).is_none_or(|it| !matches!(it.kind(), "module" | "submodule" | "program"));
+            if self.has_heading(self.segment) {
+                if !is_procedure || !self.builder.descend() {
+                    break;
                 }
-                _ => self.advance(),
+                self.segment_unit();
+                self.builder.ascend();
+                continue;
+            }
+            let mut between = Vec::new();
+            self.rows_before(usize::MAX, &mut between);
+            self.nest(&mut between);
+            body.extend(between);
+            (self.segment, self.end) = (self.segment + 1, self.file.rows[segment.rows.end - 1].span.end);
+            if self.last_role(self.segment - 1) == Role::EndUnit {
+                return true;
             }
         }
-        self.builder.ascend();
+        false
     }
 
-    fn declare_procedure(&mut self, row: &Row) {
-        if let Some(name) = row.name.as_ref().filter(|name| !name.is_empty()) {
-            self.builder.declare(
-                &Token::new(Kind::Word, name.as_bytes(), row.span.clone(), false),
-                SymbolKind::Procedure,
-            );
+    fn declare_procedure(&mut self, heading: Option<Node>) {
+        if let Some(name) = heading.and_then(name_of) {
+            self.builder.declare(&name, SymbolKind::Procedure);
         }
     }
 
-    pub(super) fn interface(&mut self, row: &Row) {
-        self.declare_procedure(row);
-        self.procedures(true);
-        if self.role() == Some(Role::EndInterface) {
-            self.advance();
+    /// Starts a function, and takes its heading. `is_open` says that unread text may declare things for it.
+    fn open_unit(&mut self, unit: Option<Node>, start: usize, is_open: bool) -> usize {
+        let heading = unit.and_then(heading_of);
+        let kind = match heading.map_or("", Node::kind) {
+            "" => FunctionKind::Fragment,
+            "program_statement" => FunctionKind::Main,
+            "module_statement" | "submodule_statement" | "block_data_statement" => FunctionKind::Declarations,
+            _ => FunctionKind::Procedure,
+        };
+        let name: Name = heading.and_then(name_of).map(|name| name.text).unwrap_or_default();
+        let outer = self.builder.open_function(name.clone(), kind, start);
+        let is_extension = matches!(unit.map_or("", Node::kind), "submodule" | "module_procedure");
+        self.builder.scope().hides |= is_extension || is_open;
+        let Some((heading, row)) = heading.and_then(|it| Some((it, self.take_row_of(it, &mut Vec::new())?)))
+        else {
+            return outer;
+        };
+        if kind != FunctionKind::Declarations {
+            // The prefix may be masked, because it holds a macro.
+            let prefix = &self.file.text.bytes
+                [row.range.start..heading.child("name").map_or(row.range.start, Node::start)];
+            let has = |wanted: &str| words(prefix).any(|word| word == wanted.as_bytes());
+            self.builder.function().heading = Heading {
+                full_name: name.to_string(),
+                called_as: vec![name.to_string()],
+                is_pure: !has("impure") && ["pure", "elemental", "simple", "attributes"].into_iter().any(has),
+                is_recursive: has("recursive") || is_extension,
+                edge: None,
+            };
+            self.dummy_arguments(heading);
         }
+        outer
     }
 
     /// Declares the dummy arguments and the result.
-    fn heading(&mut self, row: &Row) {
-        let (text, name) = (self.file.text(row), row.name.as_deref().unwrap_or_default());
-        let find = |keyword: &str| text.bytes.find([keyword, name].concat()).map(|at| at + keyword.len());
-        let Some(start) = find("subroutine").or(find("function")) else { return };
-        let tokens = text.split_at(start).1.tokens();
-        let mut cursor = self.builder.cursor(&tokens);
-        let mut result = cursor.word().filter(|_| find("subroutine").is_none());
-        let dummies = cursor.group("(").unwrap_or_default();
-        while let Some(suffix) = cursor.word() {
-            let inside = cursor.group("(").unwrap_or_default();
-            result = if suffix.text == "result" { inside.first() } else { result };
-        }
-        for dummy in dummies.iter().filter(|token| token.kind == Kind::Word) {
-            let id = self.builder.declare(dummy, SymbolKind::Variable);
+    fn dummy_arguments(&mut self, heading: Node) {
+        for dummy in
+            heading.child("parameters").into_iter().flat_map(Node::children).filter(|it| it.bytes() != b"*")
+        {
+            let id = self.builder.declare(&dummy.word(), SymbolKind::Variable);
             self.builder.symbol(id).storage = Storage::Parameter;
             self.builder.function().parameters.push(id);
         }
-        if let Some(result) = result {
-            let id = self.builder.declare(result, SymbolKind::Variable);
-            let element = (0..start).find_map(|at| type_of(text.split_at(at).1)).map(|(element, _)| element);
+        let result = heading.child("function_result").map_or(heading.child("name"), Node::first);
+        if let Some(result) = result.filter(|_| heading.kind() == "function_statement") {
+            let id = self.builder.declare(&result.word(), SymbolKind::Variable);
             let symbol = self.builder.symbol(id);
-            (symbol.storage, symbol.element) = (Storage::Parameter, element.unwrap_or(symbol.element));
+            (symbol.storage, symbol.element) =
+                (Storage::Parameter, heading.field("type").map_or(symbol.element, type_of));
         }
+    }
+
+    pub(super) fn interface(&mut self, node: Node, output: &mut Vec<Statement>) {
+        let generic = node.first().and_then(name_of);
+        let start = self.file.rows[self.next_row - 1].span.start;
+        self.declare_procedure(node.first());
+        let bodies = node.children().filter(|child| matches!(child.kind(), "subroutine" | "function"));
+        bodies.clone().for_each(|unit| self.declare_procedure(heading_of(unit)));
+        for unit in bodies {
+            self.rows_before(unit.start(), output);
+            let Some(closer) = unit.children().last().filter(|_| self.builder.descend()) else { continue };
+            let outer = self.open_unit(Some(unit), unit.span().start, true);
+            self.builder.function().is_interface = true;
+            let mut body = self.unit_body(Some(unit), closer.start());
+            self.take_row_of(closer, &mut body);
+            self.nest(&mut body);
+            self.builder.close_function(outer, body, self.end);
+            self.builder.ascend();
+        }
+        node.children().last().and_then(|closer| self.take_row_of(closer, output));
+        self.builder.generics.extend(generic.map(|name| Generic { name: name.text, span: start..self.end }));
     }
 }

@@ -1,7 +1,8 @@
-//! The text of one directive, as a name from the tables and a list of clauses.
+//! A view of a [`program::Directive`] with its arguments as text, which is what timers copy.
 
+use crate::program::{self, Arguments};
 use crate::tables::Leaf;
-use crate::{Association, Class, Form, Language, Model, Span, is_word_byte, leading_word, lossy, syntax};
+use crate::{Association, Class, Language, Model, Span};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Directive {
@@ -15,6 +16,7 @@ pub struct Directive {
     pub clauses: Vec<Clause>,
     /// Empty when the tables lack the name, which then counts as the first clause.
     leaves: Vec<&'static Leaf>,
+    language: Language,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,18 +27,32 @@ pub struct Clause {
 }
 
 impl Directive {
-    /// Parses what follows the sentinel, with continuation lines joined and comments removed.
-    pub(crate) fn parse(model: Model, text: &[u8], language: Language, span: Span) -> Directive {
-        let (is_end, (leaves, rest)) =
-            match strip_name(text, "end", language).map(|rest| read_leaves(model, rest, language, false)) {
-                Some(found) if !found.0.is_empty() => (true, found),
-                _ => (false, read_leaves(model, text, language, false)),
-            };
-        // The grammar needs a word before the brackets that follow the name.
-        let has_argument = rest.trim_ascii_start().starts_with(b"(");
-        let mut clauses = parse_clauses(&[if has_argument { b"_" } else { b" " }, rest].concat(), language);
-        let argument = (has_argument && !clauses.is_empty()).then(|| clauses.remove(0).argument).flatten();
-        Directive { model, span, is_end, argument, clauses, leaves }
+    pub(crate) fn of(directive: &program::Directive, span: Span) -> Directive {
+        let text = |arguments: &Option<Arguments>| Some(arguments.as_ref()?.text.to_string());
+        let clause =
+            |it: &program::Clause| Clause { name: it.spelling().to_owned(), argument: text(&it.arguments) };
+        let mut view = Directive {
+            model: directive.model,
+            span,
+            is_end: directive.is_end,
+            argument: text(&directive.arguments),
+            clauses: directive.clauses.iter().map(clause).collect(),
+            leaves: directive.leaves.clone(),
+            language: directive.language,
+        };
+        // A timer must not rest on a guess at what was meant. But it must keep clear of what may be an END, such as
+        // the `end parallel do` that some compilers accept after `acc parallel loop`.
+        if let Some(misspelling) = directive.misspelling.as_ref().filter(|_| !directive.is_end) {
+            let name = misspelling.written.split(' ').next().unwrap_or_default().to_owned();
+            view.clauses.insert(0, Clause { name, argument: view.argument.take() });
+            view.leaves.clear();
+        }
+        view
+    }
+
+    /// Parses what follows the sentinel.
+    fn parse(model: Model, text: &[u8], language: Language, span: Span) -> Directive {
+        Directive::of(&program::Directive::parse(model, text, language), span)
     }
 
     /// The name in its usual spelling and without clauses, such as `omp parallel for`.
@@ -87,20 +103,13 @@ impl Directive {
                 "otherwise" | "default" => argument,
                 _ => return None,
             };
-            let any_case = Language::Fortran(Form::Free);
-            Some(Directive::parse(self.model, text.as_bytes(), any_case, self.span.clone()))
+            Some(Directive::parse(self.model, text.as_bytes(), self.language, self.span.clone()))
         })
     }
 
     /// Whether the code that it governs runs on a device, or may.
     pub fn offloads(&self) -> bool {
         self.class() == Some(Class::Compute) || self.variants().any(|variant| variant.has("target"))
-    }
-
-    /// Whether `end` is the END directive of this one.
-    pub(crate) fn is_closed_by(&self, end: &Directive) -> bool {
-        end.is_end
-            && (self.leaves == end.leaves || self.has("begin metadirective") && end.has("metadirective"))
     }
 }
 
@@ -121,85 +130,10 @@ pub fn split_arguments(text: &str, separator: char) -> impl Iterator<Item = &str
     cuts.into_iter().scan(0, move |start, end| Some(&text[std::mem::replace(start, end + 1)..end]))
 }
 
-/// Reads the longest chain of leaves that ends with a word. In fixed form it may end inside one.
-/// `is_wide` admits the combinations that OpenMP 6.0 adds.
-pub(crate) fn read_leaves(
-    model: Model,
-    text: &[u8],
-    language: Language,
-    is_wide: bool,
-) -> (Vec<&'static Leaf>, &[u8]) {
-    let mut chain: Vec<&'static Leaf> = Vec::new();
-    let mut rest = text;
-    let mut best = (Vec::new(), text);
-    while let Some((leaf, after)) = model
-        .leaves()
-        .iter()
-        .filter(|leaf| {
-            rest.trim_ascii_start().first().map(u8::to_ascii_lowercase) == leaf.name.bytes().next()
-        })
-        .filter(|leaf| {
-            chain.last().is_none_or(|last| {
-                last.combines_with.contains(&leaf.name)
-                    || is_wide && last.newly_combines_with.contains(leaf.name)
-            })
-        })
-        .filter_map(|leaf| Some((leaf, strip_name(rest, leaf.name, language)?)))
-        .min_by_key(|(_, after)| after.len())
-    {
-        chain.push(leaf);
-        rest = after;
-        if leading_word(rest).is_empty() || matches!(language, Language::Fortran(Form::Fixed { .. })) {
-            best = (chain.clone(), rest);
-        }
-    }
-    best
-}
-
-/// Fortran ignores case, and may leave out the blanks in a name. OpenMP 6.0 may spell them as underscores.
-pub(crate) fn strip_name<'a>(text: &'a [u8], name: &str, language: Language) -> Option<&'a [u8]> {
-    let mut rest = text.trim_ascii_start();
-    for wanted in name.bytes() {
-        if wanted == b' ' {
-            rest = rest.strip_prefix(b"_").unwrap_or(rest).trim_ascii_start();
-            continue;
-        }
-        if matches!(language, Language::Fortran(Form::Fixed { .. })) {
-            rest = rest.trim_ascii_start();
-        }
-        let (&found, after) = rest.split_first()?;
-        if wanted != if language.is_fortran() { found.to_ascii_lowercase() } else { found } {
-            return None;
-        }
-        rest = after;
-    }
-    (language.is_fortran() || !rest.first().copied().is_some_and(is_word_byte)).then_some(rest)
-}
-
-fn parse_clauses(text: &[u8], language: Language) -> Vec<Clause> {
-    if text.trim_ascii().is_empty() {
-        return Vec::new();
-    }
-    let Ok(tree) = syntax::parse(syntax::DIRECTIVE, text) else { return Vec::new() };
-    let root = tree.root_node();
-    root.named_children(&mut root.walk())
-        .filter_map(|clause| {
-            let name = lossy(&text[clause.child_by_field_name("name")?.byte_range()]);
-            let argument = clause.child_by_field_name("arguments").map(|node| {
-                let inside = &text[node.byte_range()][1..];
-                lossy(inside.strip_suffix(b")").unwrap_or(inside).trim_ascii())
-            });
-            Some(Clause {
-                name: if language.is_fortran() { name.to_ascii_lowercase() } else { name },
-                argument,
-            })
-        })
-        .collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Form;
 
     const FREE: Language = Language::Fortran(Form::Free);
 

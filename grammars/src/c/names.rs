@@ -1,9 +1,13 @@
 //! Names that the languages and their standard libraries fix.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashSet;
+
 use crate::program::Type;
 
 /// Whether a header is the system's, and so declares no name that a user would choose.
-pub(in crate::program) fn is_standard_header(name: &str) -> bool {
+pub(crate) fn is_standard_header(name: &str) -> bool {
     const C: &str = "assert complex ctype errno fcntl fenv float inttypes limits locale malloc math memory mpi omp \
         openacc pthread setjmp signal stdalign stdarg stdatomic stdbool stddef stdint stdio stdlib string strings \
         tgmath time unistd";
@@ -17,7 +21,7 @@ pub(in crate::program) fn is_standard_header(name: &str) -> bool {
         || is_in(CPP, Some(name))
 }
 
-pub(in crate::program) fn is_standard_variable(name: &str) -> bool {
+pub(crate) fn is_standard_variable(name: &str) -> bool {
     matches!(
         name,
         "stdin"
@@ -41,7 +45,7 @@ pub(in crate::program) fn is_standard_variable(name: &str) -> bool {
 }
 
 /// The type that a keyword or a well-known name gives.
-pub(super) fn builtin_type(word: &str) -> Option<Type> {
+pub(crate) fn builtin_type(word: &str) -> Option<Type> {
     let word = word.strip_prefix("std::").unwrap_or(word);
     Some(match word {
         "int" | "long" | "short" | "unsigned" | "signed" | "char" | "size_t" | "ssize_t" | "ptrdiff_t"
@@ -55,7 +59,7 @@ pub(super) fn builtin_type(word: &str) -> Option<Type> {
     })
 }
 
-pub(super) fn is_qualifier(word: &str) -> bool {
+pub(crate) fn is_qualifier(word: &str) -> bool {
     matches!(
         word,
         "const"
@@ -92,16 +96,29 @@ pub(super) fn is_qualifier(word: &str) -> bool {
 }
 
 /// A word with brackets after it that says nothing of a declaration's shape.
-pub(super) fn is_attribute(word: &str) -> bool {
+pub(crate) fn is_attribute(word: &str) -> bool {
     matches!(
         word,
         "__attribute__" | "__attribute" | "__declspec" | "alignas" | "_Alignas" | "__asm__" | "asm"
     )
 }
 
-pub(super) fn starts_statement(word: &str) -> bool {
+pub(crate) fn starts_statement(word: &str) -> bool {
     matches!(
         word,
         "if" | "else" | "for" | "while" | "do" | "switch" | "case" | "return" | "break" | "continue" | "goto"
     )
+}
+
+/// Whether the language gives the word a meaning, so that it is neither a user's name nor a macro.
+pub(super) fn is_keyword(word: &str) -> bool {
+    const OTHERS: &str = "struct union enum class namespace template operator using new delete throw try catch \
+        default sizeof typeof __typeof __typeof__ decltype noexcept override final public private protected and or \
+        not xor requires concept co_await co_return co_yield export static_assert _Static_assert";
+    static WORDS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| OTHERS.split_ascii_whitespace().collect());
+    starts_statement(word)
+        || is_qualifier(word)
+        || is_attribute(word)
+        || builtin_type(word).is_some()
+        || WORDS.contains(word)
 }

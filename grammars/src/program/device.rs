@@ -1,0 +1,93 @@
+//! What `acc routine` and `omp declare target` declare for a device.
+
+use super::{Directive, Function, FunctionKind, Program, Statement, StatementKind, SymbolId, SymbolKind};
+use crate::{Model, Span};
+
+/// A directive that declares things for a device, with what it applies to.
+#[doc(hidden)]
+pub struct DeviceDeclaration<'a> {
+    pub directive: &'a Directive,
+    /// The names in its lists, or else those of the declarations that it stands before or in.
+    pub names: Vec<&'a str>,
+    /// For a C directive with no list, the variables and functions that are declared under it.
+    pub declared: Vec<SymbolId>,
+    /// For a C `declare target` with no list, the text up to its END.
+    block: Option<Span>,
+}
+
+impl Program {
+    #[doc(hidden)]
+    pub fn device_declarations(&self) -> Vec<DeviceDeclaration<'_>> {
+        let mut found = Vec::new();
+        self.functions
+            .iter()
+            .for_each(|function| self.collect_declarations(function, &function.body, &mut found));
+        found
+    }
+
+    fn collect_declarations<'a>(
+        &'a self,
+        function: &'a Function,
+        statements: &'a [Statement],
+        found: &mut Vec<DeviceDeclaration<'a>>,
+    ) {
+        // The indices of the C directives with no list that apply to the next declaration.
+        let mut open: Vec<usize> = Vec::new();
+        for statement in statements {
+            match &statement.kind {
+                StatementKind::Declare { symbol, .. } => {
+                    if let Some(&innermost) = open.last() {
+                        found[innermost].declared.push(*symbol);
+                        found[innermost].names.push(&self[*symbol].name);
+                    }
+                    open.retain(|_| self.model == Model::OpenMp);
+                }
+                StatementKind::Construct(it)
+                    if it.directive.has_any(&["routine", "declare target", "begin declare target"]) =>
+                {
+                    let (directive, mut names) = (&it.directive, listed_names(&it.directive));
+                    if directive.is_end {
+                        let block = open.pop().and_then(|index| found[index].block.as_mut());
+                        block.into_iter().for_each(|block| block.end = directive.span.start);
+                        continue;
+                    }
+                    let is_in_procedure =
+                        self.language.is_fortran() && function.kind == FunctionKind::Procedure;
+                    names.extend((names.is_empty() && is_in_procedure).then_some(function.name.as_str()));
+                    let opens = names.is_empty() && !self.language.is_fortran();
+                    open.extend(opens.then_some(found.len()));
+                    let block =
+                        (opens && self.model == Model::OpenMp).then_some(directive.span.end..usize::MAX);
+                    found.push(DeviceDeclaration { directive, names, declared: Vec::new(), block });
+                }
+                _ => statement.bodies().for_each(|body| self.collect_declarations(function, body, found)),
+            }
+        }
+    }
+
+    /// The names by which the procedures that are declared for a device may be called. Some may be variables.
+    pub(crate) fn device_procedures(&self) -> impl Iterator<Item = String> {
+        let is_for_device = |it: &DeviceDeclaration| it.directive.keyword("device_type") != Some("host");
+        self.device_declarations().into_iter().filter(is_for_device).flat_map(|declaration| {
+            let is_variable = |at: usize| {
+                declaration.declared.get(at).is_some_and(|&id| self[id].kind != SymbolKind::Procedure)
+            };
+            let named = declaration.names.iter().enumerate().filter(|&(at, _)| !is_variable(at));
+            let named = named.map(|(_, name)| name.rsplit("::").next().unwrap_or(name).to_owned());
+            let block = declaration.block.clone().unwrap_or_default();
+            let later = &self.functions[self.functions.partition_point(|it| it.span.start < block.start)..];
+            let defined = later
+                .iter()
+                .take_while(|it| it.span.start < block.end)
+                .flat_map(|it| it.heading.called_as.clone());
+            named.chain(defined).collect::<Vec<_>>()
+        })
+    }
+}
+
+fn listed_names(directive: &Directive) -> Vec<&str> {
+    let clauses =
+        directive.clauses.iter().filter(|it| matches!(it.name.as_str(), "to" | "enter" | "link" | "local"));
+    let lists = directive.arguments.iter().chain(clauses.flat_map(|it| &it.arguments));
+    lists.flat_map(|list| &list.items).map(|item| item.last_word.as_str()).collect()
+}
