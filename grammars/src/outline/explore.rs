@@ -54,7 +54,7 @@ fn survey(source: &Source, readings: &Readings, Reading { programs, layout }: Re
     };
     Survey {
         found,
-        functions: programs.first().map(|it| functions::of(source.text(), &layout, it)).unwrap_or_default(),
+        functions: functions::of(source.text(), &layout, &programs),
         device_names: programs
             .iter()
             .flat_map(|it| it.device_procedures().map(|name| (it.model, name)))

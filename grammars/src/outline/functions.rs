@@ -7,7 +7,16 @@ use crate::fortran::{Role, Row, Rows};
 use crate::program::{self, Expr, ExprKind, Jump, Layout, Program, Statement, StatementKind};
 use crate::{Association, Body, Directive, Exit, Function, Span};
 
-pub(super) fn of(file: &[u8], layout: &Layout, program: &Program) -> Vec<Function> {
+/// `programs` are those of one reading. Each lacks the other model's directives, with which a function may start.
+pub(super) fn of(file: &[u8], layout: &Layout, programs: &[Program]) -> Vec<Function> {
+    let mut all: Vec<Function> =
+        programs.iter().flat_map(|program| in_program(file, layout, program)).collect();
+    all.sort_by_key(|it| (it.span.start, it.body.as_ref().map_or(usize::MAX, |body| body.entry)));
+    all.dedup_by_key(|it| it.span.start);
+    all
+}
+
+fn in_program(file: &[u8], layout: &Layout, program: &Program) -> Vec<Function> {
     let whole_lines = |span: &Span| match layout {
         Layout::C(_) => span.clone(),
         Layout::Fortran(rows) => {
