@@ -9,6 +9,7 @@ mod edits;
 mod finding;
 mod fixes;
 mod freedom;
+mod layout;
 mod options;
 mod recheck;
 mod rules;

@@ -6,7 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::{Body, File, Unit};
 use crate::finding::Report;
-use crate::recheck::{self, Checked, Procedure};
+use crate::layout::Layout;
+use crate::recheck::Checked;
 use crate::rules::Check;
 use crate::{Finding, Options, RULES, fixes, suppression};
 
@@ -28,9 +29,9 @@ fn apply_rules(source: &Source, surroundings: &Surroundings, options: &Options) 
             check(&file, &mut report);
         }
     }
-    let (mut findings, mut procedures) = (report.findings, None);
+    let (mut findings, mut layout) = (report.findings, None);
     if source.may_hold_directives(&surroundings.headers) {
-        findings.extend(agreed(&file, Readings::new(source, surroundings), &mut procedures));
+        findings.extend(agreed(&file, Readings::new(source, surroundings), &mut layout));
     }
     findings.retain_mut(|finding| {
         let level = options.levels.get(finding.rule).copied().unwrap_or(Some(finding.severity));
@@ -38,17 +39,17 @@ fn apply_rules(source: &Source, surroundings: &Surroundings, options: &Options) 
     });
     suppression::filter(&file, &mut findings);
     findings.sort_by(Finding::order);
-    Checked { findings, procedures: procedures.unwrap_or_default() }
+    Checked { findings, layout: layout.unwrap_or_default() }
 }
 
 /// The build's macros are unknown, so a finding stands only if every reading that has its places makes it too.
-fn agreed(file: &File, mut readings: Readings, procedures: &mut Option<Vec<Procedure>>) -> Vec<Finding> {
+fn agreed(file: &File, mut readings: Readings, layout: &mut Option<Layout>) -> Vec<Finding> {
     let mut found: Vec<(Finding, Model, FxHashSet<usize>)> = Vec::new();
     let mut index_of = FxHashMap::default();
     let mut models: Vec<Vec<Model>> = Vec::new();
     while let Some(reading) = readings.next() {
+        layout.get_or_insert_with(|| Layout::of(file, &reading.programs));
         for program in &reading.programs {
-            procedures.get_or_insert_with(|| recheck::procedures(file.source, program));
             for finding in check_program(file, program) {
                 let key = (finding.rule, finding.span.clone(), finding.message.clone());
                 let index = *index_of.entry(key).or_insert_with(|| {

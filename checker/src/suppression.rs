@@ -12,6 +12,8 @@ const MARKER: &str = "accinst:";
 pub(crate) struct Suppression<'a> {
     /// The text whose findings it silences.
     covers: Span,
+    /// Its line, if it silences the whole file.
+    pub(crate) whole_file_comment: Option<Span>,
     /// Each with its place. With none, it silences all.
     pub(crate) rules: Vec<(&'a [u8], Span)>,
 }
@@ -37,7 +39,11 @@ pub(crate) fn find(source: &Source) -> Vec<Suppression<'_>> {
             rules.extend((!name.is_empty()).then_some((name, from..from + name.len())));
             start += part.len() + 1;
         }
-        Some(Suppression { covers, rules })
+        Some(Suppression {
+            whole_file_comment: (covers.end > text.len() && covers.start == 0).then_some(line),
+            covers,
+            rules,
+        })
     };
     text.find_iter(MARKER).filter_map(read).collect()
 }
@@ -56,7 +62,7 @@ fn next_code_line(text: &[u8], mut end: usize) -> Span {
 
 pub(crate) fn filter(file: &File, findings: &mut Vec<Finding>) {
     findings.retain(|finding| {
-        !file.suppressions.iter().any(|Suppression { covers, rules }| {
+        !file.suppressions.iter().any(|Suppression { covers, rules, .. }| {
             let touches =
                 |span: &Span| span.start < covers.end && covers.start < span.end.max(span.start + 1);
             (rules.is_empty()

@@ -299,7 +299,7 @@ fn checking_the_edited_procedure_alone_gives_the_findings_of_the_whole() {
                     (old.clone(), aimed.map_or(at, |heading| heading + at / 2 % 32) % old.len());
                 new.replace_range(start..old.len().min(start + length), piece);
                 let updated =
-                    checked.after_edit(old.as_bytes(), new.as_bytes(), |text| Some(whole(name, &text)));
+                    checked.updated(old.as_bytes(), new.as_bytes(), |text| Some(whole(name, &text)));
                 (checked, old) = (whole(name, new.as_bytes()), new);
                 in_part.set(in_part.get() + usize::from(updated.is_some()));
                 prop_assert!(updated.is_none_or(|it| it.findings == checked.findings), "{old}");

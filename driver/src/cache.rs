@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use accinst_profile::runtime::FILES;
+pub(crate) use accinst_project::cache::root;
 use anyhow::{Context, Result, bail};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::Xxh3;
@@ -15,10 +16,6 @@ use crate::temporary::Temporary;
 use crate::toolchain::{self, Family, unwrapped};
 
 const INTERCEPTOR: (&str, &str) = ("intercept/intercept.c", include_str!("../runtime/intercept.c"));
-
-pub(crate) fn root() -> Result<PathBuf> {
-    Ok(dirs::cache_dir().context("there is no cache folder; set XDG_CACHE_HOME or HOME")?.join("accinst"))
-}
 
 /// Makes a folder once. Processes that race each fill a folder of their own, and the first to finish wins.
 fn once(folder: PathBuf, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use crate::cache::Builder;
 use crate::run::{Tool, find_nvtx};
-use crate::toolchain::{self, Tongue, Toolchain, Vendor};
+use crate::toolchain::{self, CompilerLanguage, Toolchain, Vendor};
 
 #[derive(PartialEq)]
 #[non_exhaustive]
@@ -57,7 +57,9 @@ pub fn examine(compilers: &[PathBuf]) -> Result<Examination> {
     }
     let can_profile = tried.iter().flat_map(|section| &section.findings).any(|it| it.works);
     let has_fortran = !compilers.is_empty()
-        || paths.iter().any(|path| Toolchain::of(path).is_some_and(|it| it.tongue == Tongue::Fortran));
+        || paths.iter().any(|path| {
+            crate::toolchain::identify(path).is_some_and(|it| it.language == CompilerLanguage::Fortran)
+        });
     let fortran = (!has_fortran).then(|| {
         finding("Fortran", Err("no compiler is on the path; install gfortran, or load a module".to_owned()))
     });
@@ -88,7 +90,7 @@ fn compilers_on_path() -> Vec<PathBuf> {
         Toolchain::named(&path.file_name().unwrap_or_default().to_string_lossy()).is_none()
     });
     paths.retain(|path| {
-        seen.insert((path.canonicalize().ok(), Toolchain::of(path).map(|it| it.tongue as u8)))
+        seen.insert((path.canonicalize().ok(), crate::toolchain::identify(path).map(|it| it.language as u8)))
     });
     paths
 }
@@ -97,7 +99,7 @@ fn try_compiler(name: &Path) -> Result<Section> {
     let path =
         which::which(name).map_err(|_| anyhow::anyhow!("there is no compiler `{}`", name.display()))?;
     let title = name.file_name().unwrap_or_default().display().to_string();
-    let Some(toolchain) = Toolchain::of(&path) else {
+    let Some(toolchain) = crate::toolchain::identify(&path) else {
         let unknown = Err(
             "it is not recognised, so give it its flags yourself; `accinst cc` may still work".to_owned()
         );
@@ -163,13 +165,13 @@ impl Trial<'_> {
     /// Builds and runs a program whose one region is entered three times, as a user would.
     fn profile(&self, directive: &str, flags: &[&str]) -> Result<Region, String> {
         let end = directive.replacen(' ', " end ", 1);
-        let (file, text) = match self.toolchain.tongue {
-            Tongue::Fortran => (
+        let (file, text) = match self.toolchain.language {
+            CompilerLanguage::Fortran => (
                 "a.f90",
                 format!("integer :: a(9), i\ndo i = 1, 3\n!${directive}\na(1) = i\n!${end}\nend do\nend\n"),
             ),
-            tongue => (
-                if tongue == Tongue::C { "a.c" } else { "a.cpp" },
+            language => (
+                if language == CompilerLanguage::C { "a.c" } else { "a.cpp" },
                 format!(
                     "int a[9];\nint main(void) {{\nfor (int i = 0; i < 3; i++)\n#pragma {directive}\na[0] = i;\nreturn 0;\n}}\n"
                 ),

@@ -9,8 +9,9 @@ use std::time::Duration;
 use accinst_instrumentor::Plan;
 use accinst_profile::digest_of;
 
-use crate::cache;
-use crate::project::{self, Project};
+use accinst_project::cache;
+use accinst_project::files;
+use accinst_project::units::Units;
 
 /// How long a text is kept after it was last compiled or needed.
 const LIFETIME: Duration = Duration::from_secs(90 * 24 * 60 * 60);
@@ -24,11 +25,11 @@ fn path_of(digest: u64) -> Option<PathBuf> {
 }
 
 /// Puts the digest of its file into each timer, and keeps those files' texts.
-pub(crate) fn stamp(project: &Project, plans: &mut [Plan]) {
+pub(crate) fn stamp(project: &Units, plans: &mut [Plan]) {
     for (file, plan) in project.files.iter().zip(plans) {
         // The timers of a preprocessor's output name the files that it was made from.
         let digest_and_keep = |name: &str| {
-            let other = if name == file.name { None } else { Some(project::read(name.as_ref()).ok()?) };
+            let other = if name == file.name { None } else { Some(files::read(name.as_ref()).ok()?) };
             let text = String::from_utf8_lossy(other.as_deref().unwrap_or(file.source.text()));
             keep(&text);
             Some(digest_of(&text))
@@ -40,10 +41,7 @@ pub(crate) fn stamp(project: &Project, plans: &mut [Plan]) {
 
 /// A build goes on without the copy, and a run that needs it then says so.
 fn keep(text: &str) -> Option<()> {
-    fs::create_dir_all(folder()?).ok()?;
-    let draft = tempfile::NamedTempFile::new_in(folder()?).ok()?;
-    fs::write(&draft, text).ok()?;
-    draft.persist(path_of(digest_of(text))?).ok().map(drop)
+    cache::keep(&path_of(digest_of(text))?, text)
 }
 
 pub(crate) fn find(digest: u64) -> Option<String> {
@@ -53,12 +51,5 @@ pub(crate) fn find(digest: u64) -> Option<String> {
 }
 
 pub(crate) fn remove_old() {
-    let is_old = |entry: &fs::DirEntry| {
-        entry
-            .metadata()
-            .and_then(|it| it.modified())
-            .is_ok_and(|time| time.elapsed().is_ok_and(|age| age > LIFETIME))
-    };
-    let entries = folder().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
-    entries.filter(is_old).for_each(|entry| _ = fs::remove_file(entry.path()));
+    folder().into_iter().for_each(|folder| cache::remove_old(&folder, LIFETIME));
 }

@@ -4,13 +4,12 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use accinst_project::files::COPY_MARKER;
+use accinst_project::history::HOME;
 use anyhow::{Result, bail};
 use walkdir::WalkDir;
 
-use crate::tree::Remarks;
-
-/// The file that marks a folder as an instrumented copy, and lists what was written there.
-pub(crate) const COPY_MARKER: &str = ".accinst-copy";
+use crate::remarks::Remarks;
 
 pub(crate) struct Item {
     pub(crate) path: PathBuf,
@@ -121,7 +120,7 @@ impl Listing {
                 .flatten()
                 .filter(stays_inside);
             let is_foreign_folder = || {
-                [".git", crate::run::HOME].iter().any(|name| entry.file_name() == *name)
+                [".git", HOME].iter().any(|name| entry.file_name() == *name)
                     || path.join(COPY_MARKER).exists()
                     || is_output(path)
             };

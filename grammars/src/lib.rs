@@ -7,21 +7,28 @@
 
 mod c;
 mod fortran;
+mod highlights;
 mod language;
 mod lines;
 mod outline;
 mod preprocessor;
 pub mod program;
 mod source;
+#[doc(hidden)]
+pub mod summary;
 mod syntax;
 pub mod tables;
 mod text;
 
+#[doc(hidden)]
+pub use highlights::Highlight;
 pub use language::{Dialect, Form, Language};
 pub use lines::{LineIndex, Location};
 pub use outline::{
     Body, Clause, Directive, Exit, Extent, Function, MacroBody, Obstacle, Outline, Region, split_arguments,
 };
+#[doc(hidden)]
+pub use source::ModuleNames;
 pub use source::{Include, Refusal, Source};
 pub use tables::{Association, Class, Model};
 

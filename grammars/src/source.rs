@@ -1,18 +1,20 @@
 //! A file after the first, cheap pass: its includes, its macros and its `#if` tree.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use bstr::ByteSlice;
 
 use crate::preprocessor::{Command, CommandLine, Conditionals, Macros};
+use crate::program::Name;
 use crate::{Dialect, Language, Model, Span, c, fortran, lossy, words};
 
 pub struct Source {
     text: Vec<u8>,
     dialect: Dialect,
     includes: Vec<Include>,
-    /// Whether the scan saw a directive, or what may be one.
-    has_sentinel: bool,
+    module_names: ModuleNames,
+    /// The models of which the scan saw a directive, or what may be one.
+    models: BTreeSet<Model>,
     pub(crate) commands: Vec<CommandLine>,
     pub(crate) conditionals: Conditionals,
 }
@@ -49,7 +51,16 @@ pub enum Refusal {
 pub(crate) struct Scan {
     pub(crate) commands: Vec<CommandLine>,
     pub(crate) includes: Vec<Include>,
-    pub(crate) has_sentinel: bool,
+    pub(crate) module_names: ModuleNames,
+    pub(crate) models: BTreeSet<Model>,
+}
+
+/// The Fortran modules that a file seems to define and to use, which say where to look for one.
+#[doc(hidden)]
+#[derive(Default)]
+pub struct ModuleNames {
+    pub defined: BTreeSet<Name>,
+    pub used: BTreeSet<Name>,
 }
 
 /// A place that may hold a directive, with its model or with the name of the macro that may hide it.
@@ -95,7 +106,7 @@ impl Source {
         if text.find_byte(b'\n').is_none() && text.trim_ascii_end().contains(&b'\r') {
             return Err(Refusal::BareCarriageReturns);
         }
-        let Scan { commands, includes, has_sentinel } = match dialect.language {
+        let Scan { commands, includes, module_names, models } = match dialect.language {
             Language::Fortran(form) => fortran::scan(&text, form),
             Language::C | Language::Cpp => c::scan(&text),
         };
@@ -103,7 +114,7 @@ impl Source {
         dialect.preprocessed |=
             commands.iter().any(|line| !matches!(line.command, Command::Line { .. } | Command::Other));
         let conditionals = Conditionals::new(&commands, text.len());
-        Ok(Source { text, dialect, includes, has_sentinel, commands, conditionals })
+        Ok(Source { text, dialect, includes, module_names, models, commands, conditionals })
     }
 
     pub fn text(&self) -> &[u8] {
@@ -116,6 +127,17 @@ impl Source {
 
     pub fn includes(&self) -> &[Include] {
         &self.includes
+    }
+
+    #[doc(hidden)]
+    pub fn module_names(&self) -> &ModuleNames {
+        &self.module_names
+    }
+
+    /// The preprocessor lines other than pragmas.
+    #[doc(hidden)]
+    pub fn preprocessor_lines(&self) -> impl Iterator<Item = &Span> {
+        self.commands.iter().filter(|line| !matches!(line.command, Command::Pragma(_))).map(|line| &line.span)
     }
 
     /// Whether it names a file through a macro, or asks whether one exists.
@@ -141,11 +163,17 @@ impl Source {
 
     /// Whether [`Source::outline`] could find a directive. `headers` are all the files that this one includes.
     pub fn may_hold_directives(&self, headers: &[&Source]) -> bool {
-        self.has_sentinel
+        !self.models.is_empty()
             || headers.iter().chain([&self]).any(|file| file.defines_directive_macro()) && {
                 let macros = Macros::new(self, headers);
                 words(&self.text).any(|word| macros.may_make_directive(word))
             }
+    }
+
+    /// Whether it may have a directive of the model, or a macro that makes one.
+    #[doc(hidden)]
+    pub fn may_use(&self, model: Model) -> bool {
+        self.models.contains(&model) || self.defines_directive_macro()
     }
 
     fn defines_directive_macro(&self) -> bool {

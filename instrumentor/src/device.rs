@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use accinst_grammars::summary::CallGraph;
 use accinst_grammars::{Class, Function, Model, Outline, Region, Span};
 
 use crate::{File, Kind};
@@ -72,8 +73,7 @@ type FunctionId = (usize, usize);
 struct Unit<'a> {
     files: &'a [File],
     outlines: Vec<(usize, &'a Outline)>,
-    functions: HashMap<&'a str, Vec<(FunctionId, &'a Function)>>,
-    macros: HashMap<&'a str, Vec<&'a [u8]>>,
+    calls: CallGraph<(FunctionId, &'a Function)>,
 }
 
 /// The device code of one translation unit, each piece with its file.
@@ -86,18 +86,14 @@ pub(crate) fn find(
     if !outlines.iter().any(|(_, outline)| has_device_code(outline)) {
         return Vec::new();
     }
-    let mut unit = Unit { files, outlines, functions: HashMap::new(), macros: HashMap::new() };
-    for &(file, outline) in &unit.outlines {
+    let mut calls = CallGraph::default();
+    for &(file, outline) in &outlines {
         for (index, function) in outline.functions.iter().enumerate() {
-            function
-                .called_as
-                .iter()
-                .for_each(|name| unit.functions.entry(name).or_default().push(((file, index), function)));
+            function.called_as.iter().for_each(|name| calls.add_function(name, ((file, index), function)));
         }
     }
-    for (name, body) in members.iter().flat_map(|&file| files[file].source.macros()) {
-        unit.macros.entry(name).or_default().push(body);
-    }
+    members.iter().for_each(|&file| calls.add_macros(&files[file].source));
+    let unit = Unit { files, outlines, calls };
     Model::ALL.into_iter().flat_map(|model| unit.device_code(model)).collect()
 }
 
@@ -129,10 +125,11 @@ impl<'a> Unit<'a> {
             }
         }
         // A lambda that is passed to a function that offloads is likely to be what it offloads.
-        let offloads = |(_, holders): &(&&str, &Vec<(FunctionId, &Function)>)| {
-            holders.iter().any(|(id, _)| offloading.contains(id))
-        };
-        names.extend(self.functions.iter().filter(offloads).map(|(&name, _)| name.to_owned()));
+        let offloaders = self
+            .calls
+            .functions()
+            .filter(|(_, holders)| holders.iter().any(|(id, _)| offloading.contains(id)));
+        names.extend(offloaders.map(|(name, _)| name.to_owned()));
 
         // Device code cannot offload, so a mention of a function that does is of something else by that name.
         let on_device = self.reach(names, |id, name| !offloading.contains(&id) || declared.contains(name));
@@ -195,24 +192,14 @@ impl<'a> Unit<'a> {
     /// The functions that `names` lead to, through functions and macros.
     fn reach(
         &self,
-        mut names: Vec<String>,
+        names: Vec<String>,
         admits: impl Fn(FunctionId, &str) -> bool,
     ) -> HashMap<FunctionId, &'a Function> {
-        let (mut reached, mut seen) = (HashMap::new(), HashSet::new());
-        while let Some(name) = names.pop() {
-            if !seen.insert(name.clone()) {
-                continue;
-            }
-            for &(id, function) in self.functions.get(name.as_str()).into_iter().flatten() {
-                if admits(id, &name) && reached.insert(id, function).is_none() {
-                    names.extend(self.files[id.0].source.identifiers(function.span.clone()));
-                }
-            }
-            let bodies = self.macros.get(name.as_str()).into_iter().flatten();
-            let words =
-                bodies.flat_map(|body| body.split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_'));
-            names.extend(words.map(|word| String::from_utf8_lossy(word).into_owned()));
-        }
+        let mut reached = HashMap::new();
+        self.calls.reach(names, |&(id, function), name| {
+            let is_new = admits(id, name) && reached.insert(id, function).is_none();
+            if is_new { self.files[id.0].source.identifiers(function.span.clone()) } else { HashSet::new() }
+        });
         reached
     }
 }

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use accinst_checker::{Edit, Finding, suppress};
-use accinst_driver::check::{Fixing, fix};
 use accinst_grammars::Span;
 use tower_lsp::lsp_types::{CodeAction, CodeActionKind, CodeActionOrCommand, TextEdit, WorkspaceEdit};
 
@@ -90,7 +89,7 @@ pub(crate) fn actions(
     });
     let mut actions: Vec<CodeAction> = fixes.chain(winner).chain(suppressions).collect();
     if offers_all {
-        let (fixed, ..) = fix(prepared, findings.to_vec(), Fixing::Safe).ok()?;
+        let (fixed, ..) = prepared.fixed(findings.to_vec(), |fix| fix.is_safe).ok()?;
         actions.push(action(
             "Fix all that is safe to fix".to_owned(),
             FIX_ALL,

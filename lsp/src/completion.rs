@@ -13,7 +13,7 @@ use crate::hover::{markdown, of_clause, of_directive};
 use crate::outline::directive_before;
 
 /// Stands for the word being typed while the text is parsed, so that a directive always reaches the cursor.
-const STAND_IN: &[u8] = b"zq";
+const STAND_IN: &str = "zq";
 
 struct Candidate {
     label: String,
@@ -45,7 +45,7 @@ pub(crate) fn complete(
     }
     let word = start..cursor + text[cursor..].iter().take_while(is_word).count();
     let before = String::from_utf8_lossy(&text[line_start..start]).into_owned();
-    text.splice(word.clone(), STAND_IN.iter().copied());
+    text.splice(word.clone(), STAND_IN.bytes());
     let prepared = snapshot.prepare(text).ok()?;
     let language = prepared.source().dialect().language;
     let text = prepared.source().text();
@@ -59,7 +59,7 @@ pub(crate) fn complete(
                 && written.get(2..5).is_some_and(|it| it.chars().all(char::is_uppercase));
             Some(
                 Context { program, directive, options: prepared.options(), offset: start }
-                    .candidates(&joined(&written, language)),
+                    .candidates(&typed(directive, language)),
             )
         })
     })?;
@@ -106,25 +106,16 @@ fn sentinels(before: &str, language: Language) -> Option<Vec<Candidate>> {
     is_due.then(|| Model::ALL.map(|model| plain(model.sentinel(), Kind::KEYWORD)).into())
 }
 
-/// A directive's text after its sentinel, without comments and continuation marks.
-fn joined(written: &str, language: Language) -> String {
-    let content = |(at, line): (usize, &str)| match language {
-        Language::Fortran(form) => {
-            let line = line.trim_start();
-            let code = line
-                .get(if form == Form::Free { 5 } else { 6 }..)
-                .filter(|_| line.get(1..2) == Some("$"))
-                .unwrap_or_default();
-            code.split('!').next().unwrap_or_default().replace('&', " ").to_ascii_lowercase()
-        }
-        _ if at == 0 => line
-            .split_once("pragma")
-            .and_then(|(_, rest)| rest.trim_start().get(3..))
-            .unwrap_or_default()
-            .replace('\\', " "),
-        _ => line.replace('\\', " "),
+/// A directive's text from its sentinel to the word being typed.
+fn typed(directive: &Directive, language: Language) -> String {
+    let text =
+        if language.is_fortran() { directive.text.to_ascii_lowercase() } else { directive.text.clone() };
+    let is_word = |character: char| character.is_ascii_alphanumeric() || character == '_';
+    let stands_alone = |&(at, word): &(usize, &str)| {
+        !text[..at].ends_with(is_word) && !text[at + word.len()..].starts_with(is_word)
     };
-    written.split('\n').enumerate().map(content).collect::<Vec<_>>().join(" ")
+    let end = text.match_indices(STAND_IN).find(stands_alone).map_or(text.len(), |(at, _)| at);
+    text[..end].to_owned()
 }
 
 impl Context<'_> {
@@ -269,7 +260,7 @@ impl Context<'_> {
 
     fn variables(&self) -> Vec<Candidate> {
         let visible = self.program.variables_at(self.offset).into_iter().map(|id| &self.program[id]);
-        let real = visible.filter(|symbol| symbol.name.as_bytes() != STAND_IN);
+        let real = visible.filter(|symbol| symbol.name != STAND_IN);
         real.map(|it| {
             plain(&it.name, if it.kind == SymbolKind::Variable { Kind::VARIABLE } else { Kind::CONSTANT })
         })

@@ -1,6 +1,6 @@
 //! Checks each changed document and publishes its findings.
 //!
-//! After an edit inside one procedure of a large file, only that is checked. The whole file follows when typing
+//! After an edit in a large file, only the procedures that it bears on are checked. The whole file follows when typing
 //! pauses, so the two can differ for a moment at most.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -62,7 +62,7 @@ fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
 fn check_part(earlier: &Snapshot, snapshot: &Snapshot) -> Option<Checked> {
     let is_usable = snapshot.bytes.len() > LARGE && Arc::ptr_eq(&earlier.workspace, &snapshot.workspace);
     let check = |text| Some(snapshot.prepare(text).ok()?.checked());
-    earlier.checked.get().filter(|_| is_usable)?.after_edit(&earlier.bytes, &snapshot.bytes, check)
+    earlier.checked.get().filter(|_| is_usable)?.updated(&earlier.bytes, &snapshot.bytes, check)
 }
 
 pub(crate) fn check_whole(shared: &Shared, snapshot: &Snapshot) -> Checked {

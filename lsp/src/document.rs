@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use accinst_checker::Checked;
-use accinst_driver::check::{Prepared, Workspace};
 use accinst_grammars::program::{Program, Readings};
 use accinst_grammars::{Dialect, Form, Language, Span};
+use accinst_project::{Prepared, Workspace};
 use anyhow::{Result, ensure};
 use ropey::Rope;
 use tower_lsp::lsp_types::{Position, Range, TextDocumentContentChangeEvent, Url};

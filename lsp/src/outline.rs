@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use accinst_driver::check::Prepared;
 use accinst_grammars::Span;
-use accinst_grammars::program::{Construct, Function, Program, Readings, Statement, StatementKind};
+use accinst_grammars::program::{Construct, Function, Program, Readings, StatementKind};
+use accinst_project::Prepared;
 
 use crate::tokens::{self, Token};
 
@@ -33,7 +33,7 @@ impl Outline {
         let readings =
             source.may_hold_directives(&surroundings.headers).then(|| Readings::new(source, &surroundings));
         for program in readings.into_iter().flatten().flat_map(|reading| reading.programs) {
-            visit(&program, &mut |function, statement| match &statement.kind {
+            program.visit(&mut |function, statement| match &statement.kind {
                 StatementKind::Construct(construct) => {
                     let region = Region::new(function, construct, &statement.span);
                     regions.entry((region.directive.start, region.title.clone())).or_insert_with(|| {
@@ -72,28 +72,13 @@ impl Region {
     }
 }
 
-/// Visits every statement, outer ones first.
-pub(crate) fn visit<'a>(program: &'a Program, visitor: &mut impl FnMut(&'a Function, &'a Statement)) {
-    fn walk<'a>(
-        function: &'a Function,
-        statements: &'a [Statement],
-        visitor: &mut impl FnMut(&'a Function, &'a Statement),
-    ) {
-        for statement in statements {
-            visitor(function, statement);
-            statement.bodies().for_each(|body| walk(function, body, visitor));
-        }
-    }
-    program.functions.iter().for_each(|function| walk(function, &function.body, visitor));
-}
-
 /// The last directive, END directives included, that starts at or before an offset.
 pub(crate) fn directive_before(
     program: &Program,
     offset: usize,
 ) -> Option<&accinst_grammars::program::Directive> {
     let mut all = Vec::new();
-    visit(program, &mut |_, statement| match &statement.kind {
+    program.visit(&mut |_, statement| match &statement.kind {
         StatementKind::Construct(construct) => {
             all.extend(std::iter::once(&construct.directive).chain(&construct.end))
         }

@@ -146,6 +146,7 @@ impl LanguageServer for Backend {
         let roots =
             params.workspace_folders.into_iter().flatten().map(|folder| folder.uri).chain(params.root_uri);
         state.roots = roots.filter_map(|uri| uri.to_file_path().ok()).collect();
+        state.workspace.add_roots(&state.roots);
         // In a container, the client's process cannot be seen.
         state.client_process = params
             .process_id
@@ -305,7 +306,7 @@ impl LanguageServer for Backend {
         };
         let uri = uri.ok_or_else(usage)?;
         let text = self.answer(&uri, |_, snapshot| {
-            let original = accinst_driver::check::original(snapshot.bytes.clone());
+            let original = accinst_project::original(snapshot.bytes.clone());
             Some(original.and_then(|text| snapshot.prepare(text)?.instrumented(&snapshot.document.path)))
         });
         match text.await?.ok_or_else(usage)? {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use accinst_driver::check::Workspace;
+use accinst_project::Workspace;
 use tokio::sync::mpsc::UnboundedSender;
 use tower_lsp::lsp_types::{ClientCapabilities, Diagnostic, Url};
 
@@ -91,6 +91,7 @@ impl Shared {
     pub(crate) fn reload(&self) {
         let mut state = self.lock();
         (state.workspace, state.warned) = Default::default();
+        state.workspace.add_roots(&state.roots);
         let uris: Vec<Url> = state.open.keys().cloned().collect();
         drop(state);
         uris.iter().for_each(|uri| self.change(uri, |_| {}));

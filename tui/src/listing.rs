@@ -5,9 +5,9 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use accinst_checker::Severity;
-use accinst_driver::check::Prepared;
 use accinst_grammars::{Dialect, LineIndex};
 use accinst_profile::Region;
+use accinst_project::Prepared;
 use ratatui::text::Line;
 use similar::TextDiff;
 

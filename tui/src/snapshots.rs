@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use accinst_driver::check::Workspace;
 use accinst_driver::run::{Event, Outcome};
 use accinst_profile::{Profile, RunInfo, State, Untimed};
+use accinst_project::Workspace;
 use ratatui::buffer::Buffer;
 use ratatui::crossterm::event::{self, KeyCode, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 use ratatui::layout::Rect;

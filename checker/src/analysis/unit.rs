@@ -3,7 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 
 use accinst_grammars::program::{
-    Directive, FunctionKind, Name, Program, Slip, Statement, StatementKind, SymbolId,
+    DeviceDeclaration, Directive, FunctionKind, Name, Program, Slip, Statement, StatementKind, SymbolId,
 };
 use accinst_grammars::{Language, Source, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -78,7 +78,7 @@ impl<'a> Unit<'a> {
         let mut unit = Unit {
             file,
             program,
-            declared_on_device: FxHashSet::default(),
+            declared_on_device: program.device_variables(),
             routines: FxHashMap::default(),
             declares_reduction: false,
             has_unified_memory: file.options.has_unified_memory(),
@@ -87,13 +87,18 @@ impl<'a> Unit<'a> {
             with_directives: Vec::new(),
         };
         for (index, function) in program.functions.iter().enumerate() {
-            if unit.survey(index, &function.body) {
+            if unit.survey(&function.body) {
                 unit.with_directives.push(index);
             }
             if function.kind == FunctionKind::Procedure {
                 unit.procedures.entry(&function.name).and_modify(|it| *it = None).or_insert(Some(index));
             }
         }
+        program
+            .device_declarations()
+            .iter()
+            .filter(|it| it.directive.is("routine"))
+            .for_each(|it| unit.add_routine(it));
         unit
     }
 
@@ -106,68 +111,32 @@ impl<'a> Unit<'a> {
     }
 
     /// Notes what declarative directives say, and returns whether there is any directive.
-    fn survey(&mut self, function: usize, statements: &'a [Statement]) -> bool {
-        let (mut has_directive, mut is_in_target_block) = (false, false);
-        for (at, statement) in statements.iter().enumerate() {
-            has_directive |=
-                statement.bodies().fold(false, |found, body| self.survey(function, body) | found);
-            let directive = match &statement.kind {
-                StatementKind::Construct(construct) => &construct.directive,
-                StatementKind::StrayEnd(directive) => &**directive,
-                StatementKind::Declare { symbol, .. } if is_in_target_block => {
-                    self.declared_on_device.insert(*symbol);
-                    continue;
-                }
-                _ => continue,
-            };
-            has_directive = true;
-            match directive.first() {
-                "declare" => self
-                    .declared_on_device
-                    .extend(directive.clauses.iter().flat_map(|it| it.variables()).map(|it| it.0)),
-                "declare target" | "begin declare target"
-                    if directive.argument().is_none() && directive.clauses.is_empty() =>
-                {
-                    is_in_target_block = !directive.is_end && !self.program.language.is_fortran();
-                }
-                "declare target" => {
-                    let lists = directive.arguments.iter().chain(
-                        directive
-                            .clauses
-                            .iter()
-                            .filter(|it| matches!(it.name.as_str(), "to" | "enter"))
-                            .flat_map(|it| &it.arguments),
-                    );
-                    let visible = self.program.variables_at(directive.span.start);
-                    let named = |id: &SymbolId| {
-                        lists.clone().flat_map(|it| &it.items).any(|item| item.word == self.program[*id].name)
-                    };
-                    self.declared_on_device.extend(visible.into_iter().filter(named).collect::<Vec<_>>());
-                }
-                "declare reduction" => self.declares_reduction = true,
-                "requires" => {
-                    self.has_unified_memory |=
-                        directive.has_clause("unified_shared_memory") || directive.has_clause("self_maps")
-                }
-                "routine" => self.add_routine(function, directive, statements.get(at + 1)),
-                _ => {}
-            }
+    fn survey(&mut self, statements: &'a [Statement]) -> bool {
+        let mut has_directive = false;
+        for statement in statements {
+            statement.visit(&mut |inner| {
+                let directive = match &inner.kind {
+                    StatementKind::Construct(construct) => &construct.directive,
+                    StatementKind::StrayEnd(directive) => &**directive,
+                    _ => return,
+                };
+                has_directive = true;
+                self.declares_reduction |= directive.is("declare reduction");
+                self.has_unified_memory |= directive.is("requires")
+                    && (directive.has_clause("unified_shared_memory") || directive.has_clause("self_maps"));
+            });
         }
         has_directive
     }
 
-    fn add_routine(&mut self, function: usize, directive: &'a Directive, next: Option<&Statement>) {
-        let program = self.program;
-        let name = match (directive.argument(), next.map(|it| &it.kind)) {
-            (Some(argument), _) if argument.tokens == 1 => &argument.word,
-            (None, _) if program.language.is_fortran() => &program.functions[function].name,
-            (None, Some(StatementKind::Declare { symbol, .. })) => &program[*symbol].name,
-            _ => return,
-        };
-        if let [(level, span)] = self.levels(directive)[..] {
+    fn add_routine(&mut self, declaration: &DeviceDeclaration<'a>) {
+        let is_plain_name = declaration.directive.argument().is_none_or(|it| it.tokens == 1);
+        if let ([name], [(level, span)], true) =
+            (&declaration.names[..], &self.levels(declaration.directive)[..], is_plain_name)
+        {
             // Overloads share a name, so the level that objects to least is kept for calls.
-            let known = self.routines.entry(name).or_insert((level, span.clone()));
-            known.0 = known.0.min(level);
+            let known = self.routines.entry(name).or_insert((*level, (*span).clone()));
+            known.0 = known.0.min(*level);
         }
     }
 

@@ -1,26 +1,22 @@
 //! Checks files and folders: finds each file's settings and headers, runs the rules, and applies their fixes.
 
-mod database;
 pub mod report;
-mod settings;
-mod workspace;
+mod views;
 
+use std::collections::HashSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
-use accinst_checker::{Finding, Severity, apply};
+use accinst_checker::{Finding, Severity};
 use accinst_grammars::{Dialect, Source};
+use accinst_project::files::{self, tidy};
 use anyhow::{Result, anyhow, ensure};
 use rayon::prelude::*;
-pub(crate) use settings::CheckSettings;
-pub use workspace::{Prepared, Workspace};
+pub use views::{Prepared, Workspace, fix, original};
 
-use crate::project;
-use crate::tree::{Remarks, replace, tidy};
+use crate::remarks::Remarks;
+use crate::tree::replace;
 use crate::walk::Listing;
-
-/// A round makes one change to each line, so a directive that lacks a hundred private variables takes as many.
-const MOST_ROUNDS: usize = 500;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Fixing {
@@ -72,9 +68,12 @@ impl Outcome {
 pub fn check(paths: &[PathBuf], workspace: &Workspace, fixing: Fixing) -> Result<Outcome> {
     let mut outcome = Outcome::default();
     let listing = Listing::new(paths, None, &mut outcome.remarks)?;
+    let (workspace, named): (_, HashSet<&Path>) =
+        (&workspace.0, paths.iter().map(PathBuf::as_path).collect());
+    workspace.add_roots(paths);
     let mut sources = Vec::new();
     for path in listing.files() {
-        let is_named = paths.iter().any(|named| named == path);
+        let is_named = named.contains(path);
         if Dialect::of_unit(path).or(Dialect::of_header(path, b"")).is_some() {
             // A bad accinst.toml stops everything, as no finding could be trusted to have its level.
             sources.extend((!workspace.excludes(path)? || is_named).then_some(path));
@@ -122,18 +121,18 @@ pub fn check(paths: &[PathBuf], workspace: &Workspace, fixing: Fixing) -> Result
     Ok(outcome)
 }
 
-/// A text without the timers that `accinst --in-place` put in it, if it has any.
-pub fn original(text: Vec<u8>) -> Result<Vec<u8>> {
-    Ok(accinst_instrumentor::strip(&text)?.unwrap_or(text))
-}
-
-fn check_file(path: &Path, workspace: &Workspace, fixing: Fixing) -> Result<(Option<Flagged>, usize)> {
-    let text = project::read(path)?;
+fn check_file(
+    path: &Path,
+    workspace: &accinst_project::Workspace,
+    fixing: Fixing,
+) -> Result<(Option<Flagged>, usize)> {
+    let text = files::read(path)?;
     let is_instrumented = accinst_instrumentor::is_instrumented(&text);
     let mut prepared = workspace.prepare(path, original(text)?, None)?;
     let (mut findings, mut applied) = (prepared.checked().findings, 0);
     if fixing != Fixing::None {
-        (prepared, findings, applied) = fix(prepared, findings, fixing)?;
+        (prepared, findings, applied) =
+            prepared.fixed(findings, |fix| fix.is_safe || fixing == Fixing::All)?;
     }
     if applied > 0 {
         ensure!(
@@ -145,24 +144,4 @@ fn check_file(path: &Path, workspace: &Workspace, fixing: Fixing) -> Result<(Opt
     let denies_warnings = prepared.denies_warnings();
     let checked = Flagged { path: tidy(path), source: prepared.into_source(), findings, denies_warnings };
     Ok(((!checked.findings.is_empty()).then_some(checked), applied))
-}
-
-/// Applies fixes until none is left. Returns the new text, its findings and the number of fixes.
-pub fn fix(
-    mut prepared: Prepared,
-    mut findings: Vec<Finding>,
-    fixing: Fixing,
-) -> Result<(Prepared, Vec<Finding>, usize)> {
-    let mut total = 0;
-    for _ in 0..MOST_ROUNDS {
-        let fixes = findings.iter().filter_map(|finding| finding.fix.as_ref());
-        let edits = fixes.filter(|fix| fix.is_safe || fixing == Fixing::All).map(|fix| &fix.edit);
-        let (text, applied) = apply(prepared.source().text(), edits);
-        if applied == 0 {
-            break;
-        }
-        prepared = prepared.with_text(text)?;
-        (findings, total) = (prepared.checked().findings, total + applied);
-    }
-    Ok((prepared, findings, total))
 }

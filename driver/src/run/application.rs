@@ -2,13 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use accinst_instrumentor::{Dialect, Model};
+use accinst_instrumentor::{Dialect, Form, Language, Model, Source};
 use anyhow::{Result, ensure};
-use bstr::ByteSlice;
 use walkdir::WalkDir;
 
 use super::Job;
-use crate::toolchain::{self, Tongue, Toolchain, Vendor};
+use crate::toolchain::{self, CompilerLanguage, Toolchain, Vendor};
 use crate::wrapper::{calls_timers, contains_any};
 
 const MPI_LAUNCHERS: [&str; 8] = ["mpirun", "mpiexec", "srun", "aprun", "jsrun", "flux", "ibrun", "orterun"];
@@ -72,9 +71,9 @@ impl Application {
         if job.build.is_none() {
             let program = job.executable();
             let is_nvhpc = contains_any(&program, &["libacchost", "libnvomp", "libnvc."]);
-            let compilers = Vec::from_iter(
-                is_nvhpc.then(|| ("nvc".to_owned(), Toolchain { vendor: Vendor::Nvhpc, tongue: Tongue::C })),
-            );
+            let compilers = Vec::from_iter(is_nvhpc.then(|| {
+                ("nvc".to_owned(), Toolchain { vendor: Vendor::Nvhpc, language: CompilerLanguage::C })
+            }));
             let has_openacc = contains_any(&program, &[": acc ", "libacchost", "GOACC_"]);
             return Application {
                 has_openacc: (has_openacc || contains_any(&program, &[": omp "])).then_some(has_openacc),
@@ -145,7 +144,7 @@ fn compilers_in(text: &str) -> Vec<(String, Toolchain)> {
     };
     let known = |word: &str| {
         let path = which::which(word);
-        Some((path.is_err(), word.to_owned(), Toolchain::of(&path.unwrap_or(word.into()))?))
+        Some((path.is_err(), word.to_owned(), crate::toolchain::identify(&path.unwrap_or(word.into()))?))
     };
     let mut found: Vec<_> =
         words(text).filter(is_compiler).filter(|word| seen.insert(*word)).filter_map(known).collect();
@@ -160,12 +159,18 @@ fn has_openacc(roots: &[PathBuf]) -> Option<bool> {
             || !(entry.file_name().as_encoded_bytes().starts_with(b".") || entry.file_name() == "CMakeFiles")
     };
     let files = roots.iter().flat_map(|root| WalkDir::new(root).into_iter().filter_entry(is_own).flatten());
-    let sources =
-        files.filter(|it| Dialect::of_unit(it.path()).or(Dialect::of_header(it.path(), b"")).is_some());
-    let mut answers = sources.filter_map(|it| std::fs::read(it.path()).ok()).map(|mut text| {
-        text.retain(|byte| !b" \t(\"".contains(byte));
-        text.make_ascii_lowercase();
-        text.contains_str("pragmaacc") || text.contains_str("$acc")
-    });
+    let may_use_openacc = |path: &Path| {
+        Dialect::of_unit(path).or(Dialect::of_header(path, b""))?;
+        let text = std::fs::read(path).ok()?;
+        let dialect = Dialect::of_unit(path).or(Dialect::of_header(path, &text))?;
+        // A flag may make a Fortran file free in form, whatever its name says.
+        let free = dialect
+            .language
+            .is_fortran()
+            .then_some(Dialect { language: Language::Fortran(Form::Free), ..dialect });
+        let scans = [dialect].into_iter().chain(free).map(|dialect| Source::scan(text.clone(), dialect));
+        Some(scans.into_iter().any(|scan| scan.map_or(true, |source| source.may_use(Model::OpenAcc))))
+    };
+    let mut answers = files.filter_map(|file| may_use_openacc(file.path()));
     answers.next().map(|first| first || answers.any(|it| it))
 }

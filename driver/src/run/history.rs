@@ -5,9 +5,9 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use accinst_profile::{Ending, Profile, RunInfo};
+use accinst_project::history::{HOME, folder, numbers};
 use anyhow::{Context, Result};
 
-pub(crate) const HOME: &str = ".accview";
 /// A link to the run that others are compared with.
 const PIN: &str = ".accview/pinned";
 
@@ -18,21 +18,6 @@ pub(crate) fn home() -> Result<&'static Path> {
         .and_then(|()| fs::write(home.join(".gitignore"), "*\n"))
         .context("cannot write to .accview in this folder (choose another for the run with -o)")?;
     Ok(home)
-}
-
-fn numbers(directory: &Path, kind: &str) -> impl Iterator<Item = u64> {
-    let entries = fs::read_dir(directory.join(HOME)).into_iter().flatten().flatten();
-    entries.filter_map(move |entry| {
-        entry.file_name().to_str()?.strip_prefix(kind)?.strip_prefix('-')?.parse().ok()
-    })
-}
-
-fn last_number(directory: &Path) -> Option<u64> {
-    numbers(directory, "run").max()
-}
-
-fn folder(number: u64) -> PathBuf {
-    Path::new(HOME).join(format!("run-{number:04}"))
 }
 
 /// The next free folder for a `kind` of run, which is `run` or the name of another tool.
@@ -81,7 +66,7 @@ pub fn latest() -> Result<PathBuf> {
 
 /// The newest run that was started in a directory.
 pub fn latest_in(directory: &Path) -> Option<PathBuf> {
-    Some(directory.join(folder(last_number(directory)?)))
+    accinst_project::history::latest_in(directory)
 }
 
 /// The runs in the working directory, the newest first.

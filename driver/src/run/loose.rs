@@ -10,8 +10,8 @@ use accinst_profile::report::printable;
 use anyhow::{Context, Result, bail};
 
 use super::{Job, history};
-use crate::project::{self, Locator, Project};
 use crate::toolchain::{self, Family, Toolchain, Vendor};
+use accinst_project::units::{self, Locator, Units};
 
 const DEMO: &str = include_str!("../../demo/jacobi.c");
 
@@ -19,7 +19,7 @@ struct Beside;
 
 impl Locator for Beside {
     fn resolve(&self, includer: &Path, include: &accinst_instrumentor::Include) -> Option<PathBuf> {
-        project::beside(includer, include)
+        units::beside(includer, include)
     }
 
     fn name(&self, path: &Path) -> String {
@@ -62,7 +62,7 @@ impl Job {
             let compiler = choose_compiler(language, uses_mpi)?;
             let path = which::which(&compiler[0])
                 .with_context(|| format!("there is no compiler `{}`", compiler[0]))?;
-            let (toolchain, mut flags) = (Toolchain::of(&path), vec!["-O2".to_owned()]);
+            let (toolchain, mut flags) = (crate::toolchain::identify(&path), vec!["-O2".to_owned()]);
             let flag = |&model: &Model| {
                 toolchain.and_then(|it| it.flag(model)).unwrap_or(toolchain::usual_flag(model))
             };
@@ -151,7 +151,7 @@ fn read(paths: &[PathBuf]) -> Result<(Vec<Unit<'_>>, BTreeSet<Model>)> {
             ),
         }
     }
-    let mut project = Project::default();
+    let mut project = Units::default();
     project.load(roots, &Beside);
     if let Some((path, cause)) = project.problems.first() {
         bail!("cannot use {}: {cause:#}", path.display());

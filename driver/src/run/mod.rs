@@ -27,7 +27,7 @@ pub(crate) use diagnosis::rebuild_advice;
 use environment::{forward_to_ranks, preload};
 #[doc(hidden)]
 pub use history::comparable_run;
-pub(crate) use history::{HOME, home};
+pub(crate) use history::home;
 pub use history::{baseline, history, latest, latest_in, named, pin, pinned};
 use survey::Survey;
 pub use tools::Tool;
@@ -36,8 +36,8 @@ pub(crate) use trial::measure;
 
 use crate::Settings;
 use crate::cache::Builder;
-use crate::config::SETTINGS_VARIABLE;
 use crate::notes::{LOG_VARIABLE, OVERLAY_VARIABLE, Step};
+use crate::settings::SETTINGS_VARIABLE;
 use crate::toolchain::COMPILER_PATTERN;
 
 /// For the real path of a source, the file that is compiled in its place.

@@ -5,13 +5,14 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
-use super::Job;
-use crate::config::{Config, RunSettings};
+use super::{Job, Tool};
+use accinst_project::config::{Config, RunSettings};
 
 impl Job {
     /// The job under `[run]` in the nearest `accinst.toml`, whose folder becomes the working directory.
     pub fn configured() -> Result<Job> {
-        let Some((path, RunSettings { command: Some(command), build, .. })) = Config::nearest_run()? else {
+        let Some((path, RunSettings { command: Some(command), build, .. })) = Config::<Tool>::nearest_run()?
+        else {
             bail!("there is nothing to run; {}", suggestion())
         };
         let folder = path.parent().expect("a file is in a folder");
@@ -22,7 +23,7 @@ impl Job {
 
     /// Takes how to measure from `[run]` in the nearest `accinst.toml`.
     pub fn measure_as_configured(&mut self) -> Result<()> {
-        let run = Config::nearest_run()?.map(|(_, run)| run).unwrap_or_default();
+        let run = Config::<Tool>::nearest_run()?.map(|(_, run)| run).unwrap_or_default();
         (self.control.delay_s, self.control.duration_s) = (run.delay, run.duration);
         self.control.throttle_s = run.throttle.then_some(Job::TINY_S);
         self.control.trace_mb = run.trace.then_some(run.trace_limit.unwrap_or(Job::TRACE_MB));

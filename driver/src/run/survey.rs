@@ -9,8 +9,8 @@ use accinst_profile::matching::Mark;
 use accinst_profile::{Directive, Error, Finding, Profile, RunInfo, Sketch};
 use rayon::prelude::*;
 
-use crate::check::{Workspace, original};
 use crate::texts;
+use accinst_project::{Workspace, original};
 
 /// Files are named as in the report.
 #[derive(Default)]
@@ -105,7 +105,7 @@ impl Survey {
     fn save(&self, info: &mut RunInfo, folder: &Path) -> Result<(), Error> {
         info.sketch = Sketch::of(self.texts.values().map(String::as_str));
         let mut directives: Vec<Directive> = self.directives.values().flatten().cloned().collect();
-        crate::tune::attach_winners(&mut directives);
+        crate::winners::attach_winners(&mut directives);
         Directive::save_all(&directives, folder)?;
         RunInfo::replace_sources(folder, &self.texts)
     }

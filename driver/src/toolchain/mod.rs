@@ -1,12 +1,13 @@
 //! Recognises compilers.
 
-mod vendor;
+mod identify;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use accinst_instrumentor::Model;
-pub(crate) use vendor::{Tongue, Toolchain, Vendor};
+pub(crate) use accinst_project::compilers::{CompilerLanguage, Toolchain, Vendor};
+pub(crate) use identify::identify;
 
 /// The programs that a wrapped build hands to `accinst cc`, as a pattern for `fnmatch` with `FNM_EXTMATCH`.
 /// MPI's wrappers are absent, because the compilers that they call are caught.
@@ -44,9 +45,9 @@ fn name_of(program: &Path) -> String {
 
 impl From<Toolchain> for Family {
     fn from(toolchain: Toolchain) -> Family {
-        match (toolchain.vendor, toolchain.tongue) {
+        match (toolchain.vendor, toolchain.language) {
             (Vendor::Gnu, _) => Family::Gnu,
-            (Vendor::Llvm | Vendor::Amd, Tongue::Fortran) => Family::Flang,
+            (Vendor::Llvm | Vendor::Amd, CompilerLanguage::Fortran) => Family::Flang,
             (Vendor::Llvm | Vendor::Amd, _) => Family::Clang,
             _ => Family::Unknown,
         }
@@ -63,7 +64,7 @@ pub(crate) fn usual_flag(model: Model) -> &'static str {
 
 impl Family {
     pub(crate) fn of(compiler: &Path) -> Family {
-        Toolchain::of(compiler).map_or(Family::Unknown, Family::from)
+        crate::toolchain::identify(compiler).map_or(Family::Unknown, Family::from)
     }
 
     /// The models that these flags switch on, for a compiler that switches on none by default.

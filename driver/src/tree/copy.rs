@@ -7,11 +7,12 @@ use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path};
 
+use accinst_project::files::COPY_MARKER;
 use anyhow::{Context, Result, bail};
 use rayon::prelude::*;
 
 use super::{Progress, Tree};
-use crate::walk::{COPY_MARKER, Item};
+use crate::walk::Item;
 
 const MARKER_HEADING: &[u8] = b"accinst copy 1\n";
 

@@ -11,9 +11,9 @@ use rayon::prelude::*;
 use tempfile::NamedTempFile;
 
 use super::{Progress, Remarks, Tree};
-use crate::project;
 use crate::temporary::Temporary;
 use crate::walk::Listing;
+use accinst_project::files;
 
 impl Tree {
     pub fn write_in_place(&mut self, progress: &dyn Progress) {
@@ -27,7 +27,7 @@ impl Tree {
                 undone.as_ref().unwrap_or(&text) == self.project.files[index].source.text(),
                 "it has text that looks like accinst's, so `accinst strip` could not restore it; instrument a copy instead"
             );
-            if project::read(path)? == text { Ok(()) } else { replace(path, &text) }
+            if files::read(path)? == text { Ok(()) } else { replace(path, &text) }
         };
         let failures: Vec<_> = sources
             .par_iter()

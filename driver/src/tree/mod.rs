@@ -10,12 +10,15 @@ use std::path::{Path, PathBuf};
 
 use crate::walk::{Item, Listing};
 use accinst_instrumentor::{Dialect, Entry, Include, Language, Plan, Target, rewrite};
+use accinst_project::files::tidy;
 use anyhow::Result;
 pub(crate) use in_place::replace;
 pub use in_place::strip;
 
 use crate::Settings;
-use crate::project::{self, Locator, Project};
+pub use crate::remarks::Remarks;
+use accinst_project::files;
+use accinst_project::units::{self, Locator, Units};
 
 /// Hears how far a long job has come. It is called from several threads.
 pub trait Progress: Sync {
@@ -23,26 +26,11 @@ pub trait Progress: Sync {
     fn advance(&self);
 }
 
-/// What went wrong, and what is merely worth knowing. Each is one line that names its file.
-#[derive(Debug, Default)]
-#[non_exhaustive]
-pub struct Remarks {
-    pub problems: Vec<String>,
-    pub warnings: Vec<String>,
-    pub notes: Vec<String>,
-}
-
-impl Remarks {
-    pub(crate) fn problem(&mut self, path: &Path, cause: impl std::fmt::Display) {
-        self.problems.push(format!("{}: {cause:#}", path.display()));
-    }
-}
-
 /// Sources that have been read and planned.
 pub struct Tree {
     pub remarks: Remarks,
     listing: Listing,
-    project: Project,
+    project: Units,
     plans: Vec<Plan>,
     /// For each item of the listing, its index in the project, if it is a source.
     sources: Vec<Option<usize>>,
@@ -56,7 +44,7 @@ struct TreeLocator<'a> {
 impl Locator for TreeLocator<'_> {
     /// The include path is unknown, so the nearest file of that name stands in.
     fn resolve(&self, includer: &Path, include: &Include) -> Option<PathBuf> {
-        project::beside(includer, include).or_else(|| {
+        units::beside(includer, include).or_else(|| {
             let candidates = self.by_file_name.get(Path::new(&include.name).file_name()?)?.iter();
             let nearness = |path: &&&Path| {
                 path.components().zip(includer.components()).take_while(|(a, b)| a == b).count()
@@ -81,19 +69,6 @@ impl Locator for TreeLocator<'_> {
     }
 }
 
-/// Without `.`, and without `name/..`.
-pub(crate) fn tidy(path: &Path) -> PathBuf {
-    use std::path::Component::{CurDir, Normal, ParentDir};
-    path.components().fold(PathBuf::new(), |mut tidy, component| {
-        match component {
-            CurDir => {}
-            ParentDir if matches!(tidy.components().next_back(), Some(Normal(_))) => drop(tidy.pop()),
-            other => tidy.push(other),
-        }
-        tidy
-    })
-}
-
 impl Tree {
     /// `output` is a folder that the walk must not enter.
     pub fn read(
@@ -115,12 +90,12 @@ impl Tree {
         // A header takes the language of the first file to include it, and C++ reads C's headers well enough.
         units.sort_by_key(|(_, dialect)| (dialect.language.is_fortran(), dialect.language != Language::Cpp));
         progress.begin("reading", units.len());
-        let mut project = Project::default();
+        let mut project = Units::default();
         project.load(units, &locator);
         let is_stray_header =
             |path: &&Path| Dialect::of_header(path, b"").is_some() && project.index_of(path).is_none();
         let guess = |path: &Path| {
-            Some((path.to_owned(), Dialect::of_header(path, &project::read(path).unwrap_or_default())?))
+            Some((path.to_owned(), Dialect::of_header(path, &files::read(path).unwrap_or_default())?))
         };
         project.load(listing.files().filter(is_stray_header).filter_map(guess).collect(), &locator);
 
@@ -132,11 +107,12 @@ impl Tree {
             .iter()
             .map(|item| item.link.is_none().then(|| project.index_of(&item.path)).flatten())
             .collect();
+        let named: HashSet<&PathBuf> = paths.iter().collect();
         for (item, _) in listing
             .items
             .iter()
             .zip(&sources)
-            .filter(|(item, source)| source.is_none() && paths.contains(&item.path))
+            .filter(|(item, source)| source.is_none() && named.contains(&item.path))
         {
             if item.path.is_file()
                 && Dialect::of_unit(&item.path).or(Dialect::of_header(&item.path, b"")).is_none()
@@ -194,7 +170,7 @@ impl Tree {
         let mut patch = Vec::new();
         for (item, index) in self.listed_sources() {
             let Some(new) = self.instrumented(index) else { continue };
-            write_patch(&mut patch, &tidy(&item.path), &project::read(&item.path)?, &new)?;
+            write_patch(&mut patch, &tidy(&item.path), &files::read(&item.path)?, &new)?;
         }
         Ok(patch)
     }

@@ -4,39 +4,16 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use accinst_profile::matching::Mark;
 use accinst_profile::{Directive, Profile, Tuned};
-use anyhow::{Context, Result};
-use serde::de::DeserializeOwned;
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::Options;
 use super::space::{Setting, describe};
 use super::targets::Target;
-use crate::run::{HOME, Job, home};
-
-const VERSION: u64 = 1;
-const WINNERS: &str = "tuned.json";
-
-#[derive(Serialize, Deserialize)]
-struct Stored<T> {
-    version: u64,
-    entries: T,
-}
-
-/// Both files can be made again, so one that cannot be read counts as empty.
-fn load<T: DeserializeOwned + Default>(path: &Path) -> T {
-    let stored = fs::read(path).ok().and_then(|text| serde_json::from_slice::<Stored<T>>(&text).ok());
-    stored.filter(|it| it.version == VERSION).map(|it| it.entries).unwrap_or_default()
-}
-
-fn store(path: &Path, entries: impl Serialize) -> Result<()> {
-    let draft = path.with_extension("new");
-    fs::write(&draft, serde_json::to_string(&Stored { version: VERSION, entries })?)
-        .and_then(|()| fs::rename(&draft, path))
-        .with_context(|| format!("cannot write {}", path.display()))
-}
+use crate::run::{Job, home};
+use crate::winners::{WINNERS, Winner, attach_winners, load, store};
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -100,24 +77,6 @@ impl Cache {
             (Measured::Dropped(_), Ok(_)) => {}
         }
         store(&self.path, &self.entries)
-    }
-}
-
-#[derive(Serialize, Deserialize)]
-struct Winner {
-    file: String,
-    mark: Mark,
-    tuned: Tuned,
-}
-
-/// Gives each directive the clauses that won for it, as long as its region is unchanged.
-pub(crate) fn attach_winners(directives: &mut [Directive]) {
-    let winners: Vec<Winner> = load(&Path::new(HOME).join(WINNERS));
-    for directive in directives {
-        directive.tuned = winners
-            .iter()
-            .find(|it| it.file == directive.file && it.mark == directive.mark)
-            .map(|it| it.tuned.clone());
     }
 }
 

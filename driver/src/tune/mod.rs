@@ -18,7 +18,6 @@ use std::path::PathBuf;
 pub use accinst_tuner::{Gain, Strategy};
 use anyhow::{Context, Result, ensure};
 use builds::Builds;
-pub(crate) use cache::attach_winners;
 pub use space::Choice;
 use trials::Trials;
 

@@ -7,13 +7,14 @@ use std::rc::Rc;
 use accinst_checker::{Freedom, Severity, freedom};
 use accinst_grammars::{LineIndex, Span};
 use accinst_profile::{Profile, Region};
+use accinst_project::Calls;
 use anyhow::{Result, ensure};
 
 use super::builds::First;
-use super::reach::Reach;
+use super::reach;
 use super::space::Space;
 use super::{Options, Outcome, Verdict, variants};
-use crate::check::{Prepared, Workspace};
+use accinst_project::{Prepared, Workspace};
 
 /// A region is worth tuning from this part of the run, and at most so many are.
 const LEAST_SHARE: f64 = 0.02;
@@ -83,8 +84,8 @@ pub(super) fn choose(profile: &Profile, first: &First, options: &Options) -> Res
     };
     let files: BTreeMap<PathBuf, Rc<Prepared>> =
         paths.collect::<std::collections::BTreeSet<_>>().into_iter().filter_map(prepare).collect();
-    let reach = Reach::new(&files.values().map(|it| &**it).collect::<Vec<_>>());
-    let chooser = Chooser { profile, files, reach, options, is_from_gcc: first.is_from_gcc };
+    let calls = Calls::among(&files.values().map(|it| &**it).collect::<Vec<_>>());
+    let chooser = Chooser { profile, files, calls, options, is_from_gcc: first.is_from_gcc };
 
     let (mut chosen, mut left_alone) = (Vec::<(usize, Target)>::new(), Vec::new());
     for at in wanted {
@@ -138,7 +139,7 @@ impl Outcome {
 struct Chooser<'a> {
     profile: &'a Profile,
     files: BTreeMap<PathBuf, Rc<Prepared>>,
-    reach: Reach,
+    calls: Calls,
     options: &'a Options,
     is_from_gcc: bool,
 }
@@ -229,12 +230,12 @@ impl Chooser<'_> {
             return Err("it ran in no timed parallel region".to_owned());
         }
         if let Some(name) =
-            parts.iter().find_map(|(file, span)| self.reach.thread_sign(file.source(), span.clone()))
+            parts.iter().find_map(|(file, span)| reach::thread_sign(&self.calls, file.source(), span.clone()))
         {
             return Err(format!("it may depend on which thread runs what, through `{name}`"));
         }
         Ok(parts
             .iter()
-            .any(|(file, span)| self.reach.reaches_nowait(file.source(), span.clone(), freedom.is_orphan)))
+            .any(|(file, span)| reach::reaches_nowait(&self.calls, file, span.clone(), freedom.is_orphan)))
     }
 }

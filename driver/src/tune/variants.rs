@@ -11,7 +11,7 @@ use bstr::ByteSlice;
 
 use super::space::{Setting, schedule_numbers};
 use super::targets::{Target, cost};
-use crate::check::Prepared;
+use accinst_project::Prepared;
 
 pub(super) struct Variant {
     pub(super) texts: BTreeMap<PathBuf, Vec<u8>>,

@@ -11,15 +11,15 @@ use bstr::ByteSlice;
 
 use super::staging::Staging;
 use super::{Compiler, linking, note_failure};
-use crate::arguments::{Goal, Unit};
 use crate::cache;
-use crate::project::Project;
 use crate::toolchain::Family;
+use accinst_project::arguments::{Goal, Unit};
+use accinst_project::units::Units;
 
 pub(super) struct Attempts<'a> {
     pub(super) compiler: &'a Compiler<'a>,
     pub(super) family: Family,
-    pub(super) project: &'a Project,
+    pub(super) project: &'a Units,
     pub(super) staging: &'a Staging<'a>,
     /// The flags that find the timers' header and libraries.
     pub(super) extra: Vec<OsString>,

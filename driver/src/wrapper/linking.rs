@@ -8,9 +8,9 @@ use anyhow::Result;
 use bstr::ByteSlice;
 use memmap2::Mmap;
 
-use crate::arguments::Invocation;
 use crate::cache;
 use crate::toolchain::unwrapped;
+use accinst_project::arguments::Invocation;
 
 pub(crate) fn contains_any(path: &Path, needles: &[&str]) -> bool {
     // SAFETY: a build does not change the inputs of a link while the link runs.

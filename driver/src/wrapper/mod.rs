@@ -10,9 +10,9 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
-use crate::arguments::{Goal, Invocation};
 use accinst_instrumentor::{Plan, Status, is_instrumented};
 use accinst_profile::Untimed;
+use accinst_project::arguments::{Goal, Invocation};
 use anyhow::{Context, Result, anyhow};
 use attempt::Attempts;
 pub(crate) use linking::{calls_timers, contains_any, is_static_program};
@@ -21,8 +21,8 @@ use staging::{IncludePath, Staging};
 use crate::Settings;
 use crate::cache::{self, Builder, joined};
 use crate::notes::{Note, Step, modified};
-use crate::project::{Locator, Project};
 use crate::toolchain::{self, Family, unwrapped};
+use accinst_project::units::{Locator, Units};
 
 struct Compiler<'a> {
     /// As the build named it, which is how it names itself in messages.
@@ -49,7 +49,8 @@ pub fn wrap_compiler(name: &OsStr, arguments: &[OsString]) -> Result<ExitStatus>
         return compiler.become_compiler(&[]);
     }
     if compiler.invocation.goal() == Goal::NoCode {
-        let has_timers = |path: &Path| crate::project::read(path).is_ok_and(|text| is_instrumented(&text));
+        let has_timers =
+            |path: &Path| accinst_project::files::read(path).is_ok_and(|text| is_instrumented(&text));
         let needs_header = compiler.invocation.units.iter().any(|unit| has_timers(&unit.path));
         return compiler.become_compiler(&if needs_header { cache::compile_flags()? } else { Vec::new() });
     }
@@ -131,7 +132,7 @@ impl Compiler<'_> {
     }
 
     /// A file that cannot be read or parsed gets an empty plan, a warning and a note.
-    fn plan(&self, settings: &Settings, include_path: &IncludePath) -> Result<(Project, Vec<Plan>)> {
+    fn plan(&self, settings: &Settings, include_path: &IncludePath) -> Result<(Units, Vec<Plan>)> {
         let mut options = settings.options()?;
         options.models = include_path.family.models(&self.invocation.flags);
         // Pointer checks would stop the program at a dependence on an array that is not yet allocated.
@@ -143,7 +144,7 @@ impl Compiler<'_> {
             .flags
             .iter()
             .any(|flag| flag == "-std=f95" || flag == "-std=f2003" || checks_pointers(flag));
-        let mut project = Project::default();
+        let mut project = Units::default();
         project.load(
             self.invocation.units.iter().map(|unit| (unit.path.clone(), unit.dialect)).collect(),
             include_path,
@@ -180,7 +181,7 @@ fn note_failure(file: &str, cause: &str) {
     Note { file: file.to_owned(), skipped: Vec::new(), failure: Some(cause.to_owned()) }.save();
 }
 
-fn summarise(project: &Project, plans: &[Plan]) -> Step {
+fn summarise(project: &Units, plans: &[Plan]) -> Step {
     let entries = plans.iter().flat_map(|plan| &plan.entries);
     let ignored = plans.iter().flat_map(|plan| &plan.ignored_models);
     let with_directives = project

@@ -12,12 +12,12 @@ use anyhow::{Context, Result};
 use bstr::ByteSlice;
 use tempfile::TempDir;
 
-use crate::arguments::{Invocation, Unit};
 use crate::cache::joined;
 use crate::notes::OVERLAY_VARIABLE;
-use crate::project::{self, Locator, Project};
 use crate::temporary::Temporary;
 use crate::toolchain::Family;
+use accinst_project::arguments::{Invocation, Unit};
+use accinst_project::units::{self, Locator, Units};
 
 pub(super) struct IncludePath<'a> {
     pub(super) invocation: &'a Invocation,
@@ -32,7 +32,7 @@ impl IncludePath<'_> {
     /// Clang puts `./` before the name of a header beside a source that has no folder in its path.
     fn beside(&self, includer: &Path, include: &Include) -> Option<PathBuf> {
         let is_bare = self.family == Family::Clang && includer.parent() == Some(Path::new(""));
-        project::beside(&Path::new(if is_bare { "." } else { "" }).join(includer), include)
+        units::beside(&Path::new(if is_bare { "." } else { "" }).join(includer), include)
     }
 }
 
@@ -76,7 +76,7 @@ impl Locator for IncludePath<'_> {
 }
 
 pub(super) struct Staging<'a> {
-    project: &'a Project,
+    project: &'a Units,
     path: &'a IncludePath<'a>,
     folder: Temporary<TempDir>,
     /// The files that have timers or are replaced, and those that include one of them.
@@ -86,7 +86,7 @@ pub(super) struct Staging<'a> {
 }
 
 impl<'a> Staging<'a> {
-    pub(super) fn new(project: &'a Project, plans: &[Plan], path: &'a IncludePath) -> Result<Staging<'a>> {
+    pub(super) fn new(project: &'a Units, plans: &[Plan], path: &'a IncludePath) -> Result<Staging<'a>> {
         let mut moved: BTreeSet<usize> = (0..plans.len())
             .filter(|&index| !plans[index].is_empty() || path.is_replaced(&project.paths[index]))
             .collect();

@@ -26,14 +26,17 @@ pub(crate) fn scan(text: &[u8]) -> Scan {
         match lexeme {
             Lexeme::Command(cleaned) => scan.add_command(text, span, &cleaned),
             Lexeme::Word => {
-                let word = &text[span];
-                scan.has_sentinel |= word == b"_Pragma" || after_bracket && matches!(word, b"omp" | b"using");
+                match &text[span] {
+                    b"_Pragma" => scan.models.extend(Model::ALL),
+                    b"omp" | b"using" if after_bracket => _ = scan.models.insert(Model::OpenMp),
+                    _ => {}
+                }
                 after_bracket = false;
             }
             _ => after_bracket = text[span.start] == b'[',
         }
     }
-    scan.has_sentinel |= scan.commands.iter().any(|line| pragma_model(&line.command).is_some());
+    scan.models.extend(scan.commands.iter().filter_map(|line| pragma_model(&line.command)));
     scan
 }
 

@@ -111,7 +111,7 @@ pub(crate) fn starts_statement(word: &str) -> bool {
 }
 
 /// Whether the language gives the word a meaning, so that it is neither a user's name nor a macro.
-pub(super) fn is_keyword(word: &str) -> bool {
+pub(crate) fn is_keyword(word: &str) -> bool {
     const OTHERS: &str = "struct union enum class namespace template operator using new delete throw try catch \
         default sizeof typeof __typeof __typeof__ decltype noexcept override final public private protected and or \
         not xor requires concept co_await co_return co_yield export static_assert _Static_assert";

@@ -2,11 +2,13 @@
 
 use rustc_hash::FxHashMap;
 
-use super::readings::Context;
+use super::imports::Found;
+use super::readings::{Context, Purpose};
 use super::{
     Function, FunctionKind, Generic, Heading, Name, Program, Statement, Storage, Symbol, SymbolId,
     SymbolKind, Type,
 };
+use crate::summary::{Access, Module, Use};
 use crate::text::{DirectiveText, Word};
 use crate::{Language, Model, Span};
 
@@ -27,7 +29,9 @@ pub(super) struct Builder<'a> {
     depth: usize,
     pub(super) is_in_directive: bool,
     pub(super) generics: Vec<Generic>,
+    pub(super) aliases: Vec<(Name, Name)>,
     pub(super) block_hazards: Vec<usize>,
+    summaries: Vec<(Module, Vec<(Name, SymbolId)>)>,
     mentions: Vec<(SymbolId, Span)>,
     scopes: Vec<Scope>,
     modules: FxHashMap<Name, Scope>,
@@ -35,16 +39,18 @@ pub(super) struct Builder<'a> {
 
 #[derive(Default)]
 pub(super) struct Scope {
-    names: FxHashMap<Name, SymbolId>,
+    pub(super) names: FxHashMap<Name, SymbolId>,
     start: usize,
     is_function: bool,
     /// Whether declarations that were not read may be in force.
     pub(super) hides: bool,
     pub(super) implicit: ImplicitTypes,
-    /// The modules of this file that it uses whole.
-    pub(super) uses: Vec<Name>,
-    /// Whether a USE statement gives something another name, or picks from an unseen module.
-    pub(super) renames: bool,
+    /// Whether its own text was not all read or understood.
+    pub(super) is_incomplete: bool,
+    pub(super) uses: Vec<Use>,
+    pub(super) access: Access,
+    /// Whether a USE statement gives something another name, or takes from another file.
+    pub(super) has_imports: bool,
     pub(super) is_class: bool,
     /// Whether a bare SAVE applies.
     pub(super) saves_all: bool,
@@ -64,6 +70,8 @@ impl<'a> Builder<'a> {
             depth: 0,
             is_in_directive: false,
             generics: Vec::new(),
+            aliases: Vec::new(),
+            summaries: Vec::new(),
             block_hazards: Vec::new(),
             mentions: Vec::new(),
             scopes: vec![Scope { implicit, is_function: true, ..Scope::default() }],
@@ -72,20 +80,22 @@ impl<'a> Builder<'a> {
     }
 
     pub(super) fn finish(self, model: Model) -> Program {
-        let Builder {
-            language, symbols, functions, mentions, generics, mut block_hazards, directives, ..
-        } = self;
         let foreign =
-            directives.iter().filter(|it| it.model != model).map(|it| it.sentinel.clone()).collect();
+            self.directives.iter().filter(|it| it.model != model).map(|it| it.sentinel.clone()).collect();
+        let Builder { language, symbols, functions, mentions, generics, aliases, mut block_hazards, .. } =
+            self;
         block_hazards.sort_unstable();
+        let (orphans, modules) = (Vec::new(), self.summaries);
         Program {
             model,
             language,
             symbols,
             functions,
             foreign,
-            orphans: Vec::new(),
+            orphans,
             generics,
+            aliases,
+            modules,
             block_hazards,
             mentions,
         }
@@ -125,8 +135,8 @@ impl<'a> Builder<'a> {
     }
 
     pub(super) fn open_scope(&mut self, start: usize) {
-        let Scope { hides, renames, implicit, .. } = *self.scope();
-        self.scopes.push(Scope { start, hides, renames, implicit, ..Scope::default() });
+        let Scope { hides, has_imports, implicit, .. } = *self.scope();
+        self.scopes.push(Scope { start, hides, has_imports, implicit, ..Scope::default() });
     }
 
     pub(super) fn close_scope(&mut self, end: usize) -> Scope {
@@ -171,12 +181,15 @@ impl<'a> Builder<'a> {
     pub(super) fn close_function(&mut self, outer: usize, body: Vec<Statement>, end: usize) {
         let scope = self.close_scope(end);
         let sees_hidden =
-            scope.hides || scope.renames || self.context.is_open || self.context.headers_have_directives;
+            scope.hides || scope.has_imports || self.context.is_open || self.context.headers_have_directives;
         let function = self.function();
         function.sees_hidden = sees_hidden;
         (function.body, function.span.end) = (body, end);
         if function.kind == FunctionKind::Declarations {
             let name = function.name.clone();
+            if self.context.purpose == Purpose::Summary && self.language.is_fortran() {
+                self.summarise(name.clone(), &scope);
+            }
             self.modules.insert(name, scope);
         }
         self.owner = outer;
@@ -186,13 +199,35 @@ impl<'a> Builder<'a> {
         self.modules.get(name)
     }
 
-    pub(super) fn lookup_in(&self, scope: &Scope, name: &str, depth: usize) -> Option<SymbolId> {
-        let in_module = |module: &Name| self.lookup_in(self.modules.get(module)?, name, depth + 1);
-        scope.names.get(name).copied().or_else(|| scope.uses.iter().filter(|_| depth < 4).find_map(in_module))
+    fn summarise(&mut self, name: Name, scope: &Scope) {
+        // With implicit types, a name that is only used may still be the module's variable.
+        let is_own =
+            |it: &Symbol| it.owner == self.owner && !it.is_imported && (it.is_declared || !it.may_be_hidden);
+        let own = scope.names.iter().filter(|(_, id)| is_own(&self.symbols[id.index()]));
+        let symbols = own.map(|(name, &id)| (name.clone(), id)).collect();
+        let (uses, access) = (scope.uses.clone(), scope.access.clone());
+        let is_incomplete = scope.is_incomplete || self.functions[self.owner].is_broken;
+        self.summaries
+            .push((Module { name, uses, access, is_incomplete, entities: Default::default() }, symbols));
+    }
+
+    /// What a name means here, and the scope that gives it that meaning.
+    fn find(&self, name: &str) -> (Found, usize) {
+        let mut is_in_doubt = false;
+        for (depth, scope) in self.scopes.iter().enumerate().rev() {
+            match self.find_in(scope, name, 0) {
+                Found::Nothing => {}
+                Found::Doubt => is_in_doubt = true,
+                // What cannot be seen in an inner scope would hide it.
+                Found::Foreign(_) if is_in_doubt => break,
+                found => return (found, depth),
+            }
+        }
+        (if is_in_doubt { Found::Doubt } else { Found::Nothing }, 0)
     }
 
     pub(super) fn lookup(&self, name: &str) -> Option<SymbolId> {
-        self.scopes.iter().rev().find_map(|scope| self.lookup_in(scope, name, 0))
+        if let (Found::Symbol(id), _) = self.find(name) { Some(id) } else { None }
     }
 
     pub(super) fn kind_of(&self, name: &str) -> SymbolKind {
@@ -231,20 +266,30 @@ impl<'a> Builder<'a> {
         {
             return self.resolve(&Word { text: word.text.to_ascii_lowercase(), ..word.clone() });
         }
-        let id = self.lookup(&word.text).unwrap_or_else(|| {
-            let hides = self.scope().hides || self.context.may_declare(word);
-            let id = self.add(self.scopes.iter().rposition(|scope| scope.is_function).unwrap_or(0), word);
-            let symbol = self.symbol(id);
-            symbol.may_be_hidden = hides;
-            match symbol.element {
-                _ if hides => symbol.element = Type::Unknown,
-                Type::Unknown => {}
-                _ => symbol.kind = SymbolKind::Variable,
+        let id = match self.find(&word.text) {
+            (Found::Symbol(id), _) => id,
+            (Found::Foreign(entity), depth) => {
+                let id = self.add(depth, word);
+                self.describe_import(id, entity);
+                id
             }
-            id
-        });
+            (found, _) => self.add_undeclared(word, matches!(found, Found::Doubt)),
+        };
         self.symbols[id.index()].is_used |= !self.is_in_directive;
         self.mentions.extend((!word.is_expanded).then(|| (id, word.span.clone())));
+        id
+    }
+
+    fn add_undeclared(&mut self, word: &Word, is_in_doubt: bool) -> SymbolId {
+        let hides = is_in_doubt || self.scope().hides || self.context.may_declare(word);
+        let id = self.add(self.scopes.iter().rposition(|scope| scope.is_function).unwrap_or(0), word);
+        let symbol = self.symbol(id);
+        symbol.may_be_hidden = hides;
+        match symbol.element {
+            _ if hides => symbol.element = Type::Unknown,
+            Type::Unknown => {}
+            _ => symbol.kind = SymbolKind::Variable,
+        }
         id
     }
 

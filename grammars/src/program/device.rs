@@ -1,5 +1,7 @@
 //! What `acc routine` and `omp declare target` declare for a device.
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::{Directive, Function, FunctionKind, Program, Statement, StatementKind, SymbolId, SymbolKind};
 use crate::{Model, Span};
 
@@ -63,6 +65,29 @@ impl Program {
                 _ => statement.bodies().for_each(|body| self.collect_declarations(function, body, found)),
             }
         }
+    }
+
+    /// The variables that are on a device for the whole run.
+    #[doc(hidden)]
+    pub fn device_variables(&self) -> FxHashSet<SymbolId> {
+        let all = || (0..self.symbols.len()).map(SymbolId::new);
+        let mut variables: FxHashSet<_> = all().filter(|&id| self[id].is_on_device).collect();
+        self.visit(&mut |_, statement| match &statement.kind {
+            StatementKind::Construct(it) if it.directive.is("declare") => variables
+                .extend(it.directive.clauses.iter().flat_map(|clause| clause.variables()).map(|(id, _)| id)),
+            _ => {}
+        });
+        let mut by_name: FxHashMap<&str, Vec<SymbolId>> = FxHashMap::default();
+        for declaration in self.device_declarations().into_iter().filter(|_| self.model == Model::OpenMp) {
+            if by_name.is_empty() {
+                all().for_each(|id| by_name.entry(&self[id].name).or_default().push(id));
+            }
+            let named = declaration.names.iter().filter_map(|name| by_name.get(name)).flatten();
+            let offset = declaration.directive.span.start;
+            variables
+                .extend(named.filter(|&&id| self[id].scope.contains(&offset)).chain(&declaration.declared));
+        }
+        variables
     }
 
     /// The names by which the procedures that are declared for a device may be called. Some may be variables.

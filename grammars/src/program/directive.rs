@@ -26,6 +26,9 @@ pub struct Directive {
     pub cut_off_by: Option<Span>,
     /// Whether it comes from a macro, `_Pragma` or an attribute, so that its parts have no places of their own.
     pub is_expanded: bool,
+    /// What follows its sentinel, joined and without comments.
+    #[doc(hidden)]
+    pub text: Name,
     pub(crate) language: Language,
     /// Its place among the directives of both models in its reading.
     pub(crate) index: usize,

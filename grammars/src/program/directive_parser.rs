@@ -86,6 +86,7 @@ impl Lowering<'_, '_> {
             stray: None,
             cut_off_by: raw.cut_off_by.clone(),
             is_expanded: raw.is_expanded || words.iter().any(|word| word.is_expanded),
+            text: Name::from_utf8_lossy(&text.bytes),
             language: self.language,
             index: 0,
         };

@@ -12,6 +12,7 @@ mod directive_parser;
 mod expression;
 mod expression_lowering;
 mod fortran;
+mod imports;
 mod readings;
 mod slips;
 mod statement;
@@ -28,6 +29,7 @@ pub use slips::{Slip, SlipKind};
 pub use statement::{Arm, Construct, Header, Jump, Loop, Statement, StatementKind};
 pub use symbol::{Shape, Storage, Symbol, SymbolId, SymbolKind, Type};
 
+use crate::summary::Module;
 use crate::{Language, Model, Span};
 
 /// An identifier or an operator, in lower case for Fortran.
@@ -46,6 +48,10 @@ pub struct Program {
     /// Fortran continuation lines that continue nothing of their own model.
     pub orphans: Vec<Orphan>,
     pub(crate) generics: Vec<Generic>,
+    /// Generic names with their procedures, and the local names of USE statements with what they rename.
+    pub(crate) aliases: Vec<(Name, Name)>,
+    /// For a summary, its Fortran modules, each with the symbols that it declares.
+    pub(crate) modules: Vec<(Module, Vec<(Name, SymbolId)>)>,
     /// The offsets, in order, of what gfortran would read differently inside a BLOCK construct.
     pub(crate) block_hazards: Vec<usize>,
     mentions: Vec<(SymbolId, Span)>,
@@ -125,6 +131,12 @@ impl Program {
         for function in &self.functions {
             function.body.iter().for_each(|outer| outer.visit(&mut |statement| visitor(function, statement)));
         }
+    }
+
+    /// Each name in the text that is not from a macro, with its place.
+    #[doc(hidden)]
+    pub fn mentions(&self) -> &[(SymbolId, Span)] {
+        &self.mentions
     }
 
     /// The value of an integer expression that the compiler knows.

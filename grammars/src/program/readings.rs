@@ -11,6 +11,7 @@ use crate::fortran::Rows;
 use crate::preprocessor::{
     Assignment, BranchId, Configuration, Expansion, Goal, Macros, Planner, Preprocessor, TOP,
 };
+use crate::summary::Modules;
 use crate::syntax::Trees;
 use crate::text::Word;
 use crate::{Association, Include, Language, Model, Refusal, Source, is_word_byte, words};
@@ -31,16 +32,27 @@ pub struct Surroundings<'a> {
     pub missing: Vec<&'a Include>,
     /// Whether it is itself included, so that anything may come before it.
     pub is_included: bool,
+    #[doc(hidden)]
+    pub modules: Modules<'a>,
 }
 
 /// What a file is read for, which says how much of it must be parsed.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Purpose {
     Findings,
+    /// What every `#if` branch declares and mentions.
+    Summary,
     /// Every region, and the body of every function.
     Outline,
     /// Every region, and where each function lies.
     Regions,
+}
+
+impl Purpose {
+    /// An instrumented copy may be built with any flags, so timers settle no `#if` test and expand few macros.
+    pub(super) fn is_for_timers(self) -> bool {
+        matches!(self, Purpose::Outline | Purpose::Regions)
+    }
 }
 
 /// The text that a reading was lowered from.
@@ -54,6 +66,7 @@ pub(crate) struct Context<'a> {
     pub(super) purpose: Purpose,
     pub(super) macros: Macros<'a>,
     pub(super) trees: Trees,
+    pub(super) modules: Modules<'a>,
     headers: Vec<&'a Source>,
     /// Every word in the headers, once it is needed.
     header_words: OnceLock<FxHashSet<Name>>,
@@ -86,13 +99,14 @@ impl<'a> Readings<'a> {
         surroundings: &Surroundings<'a>,
         purpose: Purpose,
     ) -> Readings<'a> {
-        let is_for_findings = purpose == Purpose::Findings;
+        let is_for_timers = purpose.is_for_timers();
         let is_unknown =
             |include: &&Include| !include.is_fortran_line && !names::is_standard_header(&include.name);
         let context = Context {
             source,
             purpose,
             trees: Trees::default(),
+            modules: surroundings.modules.clone(),
             header_words: OnceLock::new(),
             macros: Macros::new(source, &surroundings.headers),
             headers: surroundings.headers.clone(),
@@ -100,12 +114,11 @@ impl<'a> Readings<'a> {
                 || surroundings.missing.iter().any(is_unknown)
                 || surroundings.headers.iter().chain([&source]).any(|file| file.has_computed_includes()),
             is_included: surroundings.is_included,
-            headers_have_directives: is_for_findings
+            headers_have_directives: !is_for_timers
                 && surroundings.headers.iter().any(|header| header.may_hold_directives(&[])),
         };
         let tree = &source.conditionals;
-        // An instrumented copy may be built with any flags, so for timers no test is settled.
-        let settled = if is_for_findings { context.settled_tests() } else { Assignment::default() };
+        let settled = if is_for_timers { Assignment::default() } else { context.settled_tests() };
         let mut planner = Planner::new(tree, settled);
         planner.want(Goal { branches: [TOP; 2], model: None, condition: None }, &[]);
         let sites = match source.dialect().language {
@@ -114,11 +127,14 @@ impl<'a> Readings<'a> {
             Language::C | Language::Cpp => crate::c::sites(source, &context.macros),
         };
         for (offset, model, name) in sites {
-            let name = name.filter(|name| !is_for_findings || context.macros.may_make_directive(name));
+            let name = name.filter(|name| is_for_timers || context.macros.may_make_directive(name));
             let alternatives = name.map(|name| context.macros.alternatives(name)).unwrap_or_default();
             for condition in alternatives.into_iter().map(|it| Some(it.to_owned())).chain([None]) {
                 planner.want(Goal { branches: [tree.branch_at(offset), TOP], model, condition }, &[]);
             }
+        }
+        for branch in (0..tree.branches.len()).filter(|_| purpose == Purpose::Summary) {
+            planner.want(Goal { branches: [branch, TOP], model: None, condition: None }, &[]);
         }
         Readings { context, planner, done: Vec::new() }
     }
@@ -146,7 +162,7 @@ impl<'a> Readings<'a> {
     /// The macros as the latest reading had them.
     pub(crate) fn preprocessor(&self) -> Option<Preprocessor<'_>> {
         let expansion =
-            if self.context.purpose == Purpose::Findings { Expansion::All } else { Expansion::Structural };
+            if self.context.purpose.is_for_timers() { Expansion::Structural } else { Expansion::All };
         Some(Preprocessor { macros: &self.context.macros, configuration: self.done.last()?, expansion })
     }
 
@@ -198,7 +214,7 @@ impl Context<'_> {
     /// governs. Timers do the opposite.
     pub(super) fn association(&self, directive: &Directive) -> Association {
         match self.purpose {
-            Purpose::Findings => directive.association(),
+            Purpose::Findings | Purpose::Summary => directive.association(),
             _ if directive.misspelling.is_some() => Association::Declaration,
             _ if directive.is("metadirective") => crate::Directive::of(directive, 0..0).association(),
             _ => directive.association(),

@@ -1,5 +1,7 @@
 //! What a name stands for.
 
+use serde::{Deserialize, Serialize};
+
 use super::Name;
 use crate::Span;
 
@@ -50,9 +52,13 @@ pub struct Symbol {
     pub(crate) is_declared: bool,
     /// Whether only a call shows that it is a procedure, as after `real f` with no EXTERNAL.
     pub(crate) is_procedure_by_use: bool,
+    /// Whether it belongs to a module of another file. Its span is then where this file first names it.
+    pub(crate) is_imported: bool,
+    /// Whether another file's directive, or an attribute of CUDA Fortran, puts it on a device.
+    pub(crate) is_on_device: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum SymbolKind {
     Variable,
     /// A named constant, with its value if that is a known integer.
@@ -64,7 +70,7 @@ pub enum SymbolKind {
     Unseen,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Type {
     Integer,
     Real,
@@ -77,7 +83,7 @@ pub enum Type {
     Unknown,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Shape {
     #[default]
     Scalar,

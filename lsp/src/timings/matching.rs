@@ -35,8 +35,8 @@ fn places(text: &[u8], outline: &Outline) -> Vec<Place> {
 
 impl Baseline {
     pub(super) fn new(snapshot: &Snapshot, text: Option<String>) -> Baseline {
-        let prepared = text
-            .and_then(|text| snapshot.prepare(accinst_driver::check::original(text.into_bytes()).ok()?).ok());
+        let prepared =
+            text.and_then(|text| snapshot.prepare(accinst_project::original(text.into_bytes()).ok()?).ok());
         Baseline(prepared.map(|prepared| places(prepared.source().text(), &Outline::new(&prepared))))
     }
 

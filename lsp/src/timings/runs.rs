@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
-use accinst_driver::run::latest_in;
 use accinst_profile::advice::{Advice, advise_each};
 use accinst_profile::{Error, Profile, State};
+use accinst_project::history::latest_in;
 
 use super::Timing;
 use super::matching::Baseline;

@@ -3,9 +3,9 @@
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use accinst_driver::check::{Workspace, original};
 use accinst_grammars::Dialect;
 use accinst_profile::Profile;
+use accinst_project::{Workspace, original};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::app::{App, Message};

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::builder::Builder;
-use super::{Context, Expr, FunctionKind, Name, Program, Purpose, Storage, Symbol, SymbolKind};
+use super::{Context, Expr, FunctionKind, Name, Program, Storage, Symbol, SymbolKind};
 use crate::c::{Code, Pieces};
 use crate::syntax::{Grammar, Tree};
 use crate::text::Placed;
@@ -40,7 +40,7 @@ struct Lowering<'a> {
 /// `file` is the text that the code was made from, and `is_macro` says that it is a macro's.
 pub(crate) fn lower(context: &Context, file: &[u8], code: &Code, is_macro: bool) -> Vec<Program> {
     let language = context.source.dialect().language;
-    let is_shallow = context.purpose != Purpose::Findings;
+    let is_shallow = context.purpose.is_for_timers();
     let pieces = Pieces::new(file, code, is_macro);
     let parse = |body: Option<usize>| pieces.parse(&context.trees, Grammar::of(language), code, body);
     let parse_body = |index: usize| {

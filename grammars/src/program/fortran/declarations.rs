@@ -5,10 +5,8 @@ use bstr::ByteSlice;
 use super::Lowering;
 use crate::leading_word;
 use crate::program::{Name, Shape, Statement, StatementKind, Storage, Symbol, SymbolId, SymbolKind, Type};
+use crate::summary::Use;
 use crate::syntax::Node;
-
-/// The modules of the runtimes, whose names all have prefixes that no user would choose.
-const RUNTIME_MODULES: [&str; 3] = ["omp_lib", "openacc", "iso_c_binding"];
 
 #[derive(Clone, Copy, Default)]
 struct Attributes {
@@ -21,6 +19,8 @@ struct Attributes {
     is_allocatable: bool,
     is_input: bool,
     is_value: bool,
+    is_on_device: bool,
+    is_public: Option<bool>,
 }
 
 pub(super) fn type_of(node: Node) -> Type {
@@ -59,7 +59,8 @@ fn is_assumed_size(extents: Node) -> bool {
 impl Attributes {
     fn of(statement: Node) -> Attributes {
         let is_procedure = statement.field("type").is_some_and(|it| it.kind() == "procedure");
-        let mut found = Attributes { is_procedure, ..Attributes::default() };
+        let is_on_device = statement.child("variable_attributes").is_some();
+        let mut found = Attributes { is_procedure, is_on_device, ..Attributes::default() };
         for attribute in statement.children().filter(|child| child.kind() == "type_qualifier") {
             match squeezed(attribute).as_str() {
                 "external" | "intrinsic" => found.is_procedure = true,
@@ -68,6 +69,9 @@ impl Attributes {
                 "pointer" => found.is_pointer = true,
                 "allocatable" => found.is_allocatable = true,
                 "intent(in)" => found.is_input = true,
+                "public" => found.is_public = Some(true),
+                "private" => found.is_public = Some(false),
+                "device" | "managed" | "constant" => found.is_on_device = true,
                 "value" => found.is_value = true,
                 other if other.starts_with("dimension(") => {
                     (found.is_array, found.is_assumed_size) =
@@ -85,6 +89,12 @@ impl Lowering<'_> {
     pub(super) fn declaration(&mut self, node: Node, output: &mut Vec<Statement>) -> bool {
         let names = || node.descendants().filter(|it| it.kind() == "identifier");
         match node.kind() {
+            "variable_modification"
+                if matches!(node.first().map(Node::bytes), Some(b"public" | b"private")) =>
+            {
+                let is_public = Attributes::of(node).is_public;
+                node.fields("declarator").for_each(|name| self.set_access(name.word().text, is_public));
+            }
             "variable_declaration" | "variable_modification" => {
                 let (element, attributes) = (node.field("type").map(type_of), Attributes::of(node));
                 node.fields("declarator").for_each(|it| self.entity(it, element, attributes, output));
@@ -106,7 +116,8 @@ impl Lowering<'_> {
             "namelist_statement" => self.mark(names(), |symbol| symbol.is_in_namelist = true),
             "equivalence_statement" => self.mark(names(), |symbol| symbol.is_alias = true),
             "data_statement" => self.data(node),
-            "private_statement" | "public_statement" | "import_statement" | "bind_statement" => {}
+            "private_statement" | "public_statement" => self.access(node),
+            "import_statement" | "bind_statement" => {}
             _ => return false,
         }
         true
@@ -153,6 +164,7 @@ impl Lowering<'_> {
         symbol.is_fortran_pointer |= attributes.is_pointer;
         symbol.is_alias |= attributes.is_pointer;
         symbol.is_allocatable |= attributes.is_allocatable;
+        symbol.is_on_device |= attributes.is_on_device;
         symbol.is_read_only |= attributes.is_input;
         if attributes.is_array {
             symbol.shape = Shape::Array;
@@ -167,6 +179,8 @@ impl Lowering<'_> {
         }
         let kind = StatementKind::Declare { symbol: id, sizes: Vec::new(), value: None };
         output.extend(element.map(|_| Statement { kind, span: symbol.span.clone() }));
+        let name = symbol.name.clone();
+        self.set_access(name, attributes.is_public);
     }
 
     /// Declares a name, as an array if extents follow it.
@@ -208,42 +222,35 @@ impl Lowering<'_> {
     }
 
     fn use_module(&mut self, statement: Node) -> Option<()> {
-        let module = statement.child("module_name")?.word().text;
-        let only = statement.child("included_items");
-        let is_runtime = RUNTIME_MODULES.iter().any(|name| module.starts_with(name));
-        if only.is_none() {
-            let hides = self.builder.module(&module).map_or(!is_runtime, |scope| scope.hides);
-            let scope = self.builder.scope();
-            scope.hides |= hides;
-            scope.uses.push(module.clone());
-        }
-        for item in
-            only.unwrap_or(statement).children().filter(|it| matches!(it.kind(), "identifier" | "use_alias"))
-        {
-            let is_renamed = item.kind() == "use_alias";
-            let (local, remote) =
-                if is_renamed { (item.first()?, item.children().last()?) } else { (item, item) };
-            let (local, remote) = (local.word(), remote.word());
-            self.builder.scope().renames |=
-                is_renamed || self.builder.module(&module).is_none() && !is_runtime;
-            let is_known_as_unseen = self.builder.lookup(&local.text).is_some()
-                && self.builder.kind_of(&local.text) == SymbolKind::Unseen;
-            match self
-                .builder
-                .module(&module)
-                .and_then(|scope| self.builder.lookup_in(scope, &remote.text, 0))
-            {
-                Some(id) => self.builder.import(local.text, id),
-                None if is_known_as_unseen => {}
-                None => {
-                    let id = self.builder.declare(&local, SymbolKind::Unseen);
-                    let symbol = self.builder.symbol(id);
-                    (symbol.element, symbol.storage, symbol.may_be_hidden) =
-                        (Type::Unknown, Storage::Static, true);
-                }
-            }
-        }
+        let (module, only) = (statement.child("module_name")?.word().text, statement.child("included_items"));
+        let names = |item: Node| match item.kind() {
+            "identifier" => Some((item.word(), item.word().text)),
+            "use_alias" => Some((item.first()?.word(), item.children().last()?.word().text)),
+            _ => None,
+        };
+        let (locals, remotes): (Vec<_>, Vec<_>) =
+            only.unwrap_or(statement).children().filter_map(names).unzip();
+        let items = locals.iter().map(|local| local.text.clone()).zip(remotes).collect();
+        self.builder.use_module(Use { module, items, is_only: only.is_some(), sees_private: false }, &locals);
         Some(())
+    }
+
+    /// A PUBLIC or PRIVATE statement.
+    fn access(&mut self, statement: Node) {
+        let is_public = statement.kind() == "public_statement";
+        if statement.first().is_none() {
+            self.builder.scope().access.is_private_by_default = !is_public;
+        }
+        statement.children().for_each(|name| self.set_access(name.word().text, Some(is_public)));
+    }
+
+    fn set_access(&mut self, name: Name, is_public: Option<bool>) {
+        let access = &mut self.builder.scope().access;
+        match is_public {
+            Some(true) => _ = access.public.insert(name),
+            Some(false) => _ = access.private.insert(name),
+            None => {}
+        }
     }
 
     fn implicit(&mut self, statement: Node) {
@@ -273,6 +280,8 @@ impl Lowering<'_> {
     pub(super) fn type_definition(&mut self, node: Node, output: &mut Vec<Statement>) {
         if let Some(name) = node.first().and_then(|heading| heading.child("type_name")) {
             self.builder.declare(&name.word(), SymbolKind::Type);
+            let access = node.first().and_then(|heading| heading.field("access"));
+            self.set_access(name.word().text, access.map(|it| it.bytes() == b"public"));
         }
         let constant = Attributes { is_constant: true, ..Attributes::default() };
         for enumerator in node.children().flat_map(|statement| statement.fields("declarator")) {

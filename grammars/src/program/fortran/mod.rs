@@ -64,7 +64,7 @@ fn depth(purpose: Purpose, rows: &[Row], deferred: &FxHashSet<usize>) -> Depth {
     let has_deferred = |row: &Row| matches!(row.role, Role::Directive(index) if deferred.contains(&index));
     let may_declare_for_one = !deferred.is_empty() && rows[rows.len() - 1].role == Role::Contains;
     match purpose {
-        Purpose::Findings | Purpose::Outline => Depth::Everything,
+        Purpose::Findings | Purpose::Summary | Purpose::Outline => Depth::Everything,
         Purpose::Regions if may_declare_for_one || rows.iter().any(has_deferred) => Depth::Everything,
         Purpose::Regions if rows.iter().any(|row| matches!(row.role, Role::Directive(_))) => Depth::Structure,
         Purpose::Regions => Depth::Heading,
@@ -172,7 +172,8 @@ impl<'a> Lowering<'a> {
 
     /// Notes that unread text may declare more names, and add to the declarations so far.
     fn hide(&mut self) {
-        if !std::mem::replace(&mut self.builder.scope().hides, true) {
+        self.builder.scope().hides = true;
+        if !std::mem::replace(&mut self.builder.scope().is_incomplete, true) {
             let owner = self.builder.owner;
             let own = self.builder.symbols.iter_mut().rev().take_while(|symbol| symbol.owner >= owner);
             own.filter(|symbol| symbol.common_block.is_some()).for_each(|symbol| symbol.may_be_hidden = true);

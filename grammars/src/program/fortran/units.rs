@@ -4,6 +4,7 @@ use super::declarations::type_of;
 use super::{Lowering, constructs};
 use crate::fortran::{Attempt, Depth, Role, Segment};
 use crate::program::{FunctionKind, Generic, Heading, Name, Statement, Storage, SymbolKind};
+use crate::summary::Use;
 use crate::syntax::Node;
 use crate::text::Word;
 use crate::words;
@@ -129,8 +130,12 @@ impl Lowering<'_> {
         };
         let name: Name = heading.and_then(name_of).map(|name| name.text).unwrap_or_default();
         let outer = self.builder.open_function(name.clone(), kind, start);
-        let is_extension = matches!(unit.map_or("", Node::kind), "submodule" | "module_procedure");
-        self.builder.scope().hides |= is_extension || is_open;
+        // Its dummy arguments are declared only in its interface.
+        let is_extension = unit.is_some_and(|unit| unit.kind() == "module_procedure");
+        let scope = self.builder.scope();
+        (scope.hides, scope.is_incomplete) =
+            (scope.hides || is_extension || is_open, is_extension || is_open);
+        heading.into_iter().for_each(|heading| self.extend_parent(heading));
         let Some((heading, row)) = heading.and_then(|it| Some((it, self.take_row_of(it, &mut Vec::new())?)))
         else {
             return outer;
@@ -150,6 +155,16 @@ impl Lowering<'_> {
             self.dummy_arguments(heading);
         }
         outer
+    }
+
+    /// A submodule sees all of its parent, and is known by its module's name and its own.
+    fn extend_parent(&mut self, heading: Node) {
+        let Some(module) = heading.field("ancestor").map(|it| it.word().text) else { return };
+        let qualified = |name: &str| Name::from(format!("{module}:{name}"));
+        let parent = heading.field("parent").map_or(module.clone(), |it| qualified(&it.word().text));
+        self.builder.function().name = qualified(&self.builder.function().name);
+        self.builder
+            .use_module(Use { module: parent, items: Vec::new(), is_only: false, sees_private: true }, &[]);
     }
 
     /// Declares the dummy arguments and the result.
@@ -176,6 +191,10 @@ impl Lowering<'_> {
         self.declare_procedure(node.first());
         let bodies = node.children().filter(|child| matches!(child.kind(), "subroutine" | "function"));
         bodies.clone().for_each(|unit| self.declare_procedure(heading_of(unit)));
+        let listed = node.children().flat_map(|statement| statement.fields("declarator")).map(Node::word);
+        for specific in listed.chain(bodies.clone().filter_map(heading_of).filter_map(name_of)) {
+            self.builder.aliases.extend(generic.as_ref().map(|name| (name.text.clone(), specific.text)));
+        }
         for unit in bodies {
             self.rows_before(unit.start(), output);
             let Some(closer) = unit.children().last().filter(|_| self.builder.descend()) else { continue };

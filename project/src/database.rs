@@ -8,9 +8,9 @@ use accinst_checker::Compiler;
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
-use crate::toolchain::{Toolchain, Vendor};
+use crate::compilers::{Toolchain, Vendor};
 
-pub(super) const FILE_NAME: &str = "compile_commands.json";
+pub(crate) const FILE_NAME: &str = "compile_commands.json";
 
 #[derive(Deserialize)]
 struct Entry {
@@ -20,17 +20,17 @@ struct Entry {
     command: Option<String>,
 }
 
-pub(super) struct Command {
-    pub(super) directory: PathBuf,
-    pub(super) compiler: Option<Compiler>,
-    pub(super) arguments: Vec<String>,
+pub(crate) struct Command {
+    pub(crate) directory: PathBuf,
+    pub(crate) compiler: Option<Compiler>,
+    pub(crate) arguments: Vec<String>,
 }
 
 /// The first command for each file, by the file's real path.
-pub(super) struct Database(HashMap<PathBuf, Entry>);
+pub(crate) struct Database(HashMap<PathBuf, Entry>);
 
 impl Database {
-    pub(super) fn read(path: &Path) -> Result<Database> {
+    pub(crate) fn read(path: &Path) -> Result<Database> {
         let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
         let entries: Vec<Entry> =
             serde_json::from_str(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}'))
@@ -47,7 +47,11 @@ impl Database {
         Ok(Database(keyed.collect()))
     }
 
-    pub(super) fn command(&self, file: &Path) -> Option<Command> {
+    pub(crate) fn has(&self, real_path: &Path) -> bool {
+        self.0.contains_key(real_path)
+    }
+
+    pub(crate) fn command(&self, file: &Path) -> Option<Command> {
         let entry = self.0.get(&file.canonicalize().ok()?)?;
         let arguments = entry.arguments.clone().or_else(|| shlex::split(entry.command.as_deref()?))?;
         // The compiler may come after a launcher such as ccache.

@@ -5,12 +5,14 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use accinst_instrumentor::{Dialect, File, Include, Options, Plan, Refusal, Source, strip};
-use anyhow::{Result, ensure};
+use accinst_instrumentor::{Dialect, File, Include, Options, Plan, Source, strip};
+use anyhow::Result;
 use rayon::prelude::*;
 
+use crate::files::read;
+
 /// How one kind of command finds and names files.
-pub(crate) trait Locator: Sync {
+pub trait Locator: Sync {
     fn resolve(&self, includer: &Path, include: &Include) -> Option<PathBuf>;
     /// The path for timers and reports.
     fn name(&self, path: &Path) -> String;
@@ -27,13 +29,13 @@ pub(crate) trait Locator: Sync {
 type Identity = (u64, u64);
 
 #[derive(Default)]
-pub(crate) struct Project {
-    pub(crate) files: Vec<File>,
+pub struct Units {
+    pub files: Vec<File>,
     /// For each file, the path by which it was first reached.
-    pub(crate) paths: Vec<PathBuf>,
+    pub paths: Vec<PathBuf>,
     /// For each file, whether it was stripped of timers when it was read.
-    pub(crate) was_instrumented: Vec<bool>,
-    pub(crate) problems: Vec<(PathBuf, anyhow::Error)>,
+    pub was_instrumented: Vec<bool>,
+    pub problems: Vec<(PathBuf, anyhow::Error)>,
     /// `None` for a file that could not be read.
     known: HashMap<Identity, Option<usize>>,
 }
@@ -42,21 +44,13 @@ fn identity(path: &Path) -> std::io::Result<Identity> {
     fs::metadata(path).map(|metadata| (metadata.dev(), metadata.ino()))
 }
 
-/// Refuses a file that is too large before reading it.
-pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
-    let metadata = fs::metadata(path)?;
-    ensure!(metadata.is_file(), "it is not a regular file");
-    ensure!(metadata.len() <= Source::LARGEST as u64, Refusal::TooLarge);
-    Ok(fs::read(path)?)
-}
-
-impl Project {
-    pub(crate) fn index_of(&self, path: &Path) -> Option<usize> {
+impl Units {
+    pub fn index_of(&self, path: &Path) -> Option<usize> {
         *self.known.get(&identity(path).ok()?)?
     }
 
     /// A plan for each file, which is empty for one that is refused. `problems` then has those that the filters admit.
-    pub(crate) fn plan(&mut self, options: &Options) -> Vec<Plan> {
+    pub fn plan(&mut self, options: &Options) -> Vec<Plan> {
         let results = accinst_instrumentor::plan(&self.files, options).into_iter().zip(&self.paths);
         let plans = results
             .map(|(plan, path)| {
@@ -68,7 +62,7 @@ impl Project {
     }
 
     /// Reads `roots`, and then what they include, in the dialect of the first file to do so.
-    pub(crate) fn load(&mut self, roots: Vec<(PathBuf, Dialect)>, locator: &impl Locator) {
+    pub fn load(&mut self, roots: Vec<(PathBuf, Dialect)>, locator: &impl Locator) {
         let mut wanted = roots;
         let mut unlinked = Vec::new();
         while !wanted.is_empty() {
@@ -131,6 +125,6 @@ fn scan(path: &Path, dialect: Dialect, locator: &impl Locator) -> Result<Scanned
 }
 
 /// Where a compiler looks first for a file in quotes.
-pub(crate) fn beside(includer: &Path, include: &Include) -> Option<PathBuf> {
+pub fn beside(includer: &Path, include: &Include) -> Option<PathBuf> {
     Some(includer.parent()?.join(&include.name)).filter(|path| !include.angled && path.is_file())
 }

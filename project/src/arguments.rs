@@ -65,7 +65,7 @@ const MAKES_NO_CODE: &[&str] =
     &["-E", "-M", "-MM", "-fsyntax-only", "-###", "--version", "--help", "-show", "-showme", "--showme"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Goal {
+pub enum Goal {
     NoCode,
     Assembly,
     Objects,
@@ -73,25 +73,25 @@ pub(crate) enum Goal {
 }
 
 #[derive(Debug)]
-pub(crate) struct Unit {
+pub struct Unit {
     /// Its index among the arguments.
-    pub(crate) position: usize,
-    pub(crate) path: PathBuf,
-    pub(crate) dialect: Dialect,
+    pub position: usize,
+    pub path: PathBuf,
+    pub dialect: Dialect,
 }
 
 #[derive(Debug)]
-pub(crate) struct Invocation {
+pub struct Invocation {
     /// With response files expanded.
-    pub(crate) arguments: Vec<OsString>,
+    pub arguments: Vec<OsString>,
     /// The options, with a value in the next argument left out.
-    pub(crate) flags: Vec<String>,
+    pub flags: Vec<String>,
     /// The options that have values, and those values.
     values: Vec<(&'static str, OsString)>,
     /// The sources, and the headers that `-include` names.
-    pub(crate) units: Vec<Unit>,
+    pub units: Vec<Unit>,
     /// The inputs that are not sources.
-    pub(crate) other_inputs: Vec<PathBuf>,
+    pub other_inputs: Vec<PathBuf>,
 }
 
 fn expand_response_files(arguments: &[OsString], depth: usize) -> Vec<OsString> {
@@ -109,7 +109,7 @@ fn expand_response_files(arguments: &[OsString], depth: usize) -> Vec<OsString> 
 }
 
 impl Invocation {
-    pub(crate) fn parse(arguments: &[OsString], is_cpp_driver: bool) -> Invocation {
+    pub fn parse(arguments: &[OsString], is_cpp_driver: bool) -> Invocation {
         let arguments = expand_response_files(arguments, 0);
         let mut parsed = Invocation {
             arguments: Vec::new(),
@@ -178,7 +178,7 @@ impl Invocation {
     }
 
     /// A Fortran dialect as the flags change it.
-    pub(crate) fn adjusted(&self, mut dialect: Dialect) -> Dialect {
+    pub fn adjusted(&self, mut dialect: Dialect) -> Dialect {
         let Language::Fortran(form) = dialect.language else { return dialect };
         let (mut is_fixed, mut last_column) = match form {
             Form::Fixed { last_column } => (true, last_column),
@@ -201,11 +201,11 @@ impl Invocation {
         fortran(if is_fixed { Form::Fixed { last_column } } else { Form::Free }, dialect.preprocessed)
     }
 
-    pub(crate) fn has(&self, flag: &str) -> bool {
+    pub fn has(&self, flag: &str) -> bool {
         self.flags.iter().any(|it| it == flag)
     }
 
-    pub(crate) fn values<'a>(&'a self, option: &'a str) -> impl DoubleEndedIterator<Item = &'a Path> {
+    pub fn values<'a>(&'a self, option: &'a str) -> impl DoubleEndedIterator<Item = &'a Path> {
         self.values.iter().filter(move |(name, _)| *name == option).map(|(_, value)| Path::new(value))
     }
 
@@ -213,7 +213,7 @@ impl Invocation {
         self.values(option).next_back()
     }
 
-    pub(crate) fn goal(&self) -> Goal {
+    pub fn goal(&self) -> Goal {
         if MAKES_NO_CODE.iter().any(|flag| self.has(flag))
             || self.units.is_empty() && self.other_inputs.is_empty() && self.value("-l").is_none()
         {
@@ -228,12 +228,12 @@ impl Invocation {
     }
 
     /// The object that `-c` makes of a unit.
-    pub(crate) fn object_of(&self, unit: &Unit) -> PathBuf {
+    pub fn object_of(&self, unit: &Unit) -> PathBuf {
         self.value("-o").map_or_else(|| local_name(&unit.path, "o"), Path::to_owned)
     }
 
     /// The files in which the compiler may list dependencies. Versions differ in how they name them.
-    pub(crate) fn dependency_files(&self) -> Vec<PathBuf> {
+    pub fn dependency_files(&self) -> Vec<PathBuf> {
         let passed_on = self
             .flags
             .iter()

@@ -17,11 +17,11 @@ pub(crate) struct CheckSettings {
     openacc: Option<toml::Value>,
     openmp: Option<toml::Value>,
     compiler: Option<Compiler>,
-    pub(super) flags: Vec<String>,
-    pub(super) defines: Vec<String>,
+    pub(crate) flags: Vec<String>,
+    pub(crate) defines: Vec<String>,
     exclude: Vec<String>,
-    pub(super) compile_commands: Option<PathBuf>,
-    pub(super) deny_warnings: bool,
+    pub(crate) compile_commands: Option<PathBuf>,
+    pub(crate) deny_warnings: bool,
     rules: BTreeMap<String, Level>,
 }
 

@@ -1,13 +1,9 @@
 //! Whose compiler a command is, and the flags that it takes for each model.
 
-use std::path::Path;
-
 use accinst_instrumentor::Model;
 
-use super::{name_of, unwrapped};
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Vendor {
+pub enum Vendor {
     Gnu,
     Llvm,
     Nvhpc,
@@ -81,14 +77,14 @@ const ROWS: [Row; 7] = [
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Tongue {
+pub enum CompilerLanguage {
     C,
     Cpp,
     Fortran,
 }
 
-const TONGUES: [Tongue; 3] = [Tongue::C, Tongue::Cpp, Tongue::Fortran];
-const CRAY_WRAPPERS: [&str; 3] = ["cc", "CC", "ftn"];
+const LANGUAGES: [CompilerLanguage; 3] =
+    [CompilerLanguage::C, CompilerLanguage::Cpp, CompilerLanguage::Fortran];
 const OTHER_NAMES: [&[&str]; 3] = [
     &["cc", "mpicc", "mpiicc", "mpiicx"],
     &["c++", "CC", "mpicxx", "mpic++", "mpiCC", "mpiicpc", "mpiicpx"],
@@ -96,80 +92,59 @@ const OTHER_NAMES: [&[&str]; 3] = [
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Toolchain {
-    pub(crate) vendor: Vendor,
-    pub(crate) tongue: Tongue,
+pub struct Toolchain {
+    pub vendor: Vendor,
+    pub language: CompilerLanguage,
 }
 
 /// The language of a command that names no vendor, such as `cc` or `mpif90.mpich`.
-fn neutral_tongue(name: &str) -> Option<Tongue> {
+fn neutral_language(name: &str) -> Option<CompilerLanguage> {
     let stem = name.split('.').next()?;
-    OTHER_NAMES.iter().zip(TONGUES).find_map(|(names, tongue)| names.contains(&stem).then_some(tongue))
+    OTHER_NAMES.iter().zip(LANGUAGES).find_map(|(names, language)| names.contains(&stem).then_some(language))
 }
 
 impl Toolchain {
     /// By a name, with any target before it and any version after it.
-    pub(crate) fn named(name: &str) -> Option<Toolchain> {
+    pub fn named(name: &str) -> Option<Toolchain> {
         let of_row = |row: &Row, word| {
-            let tongue =
-                row.names.iter().zip(TONGUES).find_map(|(names, it)| names.contains(&word).then_some(it))?;
-            Some(Toolchain { vendor: row.vendor, tongue })
+            let language = row
+                .names
+                .iter()
+                .zip(LANGUAGES)
+                .find_map(|(names, it)| names.contains(&word).then_some(it))?;
+            Some(Toolchain { vendor: row.vendor, language })
         };
         name.split('-').find_map(|word| ROWS.iter().find_map(|row| of_row(row, word)))
     }
 
-    pub(crate) fn is_compiler_name(name: &str) -> bool {
-        Toolchain::named(name).is_some() || neutral_tongue(name).is_some()
+    pub fn is_compiler_name(name: &str) -> bool {
+        Toolchain::named(name).is_some() || neutral_language(name).is_some()
     }
 
-    /// Looks through links, and through MPI's and Cray's wrappers. It asks the compiler only if no name tells.
-    pub(crate) fn of(compiler: &Path) -> Option<Toolchain> {
-        Toolchain::behind(compiler, 3)
+    /// Of a command such as `cc`, when Cray's `PE_ENV` has this value.
+    pub fn in_cray_environment(name: &str, environment: &str) -> Option<Toolchain> {
+        let row = ROWS.iter().find(|row| row.cray_environments.contains(&environment))?;
+        Some(Toolchain { vendor: row.vendor, language: neutral_language(name)? })
     }
 
-    fn behind(compiler: &Path, most_wrappers: usize) -> Option<Toolchain> {
-        let name = name_of(compiler);
-        let said = |option: &str| {
-            let output = unwrapped(compiler).arg(option).stdin(std::process::Stdio::null()).output().ok()?;
-            Some(String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned())
-        };
-        let of_row =
-            |row: Option<&Row>| Some(Toolchain { vendor: row?.vendor, tongue: neutral_tongue(&name)? });
-        let in_cray_environment = || {
-            let environment =
-                std::env::var("PE_ENV").ok().filter(|_| CRAY_WRAPPERS.contains(&name.as_str()))?;
-            let is_wrapper = compiler.with_file_name("ftn").exists();
-            of_row(
-                ROWS.iter().find(|row| is_wrapper && row.cray_environments.contains(&environment.as_str())),
-            )
-        };
-        let behind_mpi = || {
-            let shown = (name.starts_with("mpi") && most_wrappers > 0).then(|| said("-show"))??;
-            let inner = shown.split_whitespace().next()?;
-            Toolchain::behind(&which::which(inner).unwrap_or(inner.into()), most_wrappers - 1)
-        };
-        let by_banner = || {
-            let banner = neutral_tongue(&name).and_then(|_| said("--version"))?;
-            of_row(ROWS.iter().find(|row| row.banners.iter().any(|text| banner.contains(text))))
-        };
-        Toolchain::named(&name)
-            .or_else(in_cray_environment)
-            .or_else(behind_mpi)
-            .or_else(|| Toolchain::named(&name_of(&compiler.canonicalize().ok()?)))
-            .or_else(by_banner)
+    /// Of a command such as `cc`, by what its `--version` says.
+    pub fn with_banner(name: &str, banner: impl FnOnce() -> Option<String>) -> Option<Toolchain> {
+        let (language, banner) = (neutral_language(name)?, banner()?);
+        let row = ROWS.iter().find(|row| row.banners.iter().any(|text| banner.contains(text)))?;
+        Some(Toolchain { vendor: row.vendor, language })
     }
 
-    pub(crate) fn title(self) -> &'static str {
+    pub fn title(self) -> &'static str {
         ROWS.iter().find(|row| row.vendor == self.vendor).map_or("", |row| row.title)
     }
 
     /// The flag that switches a model on, if the compiler has that model. LLVM reads OpenACC but generates no code for it.
-    pub(crate) fn flag(self, model: Model) -> Option<&'static str> {
-        match (self.vendor, model, self.tongue) {
+    pub fn flag(self, model: Model) -> Option<&'static str> {
+        match (self.vendor, model, self.language) {
             (Vendor::Nvhpc | Vendor::Pgi, Model::OpenAcc, _) => Some("-acc"),
             (Vendor::Nvhpc | Vendor::Pgi, Model::OpenMp, _) => Some("-mp"),
-            (Vendor::Cray, Model::OpenAcc, Tongue::Fortran) => Some("-hacc"),
-            (Vendor::Cray, Model::OpenMp, Tongue::Fortran) => Some("-homp"),
+            (Vendor::Cray, Model::OpenAcc, CompilerLanguage::Fortran) => Some("-hacc"),
+            (Vendor::Cray, Model::OpenMp, CompilerLanguage::Fortran) => Some("-homp"),
             (Vendor::Gnu, Model::OpenAcc, _) => Some("-fopenacc"),
             (Vendor::Intel, Model::OpenMp, _) => Some("-qopenmp"),
             (_, Model::OpenMp, _) => Some("-fopenmp"),
@@ -178,7 +153,7 @@ impl Toolchain {
     }
 
     /// All the flags that put a model's regions on a GPU. Cray's wrappers take the GPU from a `craype-accel` module.
-    pub(crate) fn offload_flags(self, model: Model) -> Option<Vec<&'static str>> {
+    pub fn offload_flags(self, model: Model) -> Option<Vec<&'static str>> {
         let flag = self.flag(model)?;
         Some(match (self.vendor, model) {
             (Vendor::Nvhpc, Model::OpenAcc) => vec!["-acc=gpu"],
@@ -193,7 +168,7 @@ impl Toolchain {
     }
 
     /// The option that names the folder for Fortran's modules.
-    pub(crate) fn module_option(self) -> &'static str {
+    pub fn module_option(self) -> &'static str {
         if matches!(self.vendor, Vendor::Nvhpc | Vendor::Pgi | Vendor::Intel) { "-module" } else { "-J" }
     }
 }

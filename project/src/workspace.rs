@@ -1,22 +1,26 @@
-//! Finds what a file needs to be checked: its settings, its flags and its headers. Each is read once.
+//! Finds what a file needs to be checked: its settings, its flags, its headers and its modules. Each is read once.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ffi::OsString;
+use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
-use accinst_checker::{Checked, Options};
-use accinst_grammars::program::Surroundings;
+use accinst_checker::Options;
+use accinst_grammars::program::Name;
+use accinst_grammars::summary::Module;
 use accinst_grammars::{Dialect, Include, Language, Source};
-use accinst_instrumentor::{File, Patterns, Target, plan, rewrite};
+use accinst_instrumentor::Patterns;
 use anyhow::{Context, Result, anyhow};
+use rayon::prelude::*;
 
-use super::CheckSettings;
-use super::database::{self, Database};
 use crate::arguments::Invocation;
-use crate::config::Config;
-use crate::{Settings, project};
+use crate::check_settings::CheckSettings;
+use crate::config::{self, Config};
+use crate::database::{self, Database};
+use crate::modules::{Area, Index};
+use crate::{Prepared, files, original, summaries};
 
 /// Past this many headers, the rest count as not found.
 const MOST_HEADERS: usize = 500;
@@ -28,6 +32,11 @@ type Header = Option<Arc<Source>>;
 pub struct Workspace {
     /// `-D` flags that come after those of the project.
     defines: Vec<String>,
+    /// The folders that the user named, or has open in the editor.
+    roots: Mutex<Vec<PathBuf>>,
+    indices: Mutex<HashMap<Area, Arc<Index>>>,
+    /// The modules that each file defines.
+    modules: Mutex<HashMap<PathBuf, Vec<Arc<Module>>>>,
     projects: Mutex<HashMap<PathBuf, Result<Arc<Project>, String>>>,
     databases: Mutex<HashMap<PathBuf, Arc<Database>>>,
     headers: Mutex<HashMap<(PathBuf, Dialect), Header>>,
@@ -44,20 +53,25 @@ struct Project {
     options: Options,
     files: Patterns,
     database: Option<Arc<Database>>,
-}
-
-/// A file with all that bears on its findings.
-pub struct Prepared {
-    source: Source,
-    headers: Vec<Arc<Source>>,
-    missing: Vec<Include>,
-    is_included: bool,
-    options: Options,
-    denies_warnings: bool,
+    is_configured: bool,
 }
 
 fn locked<T>(mutex: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}
+
+/// Makes a value if the map lacks it. No lock is held meanwhile: the work is parallel, and a thread that waits for it
+/// takes on other tasks, which may want the same value.
+fn remembered<K: Eq + Hash + Clone, V: Clone>(
+    map: &Mutex<HashMap<K, V>>,
+    key: &K,
+    make: impl FnOnce() -> V,
+) -> V {
+    let known = locked(map).get(key).cloned();
+    known.unwrap_or_else(|| {
+        let value = make();
+        locked(map).entry(key.clone()).or_insert(value).clone()
+    })
 }
 
 fn stamp(path: &Path) -> Option<SystemTime> {
@@ -68,6 +82,12 @@ impl Workspace {
     /// `defines` are `NAME` or `NAME=VALUE`.
     pub fn new(defines: Vec<String>) -> Workspace {
         Workspace { defines, ..Workspace::default() }
+    }
+
+    /// Makes these folders the project of the files in them that have no configuration.
+    pub fn add_roots<'a>(&self, folders: impl IntoIterator<Item = &'a PathBuf>) {
+        locked(&self.roots)
+            .extend(folders.into_iter().filter(|it| it.is_dir()).filter_map(|it| it.canonicalize().ok()));
     }
 
     /// Whether a file that it has read, or looked for, has changed since.
@@ -89,8 +109,8 @@ impl Workspace {
 
     fn read_project(&self, folder: &Path) -> Result<Project> {
         let folder = Path::new(".").join(folder).canonicalize().unwrap_or_else(|_| folder.to_owned());
-        let path = Config::candidates(&folder).into_iter().find(|path| self.exists(path));
-        let settings = path.as_deref().map(Config::read).transpose()?.unwrap_or_default().check;
+        let path = config::candidates(&folder).into_iter().find(|path| self.exists(path));
+        let settings = path.as_deref().map(<Config>::read).transpose()?.unwrap_or_default().check;
         let root = path.as_deref().and_then(Path::parent).unwrap_or(&folder).to_owned();
         let named = settings
             .compile_commands
@@ -109,6 +129,7 @@ impl Workspace {
             folder,
             settings,
             database,
+            is_configured: path.is_some(),
         })
     }
 
@@ -121,7 +142,7 @@ impl Workspace {
         Ok(databases[&path].clone())
     }
 
-    pub(super) fn denies_warnings_in(&self, folder: &Path) -> Result<bool> {
+    pub fn denies_warnings_in(&self, folder: &Path) -> Result<bool> {
         Ok(self.project(&folder.join("any file"))?.settings.deny_warnings)
     }
 
@@ -134,14 +155,18 @@ impl Workspace {
     /// `fallback` is the dialect to use if the file's name and flags give none.
     pub fn prepare(&self, path: &Path, text: Vec<u8>, fallback: Option<Dialect>) -> Result<Prepared> {
         let project = self.project(path)?;
-        self.prepare_in(&project, path, text, fallback)
+        let mut prepared = self.prepare_in(&project, path, text, fallback)?;
+        if prepared.source.may_hold_directives(&prepared.surroundings().headers) {
+            prepared.modules = self.modules_for(&project, &prepared.source);
+        }
+        Ok(prepared)
     }
 
     /// The same with default settings, for when the project's own are broken.
     pub fn prepare_alone(&self, path: &Path, text: Vec<u8>, fallback: Option<Dialect>) -> Result<Prepared> {
         let (root, folder, settings, options, files) = Default::default();
         self.prepare_in(
-            &Project { root, folder, settings, options, files, database: None },
+            &Project { root, folder, settings, options, files, database: None, is_configured: false },
             path,
             text,
             fallback,
@@ -201,6 +226,7 @@ impl Workspace {
             source,
             headers,
             missing,
+            modules: Vec::new(),
             is_included,
             options,
             denies_warnings: project.settings.deny_warnings,
@@ -228,9 +254,8 @@ impl Workspace {
         let mut wanted = wanted_by(path, source);
         while let Some((folder, include)) = wanted.pop() {
             let places = (!include.angled).then_some(&folder).into_iter().chain(folders);
-            let found = places
-                .map(|place| crate::tree::tidy(&place.join(&include.name)))
-                .find(|path| self.exists(path));
+            let found =
+                places.map(|place| files::tidy(&place.join(&include.name))).find(|path| self.exists(path));
             match found
                 .filter(|_| seen.len() < MOST_HEADERS)
                 .and_then(|path| Some((self.header(&path, source.dialect())?, path)))
@@ -247,14 +272,76 @@ impl Workspace {
     }
 
     fn header(&self, path: &Path, dialect: Dialect) -> Option<Arc<Source>> {
-        let key = (path.to_owned(), dialect);
-        let known = locked(&self.headers).get(&key).cloned();
-        known.unwrap_or_else(|| {
-            let header =
-                project::read(path).ok().and_then(|text| Source::scan(text, dialect).ok()).map(Arc::new);
-            locked(&self.headers).insert(key, header.clone());
-            header
-        })
+        let read = || Some(Arc::new(Source::scan(files::read(path).ok()?, dialect).ok()?));
+        remembered(&self.headers, &(path.to_owned(), dialect), read)
+    }
+
+    /// Where a file's modules are looked for, in turn.
+    fn areas(&self, project: &Project) -> Vec<Area> {
+        let roots = locked(&self.roots).clone();
+        // A configuration may be that of the working directory, and so of another project.
+        if project.is_configured && project.folder.starts_with(&project.root) {
+            vec![Area::project(vec![project.root.clone()])]
+        } else if roots.iter().any(|root| project.folder.starts_with(root)) {
+            vec![Area::project(roots)]
+        } else {
+            Area::around(&project.folder)
+        }
+    }
+
+    /// The modules that a file uses, and those that they use in turn.
+    fn modules_for(&self, project: &Project, source: &Source) -> Vec<Arc<Module>> {
+        let (names, areas) = (source.module_names(), self.areas(project));
+        let mut wanted: Vec<Name> = names.used.difference(&names.defined).cloned().collect();
+        let (mut seen, mut found): (BTreeSet<Name>, Vec<_>) = (&names.used | &names.defined, Vec::new());
+        while !wanted.is_empty() {
+            let files: Vec<_> = wanted
+                .into_iter()
+                .filter_map(|name| Some((self.file_with(project, &areas, &name)?, name)))
+                .collect();
+            let distinct: BTreeSet<&PathBuf> = files.iter().map(|(path, _)| path).collect();
+            let summarised: HashMap<_, _> =
+                distinct.into_par_iter().map(|path| (path, self.modules_in(path))).collect();
+            let first_new = found.len();
+            found.extend(
+                files
+                    .iter()
+                    .filter_map(|(path, name)| summarised[path].iter().find(|it| it.name == *name).cloned()),
+            );
+            let used = found[first_new..].iter().flat_map(|module| &module.uses).map(|it| it.module.clone());
+            wanted = used.filter(|name| seen.insert(name.clone())).collect();
+        }
+        found
+    }
+
+    /// The one file that defines a module. Of several, the build's own counts. Otherwise the module stays unknown.
+    fn file_with(&self, project: &Project, areas: &[Area], module: &str) -> Option<PathBuf> {
+        if Module::is_the_compilers(module) {
+            return None;
+        }
+        let mut indices =
+            areas.iter().map(|area| remembered(&self.indices, area, || Arc::new(Index::of(area))));
+        let index = indices.find(|index| !index.files_with(module).is_empty())?;
+        let mut candidates = index.files_with(module).to_vec();
+        if let Some(database) = project.database.as_ref().filter(|_| candidates.len() > 1) {
+            candidates.retain(|path| database.has(path));
+        }
+        candidates.pop().filter(|_| candidates.is_empty())
+    }
+
+    fn modules_in(&self, path: &PathBuf) -> Vec<Arc<Module>> {
+        let summarise = || {
+            let text = original(files::read(path).ok().filter(|_| self.exists(path))?).ok()?;
+            let file = self.prepare_in(&*self.project(path).ok()?, path, text, None).ok()?;
+            Some(
+                summaries::summary(file.source(), &file.surroundings())
+                    .modules
+                    .into_iter()
+                    .map(Arc::new)
+                    .collect(),
+            )
+        };
+        remembered(&self.modules, path, || summarise().unwrap_or_default())
     }
 }
 
@@ -266,74 +353,4 @@ fn definitions(defines: &[String]) -> Result<Source> {
     };
     let text: String = defines.iter().map(line).collect();
     Ok(Source::scan(text.into_bytes(), Dialect { language: Language::C, preprocessed: true })?)
-}
-
-impl Prepared {
-    pub fn source(&self) -> &Source {
-        &self.source
-    }
-
-    pub fn options(&self) -> &Options {
-        &self.options
-    }
-
-    pub fn surroundings(&self) -> Surroundings<'_> {
-        let mut surroundings = Surroundings::default();
-        surroundings.headers = self.headers.iter().map(|header| &**header).collect();
-        surroundings.missing = self.missing.iter().collect();
-        surroundings.is_included = self.is_included;
-        surroundings
-    }
-
-    pub fn checked(&self) -> Checked {
-        accinst_checker::check(&self.source, &self.surroundings(), &self.options)
-    }
-
-    /// The text with timers, as `accinst` would write it.
-    pub fn instrumented(&self, path: &Path) -> Result<Vec<u8>> {
-        let file = |source: &Source, others: std::ops::Range<usize>| {
-            let includes = source.includes().iter().map(|_| None).chain(others.map(Some)).collect();
-            let (name, source) =
-                (path.display().to_string(), Source::scan(source.text().to_vec(), source.dialect())?);
-            anyhow::Ok(File { name, source, includes })
-        };
-        let headers = self.headers.iter().map(|header| file(header, 0..0));
-        let files: Vec<File> = [file(&self.source, 1..self.headers.len() + 1)]
-            .into_iter()
-            .chain(headers)
-            .collect::<Result<_>>()?;
-        let plan = plan(&files, &Settings::discover(path)?.options()?).swap_remove(0)?;
-        Ok(if plan.is_empty() {
-            self.source.text().to_vec()
-        } else {
-            rewrite(&self.source, &plan, &Target::Lasting)
-        })
-    }
-
-    /// The same file with a clause of the directive at an offset set to an argument, or with `None` removed.
-    pub fn with_clause(&self, offset: usize, keyword: &str, argument: Option<&str>) -> Option<Prepared> {
-        let edit =
-            accinst_checker::set_clause(&self.source, &self.surroundings(), offset, keyword, argument)?;
-        self.with_text(accinst_checker::apply(self.source.text(), [&edit]).0).ok()
-    }
-
-    /// The same file after an edit that leaves its includes alone.
-    pub fn with_text(&self, text: Vec<u8>) -> Result<Prepared> {
-        let (headers, missing, options) = (self.headers.clone(), self.missing.clone(), self.options.clone());
-        Ok(Prepared {
-            source: Source::scan(text, self.source.dialect())?,
-            headers,
-            missing,
-            options,
-            ..*self
-        })
-    }
-
-    pub(super) fn denies_warnings(&self) -> bool {
-        self.denies_warnings
-    }
-
-    pub(super) fn into_source(self) -> Source {
-        self.source
-    }
 }

@@ -1,56 +1,55 @@
-//! `accinst.toml`, and the settings that it shares with the command line.
+//! `accinst.toml`.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use accinst_instrumentor::{Filter, Kind, Options, Patterns};
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
-use crate::check::CheckSettings;
+use crate::check_settings::CheckSettings;
 
 const FILE_NAME: &str = "accinst.toml";
 const VERSION: u32 = 1;
 
-/// How accview passes its settings down to the wrapped compilers, as JSON.
-pub(crate) const SETTINGS_VARIABLE: &str = "ACCINST_SETTINGS";
-
+/// `Tool` is the type of `tool` under `[run]`, whose values only those who start a run know.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(crate) struct Config {
+pub struct Config<Tool: Default = String> {
     #[serde(rename = "version")]
     _version: Option<u32>,
-    instrument: Settings,
+    instrument: InstrumentSettings,
     pub(crate) check: CheckSettings,
-    run: Option<RunSettings>,
+    run: Option<RunSettings<Tool>>,
 }
 
 /// The `[run]` table.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub(crate) struct RunSettings {
-    pub(crate) build: Option<String>,
-    pub(crate) command: Option<CommandLine>,
-    pub(crate) delay: Option<f64>,
-    pub(crate) duration: Option<f64>,
-    pub(crate) throttle: bool,
-    pub(crate) trace: bool,
-    pub(crate) trace_limit: Option<f64>,
-    pub(crate) tool: Option<crate::run::Tool>,
-    pub(crate) tool_options: Option<String>,
-    pub(crate) openacc: bool,
+pub struct RunSettings<Tool: Default> {
+    pub build: Option<String>,
+    pub command: Option<CommandLine>,
+    pub delay: Option<f64>,
+    pub duration: Option<f64>,
+    pub throttle: bool,
+    pub trace: bool,
+    pub trace_limit: Option<f64>,
+    pub tool: Option<Tool>,
+    pub tool_options: Option<String>,
+    pub openacc: bool,
 }
 
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "`command` must be a string, or an array of strings")]
-pub(crate) enum CommandLine {
+pub enum CommandLine {
     /// Split as a shell would, with nothing expanded.
     Text(String),
     Words(Vec<String>),
 }
 
 impl CommandLine {
-    pub(crate) fn words(self) -> Result<Vec<std::ffi::OsString>> {
+    pub fn words(self) -> Result<Vec<std::ffi::OsString>> {
         let words = match self {
             CommandLine::Text(text) => {
                 shlex::split(&text).context("`command` under [run] has an unclosed quote")?
@@ -62,33 +61,33 @@ impl CommandLine {
     }
 }
 
-impl Config {
-    /// The places at or above `start`, and then those at or above the working directory.
-    pub(crate) fn candidates(start: &Path) -> Vec<PathBuf> {
-        let starts = [start, Path::new(".")].map(|path| path.canonicalize().unwrap_or_default());
-        starts.iter().flat_map(|start| start.ancestors()).map(|folder| folder.join(FILE_NAME)).collect()
-    }
+/// The places at or above `start`, and then those at or above the working directory.
+pub(crate) fn candidates(start: &Path) -> Vec<PathBuf> {
+    let starts = [start, Path::new(".")].map(|path| path.canonicalize().unwrap_or_default());
+    starts.iter().flat_map(|start| start.ancestors()).map(|folder| folder.join(FILE_NAME)).collect()
+}
 
+impl<Tool: Default + DeserializeOwned> Config<Tool> {
     /// The `[run]` table of the nearest file, with that file's path.
-    pub(crate) fn nearest_run() -> Result<Option<(PathBuf, RunSettings)>> {
-        let Some(path) = Config::candidates(Path::new(".")).into_iter().find(|path| path.is_file()) else {
+    pub fn nearest_run() -> Result<Option<(PathBuf, RunSettings<Tool>)>> {
+        let Some(path) = candidates(Path::new(".")).into_iter().find(|path| path.is_file()) else {
             return Ok(None);
         };
-        Ok(Config::read(&path)?.run.map(|run| (path, run)))
+        Ok(Self::read(&path)?.run.map(|run| (path, run)))
     }
 
-    pub(crate) fn read(path: &Path) -> Result<Config> {
+    pub fn read(path: &Path) -> Result<Self> {
         let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-        Config::parse(&String::from_utf8_lossy(&bytes))
+        Self::parse(&String::from_utf8_lossy(&bytes))
             .with_context(|| format!("cannot use {}", path.display()))
     }
 
-    fn parse(text: &str) -> Result<Config> {
+    fn parse(text: &str) -> Result<Self> {
         let version = text.parse::<toml::Table>()?.get("version").and_then(toml::Value::as_integer);
         if let Some(version) = version.filter(|&version| version > i64::from(VERSION)) {
             bail!("it has version {version}, and this accinst knows only {VERSION}; upgrade accinst");
         }
-        let config: Config = toml::from_str(text).map_err(with_nearest_name)?;
+        let config: Self = toml::from_str(text).map_err(with_nearest_name)?;
         config.instrument.options()?;
         config.check.options()?;
         config.check.files()?;
@@ -115,10 +114,9 @@ fn with_nearest_name(error: toml::de::Error) -> anyhow::Error {
 }
 
 /// The `[instrument]` table.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-#[non_exhaustive]
-pub struct Settings {
+pub struct InstrumentSettings {
     pub files: Vec<String>,
     pub exclude_files: Vec<String>,
     pub functions: Vec<String>,
@@ -128,38 +126,14 @@ pub struct Settings {
     pub time_functions: bool,
 }
 
-impl Settings {
+impl InstrumentSettings {
     /// Reads the nearest `accinst.toml` at or above `start`, or else at or above the working directory.
-    pub fn discover(start: &Path) -> Result<Settings> {
-        let path = Config::candidates(start).into_iter().find(|path| path.is_file());
-        Ok(path.as_deref().map(Config::read).transpose()?.unwrap_or_default().instrument)
+    pub fn discover(start: &Path) -> Result<InstrumentSettings> {
+        let path = candidates(start).into_iter().find(|path| path.is_file());
+        Ok(path.as_deref().map(<Config>::read).transpose()?.unwrap_or_default().instrument)
     }
 
-    /// The settings of the accview that runs this build, if one does.
-    pub(crate) fn for_compiler(source: &Path) -> Result<Settings> {
-        match std::env::var(SETTINGS_VARIABLE) {
-            Ok(json) => serde_json::from_str(&json)
-                .with_context(|| format!("{SETTINGS_VARIABLE} is not from this accview")),
-            Err(_) => Settings::discover(source),
-        }
-    }
-
-    /// Applies the command line: its choices replace the file's, and its exclusions add to them.
-    pub fn overridden_by(mut self, other: Settings) -> Settings {
-        fn choose<T>(chosen: Vec<T>, otherwise: Vec<T>) -> Vec<T> {
-            if chosen.is_empty() { otherwise } else { chosen }
-        }
-        self.files = choose(other.files, self.files);
-        self.functions = choose(other.functions, self.functions);
-        self.kinds = choose(other.kinds, self.kinds);
-        self.exclude_files.extend(other.exclude_files);
-        self.exclude_functions.extend(other.exclude_functions);
-        self.exclude_kinds.extend(other.exclude_kinds);
-        self.time_functions |= other.time_functions;
-        self
-    }
-
-    pub(crate) fn options(&self) -> Result<Options> {
+    pub fn options(&self) -> Result<Options> {
         let mut filter = Filter::default();
         filter.files = Patterns::for_paths(&self.files, &self.exclude_files)?;
         filter.functions = Patterns::for_functions(&self.functions, &self.exclude_functions)?;

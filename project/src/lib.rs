@@ -1,0 +1,24 @@
+//! What is known of a project beyond one file's text: its configuration, its compile database, its headers, its
+//! modules and its calls. Reads files, and never starts a process, so that an editor can trust it with any folder.
+//!
+//! Only accinst's own crates use it, and its interface may change in any release.
+#![doc(hidden)]
+
+pub mod arguments;
+pub mod cache;
+mod calls;
+mod check_settings;
+pub mod compilers;
+pub mod config;
+mod database;
+pub mod files;
+pub mod history;
+mod modules;
+mod prepared;
+mod summaries;
+pub mod units;
+mod workspace;
+
+pub use calls::Calls;
+pub use prepared::{Prepared, original};
+pub use workspace::Workspace;
