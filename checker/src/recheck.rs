@@ -91,7 +91,10 @@ impl Checked {
         let mut others: Vec<Procedure> = untouched.into_iter().cloned().collect();
         others.iter_mut().for_each(|it| change.shift(&mut it.span));
         // A text with no directive is not parsed at all.
-        let anchor = others.iter().find(|it| it.has_directive).map(|it| it.span.start);
+        let with_directive = others.iter().find(|it| it.has_directive);
+        // If the edit opens a comment or a block that goes on, the next procedure is no longer found.
+        let next = others.iter().find(|it| it.span.start >= change.before.start);
+        let witnesses = [with_directive, next].map(|it| Some(it?.span.start));
 
         // The names whose meaning has changed, and the names that the procedures to be checked mention.
         let mut changed: BTreeSet<Name> = BTreeSet::new();
@@ -101,7 +104,7 @@ impl Checked {
                 others.iter().partition(|it| !it.names.is_disjoint(&changed));
             named.extend(users.iter().flat_map(|it| it.names.iter().cloned()));
             let is_needed = |it: &Procedure| {
-                it.is_far_reaching || named.contains(&it.name) || anchor == Some(it.span.start)
+                it.is_far_reaching || named.contains(&it.name) || witnesses.contains(&Some(it.span.start))
             };
             let left_out: Vec<&Procedure> = settled.iter().copied().filter(|it| !is_needed(it)).collect();
             let part = check(blanked(new, left_out.iter().copied()))?;

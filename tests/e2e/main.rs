@@ -22,6 +22,8 @@ mod installing;
 mod lsp_client;
 mod oracles;
 mod other_tools;
+mod parsing;
+mod projects;
 mod protocol;
 mod ranks;
 mod runs;

@@ -1,6 +1,6 @@
 //! Cuts preprocessed text into the pieces that are parsed one by one: each function's body, and the rest.
 
-use super::repair::{closing_bracket, word_before};
+use super::repair::{closing_bracket, word_after, word_before};
 use super::unknown_macros::Surrounded;
 use super::{Code, MARKER};
 use crate::syntax::Mask;
@@ -12,6 +12,8 @@ pub(crate) struct Pieces {
     pub(crate) bodies: Vec<Body>,
     /// In source order.
     masks: Vec<Mask>,
+    /// The ends of the functions that lie in no class or namespace.
+    pub(super) function_ends: Vec<usize>,
 }
 
 pub(crate) struct Body {
@@ -87,7 +89,8 @@ impl Pieces {
     pub(super) fn masks_for(&self, body: Option<usize>, range: &Span) -> Vec<Mask> {
         let own = &self.masks[self.masks.partition_point(|mask| mask.range.start < range.start)..];
         let own = own.iter().take_while(|mask| mask.range.start <= range.end);
-        let inner = self.bodies[body.map_or(0, |index| index + 1)..].iter();
+        let first_inside = || self.bodies.partition_point(|body| body.range.start < range.start);
+        let inner = self.bodies[body.map_or_else(first_inside, |index| index + 1)..].iter();
         let inner = inner.take_while(|body| body.range.start < range.end);
         // The braces that a body lacks at the end of the file are added when that body is parsed.
         let is_own = |mask: &&Mask| mask.range.start < range.end || body.is_some() && mask.range.is_empty();
@@ -158,6 +161,9 @@ impl Cutter<'_> {
         }
         if let Some(body) = self.open.pop().and_then(|open| open.body) {
             self.pieces.bodies[body].range.end = at + 1;
+            // In a file that is included into a function, a statement may go on after its block.
+            let goes_on = matches!(word_after(&self.code.text.bytes, at + 1).0, "else" | "while" | "catch");
+            self.pieces.function_ends.extend((self.open.is_empty() && !goes_on).then_some(at + 1));
         }
     }
 

@@ -14,15 +14,35 @@ const MOST_ROUNDS: usize = 6;
 const LONGEST_STATEMENT: usize = 20_000;
 
 impl Pieces {
-    /// The tree of a body, or with `None` of what is outside all bodies.
-    pub(crate) fn parse<'a>(
+    pub(crate) fn parse_body<'a>(
         &self,
         trees: &Trees,
         grammar: Grammar,
         code: &'a Code,
+        index: usize,
+    ) -> Option<Tree<'a>> {
+        self.parse(trees, grammar, code, self.bodies[index].range.clone(), Some(index))
+    }
+
+    /// The trees of what is outside all bodies, in order. Where there are errors, it is cut after each function.
+    pub(crate) fn parse_outside<'a>(&self, trees: &Trees, grammar: Grammar, code: &'a Code) -> Vec<Tree<'a>> {
+        let whole = 0..code.text.len();
+        if let Some(tree) = trees.strict(grammar, &code.text, whole.clone(), self.masks_for(None, &whole)) {
+            return vec![tree];
+        }
+        let cuts: Vec<usize> =
+            [0].into_iter().chain(self.function_ends.iter().copied()).chain([whole.end]).collect();
+        cuts.windows(2).filter_map(|pair| self.parse(trees, grammar, code, pair[0]..pair[1], None)).collect()
+    }
+
+    fn parse<'a>(
+        &self,
+        trees: &Trees,
+        grammar: Grammar,
+        code: &'a Code,
+        range: Span,
         body: Option<usize>,
     ) -> Option<Tree<'a>> {
-        let range = body.map_or(0..code.text.len(), |index| self.bodies[index].range.clone());
         let mut masks = self.masks_for(body, &range);
         let mut hidden: Vec<Span> = Vec::new();
         for round in 1.. {

@@ -1,6 +1,6 @@
 //! The scopes, symbols and functions of the program being read.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::imports::Found;
 use super::readings::{Context, Purpose};
@@ -31,6 +31,8 @@ pub(super) struct Builder<'a> {
     pub(super) generics: Vec<Generic>,
     pub(super) aliases: Vec<(Name, Name)>,
     pub(super) block_hazards: Vec<usize>,
+    /// The names in Fortran's declarative directives, which gfortran takes for variables until they are called.
+    pub(super) named_by_directives: FxHashSet<Name>,
     summaries: Vec<(Module, Vec<(Name, SymbolId)>)>,
     mentions: Vec<(SymbolId, Span)>,
     scopes: Vec<Scope>,
@@ -73,6 +75,7 @@ impl<'a> Builder<'a> {
             aliases: Vec::new(),
             summaries: Vec::new(),
             block_hazards: Vec::new(),
+            named_by_directives: FxHashSet::default(),
             mentions: Vec::new(),
             scopes: vec![Scope { implicit, is_function: true, ..Scope::default() }],
             modules: FxHashMap::default(),

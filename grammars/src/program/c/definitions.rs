@@ -13,9 +13,14 @@ const LONGEST_PATH: usize = 8;
 
 impl Lowering<'_> {
     /// The contents of a file, a namespace or a class, with the markers before `end`.
-    pub(super) fn definitions(&mut self, holder: Option<Node>, end: usize, output: &mut Vec<Statement>) {
+    pub(super) fn definitions<'n>(
+        &mut self,
+        holders: impl IntoIterator<Item = Node<'n>>,
+        end: usize,
+        output: &mut Vec<Statement>,
+    ) {
         if self.builder.descend() {
-            for node in holder.into_iter().flat_map(Node::children) {
+            for node in holders.into_iter().flat_map(Node::children) {
                 if !self.directives_among_definitions(Some(node), node.start(), output)
                     && self.definition(node, output)
                 {

@@ -42,13 +42,15 @@ pub(crate) fn lower(context: &Context, file: &[u8], code: &Code, is_macro: bool)
     let language = context.source.dialect().language;
     let is_shallow = context.purpose.is_for_timers();
     let pieces = Pieces::new(file, code, is_macro);
-    let parse = |body: Option<usize>| pieces.parse(&context.trees, Grammar::of(language), code, body);
+    let grammar = Grammar::of(language);
     let parse_body = |index: usize| {
         let is_needed = !is_shallow || code.has_directive_in(&pieces.bodies[index].range);
-        is_needed.then(|| parse(Some(index))).flatten()
+        is_needed.then(|| pieces.parse_body(&context.trees, grammar, code, index)).flatten()
     };
-    let (outside, trees): (_, Vec<_>) =
-        rayon::join(|| parse(None), || (0..pieces.bodies.len()).into_par_iter().map(parse_body).collect());
+    let (outside, trees): (_, Vec<_>) = rayon::join(
+        || pieces.parse_outside(&context.trees, grammar, code),
+        || (0..pieces.bodies.len()).into_par_iter().map(parse_body).collect(),
+    );
     let lower_model = |model: Model| {
         let mut lowering = Lowering {
             builder: Builder::new(context, language, &code.directives),
@@ -65,7 +67,7 @@ pub(crate) fn lower(context: &Context, file: &[u8], code: &Code, is_macro: bool)
         };
         let outer = lowering.builder.open_function(Name::default(), FunctionKind::Declarations, 0);
         let mut body = Vec::new();
-        lowering.definitions(outside.as_ref().map(Tree::root), code.text.len(), &mut body);
+        lowering.definitions(outside.iter().map(Tree::root), code.text.len(), &mut body);
         lowering.builder.close_function(outer, body, file.len() + 1);
         admit_doubts(&mut lowering.builder, &code.text);
         lowering.builder.finish(model)

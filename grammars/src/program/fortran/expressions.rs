@@ -113,8 +113,10 @@ impl Builder<'_> {
     /// After `real f` with no EXTERNAL, or for a dummy argument, only a call makes the name a procedure. That does not
     /// carry across the edge of a BLOCK.
     pub(super) fn note_call(&mut self, id: crate::program::SymbolId, offset: usize) {
+        let is_named_by_directive = self.named_by_directives.contains(&self.symbols[id.index()].name);
         let symbol = self.symbol(id);
-        symbol.is_procedure_by_use |= symbol.is_declared && symbol.kind == SymbolKind::Variable;
+        symbol.is_procedure_by_use |=
+            if symbol.is_declared { symbol.kind == SymbolKind::Variable } else { is_named_by_directive };
         symbol.kind = SymbolKind::Procedure;
         if symbol.is_procedure_by_use {
             self.block_hazards.push(offset);

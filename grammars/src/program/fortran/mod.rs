@@ -16,7 +16,7 @@ use super::{Construct, Context, Expr, ExprKind, Orphan, Program, Purpose, Statem
 use crate::fortran::{Depth, Handling, Role, Row, Rows, Segment};
 use crate::syntax::Node;
 use crate::text::DirectiveText;
-use crate::{Language, Model, Span};
+use crate::{Association, Language, Model, Span};
 
 struct Lowering<'a> {
     builder: Builder<'a>,
@@ -135,6 +135,13 @@ impl<'a> Lowering<'a> {
     /// It gets its statements and its END later, when all of its unit has been lowered.
     fn directive(&mut self, index: usize) -> StatementKind {
         let directive = self.builder.directive(index, self.current().depth == Depth::Everything);
+        if directive.association() == Association::Declaration {
+            let lists =
+                directive.arguments.iter().chain(directive.clauses.iter().flat_map(|it| &it.arguments));
+            self.builder
+                .named_by_directives
+                .extend(lists.flat_map(|it| &it.items).map(|it| it.last_word.clone()));
+        }
         match directive.is_end {
             true => StatementKind::StrayEnd(Box::new(directive)),
             false => StatementKind::Construct(Box::new(Construct::new(directive))),
