@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use crate::fortran::lines::looks_free;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Language {
     C,
@@ -44,13 +46,22 @@ impl Dialect {
             "c" if extension == "c" => Language::C,
             "c" | "cc" | "cp" | "cpp" | "cxx" | "c++" => Language::Cpp,
             "f" | "for" | "ftn" | "fpp" | "f77" => Language::Fortran(Form::STANDARD_FIXED),
-            "f90" | "f95" | "f03" | "f08" | "f18" => Language::Fortran(Form::Free),
+            "f90" | "f95" | "f03" | "f08" | "f18" | "cuf" | "fypp" => Language::Fortran(Form::Free),
             _ => return None,
         };
         Some(Dialect {
             language,
             preprocessed: !language.is_fortran() || extension != lower || lower == "fpp",
         })
+    }
+
+    /// The same for a file that no compiler is being asked about. Many projects keep free form in `.fpp` files, so
+    /// for those the text decides.
+    #[doc(hidden)]
+    pub fn of_source<T: AsRef<[u8]>>(path: &Path, text: impl FnOnce() -> T) -> Option<Dialect> {
+        let by_name = Dialect::of_unit(path)?;
+        let is_free = path.extension()?.eq_ignore_ascii_case("fpp") && looks_free(text().as_ref());
+        Some(if is_free { Dialect { language: Language::Fortran(Form::Free), ..by_name } } else { by_name })
     }
 
     /// The likely dialect of a header when the file that includes it is unknown.

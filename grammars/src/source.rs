@@ -4,8 +4,9 @@ use std::collections::HashSet;
 
 use bstr::ByteSlice;
 
+use crate::fortran::Template;
 use crate::preprocessor::{Command, CommandLine, Conditionals, Macros};
-use crate::{Dialect, Language, Model, Span, c, fortran, lossy, words};
+use crate::{Dialect, Form, Language, Model, Span, c, fortran, lossy, words};
 
 pub struct Source {
     text: Vec<u8>,
@@ -13,6 +14,7 @@ pub struct Source {
     includes: Vec<Include>,
     /// Whether the scan saw a directive, or what may be one.
     has_sentinel: bool,
+    pub(crate) template: Option<Template>,
     pub(crate) commands: Vec<CommandLine>,
     pub(crate) conditionals: Conditionals,
 }
@@ -58,11 +60,14 @@ pub(crate) type Site<'a> = (usize, Option<Model>, Option<&'a [u8]>);
 impl Scan {
     /// Records the preprocessor line at `span`, whose text after the `#` is `cleaned`.
     pub(crate) fn add_command(&mut self, text: &[u8], span: Span, cleaned: &[u8]) {
-        let command = Command::parse(cleaned);
-        if matches!(command, Command::Include) {
-            self.add_include(text, span.clone(), false);
+        self.add_line(text, CommandLine { span, command: Command::parse(cleaned) });
+    }
+
+    pub(crate) fn add_line(&mut self, text: &[u8], line: CommandLine) {
+        if matches!(line.command, Command::Include) {
+            self.add_include(text, line.span.clone(), false);
         }
-        self.commands.push(CommandLine { span, command });
+        self.commands.push(line);
     }
 
     pub(crate) fn add_include(&mut self, text: &[u8], line: Span, is_fortran_line: bool) {
@@ -95,19 +100,47 @@ impl Source {
         if text.find_byte(b'\n').is_none() && text.trim_ascii_end().contains(&b'\r') {
             return Err(Refusal::BareCarriageReturns);
         }
+        let template = match dialect.language {
+            Language::Fortran(form) => Template::of(&text, form),
+            Language::C | Language::Cpp => None,
+        };
+        // No compiler sees a template, so its name need not tell its form.
+        if template.is_some() && fortran::lines::looks_free(&text) {
+            dialect.language = Language::Fortran(Form::Free);
+        }
         let Scan { commands, includes, has_sentinel } = match dialect.language {
-            Language::Fortran(form) => fortran::scan(&text, form),
+            Language::Fortran(form) => fortran::scan(template.as_ref().map_or(&text, |it| &it.text), form),
             Language::C | Language::Cpp => c::scan(&text),
         };
         // Compilers accept line markers without the preprocessor, but no other such line.
         dialect.preprocessed |=
             commands.iter().any(|line| !matches!(line.command, Command::Line { .. } | Command::Other));
         let conditionals = Conditionals::new(&commands, text.len());
-        Ok(Source { text, dialect, includes, has_sentinel, commands, conditionals })
+        Ok(Source { text, dialect, includes, has_sentinel, template, commands, conditionals })
     }
 
     pub fn text(&self) -> &[u8] {
         &self.text
+    }
+
+    /// The text, with names in place of the substitutions of a template.
+    pub(crate) fn masked_text(&self) -> &[u8] {
+        self.template.as_ref().map_or(&self.text, |template| &template.text)
+    }
+
+    /// Whether it is a Fypp template, and so not yet what a compiler is given.
+    #[doc(hidden)]
+    pub fn is_template(&self) -> bool {
+        self.template.is_some()
+    }
+
+    /// Whether a template computes any of the text in a span.
+    #[doc(hidden)]
+    pub fn is_computed(&self, span: Span) -> bool {
+        let first = self.commands.partition_point(|line| line.span.end <= span.start);
+        let mut lines = self.commands[first..].iter().take_while(|line| line.span.start < span.end);
+        self.text[span.clone()] != self.masked_text()[span.clone()]
+            || lines.any(|line| matches!(line.command, Command::Generate))
     }
 
     pub fn dialect(&self) -> Dialect {

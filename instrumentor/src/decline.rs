@@ -21,6 +21,8 @@ pub(crate) enum Decline {
     #[error("the compiler is not told to obey it")]
     Ignored,
 
+    #[error("it is in a Fypp template; build with `fypp -n` under accview or `accinst cc` to time it")]
+    Template,
     #[error("the directive is unknown")]
     Unknown,
     #[error("its function is compiled for a device too, where a timer would not link")]

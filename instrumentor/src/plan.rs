@@ -170,6 +170,9 @@ impl<'a> Planner<'a> {
     fn decide(&self, region: &'a Region, context: &Context) -> Result<Accepted<'a>, Decline> {
         let directive = &region.directive;
         let function = region.function.map(|function| &self.outline.functions[function]);
+        if self.source.is_template() || self.file.name.ends_with(".fypp") {
+            return Err(Decline::Template);
+        }
         if directive.class().is_none() {
             return Err(Decline::Unknown);
         }

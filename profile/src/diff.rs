@@ -77,21 +77,32 @@ struct Place {
 
 /// By file, in the order of their lines. Where either run lacks a file's text, names alone must do.
 fn places(profile: &Profile, have_text: impl Fn(&str) -> bool) -> BTreeMap<&str, Vec<Place>> {
-    let mut places: BTreeMap<(&str, u64, &str), Place> = BTreeMap::new();
+    let mut places: BTreeMap<(&str, u64, &str), Vec<Place>> = BTreeMap::new();
     for directives in profile.directives.chunk_by(|a, b| a.file == b.file).filter(|it| have_text(&it[0].file))
     {
         for it in directives {
-            places.insert((&it.file, it.line, &it.mark.title), Place { mark: it.mark.clone(), region: None });
+            places.insert(
+                (&it.file, it.line, &it.mark.title),
+                vec![Place { mark: it.mark.clone(), region: None }],
+            );
         }
     }
     let unread =
         |it: &Region| Mark::new(&it.directive, it.function.as_deref().unwrap_or(&it.directive), b"", b"");
     for (index, it) in profile.regions.iter().enumerate() {
         let key = (it.file.as_deref().unwrap_or_default(), it.line.unwrap_or(0), it.directive.as_str());
-        places.entry(key).or_insert_with(|| Place { mark: unread(it), region: None }).region = Some(index);
+        // One line of a template may give a region in each of several functions.
+        let on_line = places.entry(key).or_default();
+        let mut mark = on_line.first().map_or_else(|| unread(it), |place| place.mark.clone());
+        if let Some(function) = it.function.as_ref().filter(|_| !mark.function.is_empty()) {
+            mark.function.clone_from(function);
+        }
+        on_line.retain(|place| place.region.is_some());
+        on_line.push(Place { mark, region: Some(index) });
+        on_line.sort_by(|a, b| a.mark.function.cmp(&b.mark.function));
     }
     let mut files: BTreeMap<&str, Vec<Place>> = BTreeMap::new();
-    places.into_iter().for_each(|((file, ..), place)| files.entry(file).or_default().push(place));
+    places.into_iter().for_each(|((file, ..), on_line)| files.entry(file).or_default().extend(on_line));
     files
 }
 

@@ -17,7 +17,7 @@ pub(crate) struct Merger {
     profile: Profile,
     sums: Vec<Sum>,
     by_name: FxHashMap<String, usize>,
-    by_place: FxHashMap<(Option<(String, u64)>, String), usize>,
+    by_place: FxHashMap<(Option<(String, u64)>, Option<String>, String), usize>,
     ranks: BTreeMap<u64, Rank>,
     tree: Tree,
     edges: BTreeMap<(usize, usize, bool), u64>,
@@ -114,7 +114,11 @@ impl Merger {
             return index;
         }
         let (name, info) = (Name::parse(text), &self.profile.info);
-        let key = (name.place.map(|(file, line)| (file.to_owned(), line)), name.directive.to_owned());
+        let key = (
+            name.place.map(|(file, line)| (file.to_owned(), line)),
+            name.function.map(str::to_owned),
+            name.directive.to_owned(),
+        );
         let index = *self.by_place.entry(key).or_insert(self.sums.len());
         if index == self.sums.len() {
             let region = Region {

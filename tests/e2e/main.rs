@@ -28,6 +28,7 @@ mod runs;
 mod sanitizers;
 mod support;
 mod tasks;
+mod templates;
 mod texts;
 mod threads;
 mod toolchains;

@@ -60,7 +60,8 @@ pub(crate) struct Listing {
 
 impl Listing {
     pub(crate) fn new(path: &Path, text: String, is_as_run: bool) -> Listing {
-        let dialect = Dialect::of_unit(path).or_else(|| Dialect::of_header(path, text.as_bytes()));
+        let dialect =
+            Dialect::of_source(path, || &text).or_else(|| Dialect::of_header(path, text.as_bytes()));
         let lines = highlight(&text, dialect.map(|it| it.language));
         Listing { path: path.to_owned(), lines, is_as_run, remarks: Vec::new(), ends: BTreeMap::new(), text }
     }

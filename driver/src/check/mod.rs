@@ -1,6 +1,7 @@
 //! Checks files and folders: finds each file's settings and headers, runs the rules, and applies their fixes.
 
 mod database;
+mod generated;
 pub mod report;
 mod settings;
 mod workspace;
@@ -119,6 +120,7 @@ pub fn check(paths: &[PathBuf], workspace: &Workspace, fixing: Fixing) -> Result
             Err(error) => outcome.remarks.problem(path, error),
         }
     }
+    outcome.files = generated::move_to_templates(outcome.files);
     Ok(outcome)
 }
 
@@ -132,7 +134,7 @@ fn check_file(path: &Path, workspace: &Workspace, fixing: Fixing) -> Result<(Opt
     let is_instrumented = accinst_instrumentor::is_instrumented(&text);
     let mut prepared = workspace.prepare(path, original(text)?, None)?;
     let (mut findings, mut applied) = (prepared.checked().findings, 0);
-    if fixing != Fixing::None {
+    if fixing != Fixing::None && !generated::is_generated(path, prepared.source()) {
         (prepared, findings, applied) = fix(prepared, findings, fixing)?;
     }
     if applied > 0 {

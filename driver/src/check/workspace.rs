@@ -163,7 +163,7 @@ impl Workspace {
         let invocations: Vec<_> =
             built.into_iter().chain([(parse(&project.settings.flags), project.root.as_path())]).collect();
 
-        let of_unit = Dialect::of_unit(path);
+        let of_unit = Dialect::of_source(path, || &text);
         let named = of_unit
             .or_else(|| Dialect::of_header(path, &text))
             .or(fallback)

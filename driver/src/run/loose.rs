@@ -143,6 +143,9 @@ fn read(paths: &[PathBuf]) -> Result<(Vec<Unit<'_>>, BTreeSet<Model>)> {
     let mut roots = Vec::new();
     for path in paths {
         match Dialect::of_unit(path) {
+            Some(_) if path.extension().is_some_and(|it| it == "fypp") => {
+                bail!("{} is a template; generate its Fortran with `fypp -n`, and name that", path.display())
+            }
             Some(dialect) => roots.push((path.clone(), dialect)),
             None if Dialect::of_header(path, b"").is_some() => {}
             None => bail!(

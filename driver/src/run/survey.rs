@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use accinst_grammars::{LineIndex, Model, Region};
+use accinst_grammars::{Dialect, LineIndex, Model, Region, Source};
 use accinst_instrumentor::Kind;
 use accinst_profile::matching::Mark;
 use accinst_profile::{Directive, Error, Finding, Profile, RunInfo, Sketch};
@@ -79,6 +79,10 @@ impl Survey {
     /// An instrumented copy has no digest, and its original may have been edited before the copy was compiled.
     fn drop_if_lines_disagree(&mut self, info: &mut RunInfo, profile: &Profile, file: &str) {
         let Some(directives) = self.directives.get(file).filter(|it| !it.is_empty()) else { return };
+        // The macros of a template may put out any number of directives.
+        if self.texts.get(file).is_some_and(|text| is_template(file, text)) {
+            return;
+        }
         let lines: BTreeSet<u64> = directives.iter().map(|it| it.line).collect();
         let (found, missed): (Vec<u64>, Vec<u64>) =
             timed_lines(profile, file).partition(|it| lines.contains(it));
@@ -109,6 +113,11 @@ impl Survey {
         Directive::save_all(&directives, folder)?;
         RunInfo::replace_sources(folder, &self.texts)
     }
+}
+
+fn is_template(file: &str, text: &str) -> bool {
+    let source = Dialect::of_unit(Path::new(file)).and_then(|it| Source::scan(text.into(), it).ok());
+    source.is_some_and(|source| source.is_template())
 }
 
 /// The lines of a file's directives that ran. Timers that were written by hand may name any path, and do not count.

@@ -110,8 +110,9 @@ impl Tree {
             locator.by_file_name.entry(path.file_name().unwrap_or_default()).or_default().push(path);
         }
 
+        let dialect = |path: &Path| Dialect::of_source(path, || project::read(path).unwrap_or_default());
         let mut units: Vec<_> =
-            listing.files().filter_map(|path| Some((path.to_owned(), Dialect::of_unit(path)?))).collect();
+            listing.files().filter_map(|path| Some((path.to_owned(), dialect(path)?))).collect();
         // A header takes the language of the first file to include it, and C++ reads C's headers well enough.
         units.sort_by_key(|(_, dialect)| (dialect.language.is_fortran(), dialect.language != Language::Cpp));
         progress.begin("reading", units.len());

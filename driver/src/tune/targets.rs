@@ -167,6 +167,9 @@ impl Chooser<'_> {
         let region = &self.profile.regions[at];
         let (path, file, index, span) =
             self.locate(region).ok_or("its source cannot be found, or has timers in place")?;
+        if file.source().is_template() {
+            return Err("it comes from a template".to_owned());
+        }
         let freedom = freedom(file.source(), &file.surroundings(), span.start)
             .ok_or("its source cannot be followed")?;
         let is_fault = |it: &accinst_checker::Finding| {

@@ -3,7 +3,7 @@
 ---@type vim.lsp.Config
 return {
   cmd = { require('accinst').find('acclsp') or 'acclsp' },
-  filetypes = { 'c', 'cpp', 'fortran' },
+  filetypes = { 'c', 'cpp', 'fortran', 'fypp' },
   root_markers = { 'accinst.toml', '.accview', 'compile_commands.json', '.git' },
   on_attach = function(_, buffer)
     if vim.g.accinst_hints ~= false then

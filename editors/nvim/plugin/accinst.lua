@@ -5,3 +5,7 @@ end, { nargs = '*', desc = 'Build, run and watch a program; with no arguments, t
 vim.api.nvim_create_user_command('AccinstInstrumented', function()
   require('accinst').show_instrumented()
 end, { desc = 'Show the current file with its timers' })
+
+-- Neovim knows neither Fypp templates nor CUDA Fortran. A negative priority yields to any plugin that does.
+local fortran = { 'fortran', { priority = -1 } }
+vim.filetype.add({ pattern = { ['.*%.fypp'] = fortran, ['.*%.cuf'] = fortran, ['.*%.CUF'] = fortran } })

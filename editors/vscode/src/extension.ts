@@ -11,6 +11,7 @@ const SELECTOR = [
   ...LANGUAGES.flatMap((language) => ["file", "untitled"].map((scheme) => ({ language, scheme }))),
   // VS Code has no Fortran language of its own, so without an extension these files are plain text.
   { scheme: "file", pattern: "**/*.{[fF],for,FOR,ftn,FTN,fpp,FPP,[fF]77,[fF]90,[fF]95,[fF]03,[fF]08,[fF]18}" },
+  { scheme: "file", pattern: "**/*.{cuf,CUF,fypp}" },
 ];
 const INSTRUMENTED_SCHEME = "accinst-instrumented";
 

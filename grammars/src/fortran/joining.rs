@@ -2,10 +2,10 @@
 
 use super::lines::{self, Line, Lines};
 use super::roles::{Role, Roles, leading_number};
-use super::spacing;
-use crate::preprocessor::{Command, Preprocessor};
+use super::{fypp, spacing};
+use crate::preprocessor::{Command, Expansion, Preprocessor};
 use crate::text::{DirectiveText, Place, Placed};
-use crate::{Form, Model, Span, leading_word, words};
+use crate::{Form, Model, Source, Span, leading_word, words};
 
 /// The length of `!$omp`.
 const SENTINEL: usize = 5;
@@ -52,6 +52,8 @@ struct PendingDirective {
     directive: DirectiveText,
     /// Whether it starts with a continuation line.
     is_orphan: bool,
+    /// Whether a template computes whole lines of it, so that even where it ends is unknown.
+    is_computed: bool,
     is_continued: bool,
 }
 
@@ -99,6 +101,7 @@ impl Content<'_> {
 struct Joiner<'a> {
     file: &'a [u8],
     form: Form,
+    is_template: bool,
     preprocessor: Preprocessor<'a>,
     output: Rows,
     roles: Roles,
@@ -109,9 +112,11 @@ struct Joiner<'a> {
 }
 
 impl Rows {
-    pub(crate) fn join(file: &[u8], form: Form, preprocessor: Preprocessor) -> Rows {
+    pub(crate) fn join(source: &Source, form: Form, preprocessor: Preprocessor) -> Rows {
+        let (file, is_template) = (source.masked_text(), source.is_template());
         let (output, roles, statement, directive, squeezed) = Default::default();
-        let mut joiner = Joiner { file, form, preprocessor, output, roles, statement, directive, squeezed };
+        let mut joiner =
+            Joiner { file, form, is_template, preprocessor, output, roles, statement, directive, squeezed };
         for (span, line) in Lines::new(file, 0..file.len(), form) {
             if preprocessor.configuration.is_active(span.start) && !joiner.directive_macro(&span) {
                 joiner.line(span, line);
@@ -161,8 +166,10 @@ impl Joiner<'_> {
             None => Content::plain(written, own.start),
         };
         match line {
+            Line::Comment if self.starts_kernel(&span) => self.hidden_code(span),
             Line::Comment => {}
             Line::Command => self.command(span),
+            Line::Code { .. } if self.may_continue_directive(written) => self.computed_line(span),
             Line::Directive { model, continues, .. } => {
                 self.directive_line(model, &content, continues, span, None)
             }
@@ -181,11 +188,44 @@ impl Joiner<'_> {
     }
 
     fn command(&mut self, span: Span) {
-        let is_amid_lines =
-            self.statement.is_continued || self.directive.as_ref().is_some_and(|it| it.is_continued);
-        if !is_amid_lines
-            && matches!(Command::parse(&crate::c::command_text(&self.file[span.clone()])), Command::Include)
-        {
+        match super::command(&self.file[span.clone()]) {
+            Command::Include => self.hidden_code(span),
+            Command::Generate => self.computed_line(span),
+            _ => {}
+        }
+    }
+
+    fn awaits_directive_line(&self) -> bool {
+        self.directive.as_ref().is_some_and(|pending| pending.is_continued)
+    }
+
+    fn may_continue_directive(&self, code: &[u8]) -> bool {
+        self.is_template
+            && self.awaits_directive_line()
+            && code.trim_ascii_start().starts_with(fypp::STAND_IN)
+    }
+
+    /// Whether a line is CUDA Fortran's `!$cuf kernel do`, whose loop rules must not take for host code.
+    fn starts_kernel(&self, line: &Span) -> bool {
+        let start = self.file[line.clone()].trim_ascii_start().get(..SENTINEL);
+        start.is_some_and(|it| it.eq_ignore_ascii_case(b"!$cuf"))
+            && self.preprocessor.expansion == Expansion::All
+    }
+
+    /// A line in whose place a template puts unknown text, which may be part of what is being joined.
+    fn computed_line(&mut self, span: Span) {
+        match &mut self.directive {
+            Some(pending) if pending.is_continued => pending.is_computed = true,
+            _ if self.statement.is_continued && self.statement.quote.is_none() => {
+                self.output.text.separate(b' ');
+                self.output.text.extend(fypp::STAND_IN, Place::at(span.start));
+            }
+            _ => self.hidden_code(span),
+        }
+    }
+
+    fn hidden_code(&mut self, span: Span) {
+        if !self.statement.is_continued && !self.awaits_directive_line() {
             self.finish_statement();
             self.finish_directive(span.clone());
             self.add_empty_row(Role::Include, span.clone(), span);
@@ -264,16 +304,27 @@ impl Joiner<'_> {
                 text.respace(start, &spacing::blanks(&self.squeezed, role));
             }
             text.separate(b'\n');
-            self.output.rows.push(Row {
-                role,
-                range: start..text.len(),
-                span,
-                lines: lines.clone(),
-                label,
-                is_conditional,
-            });
+            let row =
+                Row { role, range: start..text.len(), span, lines: lines.clone(), label, is_conditional };
+            match self.is_template && fypp::obscures(&self.squeezed) {
+                true => self.add_computed_row(row),
+                false => self.output.rows.push(row),
+            }
         }
-        self.statement = Statement { start: text.len(), is_conditional, ..Statement::default() };
+        self.statement = Statement { start: self.output.text.len(), is_conditional, ..Statement::default() };
+    }
+
+    /// A row that nests keeps its role. What it may hide, such as a test of the thread's number, comes after it.
+    fn add_computed_row(&mut self, mut row: Row) {
+        let (nests, span, lines) =
+            (matches!(row.role, Role::Do { .. } | Role::Nesting(_)), row.span.end, row.lines.end);
+        if matches!(row.role, Role::Assignment | Role::Simple { .. }) {
+            row.role = Role::Computed;
+        }
+        self.output.rows.push(row);
+        if nests {
+            self.add_empty_row(Role::Include, span..span, lines..lines);
+        }
     }
 
     fn trimmed(&self, span: Span) -> Span {
@@ -297,7 +348,7 @@ impl Joiner<'_> {
         let (line, is_continued) = lines::without_comment(content.bytes, &mut None, self.form);
         let indent = line.len() - line.trim_ascii_start().len();
         let has_ampersand = self.form == Form::Free && line.get(indent) == Some(&b'&');
-        let is_awaited = self.directive.as_ref().is_some_and(|pending| pending.is_continued);
+        let is_awaited = self.awaits_directive_line();
         let goes_on =
             |pending: &PendingDirective| pending.directive.model == model && (continues || is_awaited);
         if !self.directive.as_ref().is_some_and(goes_on) {
@@ -309,7 +360,8 @@ impl Joiner<'_> {
             let directive =
                 DirectiveText { model, text, sentinel, whole, is_expanded, cut_off_by: None, condition };
             let is_orphan = continues || has_ampersand || is_awaited;
-            self.directive = Some(PendingDirective { directive, is_orphan, is_continued });
+            self.directive =
+                Some(PendingDirective { directive, is_orphan, is_computed: false, is_continued });
         }
         let pending = self.directive.as_mut().expect("one was pending, or has just started");
         // Compilers pad a fixed-form line with blanks, which they then ignore.
@@ -323,10 +375,17 @@ impl Joiner<'_> {
     }
 
     fn finish_directive(&mut self, next_line: Span) {
-        let Some(PendingDirective { mut directive, is_orphan, is_continued }) = self.directive.take() else {
+        let Some(PendingDirective { mut directive, is_orphan, is_computed, is_continued }) =
+            self.directive.take()
+        else {
             return;
         };
         let (span, lines) = (directive.span(), directive.whole.clone());
+        if is_computed
+            || self.may_follow_computed_ampersand() && (is_orphan || starts_with_clause(&directive))
+        {
+            return self.add_empty_row(Role::Include, span, lines);
+        }
         if is_orphan {
             self.note_orphan(&directive);
             return self.add_empty_row(Role::Orphan, span, lines);
@@ -334,6 +393,14 @@ impl Joiner<'_> {
         directive.cut_off_by = is_continued.then(|| self.trimmed(next_line));
         self.add_empty_row(Role::Directive(self.output.directives.len()), span, lines);
         self.output.directives.push(directive);
+    }
+
+    fn may_follow_computed_ampersand(&self) -> bool {
+        self.is_template
+            && self.output.rows.last().is_some_and(|row| match row.role {
+                Role::Directive(index) => fypp::has_stand_in(&self.output.directives[index].text.bytes),
+                role => matches!(role, Role::Include | Role::Computed),
+            })
     }
 
     fn note_orphan(&mut self, orphan: &DirectiveText) {
@@ -348,4 +415,11 @@ impl Joiner<'_> {
             self.output.orphans.push((orphan.model, letters, after));
         }
     }
+}
+
+/// As a continuation line without an `&` of its own does.
+fn starts_with_clause(directive: &DirectiveText) -> bool {
+    let word = crate::lossy(leading_word(directive.text.bytes.trim_ascii_start())).to_ascii_lowercase();
+    let starts_name = directive.model.leaves().iter().any(|leaf| leaf.name.split(' ').next() == Some(&word));
+    directive.model.clause(&word, &[]).is_some() && !starts_name
 }

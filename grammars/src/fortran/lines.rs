@@ -2,6 +2,7 @@
 
 use bstr::ByteSlice;
 
+use super::fypp;
 use crate::source::text_start;
 use crate::{Form, Model, Span};
 
@@ -9,7 +10,7 @@ use crate::{Form, Model, Span};
 pub(crate) enum Line {
     /// A comment or a blank line.
     Comment,
-    /// A preprocessor line, with the lines that backslashes join to it.
+    /// A preprocessor line, with the lines that backslashes join to it, or Fypp's, which `&` joins.
     Command,
     /// `continues` is the mark in column 6, so it is never set in free form.
     Directive {
@@ -49,9 +50,10 @@ impl Iterator for Lines<'_> {
         let start = Some(self.rest.start).filter(|&start| start < self.rest.end)?;
         let mut end = self.line_end(start);
         let line = classify(self.text, start..end, self.form);
+        let joiner = || if fypp::starts_line(self.text[start..].trim_ascii_start()) { b"&" } else { b"\\" };
         while line == Line::Command
             && end < self.rest.end
-            && self.text[..end].trim_ascii_end().ends_with(b"\\")
+            && self.text[..end].trim_ascii_end().ends_with(joiner())
         {
             end = self.line_end(end);
         }
@@ -66,8 +68,7 @@ pub(crate) fn classify(text: &[u8], span: Span, form: Form) -> Line {
     let (start, end) = (span.start, span.start + line.len());
     match (line.get(indent), form) {
         (None, _) => Line::Comment,
-        (Some(b'#'), Form::Free) => Line::Command,
-        (Some(b'#'), _) if indent != 5 => Line::Command,
+        (Some(_), _) if is_command(&line[indent..]) && (form == Form::Free || indent != 5) => Line::Command,
         (Some(b'!'), Form::Free) => match (sentinel(&line[indent..]), &line[indent + 1..]) {
             (Some(model), [_, _, _, _, b' ' | b'\t' | b'&', ..] | [_, _, _, _]) => {
                 Line::Directive { model, content: start + indent + 5..end, continues: false }
@@ -85,6 +86,30 @@ pub(crate) fn classify(text: &[u8], span: Span, form: Form) -> Line {
         }
         (Some(_), Form::Fixed { last_column }) => classify_fixed(line, start, last_column),
     }
+}
+
+fn is_command(line: &[u8]) -> bool {
+    line.starts_with(b"#") || fypp::starts_line(line)
+}
+
+/// Whether more lines can only be free form than look like fixed form, for a file whose name leaves it open.
+pub(crate) fn looks_free(text: &[u8]) -> bool {
+    let vote = |(span, kind): (Span, Line)| {
+        let line = text[span].trim_ascii_end();
+        let indent = line.len() - line.trim_ascii_start().len();
+        let starts_with_letter = line.get(indent).is_some_and(u8::is_ascii_alphabetic);
+        let is_continued = line.ends_with(b"&") && line.len() <= 72;
+        match line {
+            _ if matches!(kind, Line::Comment | Line::Command) => 0,
+            [b'c' | b'C'] | [b'c' | b'C', b' ' | b'\t' | b'$' | b'-' | b'*' | b'=', ..] | [b'*', ..] => -1,
+            [b'c' | b'C' | b'd' | b'D', ..] => 0,
+            _ if starts_with_letter && indent < 5 && !line[..indent].contains(&b'\t') => 1,
+            _ if is_continued => 1,
+            _ if indent == 5 && !starts_with_letter && !b"&!".contains(&line[5]) => -1,
+            _ => 0,
+        }
+    };
+    Lines::new(text, 0..text.len(), Form::Free).map(vote).sum::<i64>() > 0
 }
 
 fn sentinel(comment: &[u8]) -> Option<Model> {

@@ -1,6 +1,7 @@
 //! Turns Fortran, in fixed or free form, into the text that tree-sitter parses: joined into statements,
 //! preprocessed, cut into units, and masked where the grammar would be lost.
 
+pub(crate) mod fypp;
 mod joining;
 pub(crate) mod lines;
 pub(crate) mod roles;
@@ -9,14 +10,60 @@ mod spacing;
 
 use std::collections::HashSet;
 
+use bstr::ByteSlice;
+
 pub(crate) use joining::{Row, Rows};
 use lines::{Line, Lines};
 pub(crate) use roles::Role;
 pub(crate) use segments::{Attempt, Depth, Handling, Segment};
 
-use crate::preprocessor::Macros;
+use crate::preprocessor::{Command, CommandLine, Macros};
 use crate::source::{Scan, Site};
 use crate::{Form, Source, Span, leading_word, lossy, words};
+
+/// What sets a Fypp template apart from other Fortran.
+pub(crate) struct Template {
+    /// Its text with a name for each substitution. Every offset stays as it is.
+    pub(crate) text: Vec<u8>,
+    /// Whether it has no module or main program, so that it may well be included in one.
+    pub(crate) may_be_included: bool,
+}
+
+impl Template {
+    /// Projects give templates the names of plain sources too, so only the text tells.
+    pub(crate) fn of(text: &[u8], form: Form) -> Option<Template> {
+        ["#:", "$:", "@:", "#!", "}$", "}@", "}#"].iter().find(|mark| text.contains_str(mark))?;
+        let lines = || Lines::new(text, 0..text.len(), form);
+        let is_of_fypp = |(span, line): (Span, Line)| match line {
+            Line::Command => {
+                let line = text[span].trim_ascii_start();
+                fypp::starts_line(line) || line.starts_with(b"#!") || line.starts_with(b"#{")
+            }
+            Line::Code { content, .. } | Line::Directive { content, .. } => {
+                let (code, _) = lines::without_comment(&text[content], &mut None, form);
+                let before_strings = code.split(|byte| b"'\"".contains(byte)).next().unwrap_or_default();
+                fypp::substitution(code, 0).is_some_and(|first| first.start < before_strings.len())
+            }
+            Line::Comment => fypp::has_computed_sentinel(&text[span]),
+        };
+        let starts_unit = |(span, _): (Span, Line)| {
+            let word = leading_word(text[span].trim_ascii_start());
+            ["module", "submodule", "program"].iter().any(|unit| word.eq_ignore_ascii_case(unit.as_bytes()))
+        };
+        lines().any(is_of_fypp).then(|| Template {
+            text: fypp::with_stand_ins(text),
+            may_be_included: !lines().any(starts_unit),
+        })
+    }
+}
+
+/// What a [`Line::Command`] says.
+fn command(line: &[u8]) -> Command {
+    match fypp::starts_line(line.trim_ascii_start()) {
+        true => fypp::command(line),
+        false => Command::parse(&crate::c::command_text(line)),
+    }
+}
 
 pub(crate) fn scan(text: &[u8], form: Form) -> Scan {
     let mut scan = Scan::default();
@@ -24,7 +71,7 @@ pub(crate) fn scan(text: &[u8], form: Form) -> Scan {
         match line {
             Line::Command => {
                 let hash = span.end - text[span.clone()].trim_ascii_start().len();
-                scan.add_command(text, hash..span.end, &crate::c::command_text(&text[span]));
+                scan.add_line(text, CommandLine { span: hash..span.end, command: command(&text[span]) });
             }
             Line::Directive { .. } => scan.has_sentinel = true,
             Line::Code { content, .. } if is_include(&text[content.clone()]) => {
@@ -44,7 +91,7 @@ fn is_include(content: &[u8]) -> bool {
 }
 
 pub(crate) fn sites<'a>(source: &'a Source, form: Form, macros: &Macros) -> Vec<Site<'a>> {
-    let text = source.text();
+    let text = source.masked_text();
     if source.conditionals.branches.len() == 1 && !macros.any_makes_directive() {
         return Vec::new();
     }

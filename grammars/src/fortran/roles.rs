@@ -11,7 +11,10 @@ pub(crate) enum Role {
     Directive(usize),
     /// A directive's continuation line that continues nothing.
     Orphan,
+    /// Any code, directives too: an include, or a line that a template computes.
     Include,
+    /// A statement that opens and closes nothing, and of which a template computes a part.
+    Computed,
     Assignment,
     /// Any other statement that opens and closes nothing, and whether a timer's place can depend on it.
     Simple {

@@ -98,7 +98,9 @@ impl Rows {
             let is_governed =
                 std::mem::replace(&mut follows_directive, matches!(row.role, Role::Directive(_)));
             match row.role {
-                Role::Directive(_) | Role::Orphan | Role::Include | Role::Unread => Handling::Dropped,
+                Role::Directive(_) | Role::Orphan | Role::Include | Role::Computed | Role::Unread => {
+                    Handling::Dropped
+                }
                 _ if is_in_interface && attempt == Attempt::Flat => Handling::Dropped,
                 Role::Heading | Role::Contains | Role::EndUnit => Handling::InTree,
                 Role::Nesting("") if attempt >= Attempt::PlainConstructs => Handling::Dropped,

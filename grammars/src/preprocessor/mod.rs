@@ -29,6 +29,8 @@ pub(crate) enum Command {
     Define(Definition),
     Undefine(String),
     Include,
+    /// A line of a template that puts out unknown text, or that repeats the lines up to its end.
+    Generate,
     Line {
         number: usize,
         file: Option<String>,

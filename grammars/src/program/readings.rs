@@ -89,6 +89,8 @@ impl<'a> Readings<'a> {
         let is_for_findings = purpose == Purpose::Findings;
         let is_unknown =
             |include: &&Include| !include.is_fortran_line && !names::is_standard_header(&include.name);
+        let is_included =
+            surroundings.is_included || source.template.as_ref().is_some_and(|it| it.may_be_included);
         let context = Context {
             source,
             purpose,
@@ -99,7 +101,7 @@ impl<'a> Readings<'a> {
             is_open: surroundings.is_included
                 || surroundings.missing.iter().any(is_unknown)
                 || surroundings.headers.iter().chain([&source]).any(|file| file.has_computed_includes()),
-            is_included: surroundings.is_included,
+            is_included,
             headers_have_directives: is_for_findings
                 && surroundings.headers.iter().any(|header| header.may_hold_directives(&[])),
         };
@@ -172,7 +174,7 @@ impl Iterator for Readings<'_> {
         let text = context.source.text();
         Some(match context.source.dialect().language {
             language @ Language::Fortran(form) => {
-                let rows = Rows::join(text, form, preprocessor);
+                let rows = Rows::join(context.source, form, preprocessor);
                 Reading { programs: fortran::lower(context, language, &rows), layout: Layout::Fortran(rows) }
             }
             Language::C | Language::Cpp => {

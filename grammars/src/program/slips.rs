@@ -33,6 +33,7 @@ impl Source {
         let text = self.text();
         let mut slips: Vec<Slip> = match self.dialect().language {
             Language::Fortran(form) => Lines::new(text, 0..text.len(), form)
+                .filter(|(span, _)| !self.is_computed(span.clone()))
                 .filter_map(|(span, line)| in_fortran(text, span, line, form))
                 .collect(),
             language => self

@@ -52,7 +52,9 @@ impl Lowering<'_> {
                 let hides = self.builder.close_scope(self.end).hides;
                 self.builder.scope().hides |= hides && node.kind() != "block_construct";
                 self.builder.ascend();
-                return kind.or_else(|| Some(self.broken()));
+                return kind
+                    .map(|kind| self.hiding_computed_index(row, kind))
+                    .or_else(|| Some(self.broken()));
             }
             (_, Role::Do { .. } | Role::Nesting(_)) => return Some(self.broken()),
             _ => return self.simple(node, output),

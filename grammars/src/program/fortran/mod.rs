@@ -5,6 +5,7 @@ mod blocks;
 mod constructs;
 mod declarations;
 mod expressions;
+mod templates;
 mod units;
 
 use bstr::ByteSlice;
@@ -47,7 +48,11 @@ pub(super) fn lower(context: &Context, language: Language, file: &Rows) -> Vec<P
         let own = file.orphans.iter().filter(|(of, ..)| *of == model);
         let orphans =
             own.map(|(_, sentinel, after)| Orphan { sentinel: sentinel.clone(), after: after.clone() });
-        Program { orphans: orphans.collect(), ..lowering.builder.finish(model) }
+        let mut program = Program { orphans: orphans.collect(), ..lowering.builder.finish(model) };
+        if context.source.is_template() {
+            templates::restore_names(context.source, &mut program);
+        }
+        program
     };
     let models = file.directives.iter().map(|it| it.model).chain(file.orphans.iter().map(|it| it.0));
     context.models(models).into_iter().map(lower_model).collect()
@@ -112,6 +117,10 @@ impl<'a> Lowering<'a> {
                     self.take(row, output);
                     self.include(row)
                 }
+                (Role::Computed, _) => {
+                    self.take(row, output);
+                    Some(self.pass_over(row.range.start..row.range.end - 1))
+                }
                 (_, Handling::Apart) => {
                     self.take(row, output);
                     self.statement_apart(row, output)
@@ -122,6 +131,14 @@ impl<'a> Lowering<'a> {
                         kind: ExprKind::Unknown(Vec::new()),
                         span: row.span.clone(),
                     }))
+                }
+                // Code between two procedures is the body of one whose heading a template hides.
+                (Role::Do { .. } | Role::Assignment, Handling::InTree)
+                    if self.builder.context.source.is_template() =>
+                {
+                    self.builder.function().is_broken = true;
+                    self.next_row += 1;
+                    None
                 }
                 _ => {
                     self.next_row += 1;
@@ -135,6 +152,10 @@ impl<'a> Lowering<'a> {
     /// It gets its statements and its END later, when all of its unit has been lowered.
     fn directive(&mut self, index: usize) -> StatementKind {
         let directive = self.builder.directive(index, self.current().depth == Depth::Everything);
+        let Some(directive) = self.without_computed_parts(directive) else {
+            self.hide();
+            return StatementKind::Hidden(Vec::new());
+        };
         match directive.is_end {
             true => StatementKind::StrayEnd(Box::new(directive)),
             false => StatementKind::Construct(Box::new(Construct::new(directive))),
@@ -160,7 +181,8 @@ impl<'a> Lowering<'a> {
 
     /// A macro, an extension, or a statement that is half typed.
     fn pass_over(&mut self, range: Span) -> StatementKind {
-        let is_declaration = declarations::starts_declaration(&self.file.text.bytes[range.clone()]);
+        let text = &self.file.text.bytes[range.clone()];
+        let is_declaration = declarations::starts_declaration(text) || templates::has_computed_type(text);
         let unknown = self.builder.unknown_text(&self.file.text, range);
         if self.file.rows[self.next_row - 1].role != Role::Assignment {
             let declared = unknown.children().filter_map(Expr::symbol).filter(|_| is_declaration);
