@@ -3,10 +3,10 @@
 use bstr::ByteSlice;
 
 use super::Lowering;
-use crate::Source;
 use crate::fortran::fypp::{STAND_IN, has_stand_in};
 use crate::fortran::{Role, Row};
 use crate::program::{Clause, Directive, Name, Program, Statement, StatementKind};
+use crate::{Association, Source};
 
 /// As in `${type}$, intent(in) :: x`.
 pub(super) fn has_computed_type(statement: &[u8]) -> bool {
@@ -38,7 +38,7 @@ impl Lowering<'_> {
     }
 
     /// A clause with a substitution in it becomes one that is unknown. `None` if the name itself may have one, as
-    /// `parallel ${rest}$` may be `parallel do`.
+    /// `parallel ${rest}$` may be `parallel do`, or if nothing sure is left.
     pub(super) fn without_computed_parts(&self, mut directive: Directive) -> Option<Directive> {
         let source = self.builder.context.source;
         if !source.is_template() {
@@ -48,6 +48,10 @@ impl Lowering<'_> {
         let Some(first) = text.bytes.find(STAND_IN).map(|at| text.origin(at).start) else {
             return Some(directive);
         };
+        // Its clauses are all that a directive without code says.
+        if matches!(directive.association(), Association::Standalone | Association::Declaration) {
+            return None;
+        }
         let has_written_name = |clause: &Clause| !has_stand_in(clause.name.as_bytes());
         // A bare word may be the rest of a name, like the `enter` of `target enter ${what}$`.
         let ends_name = |clause: &&Clause| has_written_name(clause) && clause.arguments.is_some();
