@@ -12,9 +12,10 @@ mod kinship;
 pub mod matching;
 mod merge;
 mod model;
-mod names;
 mod process;
 mod publisher;
+#[doc(hidden)]
+pub mod record;
 mod recording;
 mod replacing;
 pub mod report;

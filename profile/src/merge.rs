@@ -6,8 +6,8 @@ use std::path::Path;
 use rustc_hash::FxHashMap;
 
 use crate::calls::Tree;
-use crate::names::Name;
 use crate::process::{Member, Process, SEVERAL_TEXTS, Tally, flag};
+use crate::record::{Construct, Kind, Record, Timing};
 use crate::{
     Cores, Counter, CounterKind, Device, Edge, Profile, Rank, Region, RunInfo, Span, ThreadTimes, Times,
     Waits,
@@ -17,7 +17,7 @@ pub(crate) struct Merger {
     profile: Profile,
     sums: Vec<Sum>,
     by_name: FxHashMap<String, usize>,
-    by_place: FxHashMap<(Option<(String, u64)>, Option<String>, String), usize>,
+    by_record: FxHashMap<Record, usize>,
     ranks: BTreeMap<u64, Rank>,
     tree: Tree,
     edges: BTreeMap<(usize, usize, bool), u64>,
@@ -42,7 +42,7 @@ impl Merger {
             profile,
             sums: Vec::new(),
             by_name: FxHashMap::default(),
-            by_place: FxHashMap::default(),
+            by_record: FxHashMap::default(),
             ranks: BTreeMap::new(),
             tree: Tree::default(),
             edges: BTreeMap::new(),
@@ -113,30 +113,24 @@ impl Merger {
         if let Some(&index) = self.by_name.get(text) {
             return index;
         }
-        let (name, info) = (Name::parse(text), &self.profile.info);
-        let key = (
-            name.place.map(|(file, line)| (file.to_owned(), line)),
-            name.function.map(str::to_owned),
-            name.directive.to_owned(),
-        );
-        let index = *self.by_place.entry(key).or_insert(self.sums.len());
+        let ((record, timing), info) = (Record::of_timer(text), &self.profile.info);
+        let index = *self.by_record.entry(record.clone()).or_insert(self.sums.len());
         if index == self.sums.len() {
+            let place = record.place.as_ref();
             let region = Region {
-                file: name.place.map(|(file, _)| info.shorten(file).to_owned()),
-                line: name.place.map(|(_, line)| line),
-                place: name
-                    .place
-                    .map(|(file, line)| format!("{}:{line}", nearby(info, file)))
-                    .unwrap_or_default(),
+                file: place.map(|(file, _)| info.shorten(file).to_owned()),
+                line: place.map(|(_, line)| *line),
+                place: place.map(|(file, line)| format!("{}:{line}", nearby(info, file))).unwrap_or_default(),
                 name: text.to_owned(),
-                directive: name.directive.to_owned(),
-                function: name.function.map(str::to_owned),
+                kind: record.kind,
+                directive: record.title,
+                function: record.function,
                 times: Some(Times::default()),
                 ..Region::default()
             };
             self.sums.push(Sum { region, balance: None, by_rank: Vec::new() });
         }
-        self.sums[index].region.times.take_if(|_| name.is_count_only);
+        self.sums[index].region.times.take_if(|_| timing == Timing::CountOnly);
         self.by_name.insert(text.to_owned(), index);
         index
     }
@@ -230,6 +224,7 @@ impl Merger {
             cost(b)
                 .total_cmp(&cost(a))
                 .then_with(|| (&a.file, a.line, &a.directive).cmp(&(&b.file, b.line, &b.directive)))
+                .then_with(|| a.function.cmp(&b.function))
         });
         regions.iter().enumerate().for_each(|(position, (index, _))| positions[*index] = Some(position));
         profile.regions = regions.into_iter().map(|(_, region)| region).collect();
@@ -264,7 +259,9 @@ impl Sum {
         let calls = if created > 0 { created } else { sum(|tally| tally.entries) };
         region.calls = region.calls.saturating_add(calls);
         region.is_task |= created > 0;
-        if process.flags & flag::NO_TARGET_DEVICE != 0 && runs_on_target(&region.directive) {
+        if process.flags & flag::NO_TARGET_DEVICE != 0
+            && matches!(region.kind, Kind::OpenMp(Construct::Target(_)))
+        {
             let is_told = process
                 .records
                 .devices
@@ -336,7 +333,7 @@ impl Sum {
             });
             busy_times.push(busy);
         }
-        if knows_waits && shares_work(&self.region.directive) {
+        if knows_waits && self.region.kind.shares_work() {
             self.add_balance(&busy_times);
         }
     }
@@ -372,16 +369,6 @@ impl Sum {
 
 fn has_run(tally: &Tally) -> bool {
     tally.entries > 0 || tally.inclusive > 0.0
-}
-
-fn shares_work(directive: &str) -> bool {
-    let mut words = directive.split(' ');
-    words.next() == Some("omp")
-        && matches!(words.next(), Some("for" | "do" | "loop" | "sections" | "workshare"))
-}
-
-fn runs_on_target(directive: &str) -> bool {
-    directive.starts_with("omp target") && !directive.ends_with("data") && !directive.ends_with("update")
 }
 
 /// Each thread's number in its teams, unless two threads would then have the same.

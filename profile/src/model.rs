@@ -106,6 +106,8 @@ pub struct Region {
     pub line: Option<u64>,
     pub directive: String,
     pub function: Option<String>,
+    #[doc(hidden)]
+    pub kind: crate::record::Kind,
     pub calls: u64,
     pub threads: usize,
     /// `None` for a region that could only be counted.

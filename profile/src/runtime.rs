@@ -7,6 +7,7 @@ macro_rules! embed {
 /// Each file's path and text. The `.c` files of one folder make one library, with those of `guest`.
 pub const FILES: &[(&str, &str)] = embed![
     "abi.h",
+    "record.h",
     "include/accinst.h",
     "include/accinst_depend.inc",
     "guest/guest.h",

@@ -122,9 +122,8 @@ fn is_template(file: &str, text: &str) -> bool {
 
 /// The lines of a file's directives that ran. Timers that were written by hand may name any path, and do not count.
 fn timed_lines<'a>(profile: &'a Profile, file: &'a str) -> impl Iterator<Item = u64> + 'a {
-    let is_directive = |title: &str| title.starts_with("omp ") || title.starts_with("acc ");
     let regions = profile.regions.iter().filter(move |it| it.file.as_deref() == Some(file));
-    regions.filter(move |it| is_directive(&it.directive)).filter_map(|it| it.line)
+    regions.filter(|it| it.kind.construct().is_some()).filter_map(|it| it.line)
 }
 
 fn warnings(edited: &[&str], mixed: &[&str], unknown: &[&str]) -> impl Iterator<Item = String> {

@@ -56,11 +56,7 @@ pub(super) fn choose(profile: &Profile, first: &First, options: &Options) -> Res
             "no region ran at {name}; `accview report` lists those that did"
         );
     }
-    let has_clauses = |region: &Region| {
-        let words: Vec<&str> = region.directive.split(' ').collect();
-        ["for", "do", "parallel", "teams", "kernels"].iter().any(|word| words.contains(word))
-            && region.file.is_some()
-    };
+    let has_clauses = |region: &Region| region.kind.has_tunable_clauses() && region.file.is_some();
     let matters = |region: &Region| match options.regions.is_empty() {
         true => {
             has_clauses(region)
@@ -178,7 +174,7 @@ impl Chooser<'_> {
         if let Some(finding) = file.checked().findings.into_iter().find(is_fault) {
             return Err(format!("accinst check finds {} in it; mend that first", finding.rule));
         }
-        let is_for_device = region.directive.starts_with("acc ") || region.directive.contains("target");
+        let is_for_device = region.kind.is_for_device();
         if is_for_device && !region.device.is_some_and(|it| it.launches > 0 && it.calls_on_host == 0) {
             return Err("it did not run on a device".to_owned());
         }
@@ -222,7 +218,7 @@ impl Chooser<'_> {
         let teams = callers(self.profile, at)
             .into_iter()
             .map(|it| &self.profile.regions[it])
-            .filter(|it| freedom.is_orphan && it.directive.contains("parallel"));
+            .filter(|it| freedom.is_orphan && it.kind.has_parallel());
         for team in teams {
             let (_, file, _, span) =
                 self.locate(team).ok_or("the source of its parallel region cannot be found")?;

@@ -90,7 +90,7 @@ impl Variant {
             let value =
                 |keyword: &str| setting.get(keyword).map(String::as_str).or(target.space.original(keyword));
             let (kind, chunk) = value("schedule").map_or((0, "0"), schedule_numbers);
-            let place = format!("[{{{}}} {{{}}}]", target.path.display(), self.lines[number]);
+            let place = accinst_profile::record::place_in_name(target.path.display(), self.lines[number]);
             variables.push((
                 format!("ACCVIEW_TUNE_{number}"),
                 format!("{kind} {chunk} {} {place}", value("num_threads").unwrap_or("0")),

@@ -169,7 +169,7 @@ void time_top_frame(struct thread *thread);
 /* tuning.c */
 bool is_tuning(void);
 /* Null for a timer that is not being tuned. */
-const struct tuning *find_tuning(const char *name);
+const struct tuning *find_tuning(const char *place);
 void begin_tuning(const struct tuning *tuning);
 void end_tuning(const struct tuning *tuning);
 

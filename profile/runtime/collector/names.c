@@ -4,25 +4,21 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "../record.h"
 #include "collector.h"
 
 enum { NAME_BUCKETS = 4096 };
 
 static struct region *regions[NAME_BUCKETS];
 
-/* A name is `function: directive [{file} {line}]`. */
 static void classify(struct region *region) {
-    const char *directive = region->name, *end = strstr(region->name, " [{");
-    if (!end) return;
-    for (const char *at = region->name; at < end; at++)
-        if (at[0] == ':' && at[1] == ' ') directive = at + 2;
-    size_t length = (size_t)(end - directive);
-    bool is_openmp = strncmp(directive, "omp ", 4) == 0;
-    region->is_launch = strstr(directive, LAUNCH_MARK " [{") != NULL;
-    region->is_parallel = is_openmp && memmem(directive, length, " parallel", 9);
-    region->is_task = strncmp(directive, "omp task ", 9) == 0;
-    region->is_target = strncmp(directive, "omp target ", 11) == 0;
-    region->is_openacc = strncmp(directive, "acc ", 4) == 0;
+    struct region_record record = record_of_timer(region->name);
+    region->is_launch = record.is_launch;
+    region->is_parallel = record.is_parallel;
+    region->is_task = record.is_task;
+    region->is_target = record.is_target;
+    region->is_openacc = record.is_openacc;
+    region->tuning = record.place ? find_tuning(record.place) : NULL;
 }
 
 struct region *find_region(const char *name) {
@@ -35,7 +31,6 @@ struct region *find_region(const char *name) {
         *region = (struct region){.hash = (size_t)(hash * 0x9e3779b97f4a7c15u >> 32) * sizeof(struct edge)};
         memcpy(region->name, name, length + 1);
         classify(region);
-        region->tuning = find_tuning(name);
         region->next = *bucket;
         *bucket = region;
     }

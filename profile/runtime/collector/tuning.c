@@ -1,8 +1,8 @@
 /* For `accview tune`: sets the schedule and the number of threads while a region's timer runs. The region has
  * schedule(runtime) and no num_threads, so it takes both from its thread.
  *
- * ACCVIEW_TUNE_0 and those after it are `KIND CHUNK THREADS PLACE`, where 0 leaves a value alone, and PLACE ends the
- * timer's name. */
+ * ACCVIEW_TUNE_0 and those after it are `KIND CHUNK THREADS PLACE`, where 0 leaves a value alone, and PLACE is that of
+ * the region's record. */
 #define _GNU_SOURCE
 #include <stdio.h>
 #include <stdlib.h>
@@ -35,18 +35,17 @@ static const struct tuning *new_tuning(struct setting wanted) {
     return has_runtime ? tuning : NULL;
 }
 
-const struct tuning *find_tuning(const char *name) {
+const struct tuning *find_tuning(const char *place) {
     AS_GUEST;
     for (int number = 0;; number++) {
         char variable[32];
         snprintf(variable, sizeof variable, "ACCVIEW_TUNE_%d", number);
         const char *text = getenv(variable);
         struct setting wanted;
-        int place = 0;
-        if (!text || sscanf(text, "%d %d %d %n", &wanted.kind, &wanted.chunk, &wanted.threads, &place) < 3) return NULL;
-        size_t length = strlen(text + place);
-        if (length <= strlen(name) && strcmp(name + strlen(name) - length, text + place) == 0)
-            return new_tuning(wanted);
+        int length = 0;
+        if (!text || sscanf(text, "%d %d %d %n", &wanted.kind, &wanted.chunk, &wanted.threads, &length) < 3)
+            return NULL;
+        if (strcmp(text + length, place) == 0) return new_tuning(wanted);
     }
 }
 

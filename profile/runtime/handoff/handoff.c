@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "../abi.h"
+#include "../record.h"
 
 struct timer {
     char *name;
@@ -42,12 +43,11 @@ EXPORT void ps_tool_initialize(void) {
             wanted ? wanted : "nvtx");
 }
 
-/* A name is `label [{file} {line}]`. Score-P takes the place apart, and tells regions by their names alone. */
+/* Score-P takes the place apart, and tells regions by their names alone. */
 static void define(struct timer *timer) {
-    const char *place = strstr(timer->name, " [{"), *line = place ? strrchr(place, '{') : NULL;
-    char *file = line && line - place >= 5 ? strndup(place + 3, (size_t)(line - place) - 5) : NULL;
-    define_region(&timer->scorep_region, NULL, NULL, timer->name, 0, file ? file : "unknown",
-                  file ? (uint32_t)atol(line + 1) : 0);
+    struct region_record record = record_of_timer(timer->name);
+    char *file = record.file ? strndup(record.file, record.file_length) : NULL;
+    define_region(&timer->scorep_region, NULL, NULL, timer->name, 0, file ? file : "unknown", record.line);
     free(file);
 }
 

@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "../record.h"
 #include "probes.h"
 
 int accinst_is_off;
@@ -75,8 +76,7 @@ static uint64_t take_digest(const char **name) {
 
 /* Tools read a task's name on every thread, so it too has cache lines of its own. */
 static char *with_mark(const char *name, const char *mark) {
-    const char *place = strstr(name, " [{");
-    size_t before = place ? (size_t)(place - name) : strlen(name);
+    size_t before = record_of_timer(name).label_length;
     char *marked = allocate(NULL, strlen(name) + strlen(mark) + 1);
     if (marked) strcpy(stpcpy(mempcpy(marked, name, before), mark), name + before);
     return marked;

@@ -193,5 +193,5 @@ fn busiest(profile: &Profile, region: &Region) -> f64 {
 }
 
 fn is_team(region: &Region) -> bool {
-    region.imbalance.is_some() && region.directive.contains("parallel") && region.by_thread.len() > 1
+    region.imbalance.is_some() && region.kind.has_parallel() && region.by_thread.len() > 1
 }

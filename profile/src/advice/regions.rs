@@ -1,6 +1,7 @@
 //! The advice that one region can earn by its own figures.
 
 use super::{Advice, busiest, is_team};
+use crate::record::{Construct, Kind};
 use crate::report::{bytes, count, duration, percent};
 use crate::{Finding, Profile, Region};
 
@@ -77,9 +78,11 @@ pub(super) fn repeated_transfers(profile: &Profile, region: &Region) -> Option<A
         ),
         None => return None,
     };
-    let remedy = match region.directive.split(' ').collect::<Vec<_>>()[..] {
-        [.., "update"] => "Update only the part that the other side needs, or do so less often",
-        ["acc", ..] => "Keep it on the device with an acc data region around the loop",
+    let remedy = match region.kind {
+        kind if kind.construct() == Some(Construct::Update) => {
+            "Update only the part that the other side needs, or do so less often"
+        }
+        Kind::OpenAcc(_) => "Keep it on the device with an acc data region around the loop",
         _ => "Keep it on the device with an omp target data region around the loop",
     };
     Some(Advice { finding, ..Advice::new("repeated-transfers", stake, evidence, remedy) })

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::regions::short_region;
 use super::{Advice, busiest, is_team};
+use crate::record::{Construct, Kind};
 use crate::report::{duration, percent};
 use crate::{Phases, Profile, Region};
 
@@ -122,7 +123,7 @@ pub(super) fn lock_contention(profile: &Profile, nesting: &Nesting, index: usize
     }
     let mean = total / (region.by_thread.len() * profile.ranks) as f64;
     let waits = format!("they waited {} in all, and {} each", duration(total), duration(mean));
-    Some(if region.directive == "omp ordered" {
+    Some(if region.kind == Kind::OpenMp(Construct::Ordered) {
         let remedy = "Let each iteration release the next as early as it can. If neighbours go to one thread, part them \
                       with schedule(static, 1)";
         Advice::new("ordered-wait", mean, format!("Threads wait for earlier iterations: {waits}"), remedy)

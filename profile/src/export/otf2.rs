@@ -8,7 +8,7 @@ use std::ptr::null_mut;
 
 use libloading::Library;
 
-use crate::names::Name;
+use crate::record::{Construct, Kind, Record};
 use crate::trace::{Event, Slice, Trace, Traces};
 use crate::{Error, Profile, io_error};
 
@@ -275,18 +275,16 @@ impl Archive {
             ["", "machine", "node", "mark"].map(|it| self.strings.of(it.to_owned()));
         let mut regions = Vec::new();
         for (number, (text, is_share)) in self.regions.in_order() {
-            let Name { function, directive, place, .. } = Name::parse(&text);
-            let subject = crate::names::subject(directive, function);
-            let (file, line) = place.unwrap_or_default();
-            let label = match place {
+            let (record, _) = Record::of_timer(&text);
+            let (subject, (file, line)) = (record.subject(), record.place.clone().unwrap_or_default());
+            let label = match record.place {
                 _ if is_share => "worker".to_owned(),
-                Some(_) => format!("{subject} {}:{line}", profile.info.shorten(file)),
+                Some(_) => format!("{subject} {}:{line}", profile.info.shorten(&file)),
                 None => subject,
             };
             let canonical = if is_share { format!("worker {number}") } else { text.clone() };
-            let strings =
-                [label, canonical, if is_share { text.clone() } else { String::new() }, file.to_owned()];
-            regions.push((number, strings.map(|it| self.strings.of(it)), classify(directive), line as u32));
+            let strings = [label, canonical, if is_share { text.clone() } else { String::new() }, file];
+            regions.push((number, strings.map(|it| self.strings.of(it)), classify(record.kind), line as u32));
         }
         let writer = get!(self.api, global_writer(self.handle))?;
         call!(self.clock(writer, 1_000_000_000, 0, self.end + 1, origin))?;
@@ -341,13 +339,19 @@ impl Archive {
 }
 
 /// OTF2's role and paradigm for a directive.
-fn classify(directive: &str) -> (u8, u8) {
-    let (code, user) = (4, 1);
-    let words: Vec<&str> = directive.split(' ').collect();
-    let paradigm = [("omp", 3), ("acc", 18)].iter().find(|it| it.0 == words[0]).map_or(user, |it| it.1);
-    let roles = [("parallel", 5), ("for", 3), ("do", 3), ("critical", 12), ("barrier", 15), ("task", 20)];
-    (
-        roles.iter().find(|it| paradigm != user && words.get(1) == Some(&it.0)).map_or(code, |it| it.1),
-        paradigm,
-    )
+fn classify(kind: Kind) -> (u8, u8) {
+    let role = match kind.construct() {
+        Some(Construct::Loop) => 3,
+        Some(Construct::Parallel) => 5,
+        Some(Construct::Critical) => 12,
+        Some(Construct::Barrier) => 15,
+        Some(Construct::Task) => 20,
+        _ => 4,
+    };
+    let paradigm = match kind {
+        Kind::OpenMp(_) => 3,
+        Kind::OpenAcc(_) => 18,
+        Kind::Function | Kind::ByHand => 1,
+    };
+    (role, paradigm)
 }

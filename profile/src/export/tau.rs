@@ -6,8 +6,8 @@ use std::path::Path;
 use maud::html;
 
 use crate::folder::list_processes;
-use crate::names::Name;
 use crate::process::Process;
+use crate::record::{Kind, Record};
 use crate::report::printable;
 use crate::{Error, Profile, io_error};
 
@@ -66,9 +66,9 @@ fn thread_file(profile: &Profile, process: &Process, thread: u32) -> String {
         records.tallies.iter().filter(|it| it.thread == thread).map(|it| (it.name, it)).collect();
     let mut paths: BTreeMap<usize, String> = BTreeMap::new();
     let mut root = Row { calls: 1, exclusive: process.seconds, inclusive: process.seconds, ..Row::default() };
-    let group = |index: usize| match Name::parse(&records.names[index]).directive.get(..4) {
-        Some("omp ") => "TAU_OPENMP",
-        Some("acc ") => "TAU_OPENACC",
+    let group = |index: usize| match Record::of_timer(&records.names[index]).0.kind {
+        Kind::OpenMp(_) => "TAU_OPENMP",
+        Kind::OpenAcc(_) => "TAU_OPENACC",
         _ => "TAU_USER",
     };
     for (index, node) in records.nodes.iter().enumerate().filter(|(_, node)| node.thread == thread) {

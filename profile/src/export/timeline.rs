@@ -6,7 +6,7 @@ use std::path::Path;
 use rustc_hash::FxHashMap;
 use serde_json::{Map, Value, json};
 
-use crate::names::Name;
+use crate::record::{Kind, Record};
 use crate::trace::{Event, Slice, Trace, Traces};
 use crate::{Error, Profile, io_error, report};
 
@@ -114,21 +114,22 @@ struct Label {
 }
 
 fn label(profile: &Profile, text: &str) -> Label {
-    let Name { function, directive, place, .. } = Name::parse(text);
-    let directive = &*crate::names::subject(directive, function);
-    let place = place.map(|(file, line)| (profile.info.shorten(file), line));
+    let (record, _) = Record::of_timer(text);
+    let subject = record.subject();
+    let place = record.place.as_ref().map(|(file, line)| (profile.info.shorten(file), line));
     let arguments = [
         ("file", json!(place.map(|it| it.0))),
         ("line", json!(place.map(|it| it.1))),
-        ("function", json!(function)),
+        ("function", json!(record.function)),
     ];
     Label {
-        name: json!(place.map_or(directive.to_owned(), |(file, line)| format!("{directive} {file}:{line}")))
+        name: json!(place.map_or(subject.clone(), |(file, line)| format!("{subject} {file}:{line}")))
             .to_string(),
-        category: [("omp ", "OpenMP"), ("acc ", "OpenACC")]
-            .iter()
-            .find(|it| directive.starts_with(it.0))
-            .map_or("user", |it| it.1),
+        category: match record.kind {
+            Kind::OpenMp(_) => "OpenMP",
+            Kind::OpenAcc(_) => "OpenACC",
+            Kind::Function | Kind::ByHand => "user",
+        },
         arguments: members(
             arguments
                 .into_iter()

@@ -29,7 +29,7 @@ pub fn time_of(region: &Region, seconds: f64) -> String {
 
 /// A region's directive or its function's name, and whether its times are only those of a launch.
 pub fn title(region: &Region) -> String {
-    let subject = crate::names::subject(&region.directive, region.function.as_deref());
+    let subject = region.kind.subject(&region.directive, region.function.as_deref());
     format!("{subject}{}", if region.is_launch() { " (launch)" } else { "" })
 }
 
