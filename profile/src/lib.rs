@@ -1,4 +1,4 @@
-//! Profiles: the C runtime that writes them, their reader, and reports.
+//! Profiles: the reader of the files that the runtime writes, advice, reports and exports.
 //! Knows nothing of syntax, compilers or terminals.
 
 pub mod advice;

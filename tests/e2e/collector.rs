@@ -243,7 +243,7 @@ int main(void) {
 #[test]
 fn the_runtime_builds_and_measures_on_aarch64() {
     let sandbox = Sandbox::with(&[("a.c", SMALL_C)]);
-    sandbox.run("aarch64-linux-gnu-gcc -std=c11 -O2 -Wall -Wextra -Werror -shared -fPIC \"$ROOT\"/profile/runtime/{collector,guest}/*.c -o arm.so");
+    sandbox.run("aarch64-linux-gnu-gcc -std=c11 -O2 -Wall -Wextra -Werror -shared -fPIC \"$ROOT\"/runtime/{collector,guest}/*.c -o arm.so");
     sandbox.run("accinst cc aarch64-linux-gnu-gcc -fopenmp a.c");
     sandbox.run("accview run -- qemu-aarch64 -L /usr/aarch64-linux-gnu -E LD_PRELOAD=./arm.so ./a.out");
     assert_eq!(calls(&sandbox.report()), expect(&[("a.c", 4, 3)]));
