@@ -7,7 +7,7 @@ use nix::errno::Errno;
 
 use crate::merge::Merger;
 use crate::process::Process;
-use crate::report::{count, duration, plural};
+use crate::wording::{count, duration, plural};
 use crate::{Directive, Ending, Error, Launch, Profile, RunInfo, State, process, run};
 
 /// Locks do not reach other hosts. There, a run whose `run.json` is this old has been killed.

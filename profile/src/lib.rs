@@ -23,6 +23,7 @@ mod run;
 pub mod runtime;
 mod sources;
 mod trace;
+mod wording;
 
 use std::path::PathBuf;
 

@@ -344,9 +344,14 @@ impl Region {
         if self.place.is_empty() { self.directive.clone() } else { self.place() }
     }
 
+    pub(crate) fn title(&self) -> String {
+        let subject = self.kind.subject(&self.directive, self.function.as_deref());
+        format!("{subject}{}", if self.is_launch() { " (launch)" } else { "" })
+    }
+
     /// Its directive, and its place if it has one.
     pub fn label(&self) -> String {
-        format!("{} {}", crate::report::title(self), self.place).trim_end().to_owned()
+        format!("{} {}", self.title(), self.place).trim_end().to_owned()
     }
 
     /// Whether its times are only those of starting work that goes on without it.

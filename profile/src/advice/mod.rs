@@ -7,7 +7,7 @@ mod whole_run;
 use regions::{fine_tasks, overhead, repeated_transfers, repeated_work, short_region, tuned};
 use whole_run::{long_chain, outside_regions, shared_cores, uneven_ranks};
 
-use crate::report::{duration, percent, plural, title};
+use crate::wording::{duration, percent, plural, title};
 use crate::{Finding, Profile, Region};
 
 /// Advice must concern this part of the run, unless its rule says otherwise.

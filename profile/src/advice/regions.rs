@@ -2,7 +2,7 @@
 
 use super::{Advice, busiest, is_team};
 use crate::record::{Construct, Kind};
-use crate::report::{bytes, count, duration, percent};
+use crate::wording::{bytes, count, duration, percent};
 use crate::{Finding, Profile, Region};
 
 pub(super) fn tuned(profile: &Profile, region: &Region) -> Option<Advice> {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::regions::short_region;
 use super::{Advice, busiest, is_team};
 use crate::record::{Construct, Kind};
-use crate::report::{duration, percent};
+use crate::wording::{duration, percent};
 use crate::{Phases, Profile, Region};
 
 /// Threads are called uneven from this imbalance on.

@@ -2,7 +2,7 @@
 
 use super::Advice;
 use crate::Profile;
-use crate::report::{duration, percent, plural};
+use crate::wording::{duration, percent, plural};
 
 pub(super) fn shared_cores(profile: &Profile) -> Option<Advice> {
     /// Any thread waits this long now and then, for the kernel's own work.
