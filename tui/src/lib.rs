@@ -1,7 +1,9 @@
 //! The dashboard: builds and runs a job, and shows its regions live.
-//! Measures nothing itself. `app` holds the state, `view` draws it, and `world` has the threads, files and processes.
+//! Measures nothing itself. `app` holds the state, `view` draws it, and `event_loop` has the threads, files and
+//! processes.
 
 mod app;
+mod event_loop;
 mod highlight;
 mod listing;
 mod log;
@@ -10,7 +12,6 @@ mod sample;
 #[cfg(test)]
 mod snapshots;
 mod view;
-mod world;
 
 use std::path::Path;
 
@@ -28,7 +29,7 @@ pub struct Session {
 
 /// Takes over the terminal until the user quits, which stops the job if it is still going.
 pub fn run(job: &Job, reruns_on_save: bool) -> Result<Session> {
-    world::run(job, reruns_on_save)
+    event_loop::run(job, reruns_on_save)
 }
 
 /// The same as [`run`], with no reruns until the user asks for them.
@@ -39,5 +40,5 @@ pub fn watch(job: &Job) -> Result<Session> {
 /// Shows the run in a folder until the user quits, and follows it if it is being recorded.
 pub fn open(folder: &Path) -> Result<()> {
     Profile::read(folder)?;
-    world::open(folder)
+    event_loop::open(folder)
 }

@@ -49,21 +49,21 @@ type Post = SyncSender<Input>;
 
 pub(crate) fn run(job: &Job, reruns_on_save: bool) -> Result<Session> {
     let command = job.command.join(" ".as_ref()).to_string_lossy().into_owned();
-    let mut world = World::new(App::new(Some(command), reruns_on_save), Some(job.clone()))?;
-    world.start();
-    world.run()?;
-    let outcome = world.outcome.take().expect("the loop ends after the job")?;
-    Ok(Session { outcome, output: std::mem::take(&mut world.app).into_output() })
+    let mut event_loop = EventLoop::new(App::new(Some(command), reruns_on_save), Some(job.clone()))?;
+    event_loop.start();
+    event_loop.run()?;
+    let outcome = event_loop.outcome.take().expect("the loop ends after the job")?;
+    Ok(Session { outcome, output: std::mem::take(&mut event_loop.app).into_output() })
 }
 
 pub(crate) fn open(folder: &Path) -> Result<()> {
-    let mut world = World::new(App::new(None, false), None)?;
-    world.follow(folder.to_owned(), true);
-    world.run()
+    let mut event_loop = EventLoop::new(App::new(None, false), None)?;
+    event_loop.follow(folder.to_owned(), true);
+    event_loop.run()
 }
 
 /// The fields are dropped in this order, so that no thread waits for the inbox while the worker is being stopped.
-struct World {
+struct EventLoop {
     inbox: Receiver<Input>,
     terminal: Terminal,
     worker: Option<Worker>,
@@ -84,12 +84,12 @@ struct World {
     wants_to_quit: bool,
 }
 
-impl World {
-    fn new(app: App, job: Option<Job>) -> Result<World> {
+impl EventLoop {
+    fn new(app: App, job: Option<Job>) -> Result<EventLoop> {
         let (post, inbox) = mpsc::sync_channel(256);
         let (mut signals, sender) = (Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM])?, post.clone());
         std::thread::spawn(move || signals.forever().try_for_each(|it| sender.send(Input::Signal(it)).ok()));
-        Ok(World {
+        Ok(EventLoop {
             inbox,
             terminal: Terminal::open(&post)?,
             worker: None,
