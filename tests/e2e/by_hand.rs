@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{DIAMOND_C, Sandbox, assert_contains, calls, skip};
+use crate::support::{DIAMOND_C, Sandbox, assert_contains, calls};
 
 pub(crate) const OUR_STUBS: &str = "$(accinst flags --libs)";
 /// A name that a careless writer would take for markup, a formula, a separator or its own end.
@@ -100,10 +100,9 @@ fn all_of_both_interfaces_shows_through_our_stubs() {
 }
 
 #[test]
+#[ignore = "needs PERFSTUBS_DIR and TASKSTUBS_DIR"]
 fn upstreams_libraries_take_the_place_of_our_stubs() {
-    let Some(libraries) = upstream() else {
-        return skip("PERFSTUBS_DIR and TASKSTUBS_DIR do not name installations of the upstream libraries");
-    };
+    let libraries = upstream().expect("PERFSTUBS_DIR and TASKSTUBS_DIR must name installations");
     check_all_of_both_interfaces(&libraries);
     let sandbox = Sandbox::with(&[("src/a.c", DIAMOND_C)]);
     sandbox.run("accinst src -o out; accview run src/a.c");

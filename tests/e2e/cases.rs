@@ -113,11 +113,9 @@ fn clang_and_flang_through_the_wrapper() {
 }
 
 #[test]
+#[ignore = "needs NEWEST_GCC, which scripts/test sets"]
 fn the_newest_gcc_through_the_wrapper() {
-    let Ok(folder) = std::env::var("NEWEST_GCC") else {
-        assert!(std::env::var_os("CI").is_none(), "NEWEST_GCC is not set; run scripts/test");
-        return crate::support::skip("NEWEST_GCC does not name the folder of a recent gcc, g++ and gfortran");
-    };
+    let folder = std::env::var("NEWEST_GCC").expect("NEWEST_GCC must name the folder of a recent GCC");
     let compilers = ["gcc", "g++", "gfortran"].map(|name| format!("{folder}/{name}"));
     let built = check_wrapped(compilers.each_ref().map(String::as_str), "-foffload=disable");
     assert!(built + 2 >= cases().len(), "only {built} cases suit these compilers");

@@ -118,11 +118,10 @@ int main(void) {
 }
 
 #[test]
+#[ignore = "needs an NVIDIA GPU"]
 fn a_gpu_has_exact_bytes_and_asynchronous_kernels() {
     let sandbox = Sandbox::new();
-    if sandbox.try_run("nvidia-smi -L").code != Some(0) {
-        return crate::support::skip("it needs an NVIDIA GPU");
-    }
+    sandbox.run("nvidia-smi -L");
     sandbox.run("accinst cc gcc -O2 -fopenacc -foffload=nvptx-none -no-pie \"$ROOT/tests/tools/queues.c\"; accview run -- ./a.out");
     let report = sandbox.report();
     assert_eq!(

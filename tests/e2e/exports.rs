@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::by_hand::{NASTY, OUR_STUBS, built, named};
-use crate::support::{DIAMOND_C, Sandbox, assert_contains, skip};
+use crate::support::{DIAMOND_C, Sandbox, assert_contains};
 
 const BROWSER: &str = "node \"$ROOT/editors/vscode/test/page.mjs\"";
 
@@ -70,11 +70,10 @@ fn taus_files_add_up_and_replace_only_our_own() {
 }
 
 #[test]
+#[ignore = "needs TAU on the path"]
 fn pprof_reads_the_export() {
     let sandbox = with_nasty_names();
-    if sandbox.try_run("which pprof tau_exec").code != Some(0) {
-        return skip("TAU is not on the path");
-    }
+    sandbox.run("which pprof tau_exec");
     let ran = sandbox.run("accview report --format tau -o tau 2> /dev/null; cd tau; pprof -a");
     let row = |end: &str| {
         Vec::from_iter(

@@ -1,20 +1,17 @@
-//! `--tool` and `--baseline`. TAU, APEX and Score-P are used where they are on the path.
+//! `--tool` and `--baseline`.
 
 use crate::exports::read_csv;
-use crate::support::{Calls, DIAMOND_C, SMALL_C, Sandbox, assert_contains, assert_near, calls, skip};
+use crate::support::{Calls, DIAMOND_C, SMALL_C, Sandbox, assert_contains, assert_near, calls};
 
 const OPENACC_C: &str = "int main(void) {\n#pragma acc parallel\n  ;\n}\n";
 
-/// Our own counts for the diamond, if the tool is there to compare with.
-fn diamond(launcher: &str) -> Option<(Sandbox, Calls)> {
+/// Our own counts for the diamond, to compare with those of a tool.
+fn diamond(launcher: &str) -> (Sandbox, Calls) {
     let sandbox = Sandbox::with(&[("a.c", DIAMOND_C)]);
-    if sandbox.try_run(&format!("which {launcher}")).code != Some(0) {
-        skip(&format!("{launcher} is not on the path"));
-        return None;
-    }
+    sandbox.run(&format!("which {launcher}"));
     sandbox.run("accview run a.c");
     let ours = calls(&sandbox.report());
-    Some((sandbox, ours))
+    (sandbox, ours)
 }
 
 /// Sums the calls of the timers that have a line in their names.
@@ -28,8 +25,9 @@ fn by_line<'a>(rows: impl Iterator<Item = (&'a str, &'a str)>) -> Calls {
 }
 
 #[test]
+#[ignore = "needs TAU on the path"]
 fn tau_counts_as_we_do() {
-    let Some((sandbox, ours)) = diamond("tau_exec") else { return };
+    let (sandbox, ours) = diamond("tau_exec");
     let text = sandbox.run("accview run --tool tau -o tau a.c; cat tau/profile.*").stdout;
     let rows = text.lines().filter_map(|line| line.strip_prefix('"')?.split_once("\" "));
     assert_eq!(
@@ -39,8 +37,9 @@ fn tau_counts_as_we_do() {
 }
 
 #[test]
+#[ignore = "needs APEX on the path"]
 fn apex_counts_as_we_do_and_sees_both_parents() {
-    let Some((sandbox, ours)) = diamond("apex_exec") else { return };
+    let (sandbox, ours) = diamond("apex_exec");
     sandbox.run("accview run --tool apex -o apex a.c");
     let profile = read_csv(&sandbox, "apex/apex_profiles.csv");
     let rows = profile.as_array().unwrap().iter();
@@ -52,8 +51,9 @@ fn apex_counts_as_we_do_and_sees_both_parents() {
 }
 
 #[test]
+#[ignore = "needs Score-P on the path"]
 fn scorep_writes_its_profile() {
-    let Some((sandbox, _)) = diamond("scorep-preload-init") else { return };
+    let (sandbox, _) = diamond("scorep-preload-init");
     assert_contains(
         &sandbox.run("accview run --tool scorep -o out a.c; scorep-score -r out/scorep/profile.cubex").stdout,
         "omp critical",
