@@ -168,7 +168,8 @@ impl Profile {
             );
             warnings.extend((survey.behind > 0).then(|| {
                 format!(
-                    "the last snapshot of {} of the processes is from up to 2 s before their end, so counts are lower bounds",
+                    "the last snapshot of {} of the processes is from up to 2 s before their end, so \
+                     counts are lower bounds",
                     survey.behind
                 )
             }));

@@ -205,7 +205,8 @@ impl Merger {
             ),
             (
                 flag::FOREIGN_STOP,
-                "a task was stopped by another thread than the one that ran it, so it was timed until that thread ended",
+                "a task was stopped by another thread than the one that ran it, so it was timed until that \
+                 thread ended",
             ),
         ];
         profile.info.warnings.extend(

@@ -21,8 +21,8 @@ pub enum StripError {
     #[error("a newer accinst instrumented it (format {0}); strip it with that one")]
     NewerFormat(u32),
     #[error(
-        "at line {0}, accinst's text can no longer be told from yours; undo the edit or the formatting there, or \
-         remove that text by hand"
+        "at line {0}, accinst's text can no longer be told from yours; undo the edit or the \
+         formatting there, or remove that text by hand"
     )]
     Mixed(usize),
 }

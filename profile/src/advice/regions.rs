@@ -23,12 +23,14 @@ pub(super) fn short_region(profile: &Profile, region: &Region) -> Option<Advice>
         return None;
     }
     let evidence = format!(
-        "It is too short to pay for its threads: each of {} calls works for {}, and spends {} on starting and waiting",
+        "It is too short to pay for its threads: each of {} calls works for {}, and spends {} on starting \
+         and waiting",
         count(region.calls),
         duration(busy / calls),
         duration(cost / calls)
     );
-    let remedy = "Open the parallel region outside the loop that calls it, or keep small cases serial with an if clause";
+    let remedy = "Open the parallel region outside the loop that calls it, or keep small cases serial with \
+        an if clause";
     Some(Advice::new("short-region", cost, evidence, remedy))
 }
 
@@ -64,7 +66,8 @@ pub(super) fn repeated_transfers(profile: &Profile, region: &Region) -> Option<A
             let time =
                 to.seconds.zip(from.seconds).map_or(region.times?.exclusive / 2.0, |(to, from)| to + from);
             let evidence = format!(
-                "The same data moves at every step: {} calls sent {} to the device and {} back, {} of it again",
+                "The same data moves at every step: {} calls sent {} to the device and {} back, \
+                 {} of it again",
                 count(region.calls),
                 bytes(to.bytes),
                 bytes(from.bytes),

@@ -124,8 +124,8 @@ pub(super) fn lock_contention(profile: &Profile, nesting: &Nesting, index: usize
     let mean = total / (region.by_thread.len() * profile.ranks) as f64;
     let waits = format!("they waited {} in all, and {} each", duration(total), duration(mean));
     Some(if region.kind == Kind::OpenMp(Construct::Ordered) {
-        let remedy = "Let each iteration release the next as early as it can. If neighbours go to one thread, part them \
-                      with schedule(static, 1)";
+        let remedy = "Let each iteration release the next as early as it can. If neighbours go to one \
+                      thread, part them with schedule(static, 1)";
         Advice::new("ordered-wait", mean, format!("Threads wait for earlier iterations: {waits}"), remedy)
     } else {
         let remedy =

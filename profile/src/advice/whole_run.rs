@@ -16,13 +16,13 @@ pub(super) fn shared_cores(profile: &Profile) -> Option<Advice> {
     let (evidence, remedy) = match cores.too_few() {
         Some(allowed) => (
             format!("{} threads share {}: one of them {wait}", cores.threads, plural(allowed, "core")),
-            "That looks like uneven work, whatever the code does. Lower OMP_NUM_THREADS, or allow more cores: see \
-             taskset, OMP_PLACES, mpirun --bind-to and srun --cpus-per-task",
+            "That looks like uneven work, whatever the code does. Lower OMP_NUM_THREADS, or \
+             allow more cores: see taskset, OMP_PLACES, mpirun --bind-to and srun --cpus-per-task",
         ),
         None if part >= BUSY_MACHINE => (
             format!("Threads share their cores with other work: one of them {wait}"),
-            "That looks like uneven work, whatever the code does. Give each thread of each rank a core of its own, \
-             on a machine that does nothing else, and measure again",
+            "That looks like uneven work, whatever the code does. Give each thread of each rank \
+             a core of its own, on a machine that does nothing else, and measure again",
         ),
         None => return None,
     };
@@ -38,7 +38,8 @@ pub(super) fn long_chain(profile: &Profile) -> Option<Advice> {
         return None;
     }
     let evidence = format!(
-        "The tasks can keep only {parallelism:.1} of {threads} threads busy: their longest chain takes {}, {} of it here",
+        "The tasks can keep only {parallelism:.1} of {threads} threads busy: their longest chain takes {}, \
+         {} of it here",
         duration(span.seconds),
         duration(seconds)
     );
@@ -79,6 +80,7 @@ pub(super) fn outside_regions(profile: &Profile) -> Option<Advice> {
     }
     let evidence =
         format!("Most of the run is outside any region: {} ({})", duration(outside), percent(part));
-    let remedy = "No directive can speed that up; look for serial code, input and output, or MPI with a sampling profiler";
+    let remedy = "No directive can speed that up; look for serial code, input and output, or MPI with a \
+        sampling profiler";
     Some(Advice::new("outside-regions", outside, evidence, remedy))
 }

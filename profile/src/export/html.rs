@@ -28,7 +28,10 @@ pub(super) fn page(run: &Path, profile: &Profile) -> String {
             h2 { "Advice" }
             ol #advice {
                 @for it in &advice {
-                    li { @if let Some(index) = it.region { (page.place(&profile.regions[index])) ": " } (it.text()) }
+                    li {
+                        @if let Some(index) = it.region { (page.place(&profile.regions[index])) ": " }
+                        (it.text())
+                    }
                 }
             }
         }
@@ -43,10 +46,16 @@ pub(super) fn page(run: &Path, profile: &Profile) -> String {
         }
         @if !profile.info.skipped.is_empty() {
             h2 { "Skipped regions" }
-            ul { @for it in &profile.info.skipped { li { (it.file) ":" (it.line) ": " (it.directive) ": " (it.reason) } } }
+            ul {
+                @for it in &profile.info.skipped {
+                    li { (it.file) ":" (it.line) ": " (it.directive) ": " (it.reason) }
+                }
+            }
         }
         h2 { "Source" }
-        @for (number, (file, text)) in page.files.iter().enumerate() { (page.source(number, file, text.as_deref())) }
+        @for (number, (file, text)) in page.files.iter().enumerate() {
+            (page.source(number, file, text.as_deref()))
+        }
     };
     let head = html! {
         meta charset="utf-8";
@@ -83,7 +92,9 @@ impl Page<'_> {
             table #regions {
                 thead { tr {
                     th.figure { "share" } th {}
-                    @for heading in ["exclusive", "inclusive", "calls", "imbalance"] { th.figure { (heading) } }
+                    @for heading in ["exclusive", "inclusive", "calls", "imbalance"] {
+                        th.figure { (heading) }
+                    }
                     @for heading in ["directive", "function", "place"] { th { (heading) } }
                 } }
                 tbody { @for region in &self.profile.regions { tr {
@@ -99,7 +110,10 @@ impl Page<'_> {
                     td { (self.place(region)) }
                 } } }
             }
-            p.faint { "Times are sums over threads; share is the busiest thread's exclusive time, and - was not measured." }
+            p.faint {
+                "Times are sums over threads; share is the busiest thread's exclusive time, "
+                "and - was not measured."
+            }
         }
     }
 
@@ -117,7 +131,10 @@ impl Page<'_> {
                 @let (call, region) = (calls[at], &profile.regions[calls[at].region]);
                 @let tip = format!("{}: {}, {} calls", region.label(), duration(call.inclusive), count(call.calls));
                 div.call style=(format!("width:{:.3}%", 100.0 * call.inclusive / seconds)) {
-                    a href=[self.link(region)] title=(tip) style=(format!("--hue:{}", call.region * 47 % 360)) { (region.label()) }
+                    a href=[self.link(region)] title=(tip)
+                        style=(format!("--hue:{}", call.region * 47 % 360)) {
+                        (region.label())
+                    }
                     div { (self.tiles(profile.calls_inside(at), call.inclusive)) }
                 }
             }
@@ -127,7 +144,9 @@ impl Page<'_> {
     fn source(&self, number: usize, file: &str, text: Option<&str>) -> Markup {
         let profile = self.profile;
         let Some(text) = text else {
-            return html! { p.faint { (file) " is not shown, because the text that was compiled is not at hand." } };
+            return html! {
+                p.faint { (file) " is not shown, because the text that was compiled is not at hand." }
+            };
         };
         let own = profile.regions.iter().rev().filter(|region| region.file.as_deref() == Some(file));
         let timed: HashMap<u64, &Region> = own.filter_map(|region| Some((region.line?, region))).collect();
@@ -139,11 +158,15 @@ impl Page<'_> {
                 summary { (file) }
                 div.source { @for (line, code) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
                     @if let Some(region) = timed.get(&line) {
-                        div.timed #(format!("f{number}-{line}")) title=(report::details(profile, region).join("\n")) {
-                            b { (region.times.map_or("-".to_owned(), |times| time_of(region, times.exclusive))) } i { (line) } (code)
+                        div.timed #(format!("f{number}-{line}"))
+                            title=(report::details(profile, region).join("\n")) {
+                            b { (region.times.map_or("-".to_owned(), |times| time_of(region, times.exclusive))) }
+                            i { (line) } (code)
                         }
                     } @else { div { b {} i { (line) } (code) } }
-                    @for it in findings.iter().filter(|it| it.line == line) { div.finding { b {} i {} (it.message) " (" (it.rule) ")" } }
+                    @for it in findings.iter().filter(|it| it.line == line) {
+                        div.finding { b {} i {} (it.message) " (" (it.rule) ")" }
+                    }
                 } }
             }
         }

@@ -155,5 +155,10 @@ fn metadata(profile: &Profile, process: &Process) -> String {
     let own =
         process.records.metadata.iter().map(|&(key, value)| (names[key].as_str(), names[value].clone()));
     let entries = ours.into_iter().filter(|(_, value)| !value.is_empty()).chain(own);
-    html! { metadata { @for (key, text) in entries { attribute { name { (printable(key)) } value { (printable(&text)) } } } } }.0
+    html! {
+        metadata { @for (key, text) in entries {
+            attribute { name { (printable(key)) } value { (printable(&text)) } }
+        } }
+    }
+    .0
 }

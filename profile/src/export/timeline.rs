@@ -17,7 +17,11 @@ pub(super) fn write<W: Write>(
     open: impl FnOnce() -> io::Result<W>,
 ) -> Result<(), Error> {
     let traces = Traces::find(run, &profile.info)?;
-    let about = json!({"command": profile.info.command, "complete": profile.is_complete(), "notes": report::notes(profile)});
+    let about = json!({
+        "command": profile.info.command,
+        "complete": profile.is_complete(),
+        "notes": report::notes(profile),
+    });
     let mut writer =
         Writer { output: io::BufWriter::new(open().map_err(io_error(name))?), separator: "", ids: 0 };
     write!(writer.output, r#"{{"displayTimeUnit":"ns","otherData":{about},"traceEvents":["#)

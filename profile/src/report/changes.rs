@@ -122,7 +122,15 @@ impl<'a> Comparison<'a> {
 
     pub fn json(&self) -> String {
         let side = |region: Option<&Region>, seconds: Option<f64>| {
-            region.map(|it| json!({"file": it.file, "line": it.line, "directive": it.directive, "calls": it.calls, "time_s": seconds}))
+            region.map(|it| {
+                json!({
+                    "file": it.file,
+                    "line": it.line,
+                    "directive": it.directive,
+                    "calls": it.calls,
+                    "time_s": seconds,
+                })
+            })
         };
         let row = |it: &Change| {
             let [old, new] = self.regions(it);

@@ -92,10 +92,12 @@ pub fn overhead_line(profile: &Profile) -> Option<String> {
     );
     Some(match plain.len() {
         1 => format!(
-            "Overhead: {overhead} against {most} without timers. One run of each includes the machine's noise, which --baseline=5 shows."
+            "Overhead: {overhead} against {most} without timers. One run of each includes the machine's \
+             noise, which --baseline=5 shows."
         ),
         runs => format!(
-            "Overhead: {overhead} against the mean of {runs} runs without timers, which took {least} to {most}."
+            "Overhead: {overhead} against the mean of {runs} runs without timers, which took \
+             {least} to {most}."
         ),
     })
 }

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::text::fallback;
 use crate::advice::{Advice, advise};
 use crate::{Device, Phases, Profile, Region, Spread, State};
 
@@ -23,7 +24,11 @@ pub fn json(profile: &Profile) -> String {
         "measured_s": profile.measured_s(),
         "in_regions_s": profile.in_regions_s,
         "in_regions_estimated": profile.is_split_estimated(),
-        "cores": profile.cores.map(|it| json!({"threads": it.threads, "allowed": it.allowed, "queued_s": it.queued_s})),
+        "cores": profile.cores.map(|it| json!({
+            "threads": it.threads,
+            "allowed": it.allowed,
+            "queued_s": it.queued_s,
+        })),
         "control": profile.info.control,
         "ranks": profile.ranks,
         "by_rank": profile.by_rank.iter().map(rank).collect::<Value>(),
@@ -37,7 +42,7 @@ pub fn json(profile: &Profile) -> String {
         "overhead": profile.overhead(),
         "advice": advise(profile).iter().map(|it| advice(profile, it)).collect::<Value>(),
         "skipped": profile.info.skipped,
-        "warnings": profile.info.warnings.iter().cloned().chain(super::text::fallback(profile)).collect::<Value>(),
+        "warnings": Value::from_iter(profile.info.warnings.iter().cloned().chain(fallback(profile))),
     });
     format!("{report:#}\n")
 }
@@ -47,7 +52,12 @@ fn region(profile: &Profile, region: &Region) -> Value {
         (region.times.and_then(|it| it.range), region.device.and_then(|it| it.transfers));
     let thread = |it: &crate::ThreadTimes| {
         let known = |seconds: f64| region.waits.map(|_| seconds);
-        json!({"thread": it.number, "busy_s": it.busy, "barrier_wait_s": known(it.waits.barrier), "lock_wait_s": known(it.waits.lock)})
+        json!({
+            "thread": it.number,
+            "busy_s": it.busy,
+            "barrier_wait_s": known(it.waits.barrier),
+            "lock_wait_s": known(it.waits.lock),
+        })
     };
     json!({
         "file": region.file,
@@ -77,7 +87,15 @@ fn region(profile: &Profile, region: &Region) -> Value {
 }
 
 fn counter(it: &crate::Counter) -> Value {
-    json!({"name": it.name, "kind": it.kind, "samples": it.samples, "sum": it.sum, "min": it.min, "mean": it.mean(), "max": it.max})
+    json!({
+        "name": it.name,
+        "kind": it.kind,
+        "samples": it.samples,
+        "sum": it.sum,
+        "min": it.min,
+        "mean": it.mean(),
+        "max": it.max,
+    })
 }
 
 fn spread(it: Spread) -> Value {
@@ -100,7 +118,13 @@ fn tasks(profile: &Profile) -> Value {
     let place =
         |index: usize| json!({"file": profile.regions[index].file, "line": profile.regions[index].line});
     let span = profile.graph.span.as_ref();
-    let step = |&(index, seconds): &(usize, f64)| json!({"file": profile.regions[index].file, "line": profile.regions[index].line, "time_s": seconds});
+    let step = |&(index, seconds): &(usize, f64)| {
+        json!({
+            "file": profile.regions[index].file,
+            "line": profile.regions[index].line,
+            "time_s": seconds,
+        })
+    };
     let edge = |it: &crate::Edge| {
         let kind = if it.is_dependence { "dependence" } else { "creation" };
         json!({"parent": place(it.parent), "child": place(it.child), "kind": kind, "count": it.count})

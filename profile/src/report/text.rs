@@ -106,20 +106,24 @@ pub fn notes(profile: &Profile) -> Vec<String> {
     let remarks = [
         (
             any(|it| it.times.is_none()),
-            "- marks regions that are only counted, because cancellation or an untied task can skip their end.",
+            "- marks regions that are only counted, because cancellation or an untied task can \
+             skip their end.",
         ),
         (
             any(|it| it.is_estimate),
-            "~ marks times that are estimates, because --throttle timed a sample of the calls. Counts are exact.",
+            "~ marks times that are estimates, because --throttle timed a sample of the calls. \
+             Counts are exact.",
         ),
         (
             any(Region::is_launch),
-            "(launch) marks asynchronous work. Its time is what the host spent there; whatever waits for the work has the rest.",
+            "(launch) marks asynchronous work. Its time is what the host spent there; whatever waits for \
+             the work has the rest.",
         ),
         (control.has_window(), &window),
         (
             profile.tasks.count > 0 && profile.graph.span.is_none() && profile.state != State::Running,
-            "the span is not measured, because some task was only counted, or could not be seen when it was created.",
+            "the span is not measured, because some task was only counted, or could not be seen when it \
+             was created.",
         ),
     ];
     notes.extend(remarks.iter().filter(|(applies, _)| *applies).map(|(_, text)| format!("note: {text}")));

@@ -126,7 +126,8 @@ mod tests {
             panic!("raw: {}", ratatui::crossterm::terminal::is_raw_mode_enabled().unwrap());
         }
         let folder = tempfile::tempdir().unwrap();
-        let inner = "\"$TEST\" --nocapture a_panic_leaves; stty -a | grep -o -- \"-*icanon\"; tmux wait-for -S done; sleep 60";
+        let inner = "\"$TEST\" --nocapture a_panic_leaves; stty -a | grep -o -- \"-*icanon\"; tmux \
+            wait-for -S done; sleep 60";
         let script = format!(
             "tmux -S socket -f /dev/null new-session -d -x 200 -y 80 '{inner}' \\; wait-for done; sleep 0.2
              tmux -S socket capture-pane -p \\; display -p 'modes #{{alternate_on}} #{{mouse_any_flag}} #{{cursor_flag}}' \\; kill-server"
