@@ -137,9 +137,10 @@ impl Source {
     /// Whether a template computes any of the text in a span.
     #[doc(hidden)]
     pub fn is_computed(&self, span: Span) -> bool {
+        let Some(template) = &self.template else { return false };
         let first = self.commands.partition_point(|line| line.span.end <= span.start);
         let mut lines = self.commands[first..].iter().take_while(|line| line.span.start < span.end);
-        self.text[span.clone()] != self.masked_text()[span.clone()]
+        self.text[span.clone()] != template.text[span.clone()]
             || lines.any(|line| matches!(line.command, Command::Generate))
     }
 

@@ -87,6 +87,14 @@ fn the_text_of_an_fpp_file_tells_its_form() {
 }
 
 #[test]
+fn the_marks_of_fypp_in_a_string_or_a_comment_make_no_template() {
+    let text =
+        "! ${a}$\n!$omp parallel\ncall system('ls ${A}${B} &\n  &${C}${D}')\n!$omp end parallel\nend\n";
+    let listed = Sandbox::with(&[("a.f90", text)]).json("accinst list a.f90 --format json");
+    assert_eq!(listed[0]["status"], "timed");
+}
+
+#[test]
 fn a_template_is_listed_and_never_rewritten() {
     let sandbox = Sandbox::with(&[("a.F90", MISTAKES)]);
     assert_contains(&sandbox.run("accinst list a.F90").stdout, "it is in a Fypp template");

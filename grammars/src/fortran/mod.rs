@@ -34,15 +34,18 @@ impl Template {
     pub(crate) fn of(text: &[u8], form: Form) -> Option<Template> {
         ["#:", "$:", "@:", "#!", "}$", "}@", "}#"].iter().find(|mark| text.contains_str(mark))?;
         let lines = || Lines::new(text, 0..text.len(), form);
+        let mut quote = None;
         let is_of_fypp = |(span, line): (Span, Line)| match line {
             Line::Command => {
                 let line = text[span].trim_ascii_start();
                 fypp::starts_line(line) || line.starts_with(b"#!") || line.starts_with(b"#{")
             }
+            // Plain Fortran may have `${HOME}${PATH}` in a character constant, which may be a continued one.
             Line::Code { content, .. } | Line::Directive { content, .. } => {
-                let (code, _) = lines::without_comment(&text[content], &mut None, form);
-                let before_strings = code.split(|byte| b"'\"".contains(byte)).next().unwrap_or_default();
-                fypp::substitution(code, 0).is_some_and(|first| first.start < before_strings.len())
+                let starts_in_string = quote.is_some();
+                let (code, _) = lines::without_comment(&text[content], &mut quote, form);
+                let strings_start = code.find_byteset(b"'\"").unwrap_or(code.len());
+                !starts_in_string && fypp::substitution(code, 0).is_some_and(|it| it.start < strings_start)
             }
             Line::Comment => fypp::has_computed_sentinel(&text[span]),
         };
