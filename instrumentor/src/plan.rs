@@ -170,9 +170,6 @@ impl<'a> Planner<'a> {
     fn decide(&self, region: &'a Region, context: &Context) -> Result<Accepted<'a>, Decline> {
         let directive = &region.directive;
         let function = region.function.map(|function| &self.outline.functions[function]);
-        if self.source.is_template() || self.file.name.ends_with(".fypp") {
-            return Err(Decline::Template);
-        }
         if directive.class().is_none() {
             return Err(Decline::Unknown);
         }
@@ -182,6 +179,9 @@ impl<'a> Planner<'a> {
             .and_then(Kind::of)
             .filter(|_| directive.association() != Association::Declaration);
         self.apply_filters(region, kind.ok_or(Decline::NoWork)?, function)?;
+        if self.source.is_template() || self.file.name.ends_with(".fypp") {
+            return Err(Decline::Template);
+        }
 
         // Only Fortran's OpenACC calls are compiled even when their model is switched off.
         let is_unguarded = self.is_fortran
