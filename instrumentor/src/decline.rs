@@ -21,12 +21,16 @@ pub(crate) enum Decline {
     #[error("the compiler is not told to obey it")]
     Ignored,
 
+    #[error("it is in a Fypp template; build with `fypp -n` under accview or `accinst cc` to time it")]
+    Template,
     #[error("the directive is unknown")]
     Unknown,
     #[error("its function is compiled for a device too, where a timer would not link")]
     SharedWithDevice,
     #[error("PURE, ELEMENTAL and constexpr code and DO CONCURRENT loops admit no call to a timer")]
     Pure,
+    #[error("a task that is combined with another construct has no place for its calls; write the two apart")]
+    CombinedTask,
     #[error("a workshare construct admits no call")]
     InsideWorkshare,
     #[error("a call here would break the OpenMP construct around it; build through `accinst cc`")]

@@ -179,6 +179,9 @@ impl<'a> Planner<'a> {
             .and_then(Kind::of)
             .filter(|_| directive.association() != Association::Declaration);
         self.apply_filters(region, kind.ok_or(Decline::NoWork)?, function)?;
+        if self.source.is_template() || self.file.name.ends_with(".fypp") {
+            return Err(Decline::Template);
+        }
 
         // Only Fortran's OpenACC calls are compiled even when their model is switched off.
         let is_unguarded = self.is_fortran
@@ -197,6 +200,7 @@ impl<'a> Planner<'a> {
             Decline::InsideSimd,
         )?;
         fails(region.in_concurrent_loop || function.is_some_and(|function| function.is_pure), Decline::Pure)?;
+        fails(directive.has("task") && directive.name() != "omp task", Decline::CombinedTask)?;
         fails(context.is_in_workshare, Decline::InsideWorkshare)?;
         fails(is_unguarded && context.disturbs_other_model, Decline::OtherModel)?;
 

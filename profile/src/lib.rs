@@ -1,4 +1,4 @@
-//! Profiles: the C runtime that writes them, their reader, and reports.
+//! Profiles: the reader of the files that the runtime writes, advice, reports and exports.
 //! Knows nothing of syntax, compilers or terminals.
 
 pub mod advice;
@@ -12,9 +12,10 @@ mod kinship;
 pub mod matching;
 mod merge;
 mod model;
-mod names;
 mod process;
 mod publisher;
+#[doc(hidden)]
+pub mod record;
 mod recording;
 mod replacing;
 pub mod report;
@@ -22,6 +23,7 @@ mod run;
 pub mod runtime;
 mod sources;
 mod trace;
+mod wording;
 
 use std::path::PathBuf;
 

@@ -1,5 +1,6 @@
 //! Checks files and folders: finds each file's settings and headers, runs the rules, and applies their fixes.
 
+mod generated;
 pub mod report;
 mod views;
 
@@ -118,6 +119,7 @@ pub fn check(paths: &[PathBuf], workspace: &Workspace, fixing: Fixing) -> Result
             Err(error) => outcome.remarks.problem(path, error),
         }
     }
+    outcome.files = generated::move_to_templates(outcome.files);
     Ok(outcome)
 }
 
@@ -130,7 +132,7 @@ fn check_file(
     let is_instrumented = accinst_instrumentor::is_instrumented(&text);
     let mut prepared = workspace.prepare(path, original(text)?, None)?;
     let (mut findings, mut applied) = (prepared.checked().findings, 0);
-    if fixing != Fixing::None {
+    if fixing != Fixing::None && !generated::is_generated(path, prepared.source()) {
         (prepared, findings, applied) =
             prepared.fixed(findings, |fix| fix.is_safe || fixing == Fixing::All)?;
     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use accinst_grammars::{LineIndex, Model, Region};
+use accinst_grammars::{Dialect, LineIndex, Model, Region, Source};
 use accinst_instrumentor::Kind;
 use accinst_profile::matching::Mark;
 use accinst_profile::{Directive, Error, Finding, Profile, RunInfo, Sketch};
@@ -79,6 +79,10 @@ impl Survey {
     /// An instrumented copy has no digest, and its original may have been edited before the copy was compiled.
     fn drop_if_lines_disagree(&mut self, info: &mut RunInfo, profile: &Profile, file: &str) {
         let Some(directives) = self.directives.get(file).filter(|it| !it.is_empty()) else { return };
+        // The macros of a template may put out any number of directives.
+        if self.texts.get(file).is_some_and(|text| is_template(file, text)) {
+            return;
+        }
         let lines: BTreeSet<u64> = directives.iter().map(|it| it.line).collect();
         let (found, missed): (Vec<u64>, Vec<u64>) =
             timed_lines(profile, file).partition(|it| lines.contains(it));
@@ -111,11 +115,15 @@ impl Survey {
     }
 }
 
+fn is_template(file: &str, text: &str) -> bool {
+    let source = Dialect::of_unit(Path::new(file)).and_then(|it| Source::scan(text.into(), it).ok());
+    source.is_some_and(|source| source.is_template())
+}
+
 /// The lines of a file's directives that ran. Timers that were written by hand may name any path, and do not count.
 fn timed_lines<'a>(profile: &'a Profile, file: &'a str) -> impl Iterator<Item = u64> + 'a {
-    let is_directive = |title: &str| title.starts_with("omp ") || title.starts_with("acc ");
     let regions = profile.regions.iter().filter(move |it| it.file.as_deref() == Some(file));
-    regions.filter(move |it| is_directive(&it.directive)).filter_map(|it| it.line)
+    regions.filter(|it| it.kind.construct().is_some()).filter_map(|it| it.line)
 }
 
 fn warnings(edited: &[&str], mixed: &[&str], unknown: &[&str]) -> impl Iterator<Item = String> {

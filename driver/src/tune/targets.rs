@@ -57,11 +57,7 @@ pub(super) fn choose(profile: &Profile, first: &First, options: &Options) -> Res
             "no region ran at {name}; `accview report` lists those that did"
         );
     }
-    let has_clauses = |region: &Region| {
-        let words: Vec<&str> = region.directive.split(' ').collect();
-        ["for", "do", "parallel", "teams", "kernels"].iter().any(|word| words.contains(word))
-            && region.file.is_some()
-    };
+    let has_clauses = |region: &Region| region.kind.has_tunable_clauses() && region.file.is_some();
     let matters = |region: &Region| match options.regions.is_empty() {
         true => {
             has_clauses(region)
@@ -168,6 +164,9 @@ impl Chooser<'_> {
         let region = &self.profile.regions[at];
         let (path, file, index, span) =
             self.locate(region).ok_or("its source cannot be found, or has timers in place")?;
+        if file.source().is_template() {
+            return Err("it comes from a template".to_owned());
+        }
         let freedom = freedom(file.source(), &file.surroundings(), span.start)
             .ok_or("its source cannot be followed")?;
         let is_fault = |it: &accinst_checker::Finding| {
@@ -176,7 +175,7 @@ impl Chooser<'_> {
         if let Some(finding) = file.checked().findings.into_iter().find(is_fault) {
             return Err(format!("accinst check finds {} in it; mend that first", finding.rule));
         }
-        let is_for_device = region.directive.starts_with("acc ") || region.directive.contains("target");
+        let is_for_device = region.kind.is_for_device();
         if is_for_device && !region.device.is_some_and(|it| it.launches > 0 && it.calls_on_host == 0) {
             return Err("it did not run on a device".to_owned());
         }
@@ -220,7 +219,7 @@ impl Chooser<'_> {
         let teams = callers(self.profile, at)
             .into_iter()
             .map(|it| &self.profile.regions[it])
-            .filter(|it| freedom.is_orphan && it.directive.contains("parallel"));
+            .filter(|it| freedom.is_orphan && it.kind.has_parallel());
         for team in teams {
             let (_, file, _, span) =
                 self.locate(team).ok_or("the source of its parallel region cannot be found")?;

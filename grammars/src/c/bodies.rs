@@ -31,6 +31,7 @@ struct Open {
 }
 
 struct Cutter<'a> {
+    file: &'a [u8],
     code: &'a Code,
     pieces: Pieces,
     open: Vec<Open>,
@@ -43,16 +44,13 @@ impl Pieces {
     pub(crate) fn new(file: &[u8], code: &Code, is_macro: bool) -> Pieces {
         let (text, bytes) = (&code.text, &code.text.bytes);
         let count = |brace: u8| memchr::memchr_iter(brace, bytes).count();
-        let starts_line = |&at: &usize| {
-            !bytes[at].is_ascii_whitespace()
-                && file[..text.origin(at).start].last().is_none_or(|&it| it == b'\n')
-        };
+        let starts_line = |&at: &usize| !bytes[at].is_ascii_whitespace() && is_in_column_one(file, code, at);
         let margin = if count(b'{') == count(b'}') {
             Vec::new()
         } else {
             (0..bytes.len()).filter(starts_line).collect()
         };
-        let mut cutter = Cutter { code, pieces: Pieces::default(), open: Vec::new(), margin };
+        let mut cutter = Cutter { file, code, pieces: Pieces::default(), open: Vec::new(), margin };
         let mut at = 0;
         while let Some(&byte) = bytes.get(at) {
             let mut end = at + 1;
@@ -98,6 +96,10 @@ impl Pieces {
     }
 }
 
+fn is_in_column_one(file: &[u8], code: &Code, at: usize) -> bool {
+    file[..code.text.origin(at).start].last().is_none_or(|&byte| byte == b'\n')
+}
+
 impl Cutter<'_> {
     /// A bracket that is still open at a semicolon is half typed, unless it is that of a `for` or the like.
     fn end_statement(&mut self) {
@@ -115,7 +117,10 @@ impl Cutter<'_> {
         let follows_macro =
             self.pieces.masks.last().is_some_and(|mask| mask.range.end.checked_sub(1) == before);
         // A parameter list that is half typed must not swallow the functions after it.
-        let is_unclosed = |open: &mut Open| open.bracket == b'(' && closing_bracket(bytes, open.at).is_none();
+        let is_unclosed = |open: &mut Open| {
+            open.bracket == b'('
+                && (is_in_column_one(self.file, self.code, at) || closing_bracket(bytes, open.at).is_none())
+        };
         let is_outside_bodies = self.pieces.bodies.last().is_none_or(|body| body.range.end <= at);
         let unclosed = self.open.pop_if(|open| is_outside_bodies && is_unclosed(open));
         self.pieces.masks.extend(unclosed.iter().map(|open| Mask::opaque(open.at..at, "(x)")));

@@ -55,7 +55,8 @@ impl Summary {
             }
             modules_of_readings.push(modules);
         }
-        if readings.refusal().is_none() {
+        // A template may compute any name.
+        if readings.refusal().is_none() && !source.is_template() {
             summary.modules = modules::agreed(modules_of_readings);
         }
         summary.procedures = procedures.into_values().collect();

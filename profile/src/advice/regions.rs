@@ -1,7 +1,8 @@
 //! The advice that one region can earn by its own figures.
 
 use super::{Advice, busiest, is_team};
-use crate::report::{bytes, count, duration, percent};
+use crate::record::{Construct, Kind};
+use crate::wording::{bytes, count, duration, percent};
 use crate::{Finding, Profile, Region};
 
 pub(super) fn tuned(profile: &Profile, region: &Region) -> Option<Advice> {
@@ -22,12 +23,14 @@ pub(super) fn short_region(profile: &Profile, region: &Region) -> Option<Advice>
         return None;
     }
     let evidence = format!(
-        "It is too short to pay for its threads: each of {} calls works for {}, and spends {} on starting and waiting",
+        "It is too short to pay for its threads: each of {} calls works for {}, and spends {} on starting \
+         and waiting",
         count(region.calls),
         duration(busy / calls),
         duration(cost / calls)
     );
-    let remedy = "Open the parallel region outside the loop that calls it, or keep small cases serial with an if clause";
+    let remedy = "Open the parallel region outside the loop that calls it, or keep small cases serial with \
+        an if clause";
     Some(Advice::new("short-region", cost, evidence, remedy))
 }
 
@@ -63,7 +66,8 @@ pub(super) fn repeated_transfers(profile: &Profile, region: &Region) -> Option<A
             let time =
                 to.seconds.zip(from.seconds).map_or(region.times?.exclusive / 2.0, |(to, from)| to + from);
             let evidence = format!(
-                "The same data moves at every step: {} calls sent {} to the device and {} back, {} of it again",
+                "The same data moves at every step: {} calls sent {} to the device and {} back, \
+                 {} of it again",
                 count(region.calls),
                 bytes(to.bytes),
                 bytes(from.bytes),
@@ -77,9 +81,11 @@ pub(super) fn repeated_transfers(profile: &Profile, region: &Region) -> Option<A
         ),
         None => return None,
     };
-    let remedy = match region.directive.split(' ').collect::<Vec<_>>()[..] {
-        [.., "update"] => "Update only the part that the other side needs, or do so less often",
-        ["acc", ..] => "Keep it on the device with an acc data region around the loop",
+    let remedy = match region.kind {
+        kind if kind.construct() == Some(Construct::Update) => {
+            "Update only the part that the other side needs, or do so less often"
+        }
+        Kind::OpenAcc(_) => "Keep it on the device with an acc data region around the loop",
         _ => "Keep it on the device with an omp target data region around the loop",
     };
     Some(Advice { finding, ..Advice::new("repeated-transfers", stake, evidence, remedy) })
