@@ -1,6 +1,7 @@
-//! Any bytes, in any language, must be checked and planned without a panic, and must strip back to themselves.
+//! Any bytes, in any language, must be checked, summarised and planned without a panic, and must strip back to themselves.
 #![no_main]
 
+use accinst_grammars::summary::Summary;
 use accinst_instrumentor::{Dialect, File, Form, Language, Options, Source, Target, plan, rewrite, strip};
 
 libfuzzer_sys::fuzz_target!(|text: &[u8]| {
@@ -22,6 +23,8 @@ libfuzzer_sys::fuzz_target!(|text: &[u8]| {
                 related.chain([&finding.span]).chain(finding.fix.as_ref().map(|it| &it.edit.span));
             assert!(spans.all(|span| text.get(span.clone()).is_some()), "{finding:?}");
         }
+        Summary::of(&source, &Default::default());
+        assert!(source.highlights().windows(2).all(|pair| pair[0].0.end <= pair[1].0.start));
         let files = [File { name: "a".to_owned(), includes: vec![None; source.includes().len()], source }];
         let Some(Ok(plan)) = plan(&files, &options).pop() else { continue };
         let instrumented = rewrite(&files[0].source, &plan, &Target::Lasting);
