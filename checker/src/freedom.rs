@@ -11,7 +11,11 @@ use crate::{Edit, Options};
 
 const SHARING: [&str; 8] = ["for", "do", "single", "master", "masked", "sections", "workshare", "loop"];
 
-/// It does not cover what the code's callees do, or whether any of it asks for its thread's number.
+/// The clauses of a directive that may change without changing the answer. It does not cover what the code's
+/// callees do, or whether any of it asks for its thread's number.
+pub type TunableClauses = Freedom;
+
+/// The released name of [`TunableClauses`].
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Freedom {
@@ -25,7 +29,7 @@ pub struct Freedom {
     pub may_round_differently: bool,
 }
 
-/// `ask` of the directive that starts at an offset, in each choice of `#if` branches that has it.
+/// `ask` of the directive that starts at an offset, in each reading that has it.
 fn in_each_reading<T>(
     source: &Source,
     surroundings: &Surroundings,
@@ -48,7 +52,7 @@ fn in_each_reading<T>(
     answers
 }
 
-pub fn freedom(source: &Source, surroundings: &Surroundings, offset: usize) -> Option<Freedom> {
+pub fn freedom(source: &Source, surroundings: &Surroundings, offset: usize) -> Option<TunableClauses> {
     in_each_reading(source, surroundings, offset, of_site).into_iter().reduce(|mut all, other| {
         all.clauses
             .iter_mut()
@@ -57,7 +61,7 @@ pub fn freedom(source: &Source, surroundings: &Surroundings, offset: usize) -> O
             .for_each(|(own, other)| *own = other);
         all.outermost =
             all.outermost.start.min(other.outermost.start)..all.outermost.end.max(other.outermost.end);
-        Freedom { is_orphan: all.is_orphan || other.is_orphan, ..all }
+        TunableClauses { is_orphan: all.is_orphan || other.is_orphan, ..all }
     })
 }
 
@@ -86,7 +90,7 @@ fn is_shared_loop(site: Site) -> bool {
     !site.is_acc() && site.directive.has_any(&["for", "do"])
 }
 
-fn of_site(site: Site) -> Freedom {
+fn of_site(site: Site) -> TunableClauses {
     let (body, directive) = (site.body, site.directive);
     let keywords: Vec<&'static str> = match site.is_compute() {
         true if site.is_acc() && directive.has_any(&["parallel", "kernels"]) => {
@@ -114,7 +118,7 @@ fn of_site(site: Site) -> Freedom {
     let updated = atomic_updates.flat_map(|it| body.uses_in(it.id)).filter(|used| used.update.is_some());
     let mut summed =
         reductions.flat_map(|it| it.variables()).map(|(id, _)| id).chain(updated.map(|used| used.symbol));
-    Freedom {
+    TunableClauses {
         clauses: keywords
             .into_iter()
             .map(|keyword| {

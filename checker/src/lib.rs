@@ -18,7 +18,7 @@ mod suppression;
 pub use describe::describe_variable;
 pub use edits::apply;
 pub use finding::{Edit, Finding, Fix, Related, Severity};
-pub use freedom::{Freedom, freedom, set_clause};
+pub use freedom::{Freedom, TunableClauses, freedom, set_clause};
 pub use options::{Compiler, Options};
 pub use recheck::Checked;
 pub use rules::{RULES, Rule, manual, reduction_operators, rule};

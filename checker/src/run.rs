@@ -1,4 +1,5 @@
-//! Runs every rule on each reading of a file, and keeps the findings on which the readings agree.
+//! Runs every rule on each reading of a file, and keeps the findings on which the readings agree. A
+//! reading is one choice of the file's `#if` branches.
 
 use accinst_grammars::program::{Program, Readings, Surroundings};
 use accinst_grammars::{Model, Source};

@@ -67,13 +67,13 @@ pub(crate) enum NodeKind<'a> {
 }
 
 pub(crate) struct Event<'a> {
-    pub(crate) what: What<'a>,
+    pub(crate) kind: EventKind<'a>,
     pub(crate) node: NodeId,
     pub(crate) span: &'a Span,
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum What<'a> {
+pub(crate) enum EventKind<'a> {
     Access(Access<'a>),
     /// A call of anything but a function that is known to do nothing to its arguments or to the runtime.
     Call {
@@ -231,7 +231,7 @@ impl<'a> Body<'a> {
 
     pub(crate) fn uses(&self, events: Range<usize>) -> impl Iterator<Item = Use<'a>> {
         events.filter_map(|at| match self.events[at] {
-            Event { what: What::Access(access), node, .. } => Some(Use { at, node, access }),
+            Event { kind: EventKind::Access(access), node, .. } => Some(Use { at, node, access }),
             _ => None,
         })
     }
@@ -242,7 +242,9 @@ impl<'a> Body<'a> {
 
     /// Whether a region holds a call or a statement whose effects are unknown.
     pub(crate) fn has_unknown_effects(&self, node: NodeId) -> bool {
-        self.events_in(node).iter().any(|event| matches!(event.what, What::Call { .. } | What::Opaque))
+        self.events_in(node)
+            .iter()
+            .any(|event| matches!(event.kind, EventKind::Call { .. } | EventKind::Opaque))
     }
 
     /// Whether an include or a macro in the function may be a directive that opens or closes a construct.
@@ -255,8 +257,10 @@ impl<'a> Body<'a> {
     }
 
     /// Whether a line of the function was meant as a directive and is none, which explains other faults there.
-    pub(crate) fn has_slip(&self) -> bool {
-        self.unit.file.slips().iter().any(|slip| self.function.span.contains(&slip.span.start))
+    pub(crate) fn has_sentinel_typo(&self) -> bool {
+        let (typos, span) = (self.unit.file.sentinel_typos(), &self.function.span);
+        let first = typos.partition_point(|typo| typo.span.start < span.start);
+        typos.get(first).is_some_and(|typo| span.contains(&typo.span.start))
     }
 
     /// The conditions that decide whether `node` runs, inside `outer`.

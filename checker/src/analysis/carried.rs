@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::body::Use;
 use super::liveness::FUNCTION;
-use super::{Attribute, Mode, NodeId, NodeKind, Site, What};
+use super::{Attribute, EventKind, Mode, NodeId, NodeKind, Site};
 
 impl Site<'_, '_> {
     pub(crate) fn carries_state(self) -> bool {
@@ -93,7 +93,9 @@ impl Site<'_, '_> {
     }
 
     fn is_freed(self, used: &Use) -> bool {
-        used.at.checked_sub(1).is_some_and(|before| matches!(self.body.events[before].what, What::Free(_)))
+        used.at
+            .checked_sub(1)
+            .is_some_and(|before| matches!(self.body.events[before].kind, EventKind::Free(_)))
     }
 
     /// Whether nothing has given the thread's variable a value when the loop starts.

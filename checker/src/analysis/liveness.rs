@@ -6,7 +6,7 @@ use accinst_grammars::program::{Expr, ExprKind, FunctionKind, Shape, Storage, Sy
 use rustc_hash::FxHashSet;
 
 use super::body::Use;
-use super::{Body, Mode, NodeId, NodeKind, What};
+use super::{Body, EventKind, Mode, NodeId, NodeKind};
 
 /// The node that holds all the others.
 pub(super) const FUNCTION: NodeId = 0;
@@ -40,16 +40,16 @@ impl<'a> Body<'a> {
         let (mut open, mut at_first_jump) = (Vec::<Open>::new(), None);
         for at in events {
             let event = &self.events[at];
-            match event.what {
-                What::Enter => {
+            match event.kind {
+                EventKind::Enter => {
                     open.push(Open { at_entry: stored.clone(), by_all_arms: None, has_else: false })
                 }
-                What::Leave => stored = self.leave(event.node, stored, &mut open),
+                EventKind::Leave => stored = self.leave(event.node, stored, &mut open),
                 // A jump may arrive here with nothing stored.
-                What::Label => stored = Stored::default(),
-                What::Case => stored = open.last().map(|it| it.at_entry.clone()).unwrap_or_default(),
-                What::Jump(_) => _ = at_first_jump.get_or_insert_with(|| stored.whole.clone()),
-                What::Access(access) => {
+                EventKind::Label => stored = Stored::default(),
+                EventKind::Case => stored = open.last().map(|it| it.at_entry.clone()).unwrap_or_default(),
+                EventKind::Jump(_) => _ = at_first_jump.get_or_insert_with(|| stored.whole.clone()),
+                EventKind::Access(access) => {
                     let used = Use { at, node: event.node, access };
                     match meaning(&used) {
                         None | Some(Mode::Inquire) => {}

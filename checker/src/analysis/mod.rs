@@ -14,7 +14,7 @@ mod site;
 mod trace;
 mod unit;
 
-pub(crate) use body::{Access, Body, Event, Mode, NodeId, NodeKind, What};
+pub(crate) use body::{Access, Body, Event, EventKind, Mode, NodeId, NodeKind};
 pub(crate) use device_flow::{DeviceFault, DeviceFaultKind};
 pub(crate) use loops::{flattened, for_index, stride};
 pub(crate) use movement::{Movement, movement};

@@ -7,7 +7,7 @@ use accinst_grammars::program::{
 use accinst_grammars::{Class, Language, Span};
 
 use super::body::Node;
-use super::{Access, Body, Event, Mode, NodeId, NodeKind, What, for_index};
+use super::{Access, Body, Event, EventKind, Mode, NodeId, NodeKind, for_index};
 
 /// Functions that only read their arguments, and never reach a directive or the runtime's state.
 const HARMLESS: &str = "abs acos aimag aint all amax1 amin1 any asin assert atan atan2 atof atoi btest calloc cbrt ceil \
@@ -54,8 +54,8 @@ fn is_among(names: &str, name: &str) -> bool {
 }
 
 impl<'a> Recorder<'_, 'a> {
-    fn push(&mut self, what: What<'a>, span: &'a Span) {
-        self.body.events.push(Event { what, node: self.node, span });
+    fn push(&mut self, kind: EventKind<'a>, span: &'a Span) {
+        self.body.events.push(Event { kind, node: self.node, span });
     }
 
     fn inside(&mut self, kind: NodeKind<'a>, span: &'a Span, record: impl FnOnce(&mut Self)) {
@@ -69,9 +69,9 @@ impl<'a> Recorder<'_, 'a> {
             end: 0,
             associated: Vec::new(),
         });
-        self.push(What::Enter, span);
+        self.push(EventKind::Enter, span);
         record(self);
-        self.push(What::Leave, span);
+        self.push(EventKind::Leave, span);
         (self.body.nodes[id].events, self.body.nodes[id].end) =
             (start..self.body.events.len(), self.body.nodes.len());
         self.node = parent;
@@ -95,7 +95,7 @@ impl<'a> Recorder<'_, 'a> {
         let span = &statement.span;
         if statement.is_opaque() {
             self.body.opaque.push(self.body.events.len());
-            self.push(What::Opaque, span);
+            self.push(EventKind::Opaque, span);
         }
         match &statement.kind {
             StatementKind::Expression(expr) => self.read(expr),
@@ -121,11 +121,11 @@ impl<'a> Recorder<'_, 'a> {
                 self.read(selector);
                 self.inside(NodeKind::Switch(selector), span, |it| it.statements(body));
             }
-            StatementKind::Case => self.push(What::Case, span),
+            StatementKind::Case => self.push(EventKind::Case, span),
             StatementKind::Label(name) => {
                 self.body.labels.entry(name).and_modify(|it| *it = None).or_insert(Some(self.node));
                 if self.has_goto {
-                    self.push(What::Label, span);
+                    self.push(EventKind::Label, span);
                 }
             }
             StatementKind::Loop(repeated) => self.repetition(repeated, span),
@@ -133,7 +133,7 @@ impl<'a> Recorder<'_, 'a> {
                 if let Jump::Return(Some(value)) | Jump::GoTo(_, Some(value)) = jump {
                     self.store(value);
                 }
-                self.push(What::Jump(jump), span);
+                self.push(EventKind::Jump(jump), span);
             }
             StatementKind::Transfer { control, items, is_input } => {
                 control.iter().for_each(|expr| self.touch(expr, Mode::Escape));
@@ -153,7 +153,7 @@ impl<'a> Recorder<'_, 'a> {
     }
 
     fn free(&mut self, object: &'a Expr) {
-        self.push(What::Free(object), &object.span);
+        self.push(EventKind::Free(object), &object.span);
         self.touch(object, Mode::Escape);
     }
 
@@ -173,7 +173,7 @@ impl<'a> Recorder<'_, 'a> {
                         let update = is_reduction.then_some(expr);
                         let access =
                             Access { update, is_result: true, ..recorder.access(symbol, expr, Mode::Write) };
-                        recorder.push(What::Access(access), &expr.span);
+                        recorder.push(EventKind::Access(access), &expr.span);
                     }
                 }
             }
@@ -252,7 +252,10 @@ impl<'a> Recorder<'_, 'a> {
         self.note_pointer(symbol, value);
         if self.body.is_own_local(symbol) {
             self.push(
-                What::Access(Access { value: Some(value), ..self.access(symbol, &NAME_ONLY, Mode::Write) }),
+                EventKind::Access(Access {
+                    value: Some(value),
+                    ..self.access(symbol, &NAME_ONLY, Mode::Write)
+                }),
                 &value.span,
             );
         }
@@ -370,7 +373,7 @@ impl<'a> Recorder<'_, 'a> {
             && expr.symbol().is_some();
         self.body.aliased.extend((is_address && self.is_stored).then_some(symbol));
         let access = finish(self.access(symbol, expr, if is_address { Mode::Escape } else { mode }));
-        self.push(What::Access(access), &expr.span);
+        self.push(EventKind::Access(access), &expr.span);
     }
 
     fn subscripts(&mut self, designator: &'a Expr) {
@@ -395,7 +398,7 @@ impl<'a> Recorder<'_, 'a> {
         let Some(symbol) = target.root() else { return self.touch(target, Mode::Escape) };
         if is_compound {
             let access = self.access(symbol, target, Mode::Read);
-            self.push(What::Access(access), &target.span);
+            self.push(EventKind::Access(access), &target.span);
         }
         if target.symbol().is_some() {
             self.note_pointer(symbol, value);
@@ -440,7 +443,7 @@ impl<'a> Recorder<'_, 'a> {
         }
         self.is_stored = was_stored;
         if !is_harmless && !is_inquiry && name != "free" {
-            self.push(What::Call { name, arguments }, &whole.span);
+            self.push(EventKind::Call { name, arguments }, &whole.span);
         }
     }
 

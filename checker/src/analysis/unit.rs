@@ -56,7 +56,7 @@ impl<'a> File<'a> {
         self.source.dialect().language
     }
 
-    pub(crate) fn slips(&self) -> &[Slip] {
+    pub(crate) fn sentinel_typos(&self) -> &[Slip] {
         self.slips.get_or_init(|| self.source.slips())
     }
 

@@ -20,9 +20,9 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(body: &Body, report: &mut Report) {
     for event in &body.events {
-        let (from, places) = match event.what {
-            What::Jump(jump @ Jump::GoTo(..)) => (event.node, body.targets(jump, event.node)),
-            What::Case => match body
+        let (from, places) = match event.kind {
+            EventKind::Jump(jump @ Jump::GoTo(..)) => (event.node, body.targets(jump, event.node)),
+            EventKind::Case => match body
                 .around(event.node)
                 .find(|&id| matches!(body.nodes[id].kind, NodeKind::Switch(_) | NodeKind::Hidden))
             {
@@ -35,7 +35,8 @@ fn check(body: &Body, report: &mut Report) {
         if let Some(site) =
             places.into_iter().find_map(|place| body.sites_around(place).filter(is_entered).last())
         {
-            let what = if matches!(event.what, What::Case) { "label lets `switch` jump" } else { "jumps" };
+            let what =
+                if matches!(event.kind, EventKind::Case) { "label lets `switch` jump" } else { "jumps" };
             let finding = report.add(event.span, format!("this {what} into {}", site.title()));
             finding
                 .under(&site.directive.span, "it starts here")

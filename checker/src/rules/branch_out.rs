@@ -19,7 +19,7 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(body: &Body, report: &mut Report) {
     for event in &body.events {
-        let What::Jump(jump) = event.what else { continue };
+        let EventKind::Jump(jump) = event.kind else { continue };
         let Some(site) = body
             .targets(jump, event.node)
             .into_iter()

@@ -21,16 +21,16 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(file: &File, report: &mut Report) {
-    for slip in file.slips() {
-        if let SlipKind::Truncated(column) = slip.kind {
+    for typo in file.sentinel_typos() {
+        if let SentinelTypoKind::Truncated(column) = typo.kind {
             let finding = report.add(
-                &slip.span,
+                &typo.span,
                 format!(
                     "`{}` is past column {column}, so the compiler drops it",
-                    file.quote(&slip.span).trim()
+                    file.quote(&typo.span).trim()
                 ),
             );
-            finding.help(format!("continue on a line that starts with `!${}&`", slip.model.sentinel()));
+            finding.help(format!("continue on a line that starts with `!${}&`", typo.model.sentinel()));
         }
     }
 }

@@ -54,7 +54,7 @@ fn check(site: Site, report: &mut Report) {
     }
     let Some((finest, place)) = levels(site).min_by_key(|it| it.0) else { return };
     for event in body.events_in(site.id) {
-        let What::Call { name, .. } = event.what else { continue };
+        let EventKind::Call { name, .. } = event.kind else { continue };
         let is_nearest = body
             .sites_around(event.node)
             .find(|&it| levels(it).next().is_some())

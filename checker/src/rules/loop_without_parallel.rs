@@ -32,7 +32,7 @@ fn check(site: Site, report: &mut Report) {
         && site.body.function.kind == FunctionKind::Main
         && !has_team
         && site.has_sure_context()
-        && !site.body.has_slip()
+        && !site.body.has_sentinel_typo()
     {
         let name = format!("parallel {}", directive.name());
         let finding = report.add(

@@ -16,7 +16,8 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(site: Site, report: &mut Report) {
     let body = site.body;
-    let is_opaque = || body.events_in(site.id).iter().any(|it| matches!(it.what, What::Opaque | What::Label));
+    let is_opaque =
+        || body.events_in(site.id).iter().any(|it| matches!(it.kind, EventKind::Opaque | EventKind::Label));
     for clause in
         site.directive.clauses.iter().filter(|it| matches!(it.name.as_str(), "private" | "lastprivate"))
     {

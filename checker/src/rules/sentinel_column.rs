@@ -19,14 +19,14 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(file: &File, report: &mut Report) {
-    for slip in file.slips().iter().filter(|slip| slip.kind == SlipKind::Indented) {
-        let sentinel = slip.span.end - 5..slip.span.end;
+    for typo in file.sentinel_typos().iter().filter(|typo| typo.kind == SentinelTypoKind::Indented) {
+        let sentinel = typo.span.end - 5..typo.span.end;
         let finding = report.add(
             &sentinel,
             format!("in fixed form, `{}` is a comment unless it starts in column 1", file.quote(&sentinel)),
         );
         let fix = file
-            .replace(&slip.span, &file.quote(&sentinel))
+            .replace(&typo.span, &file.quote(&sentinel))
             .map(|fix| Fix { title: "Move it to column 1".to_owned(), ..fix });
         finding.help("move it to column 1").suggestion(fix);
     }

@@ -15,26 +15,26 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(file: &File, report: &mut Report) {
-    for slip in file.slips() {
-        let (written, sentinel) = (file.quote(&slip.span), slip.model.sentinel());
-        let (message, right) = match (slip.kind, file.language()) {
-            (SlipKind::MissingSentinel, _) => (
+    for typo in file.sentinel_typos() {
+        let (written, sentinel) = (file.quote(&typo.span), typo.model.sentinel());
+        let (message, right) = match (typo.kind, file.language()) {
+            (SentinelTypoKind::MissingSentinel, _) => (
                 format!("this pragma has no `{sentinel}`, so the compiler ignores it"),
                 format!("{sentinel} {written}"),
             ),
-            (SlipKind::MisspeltSentinel, Language::Fortran(_)) => (
+            (SentinelTypoKind::MisspeltSentinel, Language::Fortran(_)) => (
                 format!("`{written}` starts a comment, not a directive"),
                 format!("{}${sentinel}", &written[..1]),
             ),
-            (SlipKind::MisspeltSentinel, _) => (
+            (SentinelTypoKind::MisspeltSentinel, _) => (
                 format!("`{written}` is no sentinel, so the compiler ignores this line"),
                 sentinel.to_owned(),
             ),
             _ => continue,
         };
         report
-            .add(&slip.span, message)
+            .add(&typo.span, message)
             .help(format!("did you mean `{right}`?"))
-            .suggestion(file.replace(&slip.span, &right));
+            .suggestion(file.replace(&typo.span, &right));
     }
 }

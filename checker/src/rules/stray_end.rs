@@ -28,7 +28,7 @@ fn check(body: &Body, report: &mut Report) {
     {
         let is_explained =
             body.sites().any(|site| site.construct.unclosed_at.is_some() && site.directive.is_closed_by(end))
-                || body.has_slip()
+                || body.has_sentinel_typo()
                 || body.function.kind == FunctionKind::Fragment
                 || body.may_hide_directives(0..body.events.len());
         if !is_explained {

@@ -65,12 +65,12 @@ fn check(site: Site, report: &mut Report) {
         });
         let may_be_touched = |event: &Event| {
             is_on_host(event.node)
-                && match event.what {
-                    What::Access(access) => access.symbol == id && access.mode != Mode::Inquire,
-                    What::Call { .. } => {
+                && match event.kind {
+                    EventKind::Access(access) => access.symbol == id && access.mode != Mode::Inquire,
+                    EventKind::Call { .. } => {
                         !body.is_own_local(id) && body.program[id].storage != Storage::Parameter
                     }
-                    What::Opaque => true,
+                    EventKind::Opaque => true,
                     _ => false,
                 }
         };

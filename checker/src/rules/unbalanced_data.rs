@@ -27,11 +27,13 @@ fn check(site: Site, report: &mut Report) {
     for (id, item) in mapped.filter(|(id, _)| !body.aliased.contains(id)) {
         let is_scoped = is_scoped(body, id, item);
         let follows = |event: &Event| !body.exclude_each_other(site.id, event.node);
-        let ends_it = |event: &Event| match event.what {
-            What::Free(freed) => {
+        let ends_it = |event: &Event| match event.kind {
+            EventKind::Free(freed) => {
                 freed.root() == Some(id) && has_member(freed) == has_member(item) && follows(event)
             }
-            What::Jump(Jump::Return(_)) => is_scoped && body.holds(body.nodes[site.id].parent, event.node),
+            EventKind::Jump(Jump::Return(_)) => {
+                is_scoped && body.holds(body.nodes[site.id].parent, event.node)
+            }
             _ => false,
         };
         let end = later.iter().position(ends_it);
@@ -41,7 +43,7 @@ fn check(site: Site, report: &mut Report) {
         let name = body.name(id);
         let finding =
             match end.map(|at| &later[at]) {
-                Some(Event { what: What::Free(_), span, .. }) => {
+                Some(Event { kind: EventKind::Free(_), span, .. }) => {
                     report.add(span, format!("`{name}` is freed while it is still on the device"))
                 }
                 Some(Event { span, .. }) => report
@@ -93,17 +95,17 @@ fn may_remove(site: Site, id: SymbolId, event: &Event) -> bool {
                 .flat_map(Clause::variables)
                 .any(|(other, expr)| other == id || body.may_be_macro(expr))
     };
-    match event.what {
-        What::Enter => body
+    match event.kind {
+        EventKind::Enter => body
             .site(event.node)
             .is_some_and(|it| it.directive.is(exit(site)) && may_name_it(it) || it.directive.is("shutdown")),
-        What::Call { name, arguments } if !body.sites_around(event.node).any(Site::is_compute) => {
+        EventKind::Call { name, arguments } if !body.sites_around(event.node).any(Site::is_compute) => {
             !is_local(body, id)
                 || name.starts_with("acc_")
                 || body.function.is_host
                 || arguments.iter().any(|it| it.mentions(id))
         }
-        What::Opaque | What::Jump(Jump::GoTo(..)) => true,
+        EventKind::Opaque | EventKind::Jump(Jump::GoTo(..)) => true,
         _ => false,
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use accinst_checker::{Freedom, Severity, freedom};
+use accinst_checker::{Severity, TunableClauses, freedom};
 use accinst_grammars::{LineIndex, Span};
 use accinst_profile::{Profile, Region};
 use anyhow::{Result, ensure};
@@ -167,10 +167,10 @@ impl Chooser<'_> {
         let region = &self.profile.regions[at];
         let (path, file, index, span) =
             self.locate(region).ok_or("its source cannot be found, or has timers in place")?;
-        let freedom = freedom(file.source(), &file.surroundings(), span.start)
+        let tunable = freedom(file.source(), &file.surroundings(), span.start)
             .ok_or("its source cannot be followed")?;
         let is_fault = |it: &accinst_checker::Finding| {
-            it.severity > Severity::Hint && freedom.outermost.contains(&it.span.start)
+            it.severity > Severity::Hint && tunable.outermost.contains(&it.span.start)
         };
         if let Some(finding) = file.checked().findings.into_iter().find(is_fault) {
             return Err(format!("accinst check finds {} in it; mend that first", finding.rule));
@@ -180,8 +180,8 @@ impl Chooser<'_> {
             return Err("it did not run on a device".to_owned());
         }
         cost(region).ok_or("its own time is not measured")?;
-        let needs_matching = self.check_team(at, file, &freedom)?;
-        let mut clauses = freedom.clauses;
+        let needs_matching = self.check_team(at, file, &tunable)?;
+        let mut clauses = tunable.clauses;
         for (keyword, state) in &mut clauses {
             match *keyword {
                 "schedule" if needs_matching => {
@@ -208,24 +208,24 @@ impl Chooser<'_> {
             file: Rc::clone(file),
             index,
             space,
-            may_round_differently: freedom.may_round_differently,
+            may_round_differently: tunable.may_round_differently,
             phase: 0,
         })
     }
 
     /// Looks at all that the region's team runs. Returns whether a `nowait` in another function may bear on it.
-    fn check_team(&self, at: usize, file: &Prepared, freedom: &Freedom) -> Result<bool, String> {
-        let mut parts = vec![(file, freedom.outermost.clone())];
+    fn check_team(&self, at: usize, file: &Prepared, tunable: &TunableClauses) -> Result<bool, String> {
+        let mut parts = vec![(file, tunable.outermost.clone())];
         let teams = callers(self.profile, at)
             .into_iter()
             .map(|it| &self.profile.regions[it])
-            .filter(|it| freedom.is_orphan && it.directive.contains("parallel"));
+            .filter(|it| tunable.is_orphan && it.directive.contains("parallel"));
         for team in teams {
             let (_, file, _, span) =
                 self.locate(team).ok_or("the source of its parallel region cannot be found")?;
             parts.push((file, span));
         }
-        if freedom.is_orphan && parts.len() == 1 {
+        if tunable.is_orphan && parts.len() == 1 {
             return Err("it ran in no timed parallel region".to_owned());
         }
         if let Some(name) =
@@ -235,6 +235,6 @@ impl Chooser<'_> {
         }
         Ok(parts
             .iter()
-            .any(|(file, span)| self.reach.reaches_nowait(file.source(), span.clone(), freedom.is_orphan)))
+            .any(|(file, span)| self.reach.reaches_nowait(file.source(), span.clone(), tunable.is_orphan)))
     }
 }

@@ -24,7 +24,7 @@ pub use directive_name::nearest;
 pub use expression::{Expr, ExprKind, Operator};
 pub(crate) use readings::{Context, Layout, Purpose};
 pub use readings::{Reading, Readings, Surroundings};
-pub use slips::{Slip, SlipKind};
+pub use slips::{SentinelTypo, SentinelTypoKind, Slip, SlipKind};
 pub use statement::{Arm, Construct, Header, Jump, Loop, Statement, StatementKind};
 pub use symbol::{Shape, Storage, Symbol, SymbolId, SymbolKind, Type};
 

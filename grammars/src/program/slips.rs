@@ -8,10 +8,15 @@ use crate::preprocessor::{Command, Goal, Planner, TOP};
 use crate::tables::clauses_of;
 use crate::{Form, Language, Model, Source, Span, leading_word};
 
+/// A line whose sentinel is misspelt, missing or misplaced, or whose end is cut off.
+pub type SentinelTypo = Slip;
+pub type SentinelTypoKind = SlipKind;
+
+/// The released name of [`SentinelTypo`].
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Slip {
-    pub kind: SlipKind,
+    pub kind: SentinelTypoKind,
     pub model: Model,
     /// The text that is wrong. For a sentinel that is missing, the first word of the directive.
     pub span: Span,
@@ -29,9 +34,9 @@ pub enum SlipKind {
 }
 
 impl Source {
-    pub fn slips(&self) -> Vec<Slip> {
+    pub fn slips(&self) -> Vec<SentinelTypo> {
         let text = self.text();
-        let mut slips: Vec<Slip> = match self.dialect().language {
+        let mut typos: Vec<SentinelTypo> = match self.dialect().language {
             Language::Fortran(form) => Lines::new(text, 0..text.len(), form)
                 .filter_map(|(span, line)| in_fortran(text, span, line, form))
                 .collect(),
@@ -44,11 +49,11 @@ impl Source {
                 })
                 .collect(),
         };
-        slips.retain(|slip| {
+        typos.retain(|typo| {
             let mut planner = Planner::new(&self.conditionals, Default::default());
             planner.want(
                 Goal {
-                    branches: [self.conditionals.branch_at(slip.span.start), TOP],
+                    branches: [self.conditionals.branch_at(typo.span.start), TOP],
                     model: None,
                     condition: None,
                 },
@@ -56,7 +61,7 @@ impl Source {
             );
             planner.next().is_some()
         });
-        slips
+        typos
     }
 }
 
@@ -72,7 +77,7 @@ fn likely_model(word: &[u8]) -> Option<Model> {
         .filter(|_| !matches!(word.as_str(), "ompx" | "gcc" | "omx" | "oss" | "xmp" | "smp"))
 }
 
-fn in_pragma(text: &[u8], line: Span, pragma: &[u8], language: Language) -> Option<Slip> {
+fn in_pragma(text: &[u8], line: Span, pragma: &[u8], language: Language) -> Option<SentinelTypo> {
     let word = leading_word(pragma);
     if word.is_empty() || Model::from_sentinel(word).is_some() {
         return None;
@@ -83,7 +88,7 @@ fn in_pragma(text: &[u8], line: Span, pragma: &[u8], language: Language) -> Opti
     if let Some(model) =
         likely_model(word).filter(|&model| reads_as_directive(model, &pragma[word.len()..], language))
     {
-        return Some(Slip { kind: SlipKind::MisspeltSentinel, model, span });
+        return Some(SentinelTypo { kind: SentinelTypoKind::MisspeltSentinel, model, span });
     }
     // Other compilers have pragmas of these names.
     let is_foreign = matches!(
@@ -105,15 +110,15 @@ fn in_pragma(text: &[u8], line: Span, pragma: &[u8], language: Language) -> Opti
     let model = [Model::OpenMp, Model::OpenAcc]
         .into_iter()
         .find(|&model| !is_foreign && reads_as_directive(model, pragma, language))?;
-    Some(Slip { kind: SlipKind::MissingSentinel, model, span })
+    Some(SentinelTypo { kind: SentinelTypoKind::MissingSentinel, model, span })
 }
 
-fn in_fortran(text: &[u8], span: Span, line: Line, form: Form) -> Option<Slip> {
+fn in_fortran(text: &[u8], span: Span, line: Line, form: Form) -> Option<SentinelTypo> {
     let whole = text[span.clone()].trim_ascii_end();
     if let (Line::Directive { model, content, .. }, Form::Fixed { last_column }) = (&line, form) {
         let lost = content.end..span.start + whole.len();
-        return is_cut(&text[content.clone()], &text[lost.clone()], *model).then_some(Slip {
-            kind: SlipKind::Truncated(last_column),
+        return is_cut(&text[content.clone()], &text[lost.clone()], *model).then_some(SentinelTypo {
+            kind: SentinelTypoKind::Truncated(last_column),
             model: *model,
             span: lost,
         });
@@ -139,8 +144,10 @@ fn in_fortran(text: &[u8], span: Span, line: Line, form: Form) -> Option<Slip> {
     }
     let end = span.start + indent + 1 + gap + word.len();
     Some(match is_fixed && indent > 0 && is_exact && after_marker[..gap] == *b"$" {
-        true => Slip { kind: SlipKind::Indented, model, span: span.start..end },
-        false => Slip { kind: SlipKind::MisspeltSentinel, model, span: span.start + indent..end },
+        true => SentinelTypo { kind: SentinelTypoKind::Indented, model, span: span.start..end },
+        false => {
+            SentinelTypo { kind: SentinelTypoKind::MisspeltSentinel, model, span: span.start + indent..end }
+        }
     })
 }
 

@@ -5,7 +5,7 @@ use accinst_grammars::program::{Expr, Storage, SymbolKind};
 use super::{DeviceFaultKind, Flow, Fresh, key};
 use crate::analysis::body::Use;
 use crate::analysis::dependence::subscripts;
-use crate::analysis::{Attribute, Mode, Reason, Site, What};
+use crate::analysis::{Attribute, EventKind, Mode, Reason, Site};
 
 impl<'a> Flow<'_, 'a> {
     /// Whether the subscripts suggest that two accesses are to different parts of an array.
@@ -49,8 +49,8 @@ impl<'a> Flow<'_, 'a> {
     /// What a function of C's library does to the memory that it is handed.
     fn library_effect(&self, used: &Use) -> Option<Mode> {
         let (name, arguments) =
-            self.body.events[used.at..].iter().take(12).find_map(|event| match event.what {
-                What::Call { name, arguments } => Some((name, arguments)),
+            self.body.events[used.at..].iter().take(12).find_map(|event| match event.kind {
+                EventKind::Call { name, arguments } => Some((name, arguments)),
                 _ => None,
             })?;
         match (name, arguments.iter().position(|it| std::ptr::eq(it.without_casts(), used.expr))?) {

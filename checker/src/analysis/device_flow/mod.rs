@@ -13,7 +13,7 @@ use accinst_grammars::{Class, Span};
 
 use crate::analysis::body::Use;
 use crate::analysis::dependence::members;
-use crate::analysis::{Body, NodeId, NodeKind, Site, What, movement};
+use crate::analysis::{Body, EventKind, NodeId, NodeKind, Site, movement};
 
 /// Loops nested deeper than this are followed once, not twice.
 const DEEPEST_REPEAT: usize = 3;
@@ -150,14 +150,14 @@ impl<'a> Flow<'_, 'a> {
         let mut at = body.nodes[node].events.start + 1;
         while at + 1 < body.nodes[node].events.end {
             let event = &body.events[at];
-            match event.what {
-                What::Enter => {
+            match event.kind {
+                EventKind::Enter => {
                     self.region(event.node);
                     at = body.nodes[event.node].events.end - 1;
                 }
-                What::Access(access) => self.host_access(Use { at, node: event.node, access }),
-                What::Call { name, arguments } => self.call(name, arguments),
-                What::Opaque | What::Label | What::Case => {
+                EventKind::Access(access) => self.host_access(Use { at, node: event.node, access }),
+                EventKind::Call { name, arguments } => self.call(name, arguments),
+                EventKind::Opaque | EventKind::Label | EventKind::Case => {
                     self.forget(|_| true);
                     self.wait_for_all();
                 }
@@ -223,7 +223,8 @@ impl<'a> Flow<'_, 'a> {
         let before = self.data.clone();
         self.host(node);
         let events = self.body.events_in(node);
-        if matches!(events, [.., last, _] if matches!(last.what, What::Jump(Jump::Return(_) | Jump::Stop))) {
+        if matches!(events, [.., last, _] if matches!(last.kind, EventKind::Jump(Jump::Return(_) | Jump::Stop)))
+        {
             self.data = before;
             return;
         }

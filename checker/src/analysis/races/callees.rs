@@ -5,7 +5,7 @@ use accinst_grammars::program::{Expr, ExprKind, Name, Operator, Shape, Storage, 
 
 use super::{Protection, Race, RaceKind};
 use crate::analysis::body::Use;
-use crate::analysis::{Body, NodeId, Site, What};
+use crate::analysis::{Body, EventKind, NodeId, Site};
 
 /// An update that a function always makes, unprotected, to a static variable or through a parameter.
 #[derive(Clone)]
@@ -19,9 +19,12 @@ impl<'a> Body<'a> {
     fn shared_updates(&self) -> Vec<SharedUpdate> {
         let is_plain = self.constructs.is_empty()
             && !self.function.is_broken
-            && !self.events.iter().any(|it| matches!(it.what, What::Call { .. } | What::Opaque));
-        let first_jump =
-            self.events.iter().position(|it| matches!(it.what, What::Jump(_))).unwrap_or(self.events.len());
+            && !self.events.iter().any(|it| matches!(it.kind, EventKind::Call { .. } | EventKind::Opaque));
+        let first_jump = self
+            .events
+            .iter()
+            .position(|it| matches!(it.kind, EventKind::Jump(_)))
+            .unwrap_or(self.events.len());
         let update = |used: Use| {
             let symbol = &self.program[used.symbol];
             let is_direct = used.expr.symbol().is_some();
@@ -58,7 +61,7 @@ impl<'a> Body<'a> {
     ) {
         for at in self.nodes[site.id].events.clone() {
             let (event, unit) = (&self.events[at], self.unit);
-            let What::Call { name, arguments } = event.what else { continue };
+            let EventKind::Call { name, arguments } = event.kind else { continue };
             let Some(&Some(callee)) = unit.procedures.get(&Name::from(name)) else {
                 continue;
             };

@@ -7,7 +7,7 @@ use super::{Protection, Race, RaceKind};
 use crate::analysis::affine::Frame;
 use crate::analysis::body::Use;
 use crate::analysis::dependence::{Relation, members, subscripts};
-use crate::analysis::{Attribute, Body, Event, Mode, NodeId, Reason, Site, What};
+use crate::analysis::{Attribute, Body, Event, EventKind, Mode, NodeId, Reason, Site};
 
 /// A loop whose iterations may run at once.
 struct Parallel<'b, 'a> {
@@ -203,7 +203,7 @@ impl<'a> Parallel<'_, 'a> {
             .filter(|_| self.is_simd_only);
         let jumps_early = || {
             body.events[body.nodes[site.id].events.start..write.at].iter().any(|it| {
-                matches!(it.what, What::Jump(_)) && self.selects(&Use { node: it.node, ..*write }, true)
+                matches!(it.kind, EventKind::Jump(_)) && self.selects(&Use { node: it.node, ..*write }, true)
             })
         };
         if has_doacross
@@ -269,11 +269,11 @@ impl<'a> Parallel<'_, 'a> {
     /// Whether the threads may form a pipeline with flags of their own, or the tasks have dependences.
     fn is_ordered_by_hand(&self) -> bool {
         let body = self.site.body;
-        let may_synchronise = |event: &Event| match event.what {
-            What::Call { name, .. } => {
+        let may_synchronise = |event: &Event| match event.kind {
+            EventKind::Call { name, .. } => {
                 name.to_ascii_lowercase().contains("sync") && self.site.clause("nowait").is_some()
             }
-            What::Enter => {
+            EventKind::Enter => {
                 body.site(event.node).is_some_and(|it| it.directive.has_any(&["flush", "task_iteration"]))
             }
             _ => false,
@@ -316,7 +316,7 @@ impl<'a> Parallel<'_, 'a> {
         if first.mode == Mode::Read {
             let is_also_used = uses.iter().filter(|it| it.mode == Mode::Read).count()
                 > uses.iter().filter(|it| it.mode == Mode::Write).count();
-            let is_stepped = write.update.is_some_and(|update| !matches!(body.events[write.at + 1].what, What::Access(next) if next.expr.span.start < update.span.start && next.expr.span.end > update.span.end));
+            let is_stepped = write.update.is_some_and(|update| !matches!(body.events[write.at + 1].kind, EventKind::Access(next) if next.expr.span.start < update.span.start && next.expr.span.end > update.span.end));
             return match (write.update, body.extreme(write, site.id)) {
                 (None, Some(extreme)) => Some((RaceKind::Accumulation(Some(extreme)), None)),
                 (Some(_), _) => Some((

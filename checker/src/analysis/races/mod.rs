@@ -13,7 +13,7 @@ use accinst_grammars::{Language, Span};
 use bstr::ByteSlice;
 
 use crate::analysis::body::Use;
-use crate::analysis::{Body, Event, Mode, NodeId, NodeKind, Site, What};
+use crate::analysis::{Body, Event, EventKind, Mode, NodeId, NodeKind, Site};
 
 /// Pairs are only looked for among this many accesses to one variable.
 pub(super) const MOST_USES: usize = 64;
@@ -92,15 +92,15 @@ impl<'a> Body<'a> {
                 _ => {}
             }
         }
-        let may_lock = |event: &Event| match event.what {
-            What::Call { name, .. } => {
+        let may_lock = |event: &Event| match event.kind {
+            EventKind::Call { name, .. } => {
                 name.is_empty()
                     || ["lock", "mutex", "sem_", "acquire"].iter().any(|it| {
                         name.to_ascii_lowercase().replace("block", "").replace("clock", "").contains(it)
                     })
             }
-            What::Access(access) => access.mode == Mode::Mention,
-            What::Opaque => true,
+            EventKind::Access(access) => access.mode == Mode::Mention,
+            EventKind::Opaque => true,
             _ => false,
         };
         let is_locked = found == Protection::None

@@ -6,7 +6,7 @@ use super::{MOST_USES, Protection};
 use crate::analysis::affine::Frame;
 use crate::analysis::body::Use;
 use crate::analysis::dependence::subscripts;
-use crate::analysis::{Mode, Race, RaceKind, Site, What};
+use crate::analysis::{EventKind, Mode, Race, RaceKind, Site};
 
 pub(super) fn find<'a>(task: Site<'_, 'a>, races: &mut Vec<Race<'a>>) {
     let body = task.body;
@@ -99,12 +99,14 @@ fn may_wait(task: Site, at: usize) -> bool {
     let is_in_other_task = body
         .sites_around(event.node)
         .any(|site| site.directive.is("task") && !body.holds(site.id, task.id) && site.id != event.node);
-    match (event.what, body.site(event.node)) {
-        (What::Leave, Some(site)) if body.holds(site.id, task.id) => {
+    match (event.kind, body.site(event.node)) {
+        (EventKind::Leave, Some(site)) if body.holds(site.id, task.id) => {
             !site.directive.is("task") || site.is_single_threaded()
         }
-        (What::Call { .. } | What::Opaque | What::Label | What::Jump(_), _) => !is_in_other_task,
-        (What::Enter, Some(site)) if !is_in_other_task => match site.directive.first() {
+        (EventKind::Call { .. } | EventKind::Opaque | EventKind::Label | EventKind::Jump(_), _) => {
+            !is_in_other_task
+        }
+        (EventKind::Enter, Some(site)) if !is_in_other_task => match site.directive.first() {
             "taskwait" if site.directive.has_clause("depend") => may_follow(site.directive, task),
             "task" => {
                 site.is_single_threaded() && may_follow(site.directive, task)

@@ -5,7 +5,7 @@ use accinst_grammars::program::{Header, StatementKind, SymbolKind};
 use super::Protection;
 use crate::analysis::affine::Frame;
 use crate::analysis::body::Use;
-use crate::analysis::{Attribute, Mode, NodeId, NodeKind, Race, RaceKind, Site, What, flattened};
+use crate::analysis::{Attribute, EventKind, Mode, NodeId, NodeKind, Race, RaceKind, Site, flattened};
 
 const WORKSHARING: &[&str] = &["for", "do", "loop", "sections", "single", "workshare", "scope"];
 
@@ -63,16 +63,16 @@ impl<'a> Team<'_, 'a> {
     fn may_be_barrier(&self, at: usize) -> bool {
         let (body, event) = (self.site.body, &self.site.body.events[at]);
         let inner = || body.sites_around(event.node).take_while(|site| site.id > self.site.id);
-        match event.what {
-            What::Leave => body.site(event.node).is_some_and(|site| {
+        match event.kind {
+            EventKind::Leave => body.site(event.node).is_some_and(|site| {
                 site.directive.is("barrier")
                     || WORKSHARING.contains(&site.directive.first()) && site.clause("nowait").is_none()
                     || !site.directive.is_whole()
             }),
-            What::Call { .. } | What::Opaque => {
+            EventKind::Call { .. } | EventKind::Opaque => {
                 inner().next().is_none() && !self.site.directive.has("sections")
             }
-            What::Label | What::Jump(_) => inner().next().is_none(),
+            EventKind::Label | EventKind::Jump(_) => inner().next().is_none(),
             _ => false,
         }
     }
@@ -145,7 +145,7 @@ impl<'a> Team<'_, 'a> {
         let body = self.site.body;
         let jumps_before = body.events[body.nodes[self.site.id].events.start..write.at]
             .iter()
-            .any(|it| matches!(it.what, What::Jump(_)));
+            .any(|it| matches!(it.kind, EventKind::Jump(_)));
         let is_open = write.mode == Mode::Write
             && !jumps_before
             && body.protection(write.node, write.at, self.site.id) == Protection::None;
