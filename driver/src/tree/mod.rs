@@ -3,6 +3,7 @@
 
 mod copy;
 mod in_place;
+mod patch;
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
@@ -13,6 +14,7 @@ use accinst_instrumentor::{Dialect, Entry, Include, Language, Plan, Target, rewr
 use anyhow::Result;
 pub(crate) use in_place::replace;
 pub use in_place::strip;
+pub(crate) use patch::write_patch;
 
 use crate::Settings;
 use crate::project::{self, Locator, Project};
@@ -198,17 +200,4 @@ impl Tree {
         }
         Ok(patch)
     }
-}
-
-/// Appends one file's part of a unified diff.
-pub(crate) fn write_patch(patch: &mut Vec<u8>, path: &Path, old: &[u8], new: &[u8]) -> std::io::Result<()> {
-    if old == new {
-        return Ok(());
-    }
-    let name = path.display().to_string();
-    // The tab tells `patch` where a name with blanks ends.
-    let tab = if name.contains(' ') { "\t" } else { "" };
-    patch.extend(format!("--- a/{name}{tab}\n+++ b/{name}{tab}\n").bytes());
-    let diff = similar::TextDiff::from_lines(old, new);
-    diff.unified_diff().iter_hunks().try_for_each(|hunk| hunk.to_writer(&mut *patch))
 }

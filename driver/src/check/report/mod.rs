@@ -23,20 +23,50 @@ struct Place {
     end_column: usize,
 }
 
+/// Characters are counted from a milestone about this many bytes back at most, however long the line is.
+const MILESTONE_DISTANCE: usize = 256;
+
 struct Locator<'a> {
     file: &'a Flagged,
     lines: LineIndex<'a>,
+    /// Some offsets, each with the number of characters before it.
+    milestones: Vec<(usize, usize)>,
+}
+
+fn count_characters(bytes: &[u8]) -> usize {
+    String::from_utf8_lossy(bytes).chars().count()
+}
+
+/// The first offset, from this one on, that is not inside a UTF-8 character.
+fn next_boundary(text: &[u8], offset: usize) -> usize {
+    let is_continuation = |byte: &&u8| **byte & 0xC0 == 0x80;
+    text.get(offset..).map_or(text.len(), |rest| offset + rest.iter().take_while(is_continuation).count())
 }
 
 impl Locator<'_> {
     fn new(file: &Flagged) -> Locator<'_> {
-        Locator { file, lines: LineIndex::new(&file.source) }
+        let text = file.source.text();
+        let next = |&(start, count): &(usize, usize)| {
+            let end = next_boundary(text, start + MILESTONE_DISTANCE);
+            (end < text.len()).then(|| (end, count + count_characters(&text[start..end])))
+        };
+        let milestones = std::iter::successors(Some((0, 0)), next).collect();
+        Locator { file, lines: LineIndex::new(&file.source), milestones }
+    }
+
+    fn characters_before(&self, offset: usize) -> usize {
+        let (start, count) = self.milestones[self.milestones.partition_point(|it| it.0 <= offset) - 1];
+        count + count_characters(&self.file.source.text()[start..offset])
+    }
+
+    /// Where the line of an offset starts, after any byte order mark.
+    fn line_start(&self, offset: usize) -> usize {
+        self.lines.line_start(offset).max(self.file.source.start())
     }
 
     fn place(&self, span: &Span) -> Place {
         let column = |offset: usize| {
-            let start = self.lines.line_start(offset).max(self.file.source.start()).min(offset);
-            String::from_utf8_lossy(&self.file.source.text()[start..offset]).chars().count() + 1
+            self.characters_before(offset) - self.characters_before(self.line_start(offset).min(offset)) + 1
         };
         let (line, end_line) = (self.lines.line(span.start), self.lines.line(span.end));
         Place { line, column: column(span.start), end_line, end_column: column(span.end) }

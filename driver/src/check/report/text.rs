@@ -3,9 +3,19 @@
 use accinst_checker::{Finding, Severity};
 use accinst_grammars::Span;
 use accinst_profile::report::{plural, printable};
-use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use annotate_snippets::{Annotation, AnnotationKind, Element, Level, Origin, Renderer, Snippet};
 
-use super::{Locator, Outcome};
+use super::{Locator, Outcome, Place, next_boundary};
+
+/// Rendering takes time in proportion to all the text between a finding's places, though little of it is shown.
+/// When that is more bytes than this, each place gets an excerpt of its own.
+const LONGEST_EXCERPT: usize = 4096;
+/// How many bytes of a line such an excerpt shows before its place, and from there on.
+const SHOWN_BEFORE: usize = 60;
+const SHOWN_AFTER: usize = 140;
+
+/// A place of a finding, with its message unless it is the main one.
+type Mark<'a> = (&'a Span, Option<&'a str>);
 
 pub fn text(outcome: &Outcome, has_colour: bool) -> String {
     let renderer = if has_colour { Renderer::styled() } else { Renderer::plain() };
@@ -20,31 +30,61 @@ pub fn text(outcome: &Outcome, has_colour: bool) -> String {
 }
 
 fn render(renderer: &Renderer, locator: &Locator, finding: &Finding) -> String {
-    let (source, lines) = (&locator.file.source, &locator.lines);
-    let spans = || std::iter::once(&finding.span).chain(finding.related.iter().map(|related| &related.span));
-    let start = lines.line_start(spans().map(|span| span.start).min().unwrap_or(0)).max(source.start());
-    let last = spans().map(|span| span.end).max().unwrap_or(0).max(start);
-    let end = last + source.text()[last..].iter().take_while(|&&byte| byte != b'\n').count();
-    let decoded = |end: usize| String::from_utf8_lossy(&source.text()[start..end.max(start)]);
-    let in_excerpt = |span: &Span| decoded(span.start).len()..decoded(span.end).len();
-    let excerpt = decoded(end);
-    let snippet = Snippet::source(excerpt.trim_end_matches('\r'))
-        .path(printable(&locator.file.path.to_string_lossy()))
-        .line_start(lines.line(start))
-        .annotation(AnnotationKind::Primary.span(in_excerpt(&finding.span)))
-        .annotations(
-            finding
-                .related
-                .iter()
-                .map(|it| AnnotationKind::Context.span(in_excerpt(&it.span)).label(printable(&it.message))),
-        );
+    let related = finding.related.iter().map(|it| (&it.span, Some(it.message.as_str())));
+    let marks: Vec<Mark> = std::iter::once((&finding.span, None)).chain(related).collect();
+    let path = printable(&locator.file.path.to_string_lossy());
+    let mut elements: Vec<Element> = Vec::new();
+    if let Some(lines) = lines_around(locator, &marks) {
+        elements.push(excerpt(locator, lines, &marks).path(path).into());
+    } else {
+        for mark in marks {
+            let Place { line, column, .. } = locator.place(mark.0);
+            elements.push(Origin::path(path.clone()).line(line).char_column(column).into());
+            elements.push(excerpt(locator, part_of_line(locator, mark.0.start), &[mark]).into());
+        }
+    }
     let level = match finding.severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
         Severity::Hint => Level::NOTE.with_name("hint"),
     };
-    let group = level.primary_title(printable(&finding.message)).id(finding.rule).element(snippet);
+    let group = level.primary_title(printable(&finding.message)).id(finding.rule).elements(elements);
     renderer.render(&[group.elements(finding.help.iter().map(|help| Level::HELP.message(printable(help))))])
+}
+
+/// The whole lines from the first mark to the last, if they are short enough.
+fn lines_around(locator: &Locator, marks: &[Mark]) -> Option<Span> {
+    let start = locator.line_start(marks.iter().map(|(span, _)| span.start).min()?);
+    let last = marks.iter().map(|(span, _)| span.end).max()?.max(start);
+    let end = line_end(locator.file.source.text(), last, LONGEST_EXCERPT + 1);
+    (end - start <= LONGEST_EXCERPT).then_some(start..end)
+}
+
+fn part_of_line(locator: &Locator, offset: usize) -> Span {
+    let text = locator.file.source.text();
+    let start = next_boundary(text, offset.saturating_sub(SHOWN_BEFORE)).max(locator.line_start(offset));
+    start..next_boundary(text, line_end(text, offset.max(start), SHOWN_AFTER))
+}
+
+fn line_end(text: &[u8], offset: usize, most_bytes: usize) -> usize {
+    offset + text[offset..].iter().take(most_bytes).take_while(|&&byte| byte != b'\n').count()
+}
+
+fn excerpt<'a>(locator: &Locator, shown: Span, marks: &[Mark]) -> Snippet<'a, Annotation<'a>> {
+    let text = locator.file.source.text();
+    let decoded = |end: usize| String::from_utf8_lossy(&text[shown.start..end.clamp(shown.start, shown.end)]);
+    let source = decoded(shown.end).trim_end_matches('\r').to_owned();
+    let length = source.len();
+    let annotation = |(span, message): &Mark| {
+        let within = decoded(span.start).len().min(length)..decoded(span.end).len().min(length);
+        match message {
+            Some(message) => AnnotationKind::Context.span(within).label(printable(message)),
+            None => AnnotationKind::Primary.span(within),
+        }
+    };
+    Snippet::source(source)
+        .line_start(locator.lines.line(shown.start))
+        .annotations(marks.iter().map(annotation))
 }
 
 /// The counts, and what to do next.
