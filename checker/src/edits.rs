@@ -8,6 +8,8 @@ use crate::analysis::File;
 use crate::{Edit, Fix};
 
 const FREE_FORM_COLUMNS: usize = 132;
+/// The length of `!$omp&`.
+const CONTINUATION_MARK: usize = 6;
 
 /// The text with as many of the edits as do not touch each other, and how many those are.
 pub fn apply<'a>(text: &[u8], edits: impl IntoIterator<Item = &'a Edit>) -> (Vec<u8>, usize) {
@@ -52,12 +54,13 @@ impl File<'_> {
 
     /// Whether the line at `span` is still read whole with `length` bytes there.
     fn has_room(&self, span: &Span, length: usize) -> bool {
+        let Language::Fortran(form) = self.language() else { return true };
         let text = self.source.text();
         let line = text[line_at(text, span.start)].trim_ascii_end().len();
         let after = (line + length).saturating_sub(span.len());
-        match self.language() {
-            Language::Fortran(Form::Fixed { last_column }) => line == after || line.max(after) <= last_column,
-            Language::Fortran(Form::Free) => {
+        match form {
+            Form::Fixed { last_column } => line == after || line.max(after) <= last_column,
+            Form::Free => {
                 // A comment may run past the last column. Code that does so already must be built with no limit.
                 let rest = &text[span.end..line_at(text, span.end).end];
                 let comment = rest.find_byte(b'!').map_or(0, |at| rest[at..].trim_ascii_end().len());
@@ -65,7 +68,6 @@ impl File<'_> {
                     text[line_at(text, span.start)][..line.saturating_sub(comment)].trim_ascii_end().len();
                 (code + length).saturating_sub(span.len()) <= FREE_FORM_COLUMNS || code > FREE_FORM_COLUMNS
             }
-            Language::C | Language::Cpp => true,
         }
     }
 
@@ -81,8 +83,8 @@ impl File<'_> {
 
     /// Whether preprocessor lines stand among a directive's, so that a build may lack some of its clauses.
     pub(crate) fn has_conditional_lines(&self, directive: &Directive) -> bool {
-        let mut later_lines = self.source.text()[directive.span.clone()].lines().skip(1);
-        later_lines.any(|line| line.trim_ascii_start().starts_with(b"#"))
+        let text = &self.source.text()[directive.span.clone()];
+        text.contains(&b'#') && text.lines().skip(1).any(|line| line.trim_ascii_start().starts_with(b"#"))
     }
 
     pub(crate) fn remove(&self, directive: &Directive, clause: &Clause) -> Option<Fix> {
@@ -90,8 +92,8 @@ impl File<'_> {
         let before = &text[line_at(text, clause.span.start).start..clause.span.start];
         let kept = before.trim_end_with(|it| matches!(it, ' ' | '\t' | ','));
         // A clause that is first on a continuation line may be all that the line has.
-        let is_first =
-            kept.trim_ascii_start().len() <= 6 && clause.span.start - before.len() > directive.span.start;
+        let is_first = kept.trim_ascii_start().len() <= CONTINUATION_MARK
+            && clause.span.start - before.len() > directive.span.start;
         let mut span = clause.span.start - (before.len() - kept.len())..clause.span.end;
         // A comma may stand between clauses, but not before the first.
         if directive.clauses.first().is_some_and(|first| first.span == clause.span) {
@@ -173,11 +175,13 @@ impl File<'_> {
     ) -> Option<Fix> {
         let is_alike = |clause: &&Clause| {
             let modifiers = clause.modifiers().iter().map(|it| self.quote(&it.span).to_ascii_lowercase());
-            let is_always_there = !clause.is_expanded && !self.has_conditional_lines(directive);
-            clause.name == keyword && modifiers.eq(operator) && is_always_there
+
+            clause.name == keyword && !clause.is_expanded && modifiers.eq(operator)
         };
         let for_all_devices = directive.clauses.iter().take_while(|clause| clause.name != "device_type");
-        let merged = for_all_devices.filter(is_alike).last().and_then(|clause| {
+        let alike =
+            for_all_devices.filter(is_alike).last().filter(|_| !self.has_conditional_lines(directive));
+        let merged = alike.and_then(|clause| {
             let last = clause.items().last().filter(|item| !item.is_expanded && item.tokens > 0)?;
             let title = format!("Add `{name}` to `{}`", self.quote(&clause.name_span));
             Some(Fix { title, edit: self.insert(directive, last.span.end, ",", name)?, is_safe: false })

@@ -2,6 +2,7 @@
 
 use accinst_grammars::{Form, Language, Source, Span};
 use bstr::ByteSlice;
+use rustc_hash::FxHashMap;
 
 use crate::analysis::File;
 use crate::edits::{line_at, line_end};
@@ -55,15 +56,33 @@ fn next_code_line(text: &[u8], mut end: usize) -> Span {
 }
 
 pub(crate) fn filter(file: &File, findings: &mut Vec<Finding>) {
+    let mut by_rule: FxHashMap<&str, Vec<Span>> = FxHashMap::default();
     findings.retain(|finding| {
-        !file.suppressions.iter().any(|Suppression { covers, rules }| {
-            let touches =
-                |span: &Span| span.start < covers.end && covers.start < span.end.max(span.start + 1);
-            (rules.is_empty()
-                || rules.iter().any(|(name, _)| name.eq_ignore_ascii_case(finding.rule.as_bytes())))
-                && (touches(&finding.span) || finding.directive.as_ref().is_some_and(touches))
-        })
+        let covered = by_rule.entry(finding.rule).or_insert_with(|| covered(file, finding.rule));
+        let touches = |span: &Span| {
+            let next = covered.get(covered.partition_point(|it| it.end <= span.start));
+            next.is_some_and(|it| it.start < span.end.max(span.start + 1))
+        };
+        !touches(&finding.span) && !finding.directive.as_ref().is_some_and(touches)
     });
+}
+
+/// The stretches of text in which a rule is off, in order and apart from each other.
+fn covered(file: &File, rule: &str) -> Vec<Span> {
+    let silences = |it: &&Suppression| {
+        it.rules.is_empty() || it.rules.iter().any(|(name, _)| name.eq_ignore_ascii_case(rule.as_bytes()))
+    };
+    let mut spans: Vec<Span> =
+        file.suppressions.iter().filter(silences).map(|it| it.covers.clone()).collect();
+    spans.sort_by_key(|span| span.start);
+    spans.dedup_by(|next, kept| {
+        let overlaps = next.start < kept.end;
+        if overlaps {
+            kept.end = kept.end.max(next.end);
+        }
+        overlaps
+    });
+    spans
 }
 
 /// The edit that puts a suppression comment above a finding.

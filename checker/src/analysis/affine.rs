@@ -3,7 +3,6 @@
 use std::cell::RefCell;
 
 use accinst_grammars::program::{Expr, ExprKind, Operator, SymbolId, SymbolKind};
-use rustc_hash::FxHashMap;
 
 use super::body::Use;
 use super::{Attribute, Body, Mode, NodeId};
@@ -11,6 +10,12 @@ use super::{Attribute, Body, Mode, NodeId};
 /// Larger numbers and longer polynomials are not followed, so that nothing overflows.
 const LARGEST: i64 = 1 << 40;
 const MOST_TERMS: usize = 24;
+const HIGHEST_DEGREE: usize = 7;
+/// How many assignments, as in `k = j + 1; j = 2 * i`, a subscript is followed through.
+const MOST_DEFINITIONS: usize = 4;
+/// Each new opaque expression is compared with all the earlier ones. A subscript that is given up, here or at
+/// any limit above, is evidence of nothing, so these limits can only lose a finding.
+const MOST_OPAQUE: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Atom {
@@ -56,6 +61,13 @@ impl Polynomial {
                 (atoms, a.saturating_mul(*b))
             })
         }))
+    }
+
+    fn is_small(&self) -> bool {
+        let is_small = |(atoms, factor): &(Vec<Atom>, i64)| {
+            atoms.len() <= HIGHEST_DEGREE && (-LARGEST..LARGEST).contains(factor)
+        };
+        self.0.len() <= MOST_TERMS && self.0.iter().all(is_small)
     }
 
     pub(super) fn as_number(&self) -> Option<i64> {
@@ -110,22 +122,24 @@ pub(super) struct Range {
 pub(super) struct Frame<'b, 'a> {
     pub(super) body: &'b Body<'a>,
     pub(super) region: NodeId,
-    /// Each variable that may change, with the one plain assignment that does it if there is just one.
-    changing: FxHashMap<SymbolId, Option<Use<'a>>>,
     opaque: RefCell<Vec<&'a Expr>>,
 }
 
 impl<'b, 'a> Frame<'b, 'a> {
     pub(super) fn new(body: &'b Body<'a>, region: NodeId) -> Frame<'b, 'a> {
-        let mut changing = FxHashMap::default();
-        for used in body.uses_in(region).filter(|used| used.mode.may_write()) {
-            let is_definition = used.mode == Mode::Write
-                && used.value.is_some()
-                && used.update.is_none()
-                && used.expr.children().next().is_none();
-            changing.entry(used.symbol).and_modify(|it| *it = None).or_insert(is_definition.then_some(used));
-        }
-        Frame { body, region, changing, opaque: RefCell::default() }
+        Frame { body, region, opaque: RefCell::default() }
+    }
+
+    fn changes(&self, symbol: SymbolId) -> impl Iterator<Item = Use<'a>> {
+        self.body.changes_of(symbol, self.body.extent(self.region))
+    }
+
+    /// The plain assignment to a variable, if nothing else in the region may change it.
+    fn only_assignment(&self, symbol: SymbolId) -> Option<Use<'a>> {
+        let mut changes = self.changes(symbol);
+        let only = changes.next().filter(|_| changes.next().is_none())?;
+        let is_plain = only.mode == Mode::Write && only.value.is_some() && only.update.is_none();
+        (is_plain && only.expr.children().next().is_none()).then_some(only)
     }
 
     /// Whether every thread and every iteration sees one value.
@@ -137,7 +151,7 @@ impl<'b, 'a> Frame<'b, 'a> {
                 let is_threads_own = |copy: super::sharing::Copy| {
                     copy.node >= self.region.max(1) && copy.attribute != Attribute::FirstPrivate
                 };
-                !self.changing.contains_key(id)
+                self.changes(*id).next().is_none()
                     && !body.program[*id].is_thread_private
                     && !body.copy_of(node, *id).is_some_and(is_threads_own)
             }
@@ -156,7 +170,7 @@ impl<'b, 'a> Frame<'b, 'a> {
 
     /// What the region's one assignment to a variable stores, if it has just one.
     pub(super) fn definition(&self, symbol: SymbolId) -> Option<&'a Expr> {
-        (*self.changing.get(&symbol)?)?.value
+        self.only_assignment(symbol)?.value
     }
 
     /// The value of `expr` at the event `at`, in the region `node`.
@@ -177,19 +191,19 @@ impl<'b, 'a> Frame<'b, 'a> {
                 Polynomial::number(self.body.program.constant(expr)?)
             }
             ExprKind::Name(symbol) => self.variable(*symbol, expr, node, at, depth)?,
-            _ if self.is_fixed(expr, node) => {
-                let mut known = self.opaque.borrow_mut();
-                let index = known
-                    .iter()
-                    .position(|other| other.is_like(expr))
-                    .unwrap_or_else(|| (known.len(), known.push(expr)).0);
-                Polynomial::atom(Atom::Opaque(index))
-            }
+            _ if self.is_fixed(expr, node) => Polynomial::atom(self.opaque_atom(expr)?),
             _ => return None,
         };
-        (result.0.len() <= MOST_TERMS
-            && result.0.iter().all(|(atoms, factor)| atoms.len() < 8 && (-LARGEST..LARGEST).contains(factor)))
-        .then_some(result)
+        Some(result).filter(Polynomial::is_small)
+    }
+
+    fn opaque_atom(&self, expr: &'a Expr) -> Option<Atom> {
+        let mut known = self.opaque.borrow_mut();
+        let index = known.iter().position(|other| other.is_like(expr)).unwrap_or(known.len());
+        if index == known.len() && index < MOST_OPAQUE {
+            known.push(expr);
+        }
+        (index < MOST_OPAQUE).then_some(Atom::Opaque(index))
     }
 
     fn variable(
@@ -206,9 +220,9 @@ impl<'b, 'a> Frame<'b, 'a> {
         if let Some(id) = body.between(node, self.region).find(counts) {
             return Some(Polynomial::atom(Atom::Index(id)));
         }
-        match self.changing.get(&symbol) {
-            Some(Some(definition))
-                if definition.at < at && body.holds(definition.node, node) && depth < 4 =>
+        match self.only_assignment(symbol) {
+            Some(definition)
+                if definition.at < at && body.holds(definition.node, node) && depth < MOST_DEFINITIONS =>
             {
                 self.expand(definition.value?, definition.node, definition.at, depth + 1)
             }

@@ -10,6 +10,8 @@ use accinst_grammars::program::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::index::{Index, Landmarks};
+use super::races::Synchronisation;
 use super::{DeviceFault, Race, Site, Unit, trace};
 use crate::Options;
 
@@ -32,8 +34,11 @@ pub(crate) struct Body<'a> {
     pub(crate) aliased: FxHashSet<SymbolId>,
     /// The region of each label, unless several have its name.
     pub(super) labels: FxHashMap<&'a Name, Option<NodeId>>,
-    /// The events that are `Opaque`.
-    pub(super) opaque: Vec<usize>,
+    pub(crate) landmarks: Landmarks,
+    pub(super) lookups: Index<'a>,
+    pub(super) synchronisation: OnceCell<Synchronisation>,
+    /// Whether the file mentions an atomic type.
+    pub(super) has_atomic_types: OnceCell<bool>,
     pub(super) constructs: Vec<NodeId>,
     pub(super) races: OnceCell<Vec<Race<'a>>>,
     pub(super) device_faults: OnceCell<Vec<DeviceFault>>,
@@ -161,7 +166,10 @@ impl<'a> Body<'a> {
             loops_of: FxHashMap::default(),
             aliased: FxHashSet::default(),
             labels: FxHashMap::default(),
-            opaque: Vec::new(),
+            landmarks: Landmarks::default(),
+            lookups: Index::default(),
+            synchronisation: OnceCell::new(),
+            has_atomic_types: OnceCell::new(),
             constructs: Vec::new(),
             races: OnceCell::new(),
             device_faults: OnceCell::new(),
@@ -202,10 +210,6 @@ impl<'a> Body<'a> {
         (outer..self.nodes[outer].end).contains(&inner)
     }
 
-    pub(crate) fn node_at(&self, offset: usize) -> NodeId {
-        self.nodes.iter().rposition(|node| node.span.contains(&offset)).unwrap_or(0)
-    }
-
     pub(crate) fn site(&self, id: NodeId) -> Option<Site<'_, 'a>> {
         let NodeKind::Construct(construct) = self.nodes[id].kind else { return None };
         Some(Site { body: self, id, construct, directive: &construct.directive })
@@ -215,14 +219,18 @@ impl<'a> Body<'a> {
         self.constructs.iter().filter_map(|&id| self.site(id))
     }
 
+    /// The constructs inside a region, without the region itself.
+    pub(crate) fn sites_in(&self, node: NodeId) -> impl Iterator<Item = Site<'_, 'a>> {
+        let later = &self.constructs[self.constructs.partition_point(|&id| id <= node)..];
+        later.iter().take_while(move |&&id| self.holds(node, id)).filter_map(|&id| self.site(id))
+    }
+
     pub(crate) fn sites_around(&self, node: NodeId) -> impl Iterator<Item = Site<'_, 'a>> {
         self.around(node).filter_map(|id| self.site(id))
     }
 
     pub(crate) fn has_construct(&self, node: NodeId) -> bool {
-        self.constructs
-            .get(self.constructs.partition_point(|&id| id <= node))
-            .is_some_and(|&id| self.holds(node, id))
+        self.sites_in(node).next().is_some()
     }
 
     pub(crate) fn events_in(&self, node: NodeId) -> &[Event<'a>] {
@@ -242,18 +250,12 @@ impl<'a> Body<'a> {
 
     /// Whether a region holds a call or a statement whose effects are unknown.
     pub(crate) fn has_unknown_effects(&self, node: NodeId) -> bool {
-        self.events_in(node)
-            .iter()
-            .any(|event| matches!(event.kind, EventKind::Call { .. } | EventKind::Opaque))
+        self.landmarks.calls.any_in(self.extent(node)) || self.landmarks.opaque.any_in(self.extent(node))
     }
 
     /// Whether an include or a macro in the function may be a directive that opens or closes a construct.
     pub(crate) fn may_hide_directives(&self, events: Range<usize>) -> bool {
-        self.is_fortran()
-            && self
-                .opaque
-                .get(self.opaque.partition_point(|&at| at < events.start))
-                .is_some_and(|at| events.contains(at))
+        self.is_fortran() && self.landmarks.opaque.any_in(events)
     }
 
     /// Whether a line of the function was meant as a directive and is none, which explains other faults there.
@@ -271,8 +273,13 @@ impl<'a> Body<'a> {
                 NodeKind::Guarded(condition) | NodeKind::Switch(condition) => (&[], Some(condition)),
                 _ => (&[], None),
             };
-            arms.iter().rev().take(16).filter_map(|arm| arm.condition.as_ref()).chain(single)
+            arms.iter().rev().filter_map(|arm| arm.condition.as_ref()).chain(single)
         })
+    }
+
+    /// Whether a region holds a choice with so many arms that their conditions are not weighed.
+    pub(super) fn has_long_choice(&self, node: NodeId) -> bool {
+        self.landmarks.late_arms.any_in(self.extent(node))
     }
 
     /// Whether two regions lie in different arms of one choice.
@@ -281,8 +288,10 @@ impl<'a> Body<'a> {
             |node: NodeId, apart: NodeId| self.around(node).take_while(|&id| !self.holds(id, apart)).last();
         match (arm(one, other).map(|id| self.nodes[id].kind), arm(other, one).map(|id| self.nodes[id].kind)) {
             (Some(NodeKind::Arm(a)), Some(NodeKind::Arm(b))) => std::ptr::eq(&a[0], &b[0]),
-            _ => self.around(one).find(|&id| self.holds(id, other)).is_some_and(|id| {
-                self.around(id).take(2).any(|it| matches!(self.nodes[it].kind, NodeKind::Switch(_)))
+            _ => self.around(one).find(|&id| self.holds(id, other)).is_some_and(|common| {
+                // The cases may lie in the switch itself, or in one region inside it.
+                let is_switch = |id: NodeId| matches!(self.nodes[id].kind, NodeKind::Switch(_));
+                is_switch(common) || is_switch(self.nodes[common].parent)
             }),
         }
     }

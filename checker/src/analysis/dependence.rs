@@ -8,6 +8,8 @@ use super::body::Use;
 
 /// How many iterations are tried when two subscripts move at different speeds.
 const SAMPLED_ITERATIONS: i64 = 200;
+/// A factor so large that the terms of two subscripts do not cancel when it weighs one of them.
+const NO_CANCELLING: i64 = 1 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Relation {
@@ -151,7 +153,7 @@ impl<'a> Frame<'_, 'a> {
         let is_inside = |index: &NodeId| *index >= parallel[0];
         for (one, two) in self.dimensions(write, other)? {
             let indices: Vec<NodeId> =
-                one.plus(1 << 20, &two).indices().into_iter().filter(is_inside).collect();
+                one.plus(NO_CANCELLING, &two).indices().into_iter().filter(is_inside).collect();
             let found = if indices.is_empty() {
                 (one == two).then(Vec::new)?
             } else if !indices.iter().any(|index| parallel.contains(index)) {
@@ -165,17 +167,13 @@ impl<'a> Frame<'_, 'a> {
                 (*distances[at].get_or_insert(distance) == distance).then_some(())?;
             }
         }
+        // `for (j = i; j < n; j++) a[j] = 0`: in a nest that is not rectangular, an inner index may fix the outer.
+        let may_be_triangular =
+            |&id: &NodeId| self.range(id).is_none_or(|range| !range.first.indices().is_empty());
+        let has_some_indices = distances.contains(&None) && distances.iter().any(Option::is_some);
         Some(match distances.iter().flatten().find(|&&distance| distance != Some(0)) {
             Some(&distance) => Relation::Carried(distance),
-            // In a nest that is not rectangular, an inner index may fix the outer one.
-            None if distances.contains(&None)
-                && parallel[1..]
-                    .iter()
-                    .any(|&id| self.range(id).is_none_or(|it| !it.first.indices().is_empty()))
-                && distances.iter().any(Option::is_some) =>
-            {
-                return None;
-            }
+            None if has_some_indices && parallel[1..].iter().any(may_be_triangular) => return None,
             None if distances.contains(&None) => Relation::Same,
             None => Relation::Own,
         })

@@ -11,6 +11,10 @@ use super::{Body, EventKind, Mode, NodeId, NodeKind};
 /// The node that holds all the others.
 pub(super) const FUNCTION: NodeId = 0;
 
+/// A variable is followed past this many of its uses, labels and cases. Beyond them its value is taken to be
+/// needed, and not to be stored, which can only withhold a fix.
+const MOST_STOPS: usize = 256;
+
 /// What has been stored on every path so far.
 #[derive(Clone, Default)]
 struct Stored<'a> {
@@ -36,6 +40,62 @@ pub(crate) struct Flow {
 impl<'a> Body<'a> {
     /// Follows some events in order. `meaning` says what each use counts as, or that it is of no interest.
     pub(crate) fn flow(&self, events: Range<usize>, meaning: impl Fn(&Use) -> Option<Mode>) -> Flow {
+        self.follow(events, None, meaning)
+    }
+
+    /// The flow of one variable, in a time that does not depend on the others, or `None` past `MOST_STOPS`.
+    fn flow_of(
+        &self,
+        id: SymbolId,
+        events: Range<usize>,
+        meaning: impl Fn(&Use) -> Option<Mode>,
+    ) -> Option<Flow> {
+        let marks = &self.landmarks;
+        let entries =
+            [&marks.labels, &marks.cases].into_iter().flat_map(|it| it.within(events.clone())).copied();
+        let uses = self.uses_of(id, events.clone()).map(|used| used.at);
+        let stops = uses.chain(entries).chain(marks.jumps.first_in(events.clone()));
+        let mut stops: Vec<usize> = stops.take(MOST_STOPS + 1).collect();
+        if stops.len() > MOST_STOPS {
+            return None;
+        }
+        let regions = self.regions_around(&stops);
+        stops.extend(
+            regions.into_iter().flat_map(|node| [self.extent(node).start, self.extent(node).end - 1]),
+        );
+        stops.retain(|at| events.contains(at));
+        stops.sort_unstable();
+        Some(self.follow(stops, Some(id), meaning))
+    }
+
+    /// The regions around some events. Of a choice, they include the first arm that holds none of the events, which
+    /// stands for all such arms, and the last, which may be an `else`.
+    fn regions_around(&self, events: &[usize]) -> FxHashSet<NodeId> {
+        let mut regions = FxHashSet::default();
+        for &at in events {
+            self.around(self.events[at].node).take_while(|&node| regions.insert(node)).for_each(drop);
+        }
+        let is_arm = |&node: &NodeId| matches!(self.nodes[node].kind, NodeKind::Arm(_));
+        let choices: FxHashSet<NodeId> =
+            regions.iter().copied().filter(is_arm).map(|arm| self.nodes[arm].parent).collect();
+        for choice in choices {
+            let next_child =
+                |&child: &NodeId| Some(self.nodes[child].end).filter(|&it| self.holds(choice, it));
+            let mut arms = std::iter::successors(Some(choice + 1), next_child).filter(is_arm);
+            let other = arms.find(|arm| !regions.contains(arm));
+            let last = self.events[self.extent(choice).end - 2].node;
+            regions.extend(other.into_iter().chain([last]));
+        }
+        regions
+    }
+
+    /// `only` is the one variable that is asked about, if there is just one.
+    fn follow(
+        &self,
+        events: impl IntoIterator<Item = usize>,
+        only: Option<SymbolId>,
+        meaning: impl Fn(&Use) -> Option<Mode>,
+    ) -> Flow {
         let (mut inherited, mut stored) = (FxHashSet::default(), Stored::default());
         let (mut open, mut at_first_jump) = (Vec::<Open>::new(), None);
         for at in events {
@@ -44,7 +104,7 @@ impl<'a> Body<'a> {
                 EventKind::Enter => {
                     open.push(Open { at_entry: stored.clone(), by_all_arms: None, has_else: false })
                 }
-                EventKind::Leave => stored = self.leave(event.node, stored, &mut open),
+                EventKind::Leave => stored = self.leave(event.node, only, stored, &mut open),
                 // A jump may arrive here with nothing stored.
                 EventKind::Label => stored = Stored::default(),
                 EventKind::Case => stored = open.last().map(|it| it.at_entry.clone()).unwrap_or_default(),
@@ -78,7 +138,13 @@ impl<'a> Body<'a> {
     }
 
     /// What is stored once a region has been left. It may not have run at all.
-    fn leave(&self, node: NodeId, stored: Stored<'a>, open: &mut Vec<Open<'a>>) -> Stored<'a> {
+    fn leave(
+        &self,
+        node: NodeId,
+        only: Option<SymbolId>,
+        stored: Stored<'a>,
+        open: &mut Vec<Open<'a>>,
+    ) -> Stored<'a> {
         // The walk may have started inside it.
         let Some(own) = open.pop() else { return stored };
         match self.nodes[node].kind {
@@ -95,10 +161,14 @@ impl<'a> Body<'a> {
             }
             // A loop that fills an array is taken to run, and a loop's header always does.
             NodeKind::Loop(_) => {
-                let indices = self
-                    .uses_in(node)
-                    .filter(|it| it.is_control && it.node == node && it.mode == Mode::Write);
-                let whole = own.at_entry.whole.into_iter().chain(indices.map(|it| it.symbol)).collect();
+                let is_index = |it: &Use| it.is_control && it.node == node && it.mode == Mode::Write;
+                let mut whole = own.at_entry.whole;
+                match only {
+                    Some(id) => {
+                        whole.extend(self.changes_of(id, self.extent(node)).find(is_index).map(|_| id))
+                    }
+                    None => whole.extend(self.uses_in(node).filter(is_index).map(|it| it.symbol)),
+                }
                 Stored { whole, parts: stored.parts }
             }
             NodeKind::Construct(it)
@@ -133,10 +203,9 @@ impl<'a> Body<'a> {
 
     /// Whether a variable counts a loop around an expression, which no directive shares out.
     fn is_inner_index(&self, id: SymbolId, expr: &Expr) -> bool {
-        let loops = self.loops_of.get(&id).into_iter().flatten();
-        loops
-            .filter(|&&node| self.nodes[node].span.contains(&expr.span.start))
-            .any(|&node| !self.is_shared_out(node))
+        let Some(loops) = self.loops_of.get(&id) else { return false };
+        let mut around = self.around(self.node_at(expr.span.start));
+        around.any(|node| loops.binary_search(&node).is_ok() && !self.is_shared_out(node))
     }
 
     fn has_outer_index(&self, expr: &Expr) -> bool {
@@ -167,22 +236,24 @@ impl<'a> Body<'a> {
         let outlives_function = !(self.is_own_local(id) || is_callers_scratch || ends_with_program);
         let meaning = |used: &Use| {
             let has_same_copy =
-                || self.copy_of(used.node, id).is_none_or(|it| it.node < node && self.holds(it.node, node));
-            (used.symbol == id && has_same_copy()).then_some(used.mode)
+                self.copy_of(used.node, id).is_none_or(|it| it.node < node && self.holds(it.node, node));
+            has_same_copy.then_some(used.mode)
         };
         let mut later = self.events_after(node, FUNCTION).into_iter();
-        outlives_function || later.any(|events| !self.flow(events, meaning).inherited.is_empty())
+        outlives_function
+            || later
+                .any(|events| self.flow_of(id, events, meaning).is_none_or(|it| it.inherited.contains(&id)))
     }
 
     /// Whether each iteration of a directive's loop gives the variable a value, or a value to some part of it.
     pub(crate) fn is_stored_in_each_iteration(&self, id: SymbolId, node: NodeId) -> bool {
         let Some(&innermost) = self.nodes[node].associated.last() else { return false };
-        let flow = self.flow(self.iteration_of(innermost), |used| (used.symbol == id).then_some(used.mode));
-        let is_unconditional_store = |used: Use| {
-            used.symbol == id && used.mode == Mode::Write && self.conditions(used.node, node).next().is_none()
-        };
+        let flow = self.flow_of(id, self.iteration_of(innermost), |used| Some(used.mode));
+        let is_unconditional_store =
+            |used: Use| used.mode == Mode::Write && self.conditions(used.node, node).next().is_none();
         let is_array = self.program[id].shape == Shape::Array;
-        flow.stored.contains(&id) || (is_array && self.uses_in(node).any(is_unconditional_store))
+        flow.is_some_and(|it| it.stored.contains(&id))
+            || is_array && self.changes_of(id, self.extent(node)).any(is_unconditional_store)
     }
 
     /// The events of a loop, without its own start and end.

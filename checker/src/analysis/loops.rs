@@ -5,6 +5,11 @@ use accinst_grammars::program::{Expr, ExprKind, Header, Loop, Operator, Statemen
 
 use super::{Body, NodeId, NodeKind, Site};
 
+/// A loop with a larger step is not counted, so that no product with its step overflows.
+const LARGEST_STEP: u64 = 1 << 32;
+/// A `collapse` that asks for more loops is taken to ask for this many, which no nest has either.
+const DEEPEST_NEST: i64 = 1000;
+
 pub(crate) struct Counted<'a> {
     pub(crate) index: SymbolId,
     pub(crate) first: &'a Expr,
@@ -95,7 +100,7 @@ impl<'a> Body<'a> {
             }
             _ => return None,
         };
-        (counted.step != 0 && counted.step.unsigned_abs() < 1 << 32).then_some(counted)
+        (counted.step != 0 && counted.step.unsigned_abs() < LARGEST_STEP).then_some(counted)
     }
 
     /// The loops that the construct at `id` governs, as far as they are there. When a macro hides how many it
@@ -126,7 +131,7 @@ impl<'a> Site<'_, 'a> {
             let depth = match (clause.name.as_str(), clause.items()) {
                 _ if clause.may_be_macro => return None,
                 ("collapse" | "ordered", [item, ..]) => {
-                    self.program().constant(item.expr.as_ref()?)?.clamp(1, 1000) as usize
+                    self.program().constant(item.expr.as_ref()?)?.clamp(1, DEEPEST_NEST) as usize
                 }
                 ("tile" | "sizes" | "permutation", items) => items.len(),
                 _ => 1,

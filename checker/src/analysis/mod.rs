@@ -5,6 +5,8 @@ mod body;
 mod carried;
 mod dependence;
 mod device_flow;
+mod index;
+mod library;
 mod liveness;
 mod loops;
 mod movement;
@@ -16,6 +18,7 @@ mod unit;
 
 pub(crate) use body::{Access, Body, Event, EventKind, Mode, NodeId, NodeKind};
 pub(crate) use device_flow::{DeviceFault, DeviceFaultKind};
+pub(crate) use index::{Positions, PositionsBySymbol};
 pub(crate) use loops::{flattened, for_index, stride};
 pub(crate) use movement::{Movement, movement};
 pub(crate) use races::{Race, RaceKind};

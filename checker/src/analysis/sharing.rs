@@ -53,12 +53,25 @@ impl<'a> Body<'a> {
     pub(crate) fn copy_of(&self, node: NodeId, symbol: SymbolId) -> Option<Copy<'a>> {
         let declared =
             self.declarations.get(&symbol).filter(|_| self.program[symbol].storage != Storage::Static);
+        // `do concurrent (i = 1:n)` declares its own `i`.
+        let is_concurrent_index = |id: NodeId| match self.repeated(id).map(|it| &it.header) {
+            Some(Header::Concurrent { indices, .. }) => indices.contains(&symbol),
+            _ => false,
+        };
         self.around(node).find_map(|id| {
-            let is_local = declared == Some(&id)
-                || self.repeated(id).is_some_and(|it| matches!(&it.header, Header::Concurrent { indices, .. } if indices.contains(&symbol)));
-            let local = is_local.then_some(Copy { node: id, attribute: Attribute::Private, reason: Reason::Declared, is_outer: false });
-            local.or_else(|| self.site(id)?.copy(symbol))
+            if declared == Some(&id) || is_concurrent_index(id) {
+                let (attribute, reason) = (Attribute::Private, Reason::Declared);
+                return Some(Copy { node: id, attribute, reason, is_outer: false });
+            }
+            self.site(id)?.copy(symbol)
         })
+    }
+
+    /// `firstprivate(p[0:n])`, which copies the elements and not just the pointer.
+    fn copies_section(&self, copy: &Copy, symbol: SymbolId) -> bool {
+        let Reason::Clause(clause) = copy.reason else { return false };
+        let mut items = self.list_items(copy.node, symbol).iter();
+        items.any(|item| std::ptr::eq(item.clause, clause) && item.expr.symbol().is_none())
     }
 
     /// The copy that an access reaches. Through a copied pointer, that is the one that the original points at.
@@ -66,11 +79,10 @@ impl<'a> Body<'a> {
         let mut node = if used.is_result { self.nodes[used.node].parent } else { used.node };
         loop {
             let copy = self.copy_of(node, used.symbol)?;
-            let is_section = matches!(copy.reason, Reason::Clause(clause) if clause.variables().any(|(id, expr)| id == used.symbol && expr.symbol().is_none()));
+            let is_through_pointer = self.is_pointer(used.symbol) && used.expr.symbol().is_none();
             if copy.attribute != Attribute::FirstPrivate
-                || is_section
-                || !self.is_pointer(used.symbol)
-                || used.expr.symbol().is_some()
+                || !is_through_pointer
+                || self.copies_section(&copy, used.symbol)
             {
                 return Some(copy);
             }
@@ -102,7 +114,8 @@ impl<'a> Body<'a> {
 
 impl<'a> Site<'_, 'a> {
     pub(crate) fn clauses_naming(self, symbol: SymbolId) -> impl Iterator<Item = &'a Clause> {
-        self.directive.clauses.iter().filter(move |clause| clause.variables().any(|(id, _)| id == symbol))
+        let items = self.body.list_items(self.id, symbol);
+        items.chunk_by(|a, b| std::ptr::eq(a.clause, b.clause)).map(|of_clause| of_clause[0].clause)
     }
 
     /// Whether a data clause here, or in a data region around, names the variable.
@@ -112,6 +125,17 @@ impl<'a> Site<'_, 'a> {
         maps(self)
             || self.is_acc()
                 && (self.outer().any(maps) || self.body.unit.declared_on_device.contains(&symbol))
+    }
+
+    /// The `i` of its own loop, or in Fortran that of any `do i = 1, n` inside a team, a task or a kernel.
+    fn has_own_index(self, symbol: SymbolId) -> bool {
+        let (body, directive) = (self.body, self.directive);
+        let Some(loops) = body.loops_of.get(&symbol) else { return false };
+        let is_acc_work = self.is_acc() && (self.is_compute() || directive.has("loop"));
+        let owns_all_indices = body.is_fortran()
+            && (self.starts_team() || directive.has_any(&["task", "taskloop"]) || is_acc_work);
+        owns_all_indices && body.is_index_in(symbol, self.id)
+            || body.nodes[self.id].associated.iter().any(|id| loops.binary_search(id).is_ok())
     }
 
     fn copy(self, symbol: SymbolId) -> Option<Copy<'a>> {
@@ -128,16 +152,7 @@ impl<'a> Site<'_, 'a> {
             return None;
         }
         let is_task = directive.has_any(&["task", "taskloop"]);
-        let has_own_indices = body.is_fortran()
-            && (self.starts_team()
-                || is_task
-                || self.is_acc() && (self.is_compute() || directive.has("loop")));
-        let loops = body.loops_of.get(&symbol);
-        if has_own_indices && body.is_index_in(symbol, self.id)
-            || loops.is_some_and(|loops| {
-                body.nodes[self.id].associated.iter().any(|id| loops.binary_search(id).is_ok())
-            })
-        {
+        if self.has_own_index(symbol) {
             return copy(Attribute::Private, Reason::LoopIndex);
         }
         if body.is_declared_in(symbol, self.id) {

@@ -7,16 +7,11 @@ use accinst_grammars::program::{
 use accinst_grammars::{Class, Language, Span};
 
 use super::body::Node;
-use super::{Access, Body, Event, EventKind, Mode, NodeId, NodeKind, for_index};
+use super::{Access, Body, Event, EventKind, Mode, NodeId, NodeKind, for_index, library};
 
-/// Functions that only read their arguments, and never reach a directive or the runtime's state.
-const HARMLESS: &str = "abs acos aimag aint all amax1 amin1 any asin assert atan atan2 atof atoi btest calloc cbrt ceil \
-    ceiling cmplx conjg cos cosh count dabs dble dcmplx dexp dimag dlog dmax1 dmin1 dot_product dsqrt erf erfc exp fabs \
-    fflush float floor fma fmax fmin fmod fprintf iabs iand ieor int ior ishft len_trim log log10 log2 malloc matmul max \
-    max0 maxloc maxval merge min min0 minloc minval mod modulo new nint not omp_get_max_threads omp_get_num_teams \
-    omp_get_num_threads omp_get_team_num omp_get_thread_num omp_get_wtime pow printf product puts real reshape round \
-    sign sin sinh sngl sqrt sum tan tanh transpose trim";
-const INQUIRIES: &str = "allocated associated c_sizeof epsilon huge kind lbound len present shape size sizeof storage_size tiny ubound";
+/// An arm runs on the conditions of all those before it, so weighing them takes time in the square of their
+/// number. No race is looked for in a construct that holds a longer chain of `else if` than this.
+const MOST_ARMS: usize = 128;
 
 struct Recorder<'b, 'a> {
     body: &'b mut Body<'a>,
@@ -45,16 +40,20 @@ pub(super) fn record(body: &mut Body) {
     }
 }
 
+/// `#pragma omp metadirective ...`, or a directive that is not known, which may apply to what follows it.
+fn may_govern_next(statement: &Statement) -> bool {
+    let StatementKind::Construct(construct) = &statement.kind else { return false };
+    let may_be_any = construct.directive.class().is_none_or(|class| class == Class::Variant);
+    may_be_any && !construct.directive.is_end && construct.body.is_empty()
+}
+
 fn is_goto(statement: &Statement) -> bool {
     matches!(statement.kind, StatementKind::Jump(Jump::GoTo(..)))
 }
 
-fn is_among(names: &str, name: &str) -> bool {
-    names.split_ascii_whitespace().any(|known| known == name)
-}
-
 impl<'a> Recorder<'_, 'a> {
     fn push(&mut self, kind: EventKind<'a>, span: &'a Span) {
+        self.body.landmarks.note(&kind, self.body.events.len());
         self.body.events.push(Event { kind, node: self.node, span });
     }
 
@@ -86,15 +85,13 @@ impl<'a> Recorder<'_, 'a> {
                 }
                 false => self.statement(statement),
             }
-            is_governed = matches!(&statement.kind, StatementKind::Construct(it)
-                if !it.directive.is_end && it.body.is_empty() && it.directive.class().is_none_or(|class| class == Class::Variant));
+            is_governed = may_govern_next(statement);
         }
     }
 
     fn statement(&mut self, statement: &'a Statement) {
         let span = &statement.span;
         if statement.is_opaque() {
-            self.body.opaque.push(self.body.events.len());
             self.push(EventKind::Opaque, span);
         }
         match &statement.kind {
@@ -111,6 +108,9 @@ impl<'a> Recorder<'_, 'a> {
             StatementKind::If(name, arms) => self.inside(NodeKind::Block(name.as_ref()), span, |recorder| {
                 for (at, arm) in arms.iter().enumerate() {
                     arm.condition.iter().for_each(|condition| recorder.read(condition));
+                    if at == MOST_ARMS {
+                        recorder.body.landmarks.late_arms.push(recorder.body.events.len());
+                    }
                     recorder.inside(NodeKind::Arm(&arms[..=at]), span, |it| it.statements(&arm.body));
                     let id = recorder.body.events[recorder.body.events.len() - 1].node;
                     recorder.body.nodes[id].span =
@@ -416,9 +416,11 @@ impl<'a> Recorder<'_, 'a> {
         let function = callee.symbol().filter(|&id| program[id].kind != SymbolKind::Variable);
         let name = function.map_or("", |id| program[id].name.trim_start_matches("std::"));
         let is_own = function.is_some_and(|id| self.body.unit.procedures.contains_key(&program[id].name));
-        let is_harmless = !is_own
-            && (is_among(HARMLESS, name) || name.strip_suffix('f').is_some_and(|it| is_among(HARMLESS, it)));
-        let is_inquiry = self.body.is_fortran() && !is_own && is_among(INQUIRIES, name);
+        let is_harmless = !is_own && library::is_harmless(name);
+        let is_inquiry = self.body.is_fortran() && !is_own && library::is_inquiry(name);
+        if library::asks_about_threads(name) {
+            self.body.landmarks.thread_inquiries.push(self.body.events.len());
+        }
         let was_stored = std::mem::take(&mut self.is_stored);
         match (&callee.kind, function) {
             (ExprKind::Member(object, method), _) if matches!(method.as_str(), "size" | "empty") => {

@@ -1,6 +1,7 @@
 //! Whether a loop that runs in order today could bear being given threads.
 
-use accinst_grammars::program::ExprKind;
+use accinst_grammars::program::{ExprKind, SymbolId};
+use rustc_hash::FxHashSet;
 
 use crate::analysis::{Mode, Site};
 
@@ -24,15 +25,20 @@ fn may_share_elements(site: Site) -> bool {
     let uses = || body.uses_in(site.id).filter(|used| used.mode != Mode::Inquire);
     let mut stores = uses()
         .filter(|it| it.mode.may_write() && it.expr.symbol().is_none() && body.is_shared_in(it, site.id));
+    let indexed: FxHashSet<SymbolId> =
+        uses().filter(|it| it.expr.symbol().is_none()).map(|it| it.symbol).collect();
+    let has_pointer = indexed.iter().any(|&id| body.is_pointer(id));
+    // Once all the uses of an array are found alike, its other stores have nothing new to show.
+    let mut seen = FxHashSet::default();
     stores.any(|store| {
         let is_indirect = store
             .expr
             .any(&mut |part| matches!(part.kind, ExprKind::Index(..)) && part.root() != Some(store.symbol));
-        let may_be_same_array = |other| body.is_pointer(store.symbol) || body.is_pointer(other);
+        let may_have_other_name = has_pointer && indexed.len() > 1;
+        let mut own_uses = body.uses_of(store.symbol, body.extent(site.id));
         is_indirect
-            || uses().any(|other| match other.symbol == store.symbol {
-                true => !other.expr.is_like(store.expr),
-                false => other.expr.symbol().is_none() && may_be_same_array(other.symbol),
-            })
+            || may_have_other_name
+            || seen.insert(store.symbol)
+                && own_uses.any(|other| other.mode != Mode::Inquire && !other.expr.is_like(store.expr))
     })
 }

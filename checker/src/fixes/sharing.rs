@@ -1,14 +1,15 @@
 //! The fixes that give each thread its own copy of a variable.
 
 use accinst_grammars::Language;
-use accinst_grammars::program::{Clause, Directive, Shape, Storage, SymbolId, SymbolKind, Type};
+use accinst_grammars::program::{Clause, Shape, Storage, SymbolId, SymbolKind, Type};
 use accinst_grammars::tables::clauses_of;
 
-use crate::analysis::{Body, Site, movement};
+use crate::analysis::{Body, Race, Site, movement};
 use crate::{Compiler, Fix};
 
-pub(crate) fn add_reduction(body: &Body, directive: &Directive, id: SymbolId, operator: &str) -> Option<Fix> {
-    let (site, symbol) = (site_of(body, directive)?, &body.program[id]);
+pub(crate) fn add_reduction(body: &Body, race: &Race, operator: &str) -> Option<Fix> {
+    let (directive, id) = (race.directive, race.symbol);
+    let (site, symbol) = (body.site(race.construct)?, &body.program[id]);
     let has_operator = match symbol.element {
         Type::Integer | Type::Real | Type::Logical => true,
         // C++ has no reduction for its own complex type.
@@ -28,8 +29,9 @@ pub(crate) fn add_reduction(body: &Body, directive: &Directive, id: SymbolId, op
 }
 
 /// Adds `private` or `lastprivate`.
-pub(crate) fn add_private(body: &Body, directive: &Directive, id: SymbolId, keyword: &str) -> Option<Fix> {
-    let (site, symbol) = (site_of(body, directive)?, &body.program[id]);
+pub(crate) fn add_private(body: &Body, race: &Race, keyword: &str) -> Option<Fix> {
+    let (directive, id) = (race.directive, race.symbol);
+    let (site, symbol) = (body.site(race.construct)?, &body.program[id]);
     let may_lack_constructor = body.program.language == Language::Cpp
         && matches!(symbol.element, Type::Record | Type::Unknown)
         && symbol.shape != Shape::Pointer;
@@ -48,10 +50,6 @@ pub(crate) fn add_private(body: &Body, directive: &Directive, id: SymbolId, keyw
     let is_possible = can_be_copied(site, id)
         && !(may_lack_constructor || may_be_used_by_callee || loses_value || is_refused);
     add(site, id, (keyword, None), |_| false).filter(|_| is_possible)
-}
-
-fn site_of<'b, 'a>(body: &'b Body<'a>, directive: &Directive) -> Option<Site<'b, 'a>> {
-    body.sites().find(|site| std::ptr::eq(site.directive, directive))
 }
 
 fn has_nvhpc(body: &Body) -> bool {

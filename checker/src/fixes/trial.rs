@@ -5,6 +5,7 @@ use std::cell::LazyCell;
 
 use accinst_grammars::Source;
 use bstr::ByteSlice;
+use rustc_hash::FxHashMap;
 
 use crate::{Finding, Severity, apply};
 
@@ -42,14 +43,14 @@ pub(crate) fn withhold_harmful(
         let faults: Vec<Finding> =
             check(&changed).into_iter().filter(|it| it.severity > Severity::Hint).collect();
         let (old_lines, new_lines) = (Lines::of(source.text()), Lines::of(changed.text()));
+        let faults_by_line = new_lines.touched_by(&faults);
         let mut has_withheld = false;
         for finding in &mut tried {
             let Some(fix) = &mut finding.fix else { continue };
             let line = old_lines.number(fix.edit.span.start);
-            let own: Vec<&Finding> =
-                faults.iter().filter(|fault| new_lines.is_touched_by(line, fault)).collect();
-            fix.is_safe &= own.iter().all(|fault| fault.fix.as_ref().is_some_and(|it| it.is_safe));
-            has_withheld |= finding.fix.take_if(|_| own.iter().any(|fault| fault.fix.is_none())).is_some();
+            let own = faults_by_line.get(&line).copied().unwrap_or_default();
+            fix.is_safe &= own < Gravity::HasUnsafeFix;
+            has_withheld |= finding.fix.take_if(|_| own == Gravity::HasNoFix).is_some();
         }
         // In Fortran, a line that stays a comment may be the start or the end of one that would not.
         let is_sentinel = |finding: &Finding| {
@@ -72,6 +73,15 @@ fn count_lasting_errors(findings: &[Finding]) -> usize {
     findings.iter().filter(|it| it.severity == Severity::Error && it.fix.is_none()).count()
 }
 
+/// How hard a fault is to mend.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Gravity {
+    #[default]
+    HasSafeFix,
+    HasUnsafeFix,
+    HasNoFix,
+}
+
 /// The offset of each line's end. These fixes add no line, so a line has the same number before and after them.
 struct Lines(Vec<usize>);
 
@@ -84,10 +94,25 @@ impl Lines {
         self.0.partition_point(|&end| end < offset)
     }
 
-    fn is_touched_by(&self, line: usize, finding: &Finding) -> bool {
-        let mut spans =
-            finding.related.iter().map(|it| &it.span).chain([&finding.span]).chain(&finding.directive);
-        spans.any(|span| (self.number(span.start)..=self.number(span.end)).contains(&line))
+    /// The gravest of the faults that point at each line.
+    fn touched_by(&self, faults: &[Finding]) -> FxHashMap<usize, Gravity> {
+        let mut places = Vec::new();
+        for fault in faults {
+            let gravity = match &fault.fix {
+                Some(fix) if fix.is_safe => Gravity::HasSafeFix,
+                Some(_) => Gravity::HasUnsafeFix,
+                None => Gravity::HasNoFix,
+            };
+            let spans = fault.related.iter().map(|it| &it.span).chain([&fault.span]).chain(&fault.directive);
+            places.extend(spans.map(|span| (gravity, self.number(span.start), self.number(span.end))));
+        }
+        // Many faults may point at one long directive. The gravest come last, and overwrite the others.
+        places.sort_unstable();
+        places.dedup();
+        places
+            .into_iter()
+            .flat_map(|(gravity, first, last)| (first..=last).map(move |line| (line, gravity)))
+            .collect()
     }
 }
 

@@ -31,15 +31,11 @@ fn check(site: Site, report: &mut Report) {
             StatementKind::Expression(Expr { kind: ExprKind::Call(..), .. }) => {
                 (&statement.span, "a CALL", "move it out, under `single`")
             }
-            StatementKind::If(None, _)
-                if !site.body.quote(&statement.span).to_ascii_lowercase().contains("where") =>
-            {
-                (
-                    &first_line(site, &statement.span),
-                    "an IF or a SELECT",
-                    "use WHERE, or test outside the construct",
-                )
-            }
+            StatementKind::If(None, _) if !is_where(site, statement) => (
+                &first_line(site, &statement.span),
+                "an IF or a SELECT",
+                "use WHERE, or test outside the construct",
+            ),
             StatementKind::Transfer { .. } => {
                 (&statement.span, "input or output", "move it out, under `single`")
             }
@@ -50,4 +46,10 @@ fn check(site: Site, report: &mut Report) {
             .related(&site.directive.span, "it starts here")
             .help(help);
     }
+}
+
+/// `where (a > 0) a = 0`, which is read as a choice too.
+fn is_where(site: Site, statement: &Statement) -> bool {
+    let line = site.body.quote(&statement.span).to_ascii_lowercase();
+    line.split(|it: char| !it.is_alphabetic() && it != '_').any(|word| word == "where")
 }

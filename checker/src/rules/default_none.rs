@@ -36,14 +36,11 @@ fn check(site: Site, report: &mut Report) {
     let hides_data = site.is_acc() && !site.has_sure_context();
     if !default.modifiers().is_empty()
         || hides_data
-        || !body
-            .sites_around(site.id)
-            .chain((site.id..body.nodes[site.id].end).filter_map(|id| body.site(id)))
-            .all(is_listed_clearly)
+        || !body.sites_around(site.id).chain(body.sites_in(site.id)).all(is_listed_clearly)
     {
         return;
     }
-    let mut reported = Vec::new();
+    let mut reported = FxHashSet::default();
     for used in body.uses_in(site.id).filter(|it| matches!(it.mode, Mode::Read | Mode::Write | Mode::Escape))
     {
         let is_hidden =
@@ -51,7 +48,7 @@ fn check(site: Site, report: &mut Report) {
         if reported.contains(&used.symbol) || is_hidden || has_attribute(site, used.node, used.symbol) {
             continue;
         }
-        reported.push(used.symbol);
+        reported.insert(used.symbol);
         let name = body.name(used.symbol);
         let keyword = if !site.is_acc() {
             "shared"
@@ -70,8 +67,8 @@ fn check(site: Site, report: &mut Report) {
         // Only its author knows whether a scalar that is stored to is a temporary, a sum or a result.
         let symbol = &body.program[used.symbol];
         let is_stored_whole = body
-            .uses_in(site.id)
-            .any(|it| it.symbol == used.symbol && it.mode == Mode::Write && it.expr.symbol().is_some());
+            .changes_of(used.symbol, body.extent(site.id))
+            .any(|it| it.mode == Mode::Write && it.expr.symbol().is_some());
         let needs_section = site.is_acc()
             && (symbol.shape == Shape::Pointer || symbol.is_assumed_size || symbol.element == Type::Record);
         let is_taken = clauses_of(&site.directive.leaves).any(|(name, ..)| name == keyword);

@@ -46,9 +46,10 @@ fn arguments(
     arguments: Option<&Arguments>,
     report: &mut Report,
 ) {
+    let is_dependence = matches!(name, "depend" | "doacross");
     let example = if name.ends_with("reduction") {
         "+: sum"
-    } else if name.starts_with("d") {
+    } else if is_dependence {
         "in: a"
     } else {
         "..."
@@ -74,8 +75,7 @@ fn arguments(
             .help(format!("fill them, or remove `{name}`"));
     } else if let Some(colon) = extra_colon {
         report.add(colon, format!("`{name}` has no use for this `:`"));
-    } else if takes.items == Items::Free || is_source(modifiers) || is_source(items) && name.starts_with('d')
-    {
+    } else if takes.items == Items::Free || is_source(modifiers) || is_source(items) && is_dependence {
     } else if takes.layout == Layout::AlwaysBefore && modifiers.is_empty() && !items.iter().any(may_be_macro)
     {
         let what = if name.ends_with("reduction") { "an operator" } else { "a type" };

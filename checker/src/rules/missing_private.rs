@@ -35,13 +35,10 @@ fn check(body: &Body, report: &mut Report) {
             finding.help("check its subscripts, which do not tell the iterations apart");
         } else if race.is_whole {
             // Where the value is used afterwards, `private` would lose it.
-            let keeps_value = || {
-                fixes::add_private(body, directive, race.symbol, "lastprivate")
-                    .map(|fix| ("lastprivate", fix))
-            };
-            let fixed = fixes::add_private(body, directive, race.symbol, keyword)
-                .map(|fix| (keyword, fix))
-                .or_else(keeps_value);
+            let keeps_value =
+                || fixes::add_private(body, race, "lastprivate").map(|fix| ("lastprivate", fix));
+            let fixed =
+                fixes::add_private(body, race, keyword).map(|fix| (keyword, fix)).or_else(keeps_value);
             let (keyword, fix) = fixed.map_or((keyword, None), |(keyword, fix)| (keyword, Some(fix)));
             finding.help(format!("add `{keyword}({name})`")).suggestion(fix);
         } else {

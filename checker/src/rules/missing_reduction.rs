@@ -29,7 +29,7 @@ fn check(body: &Body, report: &mut Report) {
         finding.under(&directive.span, "they run in parallel here");
         match operator.filter(|_| race.is_whole) {
             Some(operator) => {
-                let fix = fixes::add_reduction(body, directive, race.symbol, operator);
+                let fix = fixes::add_reduction(body, race, operator);
                 finding.help(format!("add `reduction({operator}: {name})`")).suggestion(fix)
             }
             None => finding.help("accumulate into a scalar with `reduction`, make the update `atomic`, or compute the value from the index"),

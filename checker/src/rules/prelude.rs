@@ -4,7 +4,7 @@ pub(super) use accinst_grammars::program::*;
 pub(super) use accinst_grammars::tables::{Items, Layout, Leaf, Presence, Takes, Version, clauses_of};
 pub(super) use accinst_grammars::{Association, Class, Form, Language, Model, Span};
 pub(super) use bstr::ByteSlice;
-pub(super) use rustc_hash::FxHashMap;
+pub(super) use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(super) use super::{Check, RULES, Rule, rule};
 pub(super) use crate::analysis::*;
@@ -48,7 +48,8 @@ pub(super) fn may_be_macro(body: &Body, statement: &Statement) -> bool {
 }
 
 pub(super) fn first_line(site: Site, span: &Span) -> Span {
-    span.start..span.end.min(crate::edits::line_at(site.file().source.text(), span.start).end)
+    let line = site.file().source.text()[span.clone()].lines().next().unwrap_or_default();
+    span.start..span.start + line.len()
 }
 
 /// The parts of a directive, each with a description and the version that brought it.

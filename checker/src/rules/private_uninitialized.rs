@@ -17,7 +17,7 @@ pub(super) const RULE: Rule = Rule {
 fn check(site: Site, report: &mut Report) {
     let body = site.body;
     let is_opaque =
-        || body.events_in(site.id).iter().any(|it| matches!(it.kind, EventKind::Opaque | EventKind::Label));
+        || [&body.landmarks.opaque, &body.landmarks.labels].iter().any(|it| it.any_in(body.extent(site.id)));
     for clause in
         site.directive.clauses.iter().filter(|it| matches!(it.name.as_str(), "private" | "lastprivate"))
     {
@@ -38,10 +38,8 @@ fn check(site: Site, report: &mut Report) {
                     copy.node == site.id || matches!(copy.attribute, Attribute::FirstPrivate)
                 })
             };
-            let mut uses = body.uses_in(site.id).filter(|it| {
-                it.symbol == id
-                    && it.mode != Mode::Inquire
-                    && (is_own(it.node) || it.is_result && it.node != site.id)
+            let mut uses = body.uses_of(id, body.extent(site.id)).filter(|it| {
+                it.mode != Mode::Inquire && (is_own(it.node) || it.is_result && it.node != site.id)
             });
             let Some(first) = uses.next() else { continue };
             let is_through_pointer = body.is_pointer(id)

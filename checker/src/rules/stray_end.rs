@@ -23,14 +23,19 @@ fn check(body: &Body, report: &mut Report) {
             && it.class() != Some(Class::Variant)
             && it.class() != Some(Class::Information)
     });
+    let unclosed: FxHashSet<String> = body
+        .sites()
+        .filter(|site| site.construct.unclosed_at.is_some())
+        .map(|site| site.directive.name())
+        .collect();
     for end in
         body.stray_ends.iter().copied().chain(in_c).filter(|it| it.association() != Association::Declaration)
     {
-        let is_explained =
-            body.sites().any(|site| site.construct.unclosed_at.is_some() && site.directive.is_closed_by(end))
-                || body.has_sentinel_typo()
-                || body.function.kind == FunctionKind::Fragment
-                || body.may_hide_directives(0..body.events.len());
+        let is_explained = unclosed.contains(&end.name())
+            || end.is("metadirective") && unclosed.contains("begin metadirective")
+            || body.has_sentinel_typo()
+            || body.function.kind == FunctionKind::Fragment
+            || body.may_hide_directives(0..body.events.len());
         if !is_explained {
             let finding = report.add(&end.span, format!("`end {}` closes nothing", end.name()));
             finding.help(match end.association() {

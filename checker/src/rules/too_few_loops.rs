@@ -26,11 +26,10 @@ fn check(site: Site, report: &mut Report) {
         .iter()
         .map(|(_, it)| if let Header::Concurrent { indices, .. } = &it.header { indices.len() } else { 1 })
         .sum();
-    let is_transformed = site.body.sites().any(|it| {
-        it.id > site.id
-            && site.body.holds(site.id, it.id)
-            && matches!(it.directive.class(), Some(Class::Information | Class::Variant))
-    });
+    let is_transformed = site
+        .body
+        .sites_in(site.id)
+        .any(|it| matches!(it.directive.class(), Some(Class::Information | Class::Variant)));
     if found < wanted
         && !is_transformed
         && takes(site.directive, clause)

@@ -1,3 +1,5 @@
+use std::cell::LazyCell;
+
 use super::prelude::*;
 
 pub(super) const RULE: Rule = Rule {
@@ -13,24 +15,78 @@ pub(super) const RULE: Rule = Rule {
    for (i = 0; i < n; i++) a[i] *= 0.5;
  }
 ",
-    check: Check::Construct(check),
+    check: Check::Function(check),
 };
 
-fn check(site: Site, report: &mut Report) {
-    let body = site.body;
-    let is_region = site.is_compute()
-        || site.directive.class() == Some(Class::Data) && site.directive.association() == Association::Block;
-    let Some(host_loop) = body
-        .around(site.id)
-        .find(|&id| body.repeated(id).is_some())
-        .filter(|_| is_region && !site.outer().any(Site::is_compute))
-    else {
-        return;
+/// What a function does on the host, and how it manages its data.
+struct Host {
+    uses: PositionsBySymbol,
+    calls: Positions,
+    opaque: Positions,
+    /// The first `enter data` that names each variable.
+    entries: FxHashMap<SymbolId, NodeId>,
+    /// Whether it has a data directive or a `present` clause.
+    manages_data: bool,
+}
+
+impl Host {
+    fn of(body: &Body) -> Host {
+        let is_on_host = |node| !body.sites_around(node).any(Site::is_compute);
+        let mut entries = FxHashMap::default();
+        for site in
+            body.sites().filter(|it| matches!(it.directive.first(), "enter data" | "target enter data"))
+        {
+            for (id, _) in site.directive.clauses.iter().flat_map(Clause::variables) {
+                entries.entry(id).or_insert(site.id);
+            }
+        }
+        Host {
+            uses: body
+                .uses_in(0)
+                .filter(|used| used.mode != Mode::Inquire && is_on_host(used.node))
+                .collect(),
+            calls: body.positions(|it| matches!(it.kind, EventKind::Call { .. }) && is_on_host(it.node)),
+            opaque: body.positions(|it| matches!(it.kind, EventKind::Opaque) && is_on_host(it.node)),
+            entries,
+            manages_data: body
+                .sites()
+                .any(|it| it.directive.class() == Some(Class::Data) || it.directive.has_clause("present")),
+        }
+    }
+
+    fn may_touch(&self, body: &Body, id: SymbolId, host_loop: NodeId) -> bool {
+        let can_callees_name_it = !body.is_own_local(id) && body.program[id].storage != Storage::Parameter;
+        self.uses.any_in(id, body.extent(host_loop))
+            || self.opaque.any_in(body.extent(host_loop))
+            || can_callees_name_it && self.calls.any_in(body.extent(host_loop))
+    }
+
+    /// Whether an earlier `enter data`, or a construct around, names the variable.
+    fn holds(&self, site: Site, id: SymbolId) -> bool {
+        self.entries.get(&id).is_some_and(|&entry| entry < site.id)
+            || site.body.sites_around(site.id).skip(1).any(|outer| outer.clauses_naming(id).next().is_some())
+    }
+}
+
+fn check(body: &Body, report: &mut Report) {
+    let host = LazyCell::new(|| Host::of(body));
+    let is_region = |site: &Site| {
+        let is_data_region =
+            site.directive.class() == Some(Class::Data) && site.directive.association() == Association::Block;
+        site.is_known() && (site.is_compute() || is_data_region) && !site.outer().any(Site::is_compute)
     };
-    let is_on_host = |node| !body.sites_around(node).any(Site::is_compute);
+    for site in body.sites().filter(is_region) {
+        if let Some(host_loop) = body.around(site.id).find(|&id| body.repeated(id).is_some()) {
+            report.directive = Some(site.directive.span.clone());
+            check_region(site, host_loop, &host, report);
+        }
+    }
+}
+
+fn check_region(site: Site, host_loop: NodeId, host: &Host, report: &mut Report) {
+    let body = site.body;
     let is_written = |expr: &Expr| {
-        expr.symbol()
-            .is_some_and(|id| body.uses_in(host_loop).any(|it| it.symbol == id && it.mode.may_write()))
+        expr.symbol().is_some_and(|id| body.changes_of(id, body.extent(host_loop)).next().is_some())
     };
     let is_transfer = |clause: &&Clause| {
         movement(site.directive, clause)
@@ -40,9 +96,7 @@ fn check(site: Site, report: &mut Report) {
     let is_unmanaged = site.is_compute()
         && !site.directive.has_clause("default")
         && !site.directive.has_clause("defaultmap")
-        && body
-            .sites()
-            .all(|it| it.directive.class() != Some(Class::Data) && !it.directive.has_clause("present"));
+        && !host.manages_data;
     let mut implicit: Vec<_> = body
         .uses_in(site.id)
         .filter(|it| {
@@ -58,29 +112,13 @@ fn check(site: Site, report: &mut Report) {
     implicit.dedup_by_key(|(id, _)| *id);
     let named = site.directive.clauses.iter().filter(is_transfer).flat_map(Clause::variables);
     let mut arrays = named.chain(implicit).filter(|&(id, item)| {
-        let is_held = body.sites().any(|it| {
-            it.id < site.id
-                && (body.holds(it.id, site.id) || it.directive.first().ends_with("enter data"))
-                && it.clauses_naming(id).next().is_some()
-        });
-        let may_be_touched = |event: &Event| {
-            is_on_host(event.node)
-                && match event.kind {
-                    EventKind::Access(access) => access.symbol == id && access.mode != Mode::Inquire,
-                    EventKind::Call { .. } => {
-                        !body.is_own_local(id) && body.program[id].storage != Storage::Parameter
-                    }
-                    EventKind::Opaque => true,
-                    _ => false,
-                }
-        };
         (body.program[id].shape != Shape::Scalar || item.symbol().is_none())
-            && !is_held
+            && !host.holds(site, id)
             && !body.unit.declared_on_device.contains(&id)
             && !body.is_declared_in(id, host_loop)
             && !body.aliased.contains(&id)
             && !item.children().skip(1).any(|it| it.any(&mut { is_written }))
-            && !body.events_in(host_loop).iter().any(may_be_touched)
+            && !host.may_touch(body, id, host_loop)
     });
     if let Some((id, item)) = arrays.next() {
         let others: Vec<_> = arrays.map(|(id, _)| format!(", `{}`", body.name(id))).collect();

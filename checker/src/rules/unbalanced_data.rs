@@ -1,3 +1,5 @@
+use std::cell::LazyCell;
+
 use super::prelude::*;
 
 pub(super) const RULE: Rule = Rule {
@@ -13,36 +15,42 @@ pub(super) const RULE: Rule = Rule {
 +#pragma acc exit data delete(work[0:n])
  free(work);
 ",
-    check: Check::Construct(check),
+    check: Check::Function(check),
 };
 
-fn check(site: Site, report: &mut Report) {
+fn check(body: &Body, report: &mut Report) {
+    let exits = LazyCell::new(|| Exits::of(body));
+    let is_entry =
+        |site: &Site| site.is_known() && matches!(site.directive.first(), "enter data" | "target enter data");
+    for site in body.sites().filter(is_entry) {
+        report.directive = Some(site.directive.span.clone());
+        check_entry(site, &exits, report);
+    }
+}
+
+fn check_entry(site: Site, exits: &Exits, report: &mut Report) {
     let body = site.body;
-    let is_mapping = |clause: &&Clause| {
-        site.directive.first().ends_with("enter data")
-            && movement(site.directive, clause).is_some_and(|it| !it.is_address)
-    };
-    let later = &body.events[body.nodes[site.id].events.end..];
+    let is_mapping = |clause: &&Clause| movement(site.directive, clause).is_some_and(|it| !it.is_address);
+    let start = body.extent(site.id).end;
     let mapped = site.directive.clauses.iter().filter(is_mapping).flat_map(Clause::variables);
     for (id, item) in mapped.filter(|(id, _)| !body.aliased.contains(id)) {
         let is_scoped = is_scoped(body, id, item);
-        let follows = |event: &Event| !body.exclude_each_other(site.id, event.node);
-        let ends_it = |event: &Event| match event.kind {
-            EventKind::Free(freed) => {
-                freed.root() == Some(id) && has_member(freed) == has_member(item) && follows(event)
-            }
-            EventKind::Jump(Jump::Return(_)) => {
-                is_scoped && body.holds(body.nodes[site.id].parent, event.node)
-            }
-            _ => false,
+        let frees_it = |&at: &usize| {
+            let event = &body.events[at];
+            matches!(event.kind, EventKind::Free(freed) if has_member(freed) == has_member(item))
+                && !body.exclude_each_other(site.id, event.node)
         };
-        let end = later.iter().position(ends_it);
-        if later[..end.unwrap_or(later.len())].iter().any(|event| may_remove(site, id, event)) {
+        let removal = exits.first_removal(site, id);
+        let on_device = start..removal.unwrap_or(body.events.len());
+        let free = exits.frees.within(id, on_device.clone()).iter().copied().find(frees_it);
+        let in_same_block = start..on_device.end.min(body.extent(body.nodes[site.id].parent).end);
+        let end = free.into_iter().chain(exits.returns.first_in(in_same_block).filter(|_| is_scoped)).min();
+        if end.is_none() && removal.is_some() {
             continue;
         }
         let name = body.name(id);
         let finding =
-            match end.map(|at| &later[at]) {
+            match end.map(|at| &body.events[at]) {
                 Some(Event { kind: EventKind::Free(_), span, .. }) => {
                     report.add(span, format!("`{name}` is freed while it is still on the device"))
                 }
@@ -72,40 +80,93 @@ fn is_local(body: &Body, id: SymbolId) -> bool {
 
 /// Whether the storage ends with the call.
 fn is_scoped(body: &Body, id: SymbolId, item: &Expr) -> bool {
-    let is_local_vector = |value: &Expr| match &value.kind {
-        ExprKind::Call(callee, _) => matches!(&callee.kind, ExprKind::Member(object, method)
-            if method == "data" && object.symbol().is_some_and(|it| is_local(body, it) && !body.program[it].is_alias)),
-        _ => false,
+    // `double *p = v.data();`
+    let is_local_vector = |value: &Expr| {
+        let ExprKind::Call(callee, _) = &value.kind else { return false };
+        let ExprKind::Member(object, method) = &callee.kind else { return false };
+        method == "data" && object.symbol().is_some_and(|it| is_local(body, it) && !body.program[it].is_alias)
     };
     let owns_storage = match body.is_pointer(id) {
-        true => body.uses_in(0).any(|used| used.symbol == id && used.value.is_some_and(is_local_vector)),
+        true => body.changes_of(id, body.extent(0)).any(|used| used.value.is_some_and(is_local_vector)),
         false => !body.program[id].is_alias && (body.is_fortran() || !has_member(item)),
     };
     is_local(body, id) && body.function.kind == FunctionKind::Procedure && owns_storage
 }
 
-fn may_remove(site: Site, id: SymbolId, event: &Event) -> bool {
-    let body = site.body;
-    let may_name_it = |it: Site| {
-        !it.directive.is_whole()
-            || it
-                .directive
-                .clauses
-                .iter()
-                .flat_map(Clause::variables)
-                .any(|(other, expr)| other == id || body.may_be_macro(expr))
-    };
-    match event.kind {
-        EventKind::Enter => body
-            .site(event.node)
-            .is_some_and(|it| it.directive.is(exit(site)) && may_name_it(it) || it.directive.is("shutdown")),
-        EventKind::Call { name, arguments } if !body.sites_around(event.node).any(Site::is_compute) => {
-            !is_local(body, id)
-                || name.starts_with("acc_")
-                || body.function.is_host
-                || arguments.iter().any(|it| it.mentions(id))
+/// The events of a function that may end a variable's storage, or its stay on the device.
+#[derive(Default)]
+struct Exits {
+    frees: PositionsBySymbol,
+    returns: Positions,
+    /// `shutdown`, `goto`, a call of the OpenACC runtime, and what is not understood.
+    of_all: Positions,
+    /// The calls on the host, each of which may remove what its callee can name.
+    calls: Positions,
+    arguments: PositionsBySymbol,
+    /// For OpenMP and for OpenACC, the directives that name each variable, and those that may name any.
+    directives: [(PositionsBySymbol, Positions); 2],
+}
+
+impl Exits {
+    fn of(body: &Body) -> Exits {
+        let mut exits = Exits::default();
+        for (at, event) in body.events.iter().enumerate() {
+            match event.kind {
+                EventKind::Free(freed) => freed.root().into_iter().for_each(|id| exits.frees.push(id, at)),
+                EventKind::Jump(Jump::Return(_)) => exits.returns.push(at),
+                EventKind::Opaque | EventKind::Jump(Jump::GoTo(..)) => exits.of_all.push(at),
+                EventKind::Enter => {
+                    body.site(event.node).into_iter().for_each(|it| exits.add_directive(it, at))
+                }
+                EventKind::Call { name, arguments }
+                    if !body.sites_around(event.node).any(Site::is_compute) =>
+                {
+                    exits.add_call(name, arguments, at)
+                }
+                _ => {}
+            }
         }
-        EventKind::Opaque | EventKind::Jump(Jump::GoTo(..)) => true,
-        _ => false,
+        exits
+    }
+
+    fn add_directive(&mut self, site: Site, at: usize) {
+        if site.directive.is("shutdown") {
+            self.of_all.push(at);
+        } else if site.directive.is(exit(site)) {
+            let (naming, unclear) = &mut self.directives[usize::from(site.is_acc())];
+            let variables = || site.directive.clauses.iter().flat_map(Clause::variables);
+            variables().for_each(|(id, _)| naming.push(id, at));
+            if !site.directive.is_whole() || variables().any(|(_, expr)| site.body.may_be_macro(expr)) {
+                unclear.push(at);
+            }
+        }
+    }
+
+    fn add_call(&mut self, name: &str, arguments: &[Expr], at: usize) {
+        self.calls.push(at);
+        if name.starts_with("acc_") {
+            self.of_all.push(at);
+        }
+        let mut parts: Vec<&Expr> = arguments.iter().collect();
+        while let Some(part) = parts.pop() {
+            part.symbol().into_iter().for_each(|id| self.arguments.push(id, at));
+            parts.extend(part.children());
+        }
+    }
+
+    /// The first event after `entry` that may take a variable off the device.
+    fn first_removal(&self, entry: Site, id: SymbolId) -> Option<usize> {
+        let body = entry.body;
+        let later = || body.extent(entry.id).end..body.events.len();
+        let (naming, unclear) = &self.directives[usize::from(entry.is_acc())];
+        let can_callees_name_it = !is_local(body, id) || body.function.is_host;
+        let candidates = [
+            self.of_all.first_in(later()),
+            unclear.first_in(later()),
+            naming.within(id, later()).first().copied(),
+            self.arguments.within(id, later()).first().copied(),
+            self.calls.first_in(later()).filter(|_| can_callees_name_it),
+        ];
+        candidates.into_iter().flatten().min()
     }
 }

@@ -2,7 +2,7 @@
 
 use accinst_grammars::program::{Expr, Storage, SymbolKind};
 
-use super::{DeviceFaultKind, Flow, Fresh, key};
+use super::{DeviceFaultKind, Flow, Fresh, Group, Reach, key};
 use crate::analysis::body::Use;
 use crate::analysis::dependence::subscripts;
 use crate::analysis::{Attribute, EventKind, Mode, Reason, Site};
@@ -48,11 +48,9 @@ impl<'a> Flow<'_, 'a> {
 
     /// What a function of C's library does to the memory that it is handed.
     fn library_effect(&self, used: &Use) -> Option<Mode> {
-        let (name, arguments) =
-            self.body.events[used.at..].iter().take(12).find_map(|event| match event.kind {
-                EventKind::Call { name, arguments } => Some((name, arguments)),
-                _ => None,
-            })?;
+        let body = self.body;
+        let call = body.landmarks.calls.first_in(used.at..body.events.len())?;
+        let EventKind::Call { name, arguments } = body.events[call].kind else { return None };
         match (name, arguments.iter().position(|it| std::ptr::eq(it.without_casts(), used.expr))?) {
             ("memset" | "memcpy" | "memmove" | "fread", 0) => Some(Mode::Write),
             ("memcpy" | "memmove", 1) | ("fwrite", 0) => Some(Mode::Read),
@@ -71,11 +69,14 @@ impl<'a> Flow<'_, 'a> {
             return;
         }
         if !used.mode.is_plain() || is_pointer_itself {
-            return self.forget(|symbol| symbol == used.symbol);
+            return self.forget(Group::KnownOf(used.symbol));
         }
         let key = key(used.symbol, used.expr);
-        let Some(mut datum) = self.data.get(&key).cloned() else {
-            return self.forget(|symbol| symbol == used.symbol && used.mode == Mode::Write);
+        let Some(mut datum) = self.data.get(&key) else {
+            if used.mode == Mode::Write {
+                self.forget(Group::KnownOf(used.symbol));
+            }
+            return;
         };
         let span = &used.expr.span;
         if let Some(queued) =
@@ -129,7 +130,7 @@ impl<'a> Flow<'_, 'a> {
                 } else {
                     Fresh::Unknown
                 };
-                self.data.entry(key(symbol, write.expr)).or_default().fresh = fresh;
+                self.data.change(key(symbol, write.expr), |datum| datum.fresh = fresh);
             }
             let is_original = |used: &&Use| {
                 copy(used).is_none_or(|it| it.attribute == Attribute::Reduction && used.is_result)
@@ -140,7 +141,7 @@ impl<'a> Flow<'_, 'a> {
             }
         }
         if body.has_unknown_effects(site.id) {
-            self.forget(|symbol| body.program[symbol].storage == Storage::Static);
+            self.forget(Group::Known(Reach::Static));
         }
     }
 
@@ -148,9 +149,9 @@ impl<'a> Flow<'_, 'a> {
     fn device_uses(&mut self, site: Site<'_, 'a>, uses: &[&Use<'a>]) {
         let (first, symbol) = (uses[0], uses[0].symbol);
         let key = key(symbol, first.expr);
-        let mut datum = self.data.remove(&key).unwrap_or_default();
+        let mut datum = self.data.get(&key).unwrap_or_default();
         if uses.iter().any(|used| used.mode.may_write()) {
-            self.forget(|other| other == symbol);
+            self.forget(Group::KnownOf(symbol));
         }
         if !datum.is_lost {
             if site.directive.keyword("default") == Some("present")

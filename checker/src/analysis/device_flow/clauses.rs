@@ -3,7 +3,7 @@
 use accinst_grammars::program::{Clause, Directive, Expr, ExprKind, Storage, SymbolId};
 use accinst_grammars::{Association, Span};
 
-use super::{Datum, DeviceFaultKind, Flow, Fresh, key};
+use super::{Datum, DeviceFaultKind, Flow, Fresh, Group, key};
 use crate::analysis::dependence::subscripts;
 use crate::analysis::{Movement, Site, movement};
 
@@ -17,20 +17,23 @@ impl<'a> Flow<'_, 'a> {
             let Some(movement) = movement(site.directive, clause) else { continue };
             for (symbol, expr) in clause.variables() {
                 let key = key(symbol, expr);
-                let mut datum = self.data.remove(&key).unwrap_or_default();
-                self.forget(|other| other == symbol);
+                let mut datum = self.data.get(&key).unwrap_or_default();
+                self.forget(Group::KnownOf(symbol));
                 let is_named_twice = site
                     .clauses_naming(symbol)
                     .filter(|it| crate::analysis::movement(site.directive, it).is_some())
-                    .count()
-                    > 1;
+                    .nth(1)
+                    .is_some();
+                // `copy(p)` maps the pointer, and not what it points at.
+                let is_pointer_alone =
+                    self.body.is_pointer(symbol) && expr.symbol().is_some() && !movement.needs_present;
                 if movement.is_address
                     || is_named_twice
                     || self.is_partial(site.directive, expr)
                     || clause.has_modifier("mapper")
-                    || self.body.is_pointer(symbol) && expr.symbol().is_some() && !movement.needs_present
+                    || is_pointer_alone
                 {
-                    datum = Datum { is_lost: true, ..Datum::default() };
+                    datum = Datum::lost();
                 } else if !datum.is_lost {
                     act(self, site, clause, movement, symbol, &expr.span, &mut datum);
                 }

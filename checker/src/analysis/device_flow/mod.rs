@@ -4,16 +4,17 @@
 
 mod accesses;
 mod clauses;
+mod data;
 mod queues;
-
-use std::collections::BTreeMap;
 
 use accinst_grammars::program::{Clause, Expr, Jump, Name, Storage, SymbolId};
 use accinst_grammars::{Class, Span};
+use rustc_hash::FxHashSet;
 
+use self::data::{Data, Group, Reach};
 use crate::analysis::body::Use;
 use crate::analysis::dependence::members;
-use crate::analysis::{Body, EventKind, NodeId, NodeKind, Site, movement};
+use crate::analysis::{Body, Event, EventKind, NodeId, NodeKind, Site, library, movement};
 
 /// Loops nested deeper than this are followed once, not twice.
 const DEEPEST_REPEAT: usize = 3;
@@ -81,8 +82,10 @@ type Key<'a> = (SymbolId, Vec<&'a Name>);
 
 struct Flow<'b, 'a> {
     body: &'b Body<'a>,
-    data: BTreeMap<Key<'a>, Datum<'a>>,
+    data: Data<'a>,
     faults: Vec<DeviceFault>,
+    /// The variable and the cause of each fault.
+    reported: FxHashSet<(SymbolId, Span)>,
     repeats: usize,
     /// Whether the function tests which copy it sees, and so relies on their differing.
     has_probe: bool,
@@ -91,8 +94,14 @@ struct Flow<'b, 'a> {
 impl Body<'_> {
     pub(crate) fn device_faults(&self) -> &[DeviceFault] {
         self.device_faults.get_or_init(|| {
-            let mut flow =
-                Flow { body: self, data: BTreeMap::new(), faults: Vec::new(), repeats: 0, has_probe: false };
+            let mut flow = Flow {
+                body: self,
+                data: Data::new(self.program),
+                reported: FxHashSet::default(),
+                faults: Vec::new(),
+                repeats: 0,
+                has_probe: false,
+            };
             let has_device =
                 self.sites().any(|site| matches!(site.directive.class(), Some(Class::Compute | Class::Data)));
             let text = self.unit.file.source.text();
@@ -109,7 +118,7 @@ impl Body<'_> {
                         && self.program[used.symbol].storage == Storage::Static
                 };
                 for used in self.uses_in(0).filter(is_resident) {
-                    flow.data.entry(key(used.symbol, used.expr)).or_default().is_held_outside = true;
+                    flow.data.change(key(used.symbol, used.expr), |datum| datum.is_held_outside = true);
                 }
                 flow.host(0);
             }
@@ -131,16 +140,20 @@ fn key(symbol: SymbolId, expr: &Expr) -> Key<'_> {
 
 impl<'a> Flow<'_, 'a> {
     fn fault(&mut self, kind: DeviceFaultKind, symbol: SymbolId, span: &Span, cause: &Span) {
-        let is_known = self.faults.iter().any(|it| it.symbol == symbol && it.cause == *cause);
-        if !is_known && !self.body.aliased.contains(&symbol) && !self.body.program[symbol].is_fortran_pointer
-        {
+        let has_other_name =
+            self.body.aliased.contains(&symbol) || self.body.program[symbol].is_fortran_pointer;
+        if !has_other_name && self.reported.insert((symbol, cause.clone())) {
             self.faults.push(DeviceFault { kind, symbol, span: span.clone(), cause: cause.clone() });
         }
     }
 
-    fn forget(&mut self, is_affected: impl Fn(SymbolId) -> bool) {
-        for (_, datum) in self.data.iter_mut().filter(|((symbol, _), _)| is_affected(*symbol)) {
-            (datum.fresh, datum.shutdown) = (Fresh::Unknown, None);
+    fn forget(&mut self, group: Group) {
+        self.data.change_all(group, |datum| (datum.fresh, datum.shutdown) = (Fresh::Unknown, None));
+    }
+
+    fn forget_all(&mut self) {
+        for reach in [Reach::Static, Reach::Unsure, Reach::Local] {
+            self.forget(Group::Known(reach));
         }
     }
 
@@ -158,7 +171,7 @@ impl<'a> Flow<'_, 'a> {
                 EventKind::Access(access) => self.host_access(Use { at, node: event.node, access }),
                 EventKind::Call { name, arguments } => self.call(name, arguments),
                 EventKind::Opaque | EventKind::Label | EventKind::Case => {
-                    self.forget(|_| true);
+                    self.forget_all();
                     self.wait_for_all();
                 }
                 _ => {}
@@ -169,22 +182,21 @@ impl<'a> Flow<'_, 'a> {
 
     fn call(&mut self, name: &str, arguments: &'a [Expr]) {
         let body = self.body;
-        let is_runtime =
-            name.starts_with("acc_") || name.starts_with("omp_target") || name == "omp_set_default_device";
+        let is_runtime = library::is_device_routine(name);
         for (symbol, argument) in
             arguments.iter().filter(|_| is_runtime).filter_map(|it| Some((it.root()?, it)))
         {
-            self.data.entry(key(symbol, argument)).or_default();
+            self.data.change(key(symbol, argument), |_| {});
         }
         let is_contained = body.function.is_host && body.unit.procedures.contains_key(&Name::from(name));
-        let is_reachable = |symbol: SymbolId| {
-            !matches!(body.program[symbol].storage, Storage::Automatic | Storage::Parameter)
-                || body.program[symbol].may_be_hidden
-        };
-        self.forget(|symbol| is_runtime || is_contained || is_reachable(symbol));
-        self.data.values_mut().for_each(|datum| {
-            datum.is_lost |= is_runtime && !name.contains("wait") && !name.contains("update")
-        });
+        self.forget(Group::Known(Reach::Static));
+        self.forget(Group::Known(Reach::Unsure));
+        if is_runtime || is_contained {
+            self.forget(Group::Known(Reach::Local));
+        }
+        if is_runtime && !library::keeps_mappings(name) {
+            self.data.change_all(Group::NotLost, |datum| datum.is_lost = true);
+        }
         self.wait_for_all();
     }
 
@@ -201,82 +213,62 @@ impl<'a> Flow<'_, 'a> {
                 let is_guarded = |fault: &DeviceFault| {
                     body.conditions(body.node_at(fault.span.start), node).next().is_some()
                 };
-                let later = self.faults.split_off(first_time);
-                self.faults.extend(later.into_iter().filter(|fault| !is_guarded(fault)));
+                for fault in self.faults.split_off(first_time) {
+                    match is_guarded(&fault) {
+                        true => _ = self.reported.remove(&(fault.symbol, fault.cause)),
+                        false => self.faults.push(fault),
+                    }
+                }
                 self.repeats -= 1;
             }
-            NodeKind::Arm(_) | NodeKind::Switch(_) | NodeKind::Hidden
-                if body.has_construct(if matches!(body.nodes[node].kind, NodeKind::Arm(_)) {
-                    body.nodes[node].parent
-                } else {
-                    node
-                }) =>
-            {
-                self.branch(node)
-            }
+            NodeKind::Arm(_) if body.has_construct(body.nodes[node].parent) => self.branch(node),
+            NodeKind::Switch(_) | NodeKind::Hidden if body.has_construct(node) => self.branch(node),
             _ => self.host(node),
         }
     }
 
     /// Code with directives that may or may not run.
     fn branch(&mut self, node: NodeId) {
-        let before = self.data.clone();
+        let before = self.data.now();
         self.host(node);
         let events = self.body.events_in(node);
-        if matches!(events, [.., last, _] if matches!(last.kind, EventKind::Jump(Jump::Return(_) | Jump::Stop)))
-        {
-            self.data = before;
-            return;
+        let ends_function =
+            |event: &Event| matches!(event.kind, EventKind::Jump(Jump::Return(_) | Jump::Stop));
+        if matches!(events, [.., last, _] if ends_function(last)) {
+            return self.data.go_back(before);
         }
-        for (key, datum) in &mut self.data {
-            let earlier = before.get(key).cloned().unwrap_or_default();
+        self.data.join(before, |datum, earlier| {
             datum.is_lost |= datum.depth != earlier.depth;
             if datum.fresh != earlier.fresh {
                 datum.fresh = Fresh::Unknown;
             }
             datum.queued = datum.queued.take().filter(|it| Some(it) == earlier.queued.as_ref());
             datum.shutdown = datum.shutdown.filter(|&it| Some(it) == earlier.shutdown);
-        }
+        });
     }
 
     fn construct(&mut self, site: Site<'_, 'a>) {
         let directive = site.directive;
         let is_device_side = matches!(directive.class(), Some(Class::Compute | Class::Data));
-        let may_not_act =
-            ["if", "self", "device"].iter().any(|name| {
-                directive.value(name).is_some_and(|_| *name == "if" || site.is_compute() && site.is_acc())
-            }) || !site.is_acc() && directive.has_clause("device") && site.constant("device").is_none();
-        let has_computed_item = directive
-            .clauses
-            .iter()
-            .filter(|it| movement(directive, it).is_some())
-            .flat_map(Clause::items)
-            .any(|it| it.variables().next().is_none());
         self.waits(site);
-        if is_device_side && (may_not_act || has_computed_item || !directive.is_whole() || !site.is_known()) {
+        if is_device_side && (may_not_act(site) || has_unknown_items(site)) {
             let named =
                 directive.clauses.iter().flat_map(Clause::variables).map(|(symbol, expr)| key(symbol, expr));
             let used =
                 self.body.uses_in(site.id).filter(|_| site.is_compute()).map(|it| key(it.symbol, it.expr));
-            named.chain(used).for_each(|key| {
-                *self.data.entry(key).or_default() = Datum { is_lost: true, ..Datum::default() }
-            });
+            named.chain(used).for_each(|key| self.data.insert(key, Datum::lost()));
             if !site.is_compute() {
                 self.host(site.id);
             }
             return;
         }
         match directive.first() {
-            "shutdown"
-                if directive.clauses.is_empty()
-                    || directive.clause("if").is_none() && directive.clause("device_num").is_none() =>
-            {
-                for datum in self.data.values_mut().filter(|datum| datum.is_mapped()) {
-                    *datum = Datum { shutdown: Some(&directive.span), ..Datum::default() };
-                }
+            "shutdown" if !directive.has_clause("if") && !directive.has_clause("device_num") => {
+                let shut_down = Datum { shutdown: Some(&directive.span), ..Datum::default() };
+                self.data.change_all(Group::Mapped, |datum| *datum = shut_down.clone());
             }
             "set" if !directive.has_clause("default_async") => {
-                self.data.values_mut().for_each(|datum| *datum = Datum { is_lost: true, ..Datum::default() })
+                self.data.change_all(Group::Described, |datum| *datum = Datum::lost())
             }
             "enter data" | "target enter data" | "declare" => self.each_item(site, Self::enter),
             "exit data" | "target exit data" => self.each_item(site, Self::exit),
@@ -303,7 +295,29 @@ impl<'a> Flow<'_, 'a> {
     }
 }
 
+/// `if(on_gpu)`, `self(small)` or `device(d)`, with which the construct may stay on the host, or go elsewhere.
+fn may_not_act(site: Site) -> bool {
+    let has = |clause: &str| site.directive.value(clause).is_some();
+    let may_go_elsewhere = match site.is_acc() {
+        true => site.is_compute() && (has("self") || has("device")),
+        false => site.directive.has_clause("device") && site.constant("device").is_none(),
+    };
+    has("if") || may_go_elsewhere
+}
+
+/// `copy(FIELD(u))`, or a directive that is not all understood.
+fn has_unknown_items(site: Site) -> bool {
+    let directive = site.directive;
+    let data_clauses = directive.clauses.iter().filter(|it| movement(directive, it).is_some());
+    let has_computed_item = data_clauses.flat_map(Clause::items).any(|it| it.variables().next().is_none());
+    has_computed_item || !directive.is_whole() || !site.is_known()
+}
+
 impl Datum<'_> {
+    fn lost() -> Self {
+        Datum { is_lost: true, ..Datum::default() }
+    }
+
     fn is_mapped(&self) -> bool {
         !self.is_lost && (self.depth > 0 || self.is_held_outside)
     }

@@ -3,12 +3,14 @@
 use accinst_grammars::program::{Clause, Item, SymbolId};
 use accinst_grammars::{Association, Span};
 
-use super::{Datum, DeviceFaultKind, Flow, Queued};
+use super::{Datum, DeviceFaultKind, Flow, Group, Queued};
 use crate::analysis::Site;
 
 impl<'a> Flow<'_, 'a> {
     pub(super) fn wait_for_all(&mut self) {
-        self.data.values_mut().for_each(|datum| datum.queued = None);
+        for queue in self.data.take_queues() {
+            self.data.change_all(Group::Queued(queue), |datum| datum.queued = None);
+        }
     }
 
     pub(super) fn waits(&mut self, site: Site<'_, 'a>) {
@@ -19,21 +21,22 @@ impl<'a> Flow<'_, 'a> {
         let own = directive.is("wait").then(|| directive.arguments.as_ref().map_or(&[][..], |it| &it.items));
         let lists =
             own.into_iter().chain(directive.clauses.iter().filter(|it| it.name == "wait").map(Clause::items));
-        let target = self.queue(site);
+        let is_asynchronous = self.queue(site).is_some();
         for list in lists {
             let number =
                 |item: &Item| site.program().constant(item.expr.as_ref()?).filter(|_| item.label.is_none());
-            let is_awaited = |queue: Option<i64>| {
-                list.is_empty()
-                    || queue.is_none()
-                    || list.iter().any(|it| number(it).is_none() || number(it) == queue)
+            let numbers: Option<Vec<i64>> = list.iter().map(number).collect();
+            // A queue whose number is not known may be any of those that are named, and the other way round.
+            let awaited = match numbers.filter(|numbers| !numbers.is_empty()) {
+                Some(numbers) => numbers.into_iter().map(Some).chain([None]).collect(),
+                None => self.data.take_queues(),
             };
-            for datum in self.data.values_mut() {
-                let awaited = datum.queued.take_if(|queued| is_awaited(queued.queue));
-                // An asynchronous wait hands the work on to its own queue.
-                if let Some((queued, _)) = awaited.zip(target) {
-                    datum.queued = Some(Queued { queue: None, ..queued });
-                }
+            for queue in awaited.into_iter().filter(|queue| queue.is_some() || !is_asynchronous) {
+                self.data.change_all(Group::Queued(queue), |datum| {
+                    // An asynchronous wait hands the work on to its own queue.
+                    let handed_on = datum.queued.take().filter(|_| is_asynchronous);
+                    datum.queued = handed_on.map(|queued| Queued { queue: None, ..queued });
+                });
             }
         }
     }

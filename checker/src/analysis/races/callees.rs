@@ -1,30 +1,63 @@
 //! Races through calls of procedures that the file defines.
 
 use accinst_grammars::Span;
-use accinst_grammars::program::{Expr, ExprKind, Name, Operator, Shape, Storage, SymbolId, SymbolKind};
+use accinst_grammars::program::{
+    Expr, ExprKind, Jump, Name, Operator, Shape, StatementKind, Storage, SymbolId, SymbolKind,
+};
 
-use super::{Protection, Race, RaceKind};
+use super::{MOST_USES, Protection, Race, RaceKind, extreme};
 use crate::analysis::body::Use;
-use crate::analysis::{Body, EventKind, NodeId, Site};
+use crate::analysis::{Body, EventKind, NodeId, Site, library};
 
-/// An update that a function always makes, unprotected, to a static variable or through a parameter.
+/// Calls are followed this deep, which bounds the stack. One that lies deeper is taken to synchronise.
+const DEEPEST_CALL: usize = 16;
+
+/// What a function does to the state that threads share.
 #[derive(Clone)]
-pub(in crate::analysis) struct SharedUpdate {
-    symbol: SymbolId,
-    parameter: Option<usize>,
-    span: Span,
+pub(in crate::analysis) enum SharedUpdate {
+    /// An update that it always makes, unprotected, to a static variable or through a parameter.
+    Unprotected { symbol: SymbolId, parameter: Option<usize>, span: Span },
+    /// It may take or release a lock, or wait for another thread.
+    Synchronising,
 }
 
 impl<'a> Body<'a> {
-    fn shared_updates(&self) -> Vec<SharedUpdate> {
-        let is_plain = self.constructs.is_empty()
-            && !self.function.is_broken
-            && !self.events.iter().any(|it| matches!(it.kind, EventKind::Call { .. } | EventKind::Opaque));
-        let first_jump = self
-            .events
-            .iter()
-            .position(|it| matches!(it.kind, EventKind::Jump(_)))
-            .unwrap_or(self.events.len());
+    fn updates_of(&self, callee: usize, depth: usize) -> Vec<SharedUpdate> {
+        let known = &self.unit.updates;
+        if let Some(updates) = known.borrow().get(&callee) {
+            return updates.clone();
+        }
+        // This is what a recursive call finds.
+        known.borrow_mut().insert(callee, vec![SharedUpdate::Synchronising]);
+        let body = Body::new(self.unit, callee);
+        let mut updates = body.unprotected_updates();
+        updates.extend(body.may_synchronise(depth + 1).then_some(SharedUpdate::Synchronising));
+        known.borrow_mut().insert(callee, updates.clone());
+        updates
+    }
+
+    pub(super) fn callee_may_synchronise(&self, callee: usize, depth: usize) -> bool {
+        depth >= DEEPEST_CALL
+            || matches!(self.updates_of(callee, depth).last(), Some(SharedUpdate::Synchronising))
+    }
+
+    /// The reduction that does what `x = function(x, y)` does.
+    pub(super) fn operator_of_function(&self, function: SymbolId) -> Option<&'static str> {
+        let name = &self.program[function].name;
+        let Some(&own) = self.unit.procedures.get(name) else { return library::reduction_operator(name) };
+        // `int larger(int a, int b) { return a > b ? a : b; }`
+        let definition = &self.program.functions[own?];
+        let ([only], &[a, b]) = (&definition.body[..], &definition.parameters[..]) else { return None };
+        let StatementKind::Jump(Jump::Return(Some(value))) = &only.kind else { return None };
+        let ExprKind::Conditional(parts) = &value.kind else { return None };
+        let [test, chosen, other] = &parts[..] else { return None };
+        let choices = [chosen.symbol()?, other.symbol()?];
+        extreme(test, chosen, other).filter(|_| choices == [a, b] || choices == [b, a])
+    }
+
+    fn unprotected_updates(&self) -> Vec<SharedUpdate> {
+        let is_plain = self.constructs.is_empty() && !self.function.is_broken && !self.has_unknown_effects(0);
+        let first_jump = self.landmarks.jumps.first_in(self.extent(0)).unwrap_or(self.events.len());
         let update = |used: Use| {
             let symbol = &self.program[used.symbol];
             let is_direct = used.expr.symbol().is_some();
@@ -46,9 +79,14 @@ impl<'a> Body<'a> {
                 && used.node == 0
                 && !self.may_be_overloaded(&used)
                 && (is_through || is_static))
-                .then(|| SharedUpdate { symbol: used.symbol, parameter, span: used.expr.span.clone() })
+                .then(|| SharedUpdate::Unprotected {
+                    symbol: used.symbol,
+                    parameter,
+                    span: used.expr.span.clone(),
+                })
         };
-        if is_plain { self.uses(0..first_jump).filter_map(update).collect() } else { Vec::new() }
+        let plain_events = if is_plain { 0..first_jump } else { 0..0 };
+        self.uses(plain_events).filter_map(update).take(MOST_USES).collect()
     }
 
     /// The races of the calls that `is_concurrent` admits, which the threads of `team` all make.
@@ -59,18 +97,14 @@ impl<'a> Body<'a> {
         is_concurrent: impl Fn(NodeId) -> bool,
         races: &mut Vec<Race<'a>>,
     ) {
-        for at in self.nodes[site.id].events.clone() {
+        for &at in self.landmarks.calls.within(self.extent(site.id)) {
             let (event, unit) = (&self.events[at], self.unit);
             let EventKind::Call { name, arguments } = event.kind else { continue };
             let Some(&Some(callee)) = unit.procedures.get(&Name::from(name)) else {
                 continue;
             };
-            let updates = unit
-                .updates
-                .borrow_mut()
-                .entry(callee)
-                .or_insert_with(|| Body::new(unit, callee).shared_updates())
-                .clone();
+            let mut updates = self.updates_of(callee, 0);
+            updates.retain(|update| matches!(update, SharedUpdate::Unprotected { .. }));
             if updates.is_empty()
                 || !is_concurrent(event.node)
                 || self.protection(event.node, at, team) != Protection::None
@@ -78,7 +112,8 @@ impl<'a> Body<'a> {
                 continue;
             }
             for update in updates {
-                let actual = update.parameter.and_then(|it| arguments.get(it)).map(|it| match &it.kind {
+                let SharedUpdate::Unprotected { symbol, parameter, span } = update else { continue };
+                let actual = parameter.and_then(|it| arguments.get(it)).map(|it| match &it.kind {
                     ExprKind::Unary(Operator::AddressOf, inner) => &**inner,
                     _ => it,
                 });
@@ -88,18 +123,19 @@ impl<'a> Body<'a> {
                         && !self.program[id].may_be_hidden
                         && self.copy_of(event.node, id).is_none_or(|copy| copy.node < team)
                 };
-                let symbol = if update.parameter.is_some() {
+                let symbol = if parameter.is_some() {
                     actual.and_then(Expr::symbol).filter(|&id| is_shared(id))
                 } else {
-                    Some(update.symbol)
+                    Some(symbol)
                 };
-                let (span, other) = (event.span.clone(), Some(update.span));
+                let (span, other) = (event.span.clone(), Some(span));
                 races.extend(symbol.map(|symbol| Race {
                     kind: RaceKind::InCallee,
                     symbol,
                     span,
                     other,
                     is_whole: false,
+                    construct: site.id,
                     directive: site.directive,
                 }));
             }

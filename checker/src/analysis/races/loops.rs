@@ -1,13 +1,17 @@
 //! Races between the iterations of a loop that is declared parallel.
 
 use accinst_grammars::Span;
-use accinst_grammars::program::{Expr, ExprKind, FunctionKind, Operator, Shape, Storage, SymbolKind, Type};
+use accinst_grammars::program::{Expr, ExprKind, FunctionKind, Operator, Shape, Storage, SymbolKind};
 
-use super::{Protection, Race, RaceKind};
+use super::guards::Guards;
+use super::{MOST_USES, Protection, Race, RaceKind, extreme};
 use crate::analysis::affine::Frame;
 use crate::analysis::body::Use;
 use crate::analysis::dependence::{Relation, members, subscripts};
-use crate::analysis::{Attribute, Body, Event, EventKind, Mode, NodeId, Reason, Site};
+use crate::analysis::{Attribute, EventKind, Mode, NodeId, Reason, Site};
+
+/// The conditions of this many jumps before a store are weighed. With more, one of them is taken to skip it.
+const MOST_JUMPS: usize = 256;
 
 /// A loop whose iterations may run at once.
 struct Parallel<'b, 'a> {
@@ -20,33 +24,52 @@ struct Parallel<'b, 'a> {
     spans_teams: bool,
 }
 
+/// `#pragma acc loop` that is not `seq`, or under `kernels` one that says `independent`.
+fn is_independent_acc_loop(site: Site, compute: Option<Site>) -> bool {
+    let directive = site.directive;
+    let is_independent = match compute.map(|it| it.directive.first()) {
+        Some("serial") => false,
+        Some("kernels") => directive.has_clause("independent"),
+        _ => !directive.has_clause("seq") && !directive.has_clause("auto"),
+    };
+    directive.has("loop") && is_independent
+}
+
+/// `#pragma omp for` and its kin, where several threads may meet it.
+fn is_shared_omp_loop(site: Site, team: Option<Site>) -> bool {
+    let directive = site.directive;
+    let shares_out = directive.has_any(&["for", "do", "distribute", "loop"])
+        && directive.keyword("bind") != Some("thread");
+    // A `loop` inside another binds to the thread that meets it.
+    let is_nested_loop = || {
+        directive.is("loop")
+            && site.parent().is_some_and(|it| !matches!(it.directive.last(), "parallel" | "teams"))
+    };
+    let has_threads = match team {
+        // A caller may have started them.
+        None => site.body.function.kind != FunctionKind::Main,
+        // `parallel num_threads(1)`.
+        Some(team) if team.is_single_threaded() && (team.id == site.id || !directive.has("parallel")) => {
+            false
+        }
+        // A bare `target` runs on one thread, but a `loop` in it may be spread over the device.
+        Some(team) => team.starts_team() || directive.has("loop"),
+    };
+    shares_out && has_threads && !is_nested_loop()
+}
+
 fn parallel<'b, 'a>(site: Site<'b, 'a>) -> Option<Parallel<'b, 'a>> {
     let (body, directive) = (site.body, site.directive);
     let around = || body.sites_around(site.id);
     let is_simd_only = directive.has("simd") && !directive.has_any(&["for", "do", "distribute", "taskloop"]);
     let team = if site.is_acc() {
         let compute = around().find(|it| it.is_compute());
-        let is_independent = match compute.map(|it| it.directive.first()) {
-            Some("serial") => false,
-            Some("kernels") => directive.has_clause("independent"),
-            _ => !directive.has_clause("seq") && !directive.has_clause("auto"),
-        };
-        (directive.has("loop") && is_independent).then_some(compute)?
+        is_independent_acc_loop(site, compute).then_some(compute)?
     } else if is_simd_only || directive.has("taskloop") {
         Some(site)
     } else {
-        (directive.has_any(&["for", "do", "distribute", "loop"])
-            && directive.keyword("bind") != Some("thread"))
-        .then_some(())?;
         let team = around().find(|it| it.starts_team() || it.is_compute());
-        let is_nested_loop = directive.is("loop")
-            && site.parent().is_some_and(|it| !matches!(it.directive.last(), "parallel" | "teams"));
-        let is_one_team = team.is_some_and(|it| {
-            it.is_single_threaded() && (it.id == site.id || !directive.has("parallel"))
-                || !it.starts_team() && !directive.has("loop")
-        });
-        (!is_nested_loop && !is_one_team && (team.is_some() || body.function.kind != FunctionKind::Main))
-            .then_some(team)?
+        is_shared_omp_loop(site, team).then_some(team)?
     };
     let loops = &body.nodes[site.id].associated[..];
     let loops = &loops[..loops.len().min(if directive.has_clause("ordered") {
@@ -76,7 +99,10 @@ pub(super) fn find<'a>(site: Site<'_, 'a>, races: &mut Vec<Race<'a>>) {
     }
     let body = site.body;
     for uses in body.written_in(site.id, |used| parallel.is_shared(used)) {
-        let mut writes = uses.iter().filter(|used| used.mode == Mode::Write && !body.may_be_overloaded(used));
+        let mut writes = uses
+            .iter()
+            .take(MOST_USES)
+            .filter(|used| used.mode == Mode::Write && !body.may_be_overloaded(used));
         races.extend(writes.find_map(|write| parallel.race(write, &uses)));
     }
     if let Some(team) = parallel.team.filter(|_| !site.is_acc() && !parallel.is_simd_only) {
@@ -114,45 +140,8 @@ impl<'a> Parallel<'_, 'a> {
             })
     }
 
-    /// Whether a condition may single out one iteration or one thread.
-    fn selects(&self, used: &Use<'a>, by_parity_too: bool) -> bool {
-        let body = self.site.body;
-        let is_varying_count = |expr: &Expr| {
-            let mut is_data = false;
-            let varies = expr.any(&mut |part| {
-                is_data |= matches!(part.kind, ExprKind::Index(..) | ExprKind::Member(..)) && !by_parity_too;
-                is_data |= matches!(part.kind, ExprKind::Binary(Operator::Remainder | Operator::BitAnd, ..))
-                    && !by_parity_too;
-                is_data |= part
-                    .symbol()
-                    .is_some_and(|id| matches!(body.program[id].name.as_str(), "mod" | "modulo"))
-                    && !by_parity_too;
-                !is_data
-                    && part.symbol().is_some_and(|id| {
-                        id != used.symbol
-                            && body.program[id].element != Type::Real
-                            && !self.frame.is_fixed(part, used.node)
-                    })
-            });
-            varies && !is_data
-        };
-        body.conditions(used.node, self.site.id).any(|condition| {
-            condition.symbol().is_some_and(|id| id != used.symbol)
-                && !self.frame.is_fixed(condition, used.node)
-                && by_parity_too
-                || body.is_doubtful(condition) && by_parity_too
-                || condition.any(&mut |part| match &part.kind {
-                    ExprKind::Binary(Operator::Equal, left, right) => {
-                        is_varying_count(left) || is_varying_count(right)
-                    }
-                    ExprKind::Binary(
-                        Operator::NotEqual | Operator::Remainder | Operator::BitAnd,
-                        left,
-                        right,
-                    ) => by_parity_too && (is_varying_count(left) || is_varying_count(right)),
-                    _ => false,
-                })
-        })
+    fn guards(&self, used: &Use<'a>) -> Guards<'_, 'a> {
+        Guards { frame: &self.frame, region: self.site.id, node: used.node, symbol: used.symbol }
     }
 
     fn race(&self, write: &Use<'a>, uses: &[Use<'a>]) -> Option<Race<'a>> {
@@ -171,6 +160,7 @@ impl<'a> Parallel<'_, 'a> {
                 span: span.clone(),
                 other: other.map(|it| it.expr.span.clone()),
                 is_whole,
+                construct: site.id,
                 directive: site.directive,
             })
         };
@@ -187,54 +177,73 @@ impl<'a> Parallel<'_, 'a> {
         if is_same {
             let (kind, other) = self
                 .on_one_location(write, uses)
-                .filter(|_| self.is_surely_shared(write) && !self.selects(write, false))?;
+                .filter(|_| self.is_surely_shared(write) && !self.guards(write).may_pick_one_iteration())?;
             return race(kind, &write.expr.span, other);
         }
         if self.is_histogram(write) {
             let counted = race(RaceKind::Accumulation(None), &write.expr.span, None);
             return counted.filter(|_| self.is_surely_shared(write));
         }
-        let has_doacross = site.directive.value("ordered").is_some()
-            || site.directive.has_clause("ordered") && body.has_construct(site.id);
-        let safe_length = site
-            .directive
-            .has_clause("safelen")
-            .then(|| site.constant("safelen"))
-            .filter(|_| self.is_simd_only);
-        let jumps_early = || {
-            body.events[body.nodes[site.id].events.start..write.at].iter().any(|it| {
-                matches!(it.kind, EventKind::Jump(_)) && self.selects(&Use { node: it.node, ..*write }, true)
-            })
-        };
-        if has_doacross
-            || self.is_ordered_by_hand()
-            || self.selects(write, true)
-            || safe_length == Some(None)
-            || jumps_early()
-        {
+        let (other, distance) = self.carried(write, uses)?;
+        race(RaceKind::Carried(distance), &other.expr.span, Some(write))
+    }
+
+    /// An access that reaches what another iteration stores, with how many iterations lie between them.
+    fn carried<'u>(&self, write: &Use<'a>, uses: &'u [Use<'a>]) -> Option<(&'u Use<'a>, Option<i64>)> {
+        if self.has_doacross() || self.is_ordered_by_hand() || self.guards(write).may_pick_some_iterations() {
             return None;
         }
-        uses.iter().filter(|other| other.mode.is_plain()).find_map(|other| {
+        let mut others = uses.iter().take(MOST_USES).filter(|other| other.mode.is_plain());
+        let found = others.find_map(|other| {
             let Relation::Carried(distance) = self.frame.relate(write, other, self.loops)? else {
                 return None;
             };
-            let is_within =
-                safe_length.flatten().is_none_or(|safe| distance.is_some_and(|it| it.abs() < safe));
-            // Lanes keep the order of the text, so reading ahead of a later store is safe in them.
-            let reads_ahead =
-                self.is_simd_only && distance.is_some_and(|it| (it > 0) == (other.at < write.at));
-            let is_alternative = body.exclude_each_other(write.node, other.node)
-                && body.conditions(write.node, site.id).all(|it| self.frame.is_fixed(it, write.node));
-            let is_free = body.protection(other.node, other.at, site.id) == Protection::None
-                && !self.selects(other, true);
-            // Stores under a test of the index are how halos and edges are filled.
-            let is_guarded = |it: &Use| {
-                body.conditions(it.node, site.id).any(|condition| !self.frame.is_fixed(condition, it.node))
-            };
-            let is_edge = other.mode == Mode::Write && (is_guarded(write) || is_guarded(other));
-            (is_within && !is_edge && !reads_ahead && !is_alternative && is_free)
-                .then(|| race(RaceKind::Carried(distance), &other.expr.span, Some(write)))?
-        })
+            let is_excused = self.is_safe_in_lanes(write, other, distance)
+                || self.are_alternatives(write, other)
+                || self.may_fill_edge(write, other)
+                || self.site.body.protection(other.node, other.at, self.site.id) != Protection::None
+                || self.guards(other).may_pick_some_iterations();
+            (!is_excused).then_some((other, distance))
+        });
+        found.filter(|_| !self.may_be_skipped(write))
+    }
+
+    /// `ordered(2)`, or `ordered` with a construct inside.
+    fn has_doacross(&self) -> bool {
+        let site = self.site;
+        site.directive.value("ordered").is_some()
+            || site.directive.has_clause("ordered") && site.body.has_construct(site.id)
+    }
+
+    /// `if (i % 2) continue;` before the store.
+    fn may_be_skipped(&self, write: &Use<'a>) -> bool {
+        let body = self.site.body;
+        let jumps = body.landmarks.jumps.within(body.extent(self.site.id).start..write.at);
+        let picks = |&at: &usize| {
+            Guards { node: body.events[at].node, ..self.guards(write) }.may_pick_some_iterations()
+        };
+        jumps.len() > MOST_JUMPS || jumps.iter().any(picks)
+    }
+
+    /// Under `simd` alone, `a[i] = a[i + 1]`, or `a[i] = a[i - 8]` with `safelen(8)`.
+    fn is_safe_in_lanes(&self, write: &Use, other: &Use, distance: Option<i64>) -> bool {
+        // Lanes keep the order of the text, so reading ahead of a later store is safe in them.
+        let reads_ahead = distance.is_some_and(|it| (it > 0) == (other.at < write.at));
+        let may_be_far_enough = || {
+            self.site.directive.has_clause("safelen")
+                && self.site.constant("safelen").zip(distance).is_none_or(|(safe, it)| it.abs() >= safe)
+        };
+        self.is_simd_only && (reads_ahead || may_be_far_enough())
+    }
+
+    /// `if (forward) a[i] = 0; else x = a[i + 1];`, where all iterations take the same arm.
+    fn are_alternatives(&self, write: &Use<'a>, other: &Use<'a>) -> bool {
+        self.site.body.exclude_each_other(write.node, other.node) && !self.guards(write).vary()
+    }
+
+    /// `a[i] = x; if (i < 1) a[i - 1] = x;`. Stores under a test of the index are how halos and edges are filled.
+    fn may_fill_edge(&self, write: &Use<'a>, other: &Use<'a>) -> bool {
+        other.mode == Mode::Write && (self.guards(write).vary() || self.guards(other).vary())
     }
 
     /// Whether it counts into a bin that the data chooses. Other indirect stores may well be to distinct places.
@@ -269,20 +278,11 @@ impl<'a> Parallel<'_, 'a> {
     /// Whether the threads may form a pipeline with flags of their own, or the tasks have dependences.
     fn is_ordered_by_hand(&self) -> bool {
         let body = self.site.body;
-        let may_synchronise = |event: &Event| match event.kind {
-            EventKind::Call { name, .. } => {
-                name.to_ascii_lowercase().contains("sync") && self.site.clause("nowait").is_some()
-            }
-            EventKind::Enter => {
-                body.site(event.node).is_some_and(|it| it.directive.has_any(&["flush", "task_iteration"]))
-            }
-            _ => false,
-        };
+        let (region, has_no_barrier) =
+            (self.team.map_or(0, |team| team.id), self.site.clause("nowait").is_some());
         // With a fixed share of the iterations and no barrier, the caller may run each thread in its turn.
-        let is_stage = self.team.is_none()
-            && self.site.clause("nowait").is_some()
-            && self.site.directive.keyword("schedule") == Some("static");
-        is_stage || body.events_in(self.team.map_or(0, |team| team.id)).iter().any(may_synchronise)
+        let is_stage = self.team.is_none() && self.site.directive.keyword("schedule") == Some("static");
+        body.has_flush(region) || has_no_barrier && (is_stage || body.has_synchronising_call(region))
     }
 
     /// Whether no declaration elsewhere, and no caller, can give each thread its own.
@@ -296,6 +296,16 @@ impl<'a> Parallel<'_, 'a> {
                 is_seen && (self.frame.has_seen_subscripts(write) || self.is_histogram(write))
             }
         }
+    }
+
+    /// `a[count++] = x`, where the update stands inside the access that follows it.
+    fn is_value_used(&self, write: &Use) -> bool {
+        let (Some(update), EventKind::Access(next)) =
+            (write.update, self.site.body.events[write.at + 1].kind)
+        else {
+            return false;
+        };
+        next.expr.span.start < update.span.start && next.expr.span.end > update.span.end
     }
 
     fn on_one_location<'u>(
@@ -316,13 +326,13 @@ impl<'a> Parallel<'_, 'a> {
         if first.mode == Mode::Read {
             let is_also_used = uses.iter().filter(|it| it.mode == Mode::Read).count()
                 > uses.iter().filter(|it| it.mode == Mode::Write).count();
-            let is_stepped = write.update.is_some_and(|update| !matches!(body.events[write.at + 1].kind, EventKind::Access(next) if next.expr.span.start < update.span.start && next.expr.span.end > update.span.end));
-            return match (write.update, body.extreme(write, site.id)) {
+            let is_reducible = !is_also_used && !self.is_value_used(write);
+            // `if (x > best) best = x`.
+            let extreme = || extreme(body.conditions(write.node, site.id).next()?, write.value?, write.expr);
+            return match (write.update, extreme()) {
                 (None, Some(extreme)) => Some((RaceKind::Accumulation(Some(extreme)), None)),
                 (Some(_), _) => Some((
-                    RaceKind::Accumulation(
-                        body.reduction_operator(write).filter(|_| !is_also_used && is_stepped),
-                    ),
+                    RaceKind::Accumulation(body.reduction_operator(write).filter(|_| is_reducible)),
                     None,
                 )),
                 _ if is_uniform => None,
@@ -338,10 +348,9 @@ impl<'a> Parallel<'_, 'a> {
                 })
             })
         };
-        if is_scalar && (self.is_simd_only || site.is_acc() && !(is_copied() && read.is_some()))
-            || first.mode != Mode::Write
-            || write.is_result
-        {
+        let has_own_copy =
+            is_scalar && (self.is_simd_only || site.is_acc() && !(is_copied() && read.is_some()));
+        if has_own_copy || first.mode != Mode::Write || write.is_result {
             return None;
         }
         match read {
@@ -351,23 +360,5 @@ impl<'a> Parallel<'_, 'a> {
             None => (!is_uniform && body.conditions(write.node, site.id).next().is_none())
                 .then_some((RaceKind::LastValue, None)),
         }
-    }
-}
-
-impl Body<'_> {
-    /// `max` or `min`, for `if (x > best) best = x`.
-    fn extreme(&self, write: &Use, region: NodeId) -> Option<&'static str> {
-        let ExprKind::Binary(operator, left, right) = &self.conditions(write.node, region).next()?.kind
-        else {
-            return None;
-        };
-        let is_above = matches!(operator, Operator::Greater | Operator::GreaterOrEqual);
-        let is_left = left.is_like(write.value?) && right.is_like(write.expr);
-        let is_right = right.is_like(write.value?) && left.is_like(write.expr);
-        (operator.is_order() && (is_left || is_right)).then_some(if is_above == is_left {
-            "max"
-        } else {
-            "min"
-        })
     }
 }

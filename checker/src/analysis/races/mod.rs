@@ -1,22 +1,27 @@
 //! Data races, and what the ways of finding them share.
 
 mod callees;
+mod guards;
+mod locks;
 mod loops;
 mod tasks;
 mod team;
 
 pub(super) use callees::SharedUpdate;
+pub(super) use locks::Synchronisation;
 
 use accinst_grammars::program::{Clause, Directive, Expr, ExprKind, Operator, SymbolId, Type};
 use accinst_grammars::tables::Items;
 use accinst_grammars::{Language, Span};
 use bstr::ByteSlice;
+use rustc_hash::FxHashSet;
 
 use crate::analysis::body::Use;
-use crate::analysis::{Body, Event, EventKind, Mode, NodeId, NodeKind, Site};
+use crate::analysis::{Body, Mode, NodeId, NodeKind, Site};
 
-/// Pairs are only looked for among this many accesses to one variable.
-pub(super) const MOST_USES: usize = 64;
+/// Pairs are only looked for among this many accesses to one variable, as their number is its square. What
+/// excuses a pair is looked for among all the accesses, so the limit can only lose a finding.
+const MOST_USES: usize = 64;
 
 pub(crate) struct Race<'a> {
     pub(crate) kind: RaceKind,
@@ -26,6 +31,8 @@ pub(crate) struct Race<'a> {
     pub(crate) other: Option<Span>,
     /// Whether all of a variable is raced on, so that a clause can name it.
     pub(crate) is_whole: bool,
+    /// The construct under which they run at once.
+    pub(crate) construct: NodeId,
     pub(crate) directive: &'a Directive,
 }
 
@@ -63,14 +70,17 @@ impl<'a> Body<'a> {
     pub(crate) fn races(&self) -> &[Race<'a>] {
         self.races.get_or_init(|| {
             let mut races = Vec::new();
-            for site in self.sites().filter(|site| site.is_known()) {
-                if self.sites_around(site.id).all(is_clear) {
+            let mut waits = tasks::Waits::default();
+            let unclear: FxHashSet<NodeId> =
+                self.sites().filter(|&it| !is_clear(it)).map(|it| it.id).collect();
+            for site in self.sites().filter(|site| site.is_known() && !self.has_long_choice(site.id)) {
+                if !self.around(site.id).any(|id| unclear.contains(&id)) {
                     loops::find(site, &mut races);
                     team::find(site, &mut races);
-                    tasks::find(site, &mut races);
+                    tasks::find(site, &mut waits, &mut races);
                 }
             }
-            let mut seen = rustc_hash::FxHashSet::default();
+            let mut seen = FxHashSet::default();
             races.retain(|race| seen.insert((race.symbol, race.span.start)));
             races
         })
@@ -92,19 +102,7 @@ impl<'a> Body<'a> {
                 _ => {}
             }
         }
-        let may_lock = |event: &Event| match event.kind {
-            EventKind::Call { name, .. } => {
-                name.is_empty()
-                    || ["lock", "mutex", "sem_", "acquire"].iter().any(|it| {
-                        name.to_ascii_lowercase().replace("block", "").replace("clock", "").contains(it)
-                    })
-            }
-            EventKind::Access(access) => access.mode == Mode::Mention,
-            EventKind::Opaque => true,
-            _ => false,
-        };
-        let is_locked = found == Protection::None
-            && self.events[self.nodes[region].events.start..at].iter().rev().take(2000).any(may_lock);
+        let is_locked = found == Protection::None && self.may_hold_lock(at, region);
         if is_locked { Protection::Lock } else { found }
     }
 
@@ -122,18 +120,17 @@ impl<'a> Body<'a> {
         let groups = uses
             .chunk_by(|a, b| a.symbol == b.symbol)
             .filter(|group| group.iter().any(|it| it.mode == Mode::Write));
-        groups
-            .map(|group| group.iter().filter(|it| is_wanted(it)).take(MOST_USES).copied().collect())
-            .collect()
+        groups.map(|group| group.iter().filter(|it| is_wanted(it)).copied().collect()).collect()
     }
 
     /// Whether an operator that the program defines, or an atomic type, may stand behind a store.
     pub(super) fn may_be_overloaded(&self, used: &Use) -> bool {
         let is_record = self.program[used.symbol].element == Type::Record;
         let has_atomics = || {
-            ["atomic<", "_Atomic", "atomic_int"]
-                .iter()
-                .any(|it| self.unit.file.source.text().contains_str(it))
+            let text = self.unit.file.source.text();
+            *self
+                .has_atomic_types
+                .get_or_init(|| ["atomic<", "_Atomic", "atomic_int"].iter().any(|it| text.contains_str(it)))
         };
         match used.expr.symbol() {
             Some(_) => {
@@ -153,12 +150,7 @@ impl<'a> Body<'a> {
         let ExprKind::Assign(compound, target, value) = &write.update?.kind else { return Some("+") };
         let operator = match (compound, &value.kind) {
             (Some(operator), _) | (None, ExprKind::Binary(operator, ..)) => *operator,
-            (None, ExprKind::Call(callee, _)) => {
-                let name = &self.program[callee.symbol()?].name;
-                return ["max", "min", "iand", "ior", "ieor"]
-                    .into_iter()
-                    .find(|it| name.to_ascii_lowercase().contains(it));
-            }
+            (None, ExprKind::Call(callee, _)) => return self.operator_of_function(callee.symbol()?),
             _ => return None,
         };
         fn is_operand(chain: &Expr, operator: Operator, target: &Expr) -> bool {
@@ -185,6 +177,16 @@ impl<'a> Body<'a> {
             _ => return None,
         })
     }
+}
+
+/// `max` if `test` picks `chosen` when that is the larger, as in `chosen > other`, and `min` for the smaller.
+fn extreme(test: &Expr, chosen: &Expr, other: &Expr) -> Option<&'static str> {
+    let ExprKind::Binary(operator, left, right) = &test.kind else { return None };
+    let is_above = matches!(operator, Operator::Greater | Operator::GreaterOrEqual);
+    let is_left = left.is_like(chosen) && right.is_like(other);
+    let is_right = right.is_like(chosen) && left.is_like(other);
+    let name = if is_above == is_left { "max" } else { "min" };
+    (operator.is_order() && (is_left || is_right)).then_some(name)
 }
 
 /// Whether it is known what each clause names. A macro in a list of variables may stand for any of them.

@@ -1,14 +1,58 @@
 //! Races between a task and what runs before anything waits for it.
 
+use std::ops::Range;
+
 use accinst_grammars::program::{Directive, FunctionKind, SymbolKind};
+use rustc_hash::FxHashMap;
 
 use super::{MOST_USES, Protection};
 use crate::analysis::affine::Frame;
 use crate::analysis::body::Use;
 use crate::analysis::dependence::subscripts;
-use crate::analysis::{EventKind, Mode, Race, RaceKind, Site};
+use crate::analysis::{EventKind, Mode, NodeId, Race, RaceKind, Site};
 
-pub(super) fn find<'a>(task: Site<'_, 'a>, races: &mut Vec<Race<'a>>) {
+/// All that `may_wait` asks of a task, for the events outside it: the construct around it, and whether
+/// dependences may order it.
+type Context = (NodeId, bool);
+
+/// What the searches for a wait have found, since a task's siblings would find the same.
+#[derive(Default)]
+pub(super) struct Waits {
+    /// The latest stretch that holds no wait. It ends at one, or with the construct.
+    free: FxHashMap<Context, Range<usize>>,
+    in_loops: FxHashMap<(NodeId, Context), bool>,
+}
+
+impl Waits {
+    /// The first event after a task that may wait for it.
+    fn first_after(&mut self, task: Site) -> usize {
+        let body = task.body;
+        let mut from = body.extent(task.id).end;
+        for outer in body.sites_around(task.id).skip(1).map(|site| site.id).chain([0]) {
+            let end = body.extent(outer).end;
+            let free = self.free.entry((outer, has_dependences(task))).or_default();
+            if !(free.start..=free.end).contains(&from) {
+                *free = from..(from..end).find(|&at| may_wait(task, at)).unwrap_or(end);
+            }
+            from = free.end;
+            if from < end {
+                break;
+            }
+        }
+        from
+    }
+
+    /// Whether anything in a loop around a task may wait for it.
+    fn is_any_in(&mut self, repeated: NodeId, task: Site) -> bool {
+        let body = task.body;
+        let outer = body.sites_around(task.id).nth(1).map_or(0, |site| site.id);
+        let (all, own) = (body.extent(repeated), body.extent(task.id));
+        let search = || (all.start..own.start).chain(own.end..all.end).any(|at| may_wait(task, at));
+        *self.in_loops.entry((repeated, (outer, has_dependences(task)))).or_insert_with(search)
+    }
+}
+
+pub(super) fn find<'a>(task: Site<'_, 'a>, waits: &mut Waits, races: &mut Vec<Race<'a>>) {
     let body = task.body;
     let team = task.outer().find(|site| site.starts_team());
     let is_in_main_alone = team.is_none() && body.function.kind == FunctionKind::Main;
@@ -35,8 +79,7 @@ pub(super) fn find<'a>(task: Site<'_, 'a>, races: &mut Vec<Race<'a>>) {
                 || !body.is_pointer(used.symbol)
                 || !body.aliased.contains(&used.symbol))
     };
-    let end = body.nodes[task.id].events.end;
-    let wait = (end..body.events.len()).find(|&at| may_wait(task, at)).unwrap_or(body.events.len());
+    let unordered = body.extent(task.id).end..waits.first_after(task);
     let own: Vec<Use> = body
         .uses_in(task.id)
         .filter(|it| is_open(it) && body.is_shared_in(it, task.id))
@@ -50,48 +93,49 @@ pub(super) fn find<'a>(task: Site<'_, 'a>, races: &mut Vec<Race<'a>>) {
             span,
             other,
             is_whole: false,
+            construct: task.id,
             directive: task.directive,
         }
     };
     let copy = |used: &Use| body.copy_reached(used).map(|copy| copy.node);
+    let is_ordered = |later: &Use| {
+        body.sites_around(later.node).any(|site| site.id > task.id && may_follow(site.directive, task))
+    };
     let conflicts = |mine: &Use<'a>, later: &Use<'a>| {
-        mine.symbol == later.symbol
-            && (mine.mode == Mode::Write || later.mode == Mode::Write)
+        !is_ordered(later)
+            && frame.overlap(mine, later)
             && is_open(later)
             && copy(mine) == copy(later)
-            && frame.overlap(mine, later)
             && !body.exclude_each_other(task.id, later.node)
-            && !body
-                .sites_around(later.node)
-                .any(|site| site.id > task.id && may_follow(site.directive, task))
     };
-    let later = body
-        .uses(end..wait)
-        .take(2000)
-        .find_map(|later| Some(race(&later, Some(own.iter().find(|mine| conflicts(mine, &later))?))));
+    let first_conflict = |mine: &Use<'a>| match mine.mode {
+        Mode::Write => {
+            body.uses_of(mine.symbol, unordered.clone()).take(MOST_USES).find(|it| conflicts(mine, it))
+        }
+        _ => body.changes_of(mine.symbol, unordered.clone()).take(MOST_USES).find(|it| conflicts(mine, it)),
+    };
+    let pairs = own.iter().filter_map(|mine| Some((mine, first_conflict(mine)?)));
+    let with_later = pairs.min_by_key(|(_, later)| later.at).map(|(mine, later)| race(&later, Some(mine)));
     // A loop makes many of the task, unless it waits for each.
-    let repeats = body.between(task.id, region).find(|&id| body.repeated(id).is_some()).filter(|&id| {
-        !task.directive.has_clause("depend")
-            && !body.nodes[id]
-                .events
-                .clone()
-                .any(|at| !body.holds(task.id, body.events[at].node) && may_wait(task, at))
-            && body.conditions(task.id, id).next().is_none()
-    });
     let with_itself = || {
-        own.iter()
-            .find(|it| it.update.is_some() && repeats.is_some_and(|id| copy(it).is_none_or(|node| node < id)))
-            .map(|it| race(it, None))
+        let repeated = body.between(task.id, region).find(|&id| body.repeated(id).is_some())?;
+        let is_made_freely =
+            !task.directive.has_clause("depend") && body.conditions(task.id, repeated).next().is_none();
+        let update =
+            own.iter().find(|it| it.update.is_some() && copy(it).is_none_or(|node| node < repeated))?;
+        (is_made_freely && !waits.is_any_in(repeated, task)).then(|| race(update, None))
     };
-    races.extend(later.or_else(with_itself));
+    races.extend(with_later.or_else(with_itself));
+}
+
+fn has_dependences(task: Site) -> bool {
+    let mut tasks = std::iter::once(task).chain(task.outer());
+    tasks.any(|site| site.directive.has_clause("depend") || site.directive.has_clause("transparent"))
 }
 
 /// Whether dependences may order a later construct after the task, directly or through others.
 fn may_follow(later: &Directive, task: Site) -> bool {
-    later.has_clause("depend")
-        && std::iter::once(task)
-            .chain(task.outer())
-            .any(|site| site.directive.has_clause("depend") || site.directive.has_clause("transparent"))
+    later.has_clause("depend") && has_dependences(task)
 }
 
 fn may_wait(task: Site, at: usize) -> bool {
@@ -108,10 +152,8 @@ fn may_wait(task: Site, at: usize) -> bool {
         }
         (EventKind::Enter, Some(site)) if !is_in_other_task => match site.directive.first() {
             "taskwait" if site.directive.has_clause("depend") => may_follow(site.directive, task),
-            "task" => {
-                site.is_single_threaded() && may_follow(site.directive, task)
-                    || site.directive.has_clause("if") && may_follow(site.directive, task)
-            }
+            // `task if(0) depend(in: x)` holds up its creator until `x` is ready.
+            "task" => site.directive.has_clause("if") && may_follow(site.directive, task),
             "critical" | "atomic" => false,
             _ => true,
         },

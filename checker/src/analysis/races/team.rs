@@ -1,8 +1,10 @@
 //! Races between the threads of a team that no barrier parts, other than within one worksharing loop.
 
-use accinst_grammars::program::{Header, StatementKind, SymbolKind};
+use std::cell::OnceCell;
 
-use super::Protection;
+use accinst_grammars::program::{Directive, Expr, Header, StatementKind, SymbolKind};
+
+use super::{MOST_USES, Protection};
 use crate::analysis::affine::Frame;
 use crate::analysis::body::Use;
 use crate::analysis::{Attribute, EventKind, Mode, NodeId, NodeKind, Race, RaceKind, Site, flattened};
@@ -23,6 +25,10 @@ struct Team<'b, 'a> {
     frame: Frame<'b, 'a>,
     /// The events at which the threads may wait for each other.
     barriers: Vec<usize>,
+    /// The events at which a `section` starts.
+    sections: Vec<usize>,
+    is_ordered_by_hand: bool,
+    is_bare_loop: OnceCell<bool>,
 }
 
 pub(super) fn find<'a>(site: Site<'_, 'a>, races: &mut Vec<Race<'a>>) {
@@ -33,7 +39,15 @@ pub(super) fn find<'a>(site: Site<'_, 'a>, races: &mut Vec<Race<'a>>) {
     {
         return;
     }
-    let mut team = Team { site, frame: Frame::new(body, site.id), barriers: Vec::new() };
+    let sections = body.sites_in(site.id).filter(|it| it.directive.is("section"));
+    let mut team = Team {
+        site,
+        frame: Frame::new(body, site.id),
+        barriers: Vec::new(),
+        sections: sections.map(|it| body.extent(it.id).start).collect(),
+        is_ordered_by_hand: body.sites_in(site.id).any(|it| may_pass_flag(it.directive, site)),
+        is_bare_loop: OnceCell::new(),
+    };
     team.barriers = body.nodes[site.id].events.clone().filter(|&at| team.may_be_barrier(at)).collect();
     let is_wanted = |used: &Use<'a>| {
         let symbol = &body.program[used.symbol];
@@ -44,7 +58,7 @@ pub(super) fn find<'a>(site: Site<'_, 'a>, races: &mut Vec<Race<'a>>) {
     };
     for uses in body.written_in(site.id, is_wanted) {
         let run: Vec<(Use, Runner)> =
-            uses.iter().filter_map(|used| Some((*used, team.runner(used.node)?))).collect();
+            uses.iter().take(MOST_USES).filter_map(|used| Some((*used, team.runner(used.node)?))).collect();
         let replicated = || {
             run.iter()
                 .find_map(|(used, runner)| (*runner == Runner::All).then(|| team.replicated(used, &uses))?)
@@ -57,6 +71,13 @@ pub(super) fn find<'a>(site: Site<'_, 'a>, races: &mut Vec<Race<'a>>) {
         races.extend(replicated().or_else(pair));
     }
     body.races_in_callees(site, site.id, |node| team.runner(node) == Some(Runner::All), races);
+}
+
+/// `flush`, `atomic write`, or a `critical` in sections: one thread may tell another with it that data is ready.
+fn may_pass_flag(directive: &Directive, team: Site) -> bool {
+    directive.is("flush")
+        || directive.is("atomic") && directive.clauses.iter().any(|clause| clause.name != "update")
+        || directive.is("critical") && team.directive.has("sections")
 }
 
 impl<'a> Team<'_, 'a> {
@@ -136,6 +157,7 @@ impl<'a> Team<'_, 'a> {
             span,
             other,
             is_whole: used.expr.symbol().is_some(),
+            construct: self.site.id,
             directive: self.site.directive,
         })
     }
@@ -143,16 +165,14 @@ impl<'a> Team<'_, 'a> {
     /// A store that every thread makes.
     fn replicated(&self, write: &Use<'a>, uses: &[Use<'a>]) -> Option<Race<'a>> {
         let body = self.site.body;
-        let jumps_before = body.events[body.nodes[self.site.id].events.start..write.at]
-            .iter()
-            .any(|it| matches!(it.kind, EventKind::Jump(_)));
+        let jumps_before = body.landmarks.jumps.any_in(body.extent(self.site.id).start..write.at);
         let is_open = write.mode == Mode::Write
             && !jumps_before
             && body.protection(write.node, write.at, self.site.id) == Protection::None;
         (is_open
             && self.frame.has_seen_subscripts(write)
             && self.frame.overlap(write, write)
-            && self.site.bare_loop().is_none())
+            && !self.is_bare_loop.get_or_init(|| self.site.bare_loop().is_some()))
         .then_some(())?;
         let is_uniform =
             |used: &Use<'a>| used.value.is_some_and(|value| self.frame.is_fixed(value, used.node));
@@ -175,16 +195,7 @@ impl<'a> Team<'_, 'a> {
         let phase = |used: &Use| self.barriers.partition_point(|&at| at < used.at);
         let section = |used: &Use, runner: &Runner| match *runner {
             Runner::Shared(id, _) if body.site(id).is_some_and(|site| site.directive.has("sections")) => {
-                Runner::Shared(
-                    id,
-                    body.sites()
-                        .filter(|it| {
-                            it.directive.is("section")
-                                && it.id > id
-                                && body.nodes[it.id].events.start < used.at
-                        })
-                        .count(),
-                )
+                Runner::Shared(id, self.sections.partition_point(|&start| start < used.at))
             }
             other => other,
         };
@@ -200,18 +211,9 @@ impl<'a> Team<'_, 'a> {
             return None;
         }
         let protection = |used: &Use| body.protection(used.node, used.at, self.site.id);
-        let is_ordered_by_hand = || {
-            body.sites().any(|it| {
-                body.holds(self.site.id, it.id)
-                    && (it.directive.is("flush")
-                        || it.directive.is("atomic")
-                            && it.directive.clauses.iter().any(|c| c.name != "update")
-                        || it.directive.is("critical") && self.site.directive.has("sections"))
-            })
-        };
         let is_free = match (protection(earlier), protection(later)) {
             (Protection::Critical(a), Protection::Critical(b)) => a != b,
-            (Protection::None, Protection::None) => !is_ordered_by_hand(),
+            (Protection::None, Protection::None) => !self.is_ordered_by_hand,
             _ => false,
         };
         let is_chosen = |used: &Use, runner| {
@@ -279,14 +281,12 @@ impl<'a> Site<'_, 'a> {
             || self.is_single_threaded()
             || body.has_construct(self.id)
             || body.has_unknown_effects(self.id)
+            || body.has_long_choice(self.id)
         {
             return None;
         }
         let frame = Frame::new(body, self.id);
-        let is_thread_aware = body
-            .events_in(self.id)
-            .iter()
-            .any(|event| body.quote(event.span).to_ascii_lowercase().contains("omp_get_"));
+        let is_thread_aware = body.landmarks.thread_inquiries.any_in(body.extent(self.id));
         let outermost = (self.id + 1..body.nodes[self.id].end).find(|&id| body.repeated(id).is_some())?;
         if let Header::Range { variable: Some(element), values } = &body.repeated(outermost)?.header {
             let is_common = values
@@ -298,6 +298,11 @@ impl<'a> Site<'_, 'a> {
                 .then_some(outermost);
         }
         frame.range(outermost).filter(|range| !is_thread_aware && frame.is_seen(&range.first))?;
+        // The `me` of `if (i % threads == me)`.
+        let may_name_thread = |part: &Expr, used: &Use| {
+            let is_other_scalar = |id| body.is_plain_scalar(id) && !body.is_index_in(id, self.id);
+            part.symbol().is_some_and(is_other_scalar) && !frame.is_fixed(part, used.node)
+        };
         let is_repeated = |used: Use<'a>| {
             let is_common = body.is_shared_in(&used, self.id)
                 && frame.overlap(&used, &used)
@@ -308,13 +313,9 @@ impl<'a> Site<'_, 'a> {
                 && !used.is_control
                 && !used.is_result
                 && (is_common || is_reduced)
-                && body.conditions(used.node, self.id).all(|it| {
-                    !it.any(&mut |part| {
-                        part.symbol()
-                            .is_some_and(|id| body.is_plain_scalar(id) && !body.is_index_in(id, self.id))
-                            && !frame.is_fixed(part, used.node)
-                    })
-                })
+                && !body
+                    .conditions(used.node, self.id)
+                    .any(|it| it.any(&mut |part| may_name_thread(part, &used)))
         };
         body.uses_in(outermost).any(is_repeated).then_some(outermost)
     }

@@ -1,0 +1,111 @@
+//! What may order threads without a construct that says so: locks, flags, and calls that may hold either.
+
+use accinst_grammars::Language;
+use accinst_grammars::program::{Expr, Header, Name, Type};
+
+use crate::analysis::index::Positions;
+use crate::analysis::{Body, Event, EventKind, Mode, NodeId, library};
+
+/// The events of one function that bear on this.
+pub(in crate::analysis) struct Synchronisation {
+    /// `omp_set_lock(&l)`, `m.lock()`, and text that is not understood.
+    locks: Positions,
+    /// The calls that neither a library's name nor a definition in the file shows to be free of it.
+    calls: Positions,
+    /// `auto guard = enter();`, whose destructor is a call that the text does not show.
+    guards: Positions,
+    /// `flush` and `task_iteration`.
+    flushes: Positions,
+}
+
+impl<'a> Body<'a> {
+    fn synchronisation(&self) -> &Synchronisation {
+        self.synchronisation.get_or_init(|| Synchronisation {
+            locks: self.positions(may_take_lock),
+            calls: self.positions(|event| self.is_synchronising_call(event, 0)),
+            guards: self.positions(|event| self.may_declare_guard(event)),
+            flushes: self.positions(|event| self.enters_any(event, &["flush", "task_iteration"])),
+        })
+    }
+
+    /// Whether a lock that is taken inside `region` may be held at an event.
+    pub(super) fn may_hold_lock(&self, at: usize, region: NodeId) -> bool {
+        let (found, events) = (self.synchronisation(), self.extent(region));
+        // `enter(); sum += x; leave();`. With nothing to give it back, the first call cannot have taken a lock.
+        let is_between_calls = found.calls.first_in(events.start..at).is_some_and(|call| {
+            let after = at..events.end;
+            found.calls.any_in(after.clone()) || found.locks.any_in(after) || found.guards.any_in(call..at)
+        });
+        found.locks.any_in(events.start..at) || is_between_calls
+    }
+
+    pub(super) fn has_synchronising_call(&self, region: NodeId) -> bool {
+        self.synchronisation().calls.any_in(self.extent(region))
+    }
+
+    pub(super) fn has_flush(&self, region: NodeId) -> bool {
+        self.synchronisation().flushes.any_in(self.extent(region))
+    }
+
+    /// Whether a call of this function may take a lock, or wait for another thread. `depth` counts the calls that
+    /// have been followed to get here.
+    pub(super) fn may_synchronise(&self, depth: usize) -> bool {
+        const WAITS: &[&str] = &["flush", "atomic", "barrier", "critical", "ordered"];
+        let is_sign = |event: &Event| {
+            may_take_lock(event)
+                || self.enters_any(event, WAITS)
+                || self.may_spin(event)
+                || self.is_synchronising_call(event, depth)
+        };
+        self.function.is_broken || self.function.is_interface || self.events.iter().any(is_sign)
+    }
+
+    fn is_synchronising_call(&self, event: &Event, depth: usize) -> bool {
+        let EventKind::Call { name, .. } = event.kind else { return false };
+        match self.unit.procedures.get(&Name::from(name)) {
+            Some(&Some(callee)) => self.callee_may_synchronise(callee, depth),
+            // Several functions have the name.
+            Some(None) => true,
+            None => !library::never_synchronises(name),
+        }
+    }
+
+    pub(super) fn enters_any(&self, event: &Event, leaves: &[&str]) -> bool {
+        matches!(event.kind, EventKind::Enter)
+            && self.site(event.node).is_some_and(|site| site.directive.has_any(leaves))
+    }
+
+    /// `while (*flag) {}`, or a loop with no test, which may wait for another thread's store.
+    fn may_spin(&self, event: &Event) -> bool {
+        let may_be_shared =
+            |part: &Expr| part.symbol().is_some_and(|id| !self.is_own_local(id) || self.is_pointer(id));
+        match self
+            .repeated(event.node)
+            .filter(|_| matches!(event.kind, EventKind::Enter))
+            .map(|it| &it.header)
+        {
+            Some(Header::While(None) | Header::For { test: None, .. }) => true,
+            Some(Header::While(Some(test)) | Header::Unknown(test)) => {
+                self.program.constant(test).is_some() || test.any(&mut { may_be_shared })
+            }
+            _ => false,
+        }
+    }
+
+    fn may_declare_guard(&self, event: &Event) -> bool {
+        let EventKind::Access(access) = event.kind else { return false };
+        self.program.language == Language::Cpp
+            && access.expr.root().is_none()
+            && matches!(self.program[access.symbol].element, Type::Record | Type::Unknown)
+    }
+}
+
+fn may_take_lock(event: &Event) -> bool {
+    match event.kind {
+        // A method, and a call through a pointer, have no name.
+        EventKind::Call { name, .. } => name.is_empty() || library::takes_lock(name),
+        EventKind::Access(access) => access.mode == Mode::Mention,
+        EventKind::Opaque => true,
+        _ => false,
+    }
+}
