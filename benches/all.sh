@@ -15,6 +15,7 @@ measure() {
 measure 'A region and a task' "$here/probe.sh"
 measure 'The dashboard, and many ranks' "$here/large.py"
 measure 'Instrumenting large files' "$here/scale.py"
+measure 'Growth with the size of one function' "$here/growth.py"
 measure 'The editor' "$here/editor.py"
 measure 'Strategies' cargo run --quiet --release --manifest-path "$here/../Cargo.toml" -p accinst-tuner --example runs
 measure 'Tuning' "$here/tune.sh"
