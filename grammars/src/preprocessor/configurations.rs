@@ -59,7 +59,10 @@ impl<'a> Planner<'a> {
 
     /// Asks for a goal, unless one of the configurations in `done` has reached it already.
     pub(crate) fn want(&mut self, goal: Goal, done: &[Configuration]) {
-        if self.seen.insert(goal.clone()) && !done.iter().any(|configuration| configuration.reaches(&goal)) {
+        let [one, other] = goal.branches;
+        let is_open = !done.iter().any(|configuration| configuration.reaches(&goal))
+            && !self.conditionals.exclude_each_other(one, other);
+        if is_open && self.seen.insert(goal.clone()) {
             self.pending.insert(goal);
         }
     }
@@ -69,7 +72,19 @@ impl<'a> Planner<'a> {
         let features = Model::ALL.map(|model| Condition::defined(model.feature_macro()));
         let mut assignment = self.settled.clone();
         let mut reached_any = false;
+        // The arm that is taken of each group, which rules out the others of a long `#elif` chain at a glance.
+        let mut chosen: HashMap<usize, BranchId> = HashMap::new();
         self.pending.retain(|goal| {
+            let tree = self.conditionals;
+            let arms = || {
+                goal.branches
+                    .iter()
+                    .flat_map(|&id| tree.ancestry(id))
+                    .map(|id| (tree.branches[id].group.start, id))
+            };
+            if arms().any(|(group, id)| chosen.get(&group).is_some_and(|&other| other != id)) {
+                return true;
+            }
             let extra =
                 goal.condition.as_deref().map(|expression| Condition::parse(expression, &HashMap::new()));
             let mut wanted: Vec<_> =
@@ -83,6 +98,7 @@ impl<'a> Planner<'a> {
             );
             let reached = assignment.require(wanted);
             reached_any |= reached;
+            chosen.extend(arms().filter(|_| reached));
             !reached && reached_any
         });
         let enabled = features.map(|feature| assignment.require(vec![(&feature, true)]));

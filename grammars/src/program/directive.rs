@@ -4,6 +4,9 @@ use super::{Expr, ExprKind, Name, SymbolId};
 use crate::tables::{ClauseSpec, Leaf, name_of};
 use crate::{Association, Class, Language, Model, Span};
 
+/// Generated code may give each of thousands of variables its own clause. Up to this many, a search reads all.
+const FEW_CLAUSES: usize = 32;
+
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Directive {
@@ -29,6 +32,8 @@ pub struct Directive {
     pub(crate) language: Language,
     /// Its place among the directives of both models in its reading.
     pub(crate) index: usize,
+    /// Where the first clause of each name is, if it has more than `FEW_CLAUSES`.
+    pub(super) first_clauses: Option<Box<[usize]>>,
 }
 
 #[derive(Debug)]
@@ -124,7 +129,17 @@ impl Directive {
     }
 
     pub fn clause(&self, name: &str) -> Option<&Clause> {
-        self.clauses.iter().find(|clause| clause.name == name)
+        let is_named = |clause: &&Clause| clause.name == name;
+        match &self.first_clauses {
+            Some(places) => places.iter().filter_map(|&at| self.clauses.get(at)).find(is_named),
+            None => self.clauses.iter().find(is_named),
+        }
+    }
+
+    pub(super) fn find_first_clauses(&self) -> Option<Box<[usize]>> {
+        let mut seen = rustc_hash::FxHashSet::default();
+        let places = (0..self.clauses.len()).filter(|&at| seen.insert(&self.clauses[at].name));
+        (self.clauses.len() > FEW_CLAUSES).then(|| places.collect())
     }
 
     pub fn has_clause(&self, name: &str) -> bool {

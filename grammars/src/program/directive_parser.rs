@@ -26,7 +26,7 @@ impl Builder<'_> {
                 self.symbol(id).is_thread_private = true;
             }
         }
-        Directive { index, ..directive }
+        Directive { index, first_clauses: directive.find_first_clauses(), ..directive }
     }
 }
 
@@ -88,6 +88,7 @@ impl Lowering<'_, '_> {
             is_expanded: raw.is_expanded || words.iter().any(|word| word.is_expanded),
             language: self.language,
             index: 0,
+            first_clauses: None,
         };
         let has_clauses = !text.bytes[name_end..].trim_ascii().is_empty();
         let Some(leaf) = directive.leaves.last().filter(|_| has_clauses) else { return directive };

@@ -125,17 +125,16 @@ impl<'a> Readings<'a> {
 
     /// Asks for readings that have the text at `offset` together with each other branch that may bear on it.
     pub fn doubt(&mut self, offset: usize, program: &Program) {
-        let (model, function) =
-            (program.model, program.functions.iter().rfind(|it| it.span.contains(&offset)));
         let tree = &self.context.source.conditionals;
+        let others = if tree.branches.len() <= FEW_BRANCHES {
+            0..tree.branches.len()
+        } else {
+            let function = program.functions.iter().rfind(|it| it.span.contains(&offset));
+            let first_from = |offset: usize| tree.branches.partition_point(|it| it.span.start < offset);
+            function.map_or(0..0, |it| first_from(it.span.start)..first_from(it.span.end))
+        };
         let own = tree.branch_at(offset);
-        for (other, branch) in tree.branches.iter().enumerate() {
-            if tree.branches.len() <= FEW_BRANCHES
-                || function.is_some_and(|it| it.span.contains(&branch.span.start))
-            {
-                self.want([own, other], model, None);
-            }
-        }
+        others.for_each(|other| self.want([own, other], program.model, None));
     }
 
     /// Asks for a reading that takes both branches, obeys the model, and satisfies an `#if` expression.
