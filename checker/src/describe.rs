@@ -6,7 +6,8 @@ use accinst_grammars::{Class, Model, Source, Span};
 use crate::Options;
 use crate::analysis::{Attribute, Body, File, Reason, Site, Unit, movement};
 
-/// A sentence on the variable at `offset`, with its place, if that is in a construct or in one of its clauses.
+/// A sentence on the variable at `offset`, with its place, if that is in a construct or in one of its
+/// clauses.
 pub fn describe_variable(source: &Source, program: &Program, offset: usize) -> Option<(Span, String)> {
     let options = Options::default();
     let file = File::new(source, &options);

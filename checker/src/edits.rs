@@ -61,7 +61,8 @@ impl File<'_> {
         match form {
             Form::Fixed { last_column } => line == after || line.max(after) <= last_column,
             Form::Free => {
-                // A comment may run past the last column. Code that does so already must be built with no limit.
+                // A comment may run past the last column. Code that does so already must be built with no
+                // limit.
                 let rest = &text[span.end..line_at(text, span.end).end];
                 let comment = rest.find_byte(b'!').map_or(0, |at| rest[at..].trim_ascii_end().len());
                 let code =
@@ -84,7 +85,8 @@ impl File<'_> {
     /// Whether preprocessor lines stand among a directive's, so that a build may lack some of its clauses.
     pub(crate) fn has_conditional_lines(&self, directive: &Directive) -> bool {
         let text = &self.source.text()[directive.span.clone()];
-        text.contains(&b'#') && text.lines().skip(1).any(|line| line.trim_ascii_start().starts_with(b"#"))
+        text.find_byte(b'#').is_some()
+            && text.lines().skip(1).any(|line| line.trim_ascii_start().starts_with(b"#"))
     }
 
     pub(crate) fn remove(&self, directive: &Directive, clause: &Clause) -> Option<Fix> {
@@ -144,7 +146,8 @@ impl File<'_> {
         Some(Edit { span, text })
     }
 
-    /// The edit that takes one item out of a clause's list, or the clause out of its directive if it has no other.
+    /// The edit that takes one item out of a clause's list, or the clause out of its directive if it has no
+    /// other.
     pub(crate) fn remove_item(&self, directive: &Directive, clause: &Clause, at: usize) -> Option<Edit> {
         let items = Some(clause.items()).filter(|_| !self.has_conditional_lines(directive))?;
         let span = match (items.get(at + 1), at.checked_sub(1)) {
@@ -178,9 +181,14 @@ impl File<'_> {
 
             clause.name == keyword && !clause.is_expanded && modifiers.eq(operator)
         };
-        let for_all_devices = directive.clauses.iter().take_while(|clause| clause.name != "device_type");
-        let alike =
-            for_all_devices.filter(is_alike).last().filter(|_| !self.has_conditional_lines(directive));
+        let general_end = directive
+            .clause("device_type")
+            .and_then(|first| directive.clauses.iter().position(|it| std::ptr::eq(it, first)));
+        let for_all_devices = &directive.clauses[..general_end.unwrap_or(directive.clauses.len())];
+        let alike = directive
+            .clause(keyword)
+            .and_then(|_| for_all_devices.iter().rfind(is_alike))
+            .filter(|_| !self.has_conditional_lines(directive));
         let merged = alike.and_then(|clause| {
             let last = clause.items().last().filter(|item| !item.is_expanded && item.tokens > 0)?;
             let title = format!("Add `{name}` to `{}`", self.quote(&clause.name_span));
@@ -201,7 +209,8 @@ impl File<'_> {
         Some(Fix { title: format!("Add `{clause}`"), edit, is_safe: false })
     }
 
-    /// Puts `glue`, a blank and `words` at an offset in a directive, and continues a Fortran line that has no room.
+    /// Puts `glue`, a blank and `words` at an offset in a directive, and continues a Fortran line that has no
+    /// room.
     fn insert(&self, directive: &Directive, at: usize, glue: &str, words: &str) -> Option<Edit> {
         let (source, added) = (self.source.text(), format!("{glue} {words}"));
         let (columns, mark, continuation) = match self.language() {

@@ -1,4 +1,5 @@
-//! Which clauses of a directive can change without changing what its function does, and the edit that changes one.
+//! Which clauses of a directive can change without changing what its function does, and the edit that changes
+//! one.
 
 use accinst_grammars::program::{
     Expr, ExprKind, Operator, Readings, Shape, Statement, StatementKind, Surroundings, SymbolId, Type,
@@ -196,7 +197,8 @@ fn obstacle(site: Site, team: NodeId, keyword: &str) -> Option<&'static str> {
     obstacles.into_iter().find(|it| it.0).map(|it| it.1)
 }
 
-/// With `nowait`, or through an array that each thread has a copy of, two static loops can depend on their schedules.
+/// With `nowait`, or through an array that each thread has a copy of, two static loops can depend on their
+/// schedules.
 fn relies_on_matching(site: Site, team: NodeId) -> bool {
     let body = site.body;
     let has_nowait = |site: Site| site.clause("nowait").is_some();
@@ -240,8 +242,8 @@ fn relies_on_matching(site: Site, team: NodeId) -> bool {
     loops.any(|other| feeds(site, other) || feeds(other, site))
 }
 
-/// Whether a team does anything, outside the constructs that share out work, that another number of threads would do
-/// more or less often.
+/// Whether a team does anything, outside the constructs that share out work, that another number of threads
+/// would do more or less often.
 fn has_work_for_each_thread(site: Site) -> bool {
     let body = site.body;
     let is_shared_out = |node: NodeId| {

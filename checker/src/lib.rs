@@ -1,7 +1,7 @@
 //! Turns source text into findings and fixes. Opens no files and starts no compilers.
 //!
-//! `analysis` works out what all rules share: what lies in what, who reads and writes what, how each variable is
-//! shared, and where data is fresh. Each file in `rules` then names one fault, and explains it.
+//! `analysis` works out what all rules share: what lies in what, who reads and writes what, how each variable
+//! is shared, and where data is fresh. Each file in `rules` then names one fault, and explains it.
 
 mod analysis;
 mod describe;

@@ -310,3 +310,46 @@ fn checking_the_edited_procedure_alone_gives_the_findings_of_the_whole() {
     }
     assert!(in_part.get() > 200, "{in_part:?}");
 }
+
+#[test]
+fn a_reduction_is_offered_for_what_a_function_does_and_not_for_its_name() {
+    let offered = |definition: &str, function: &str| {
+        let text = format!(
+            "{definition}\nvoid f(int n, double *a, double s) {{\n#pragma omp parallel for\n\
+             for (int i = 0; i < n; i++) s = {function}(s, a[i]);\n}}\n"
+        );
+        findings("a.c", text).remove(0).fix.map(|fix| fix.edit.text)
+    };
+    let least = Some(" reduction(min: s)".to_owned());
+    assert_eq!(offered("", "fmin"), least);
+    assert_eq!(offered("double lower(double a, double b) { return a > b ? b : a; }", "lower"), least);
+    assert_eq!(offered("double minus(double a, double b);", "minus"), None);
+    assert_eq!(offered("double min(double a, double b) { return a - b; }", "min"), None);
+}
+
+#[test]
+fn what_excuses_an_access_counts_however_far_away_it_is() {
+    let rules = |before: &str, after: &str| {
+        let text = format!(
+            "void f(int n, double *a, double s) {{\n#pragma omp parallel for\n\
+             for (int i = 0; i < n; i++) {{\n{before} s += a[i]; {after}\n}}\n}}\n"
+        );
+        findings("a.c", text).iter().map(|it| it.rule).collect::<Vec<_>>()
+    };
+    let work = "a[i] += 1;\n".repeat(1000);
+    assert_eq!(rules(&work, ""), ["missing-reduction"]);
+    assert_eq!(rules(&format!("omp_set_lock(0);\n{work}"), "omp_unset_lock(0);"), [""; 0]);
+    let arms = "else if (n < 0) {}\n".repeat(20);
+    assert_eq!(rules(&format!("if (i == 0) {{}}\n{arms}else"), ""), rules("if (i == 0) {} else", ""));
+}
+
+#[test]
+fn a_directive_with_many_clauses_is_read_as_one_with_few() {
+    let each = |text: &str| (0..50).map(|at| text.replace('@', &at.to_string())).collect::<String>();
+    let text = format!(
+        "void f(int n) {{\n{}\n#pragma omp parallel {} default(none)\nv0 = n;\n}}\n",
+        each("int v@; "),
+        each("private(v@) ")
+    );
+    assert_eq!(summary("a.c", text), [("default-none", 4)]);
+}

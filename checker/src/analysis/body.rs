@@ -258,7 +258,8 @@ impl<'a> Body<'a> {
         self.is_fortran() && self.landmarks.opaque.any_in(events)
     }
 
-    /// Whether a line of the function was meant as a directive and is none, which explains other faults there.
+    /// Whether a line of the function was meant as a directive and is none, which explains other faults
+    /// there.
     pub(crate) fn has_sentinel_typo(&self) -> bool {
         let (typos, span) = (self.unit.file.sentinel_typos(), &self.function.span);
         let first = typos.partition_point(|typo| typo.span.start < span.start);

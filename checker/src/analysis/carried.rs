@@ -1,5 +1,5 @@
-//! The values that a thread keeps from one iteration of a shared loop to the next, or takes out of it. What such a
-//! loop computes depends on which thread gets which iterations.
+//! The values that a thread keeps from one iteration of a shared loop to the next, or takes out of it. What
+//! such a loop computes depends on which thread gets which iterations.
 
 use accinst_grammars::Language;
 use accinst_grammars::program::{Shape, Storage, SymbolId, Type};
@@ -31,7 +31,8 @@ impl Site<'_, '_> {
             let is_shared = team.is_some_and(|team| copy.node < team || copy.node == team && copy.is_outer);
             return (!is_shared).then_some(copy.node);
         }
-        // With no team in this function, each thread has called it, and may have passed a variable of its own.
+        // With no team in this function, each thread has called it, and may have passed a variable of its
+        // own.
         let is_argument =
             symbol.storage == Storage::Parameter && !symbol.is_read_only || symbol.storage == Storage::Member;
         let is_local = body.is_own_local(used.symbol)

@@ -1,4 +1,5 @@
-//! Whether two accesses reach the same storage. The tests look for evidence that they do, and give up in doubt.
+//! Whether two accesses reach the same storage. The tests look for evidence that they do, and give up in
+//! doubt.
 
 use accinst_grammars::program::{Expr, ExprKind, Name};
 
@@ -167,7 +168,8 @@ impl<'a> Frame<'_, 'a> {
                 (*distances[at].get_or_insert(distance) == distance).then_some(())?;
             }
         }
-        // `for (j = i; j < n; j++) a[j] = 0`: in a nest that is not rectangular, an inner index may fix the outer.
+        // `for (j = i; j < n; j++) a[j] = 0`: in a nest that is not rectangular, an inner index may fix the
+        // outer.
         let may_be_triangular =
             |&id: &NodeId| self.range(id).is_none_or(|range| !range.first.indices().is_empty());
         let has_some_indices = distances.contains(&None) && distances.iter().any(Option::is_some);

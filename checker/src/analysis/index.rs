@@ -1,5 +1,5 @@
-//! Lookups into a function's events, so that a question about one variable or one construct does not read them all.
-//! Each table is built when it is first asked for.
+//! Lookups into a function's events, so that a question about one variable or one construct does not read
+//! them all. Each table is built when it is first asked for.
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;

@@ -68,8 +68,8 @@ impl<'a> Body<'a> {
         Some(self.follow(stops, Some(id), meaning))
     }
 
-    /// The regions around some events. Of a choice, they include the first arm that holds none of the events, which
-    /// stands for all such arms, and the last, which may be an `else`.
+    /// The regions around some events. Of a choice, they include the first arm that holds none of the events,
+    /// which stands for all such arms, and the last, which may be an `else`.
     fn regions_around(&self, events: &[usize]) -> FxHashSet<NodeId> {
         let mut regions = FxHashSet::default();
         for &at in events {
@@ -180,7 +180,8 @@ impl<'a> Body<'a> {
         }
     }
 
-    /// Whether a read gets what has been stored. Elements are told apart only by the text of their subscripts.
+    /// Whether a read gets what has been stored. Elements are told apart only by the text of their
+    /// subscripts.
     fn covers(&self, stored: &Stored, read: &Use) -> bool {
         let has_only_fixed_subscripts = |expr: &Expr| {
             !expr.any(&mut |part| {
@@ -245,7 +246,8 @@ impl<'a> Body<'a> {
                 .any(|events| self.flow_of(id, events, meaning).is_none_or(|it| it.inherited.contains(&id)))
     }
 
-    /// Whether each iteration of a directive's loop gives the variable a value, or a value to some part of it.
+    /// Whether each iteration of a directive's loop gives the variable a value, or a value to some part of
+    /// it.
     pub(crate) fn is_stored_in_each_iteration(&self, id: SymbolId, node: NodeId) -> bool {
         let Some(&innermost) = self.nodes[node].associated.last() else { return false };
         let flow = self.flow_of(id, self.iteration_of(innermost), |used| Some(used.mode));

@@ -49,7 +49,8 @@ fn attribute_of(clause: &str) -> Option<Attribute> {
 }
 
 impl<'a> Body<'a> {
-    /// The innermost copy that `node` sees, or `None` if it sees a variable from outside the function's regions.
+    /// The innermost copy that `node` sees, or `None` if it sees a variable from outside the function's
+    /// regions.
     pub(crate) fn copy_of(&self, node: NodeId, symbol: SymbolId) -> Option<Copy<'a>> {
         let declared =
             self.declarations.get(&symbol).filter(|_| self.program[symbol].storage != Storage::Static);
@@ -74,7 +75,8 @@ impl<'a> Body<'a> {
         items.any(|item| std::ptr::eq(item.clause, clause) && item.expr.symbol().is_none())
     }
 
-    /// The copy that an access reaches. Through a copied pointer, that is the one that the original points at.
+    /// The copy that an access reaches. Through a copied pointer, that is the one that the original points
+    /// at.
     pub(crate) fn copy_reached(&self, used: &Use) -> Option<Copy<'a>> {
         let mut node = if used.is_result { self.nodes[used.node].parent } else { used.node };
         loop {

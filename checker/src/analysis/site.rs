@@ -45,7 +45,7 @@ impl<'b, 'a> Site<'b, 'a> {
     }
 
     pub(crate) fn clause(self, name: &str) -> Option<&'a Clause> {
-        self.clauses().find(|clause| clause.name == name)
+        self.directive.clause(name).or_else(|| self.construct.end.as_ref()?.clause(name))
     }
 
     pub(crate) fn constant(self, clause: &str) -> Option<i64> {

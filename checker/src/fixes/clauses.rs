@@ -140,12 +140,14 @@ fn spelling(directive: &Directive, transfer: Transfer) -> Option<(&'static str, 
     })
 }
 
-/// The keyword that the directive must take, and the advice. None of these is a matter of one word, so none has a fix.
+/// The keyword that the directive must take, and the advice. None of these is a matter of one word, so none
+/// has a fix.
 fn other_counterpart(name: &str) -> Option<(&'static str, &'static str)> {
     Some(match name {
         "async" => (
             "nowait",
-            "`nowait` with `depend(inout: q)`, where one variable `q` stands for the queue, which keeps its order",
+            "`nowait` with `depend(inout: q)`, where one variable `q` stands for the queue, which \
+             keeps its order",
         ),
         "wait" => {
             ("depend", "`depend(inout: q)`, where one variable `q` stands for the queue that is awaited")

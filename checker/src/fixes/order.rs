@@ -19,7 +19,8 @@ fn has_input_or_output(site: Site) -> bool {
     text.split(|it: char| !it.is_alphanumeric() && it != '_').any(|word| WORDS.contains(&word))
 }
 
-/// Whether two iterations may meet in a shared array, as in `a[i] = a[i - 1]`, `a[b[i]] += 1` or `p[i] = a[i]`.
+/// Whether two iterations may meet in a shared array, as in `a[i] = a[i - 1]`, `a[b[i]] += 1` or
+/// `p[i] = a[i]`.
 fn may_share_elements(site: Site) -> bool {
     let body = site.body;
     let uses = || body.uses_in(site.id).filter(|used| used.mode != Mode::Inquire);

@@ -56,17 +56,20 @@ fn has_nvhpc(body: &Body) -> bool {
     body.options().compiler == Some(Compiler::Nvhpc)
 }
 
-/// Whether compilers accept the variable in a clause that copies it, and the copy then holds what the code uses.
+/// Whether compilers accept the variable in a clause that copies it, and the copy then holds what the code
+/// uses.
 fn can_be_copied(site: Site, id: SymbolId) -> bool {
     let symbol = &site.program()[id];
-    // A copy of a Fortran pointer points nowhere, and a copy of an equivalenced variable is parted from its twin.
+    // A copy of a Fortran pointer points nowhere, and a copy of an equivalenced variable is parted from its
+    // twin.
     let is_other_name = symbol.is_fortran_pointer || symbol.is_alias && site.body.is_fortran();
     symbol.kind == SymbolKind::Variable
         && !(is_other_name || symbol.is_in_namelist || symbol.is_assumed_size)
         && !(site.is_acc() && symbol.storage == Storage::Member)
 }
 
-/// Moves the variable out of a `shared` clause, if it is in one. Any other clause that names it must be one that `may_stay`.
+/// Moves the variable out of a `shared` clause, if it is in one. Any other clause that names it must be one
+/// that `may_stay`.
 fn add(
     site: Site,
     id: SymbolId,

@@ -1,5 +1,5 @@
-//! Tries the fixes that switch a directive on or give it threads. The code compiled and ran before them, so none may
-//! bring a fault to life that no other fix mends.
+//! Tries the fixes that switch a directive on or give it threads. The code compiled and ran before them, so
+//! none may bring a fault to life that no other fix mends.
 
 use std::cell::LazyCell;
 
@@ -82,7 +82,8 @@ enum Gravity {
     HasNoFix,
 }
 
-/// The offset of each line's end. These fixes add no line, so a line has the same number before and after them.
+/// The offset of each line's end. These fixes add no line, so a line has the same number before and after
+/// them.
 struct Lines(Vec<usize>);
 
 impl Lines {

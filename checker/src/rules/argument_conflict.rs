@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "argument-conflict",
     severity: Severity::Error,
     summary: "A clause's argument contradicts another part of the directive.",
-    explanation: "`simdlen` cannot exceed `safelen`, `runtime` and `auto` schedules take no chunk size, and a `gang` \
-        count belongs in `kernels` alone, because `parallel` has fixed its gangs by then.",
+    explanation: "`simdlen` cannot exceed `safelen`, `runtime` and `auto` schedules take no chunk size, and \
+        a `gang` count belongs in `kernels` alone, because `parallel` has fixed its gangs by then.",
     example: "
 -#pragma omp simd simdlen(16) safelen(8)
 +#pragma omp simd simdlen(8) safelen(8)

@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "async-without-wait",
     severity: Severity::Warning,
     summary: "Data is used while an asynchronous queue still works on it.",
-    explanation: "The host goes on at once after `async` or `target nowait`. A `wait` for another queue does not \
-        help.",
+    explanation: "The host goes on at once after `async` or `target nowait`. A `wait` for another queue does \
+        not help.",
     example: "
  #pragma acc parallel loop async(1) copy(a[0:n])
  for (i = 0; i < n; i++) a[i] *= 2;

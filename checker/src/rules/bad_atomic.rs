@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "bad-atomic",
     severity: Severity::Error,
     summary: "The statement under `atomic` has none of the permitted shapes.",
-    explanation: "An update is `x = x op expr` or one of its short forms, a read is `v = x`, a write is `x = expr`, \
-        and a capture is an update with a read of the same `x`. The `expr` must not use `x`.",
+    explanation: "An update is `x = x op expr` or one of its short forms, a read is `v = x`, a write is `x = \
+        expr`, and a capture is an update with a read of the same `x`. The `expr` must not use `x`.",
     example: "
  #pragma omp atomic update
 -s = a[0] + b[0];
@@ -14,14 +14,20 @@ pub(super) const RULE: Rule = Rule {
     check: Check::Construct(check),
 };
 
+/// `BUMP(x);` or `BUMP;`, where an unseen macro may stand for a statement of the right shape.
+fn may_expand_to_update(body: &Body, statement: &Statement) -> bool {
+    let StatementKind::Expression(expr) = &statement.kind else { return false };
+    let has_call = || expr.any(&mut |part| matches!(part.kind, ExprKind::Call(..) | ExprKind::Unknown(_)));
+    body.is_doubtful(expr) && (expr.symbol().is_some() || has_call())
+}
+
 fn check(site: Site, report: &mut Report) {
     let (body, directive) = (site.body, site.directive);
     let statements = flattened(&site.construct.body);
-    let expression = |statement: &&'_ Statement| matches!(&statement.kind, StatementKind::Expression(it) if body.is_doubtful(it) && it.any(&mut |part| matches!(part.kind, ExprKind::Call(..) | ExprKind::Unknown(_)) || std::ptr::eq(part, it) && it.symbol().is_some()));
     if !directive.is("atomic")
         || !directive.is_whole()
         || directive.has_clause("compare")
-        || statements.iter().any(|it| it.is_opaque() || expression(it))
+        || statements.iter().any(|it| it.is_opaque() || may_expand_to_update(body, it))
     {
         return;
     }
@@ -36,8 +42,8 @@ fn check(site: Site, report: &mut Report) {
         ("read", [only]) => shapes.read(only).is_some(),
         ("write", [only]) => shapes.write(only).is_some(),
         ("update", [only]) => shapes.update(only).is_some(),
-        ("capture", [only]) => {
-            matches!(&only.kind, ExprKind::Assign(None, _, value) if shapes.update(value.without_casts()).is_some())
+        ("capture", [Expr { kind: ExprKind::Assign(None, _, value), .. }]) => {
+            shapes.update(value.without_casts()).is_some()
         }
         ("capture", [first, second]) => {
             let are_alike = |a: Option<&Expr>, b: Option<&Expr>| a.zip(b).is_some_and(|(a, b)| a.is_like(b));

@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "bad-continuation",
     severity: Severity::Error,
     summary: "The line after a directive's `&` does not continue it.",
-    explanation: "Each line of a Fortran directive needs the same sentinel. Without one the line is code, and with \
-        the other model's it is a comment, or another directive.",
+    explanation: "Each line of a Fortran directive needs the same sentinel. Without one the line is code, \
+        and with the other model's it is a comment, or another directive.",
     example: "
  subroutine clear(n, a)
    real :: a(n), t

@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "bad-keyword",
     severity: Severity::Error,
     summary: "A clause has a keyword or a modifier that it does not know.",
-    explanation: "This covers schedule kinds, `default` kinds, map types, dependence types, and the words before a \
-        colon.",
+    explanation: "This covers schedule kinds, `default` kinds, map types, dependence types, and the words \
+        before a colon.",
     example: "
 -#pragma omp parallel for schedule(dinamic, 16)
 +#pragma omp parallel for schedule(dynamic, 16)

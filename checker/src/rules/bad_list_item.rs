@@ -4,8 +4,9 @@ pub(super) const RULE: Rule = Rule {
     name: "bad-list-item",
     severity: Severity::Error,
     summary: "A data-sharing clause names something that cannot have that attribute.",
-    explanation: "OpenMP shares and copies whole variables, not elements or components. A threadprivate variable has \
-        its attribute already, and a constant or an `intent(in)` pointer cannot be given a new value.",
+    explanation: "OpenMP shares and copies whole variables, not elements or components. A threadprivate \
+        variable has its attribute already, and a constant or an `intent(in)` pointer cannot be given a new \
+        value.",
     example: "
 -#pragma omp parallel for private(b[0])
 -for (i = 0; i < n; i++) { b[0] = a[i]; a[i] = b[0] * b[0]; }

@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "bad-map-type",
     severity: Severity::Error,
     summary: "A `map` has a direction that its construct cannot have.",
-    explanation: "`target enter data` only brings data in, `target exit data` only takes it out, and `release` and \
-        `delete` belong to the latter alone.",
+    explanation: "`target enter data` only brings data in, `target exit data` only takes it out, and \
+        `release` and `delete` belong to the latter alone.",
     example: "
 -#pragma omp target enter data map(from: a[0:n])
 +#pragma omp target enter data map(to: a[0:n])

@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "bad-nesting",
     severity: Severity::Error,
     summary: "An OpenMP construct stands directly inside one that cannot hold it.",
-    explanation: "Worksharing and barriers need the whole team to arrive, which it cannot inside a loop, a `single`, \
-        a `critical` or a task. A `parallel` in between starts a new team, and so makes it legal.",
+    explanation: "Worksharing and barriers need the whole team to arrive, which it cannot inside a loop, a \
+        `single`, a `critical` or a task. A `parallel` in between starts a new team, and so makes it legal.",
     example: "
  #pragma omp parallel for
  for (i = 0; i < n; i++) {

@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "bad-reduction",
     severity: Severity::Error,
     summary: "A reduction has an unknown operator, one that does not suit the type, or a constant.",
-    explanation: "Division and the like are no reductions, as the order of the partial results would matter. An \
-        operator that a module or a header may declare is left alone.",
+    explanation: "Division and the like are no reductions, as the order of the partial results would matter. \
+        An operator that a module or a header may declare is left alone.",
     example: "
 -#pragma omp parallel for reduction(/: s)
 +#pragma omp parallel for reduction(*: s)

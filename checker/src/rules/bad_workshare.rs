@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "bad-workshare",
     severity: Severity::Error,
     summary: "`workshare` holds a statement whose work it cannot share.",
-    explanation: "It takes assignments, FORALL and WHERE, and `atomic`, `critical` and `parallel` constructs. A DO \
-        loop needs `do`, and a call or I/O needs `single`.",
+    explanation: "It takes assignments, FORALL and WHERE, and `atomic`, `critical` and `parallel` \
+        constructs. A DO loop needs `do`, and a call or I/O needs `single`.",
     example: "
  subroutine clear(n, a)
    real :: a(n)

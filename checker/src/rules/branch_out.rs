@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "branch-out",
     severity: Severity::Error,
     summary: "A jump leaves a construct, or a loop whose iterations are shared.",
-    explanation: "The other threads, or the host, wait at the construct's end. Jumps that stay inside are fine, and \
-        so are `continue` for the loop itself, `stop` and `exit()`.",
+    explanation: "The other threads, or the host, wait at the construct's end. Jumps that stay inside are \
+        fine, and so are `continue` for the loop itself, `stop` and `exit()`.",
     example: "
  #pragma omp parallel for
  for (i = 0; i < n; i++) {

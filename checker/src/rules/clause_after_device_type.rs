@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "clause-after-device-type",
     severity: Severity::Error,
     summary: "A clause that is not for tuning follows `device_type`.",
-    explanation: "The clauses after `device_type` apply to those devices alone, so only ones that leave the meaning \
-        alone may stand there.",
+    explanation: "The clauses after `device_type` apply to those devices alone, so only ones that leave the \
+        meaning alone may stand there.",
     example: "
 -#pragma acc parallel loop device_type(nvidia) vector_length(128) copy(a[0:n])
 +#pragma acc parallel loop copy(a[0:n]) device_type(nvidia) vector_length(128)

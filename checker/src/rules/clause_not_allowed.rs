@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "clause-not-allowed",
     severity: Severity::Error,
     summary: "A directive has a clause that it does not take.",
-    explanation: "A combined construct takes the clauses of its parts, less a few: `parallel for` has no `nowait`, \
-        because the team ends there anyway.",
+    explanation: "A combined construct takes the clauses of its parts, less a few: `parallel for` has no \
+        `nowait`, because the team ends there anyway.",
     example: "
 -#pragma acc serial num_gangs(8)
 +#pragma acc parallel num_gangs(8)
@@ -42,7 +42,8 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
         } else {
             finding.help(format!("it belongs on {}", either(&takers[..takers.len().min(6)])));
         }
-        // A schedule on `parallel` shows that its `for` is missing, and without the error every thread would run the loop.
+        // A schedule on `parallel` shows that its `for` is missing, and without the error every thread would
+        // run the loop.
         let hints_at_loop = clause.name == "schedule" && directive.association() == Association::Block;
         finding.suggestion(
             site.file().remove(directive, clause).filter(|_| fixes::is_dispensable(clause) && !hints_at_loop),

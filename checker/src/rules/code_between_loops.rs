@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "code-between-loops",
     severity: Severity::Error,
     summary: "Loops that OpenACC's `collapse` or `tile` joins are not tightly nested.",
-    explanation: "The joined loop has no place for a statement that ran once for each outer iteration. OpenACC 3.3's \
-        `collapse(force: n)` allows it, and may run it more often.",
+    explanation: "The joined loop has no place for a statement that ran once for each outer iteration. \
+        OpenACC 3.3's `collapse(force: n)` allows it, and may run it more often.",
     example: "
  #pragma acc parallel loop collapse(2) copy(a[0:n*m])
  for (i = 0; i < n; i++) {

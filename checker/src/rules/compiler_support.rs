@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "compiler-support",
     severity: Severity::Hint,
     summary: "The code is valid, but a common compiler lacks it.",
-    explanation: "GCC 12 and 16 have no `acc init`, `set`, `shutdown`, `device_type` or `collapse(force:)`, and few \
-        compilers have much of OpenMP 6.0. Name your compiler, or the version, in `accinst.toml` to \
+    explanation: "GCC 12 and 16 have no `acc init`, `set`, `shutdown`, `device_type` or `collapse(force:)`, \
+        and few compilers have much of OpenMP 6.0. Name your compiler, or the version, in `accinst.toml` to \
         silence it.",
     example: "
 -#pragma acc init

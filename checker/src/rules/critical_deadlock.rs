@@ -4,7 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "critical-deadlock",
     severity: Severity::Error,
     summary: "A `critical` stands inside another of the same name.",
-    explanation: "The thread waits for a lock that it holds itself. All sections with no name share one lock.",
+    explanation: "The thread waits for a lock that it holds itself. All sections with no name share one \
+        lock.",
     example: "
  #pragma omp critical
  {

@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "declare-scope",
     severity: Severity::Error,
     summary: "`acc declare` has a clause that its scope forbids.",
-    explanation: "Data in a module or at file scope lasts for the whole run, so there is no end at which to copy it \
-        back, and no caller to have put it on the device.",
+    explanation: "Data in a module or at file scope lasts for the whole run, so there is no end at which to \
+        copy it back, and no caller to have put it on the device.",
     example: "
  module field
    real :: u(100)

@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "default-none",
     severity: Severity::Error,
     summary: "A variable under `default(none)` has no clause.",
-    explanation: "Loop indices, constants, threadprivate data and variables that are declared inside need none. A \
-        name that a header or a module declares is left alone.",
+    explanation: "Loop indices, constants, threadprivate data and variables that are declared inside need \
+        none. A name that a header or a module declares is left alone.",
     example: "
 -#pragma omp parallel for default(none) shared(a, n)
 +#pragma omp parallel for default(none) shared(a, n, s)
@@ -77,20 +77,30 @@ fn check(site: Site, report: &mut Report) {
     }
 }
 
-fn has_attribute(site: Site, node: NodeId, id: SymbolId) -> bool {
+/// Whether the specification settles how a variable is shared, or text that is not seen may.
+fn is_predetermined(site: Site, id: SymbolId) -> bool {
     let (body, symbol) = (site.body, &site.program()[id]);
-    let is_predetermined = symbol.kind != SymbolKind::Variable
-        || symbol.may_be_hidden
+    let is_seen_variable =
+        symbol.kind == SymbolKind::Variable && !symbol.may_be_hidden && symbol.storage != Storage::Member;
+    let is_declared_inside =
+        body.is_declared_in(id, site.id) || body.nodes[site.id].span.contains(&symbol.scope.start);
+    // The `x` of `associate (x => a(1))` or of `equivalence (x, y)`.
+    let is_other_name = symbol.is_alias && body.is_fortran() && !symbol.is_fortran_pointer;
+    let is_exempt_in_model = || match site.is_acc() {
+        // A loop's index, and what a `data` region around it names.
+        true => body.is_index_in(id, site.id) || site.sees_mapped(id),
+        // `real a(*)` and `static const int n`.
+        false => symbol.is_assumed_size || symbol.is_read_only && symbol.storage == Storage::Static,
+    };
+    !is_seen_variable
         || symbol.is_thread_private
-        || symbol.storage == Storage::Member
-        || body.is_declared_in(id, site.id)
-        || body.nodes[site.id].span.contains(&symbol.scope.start)
-        || symbol.is_alias && body.is_fortran() && !symbol.is_fortran_pointer
-        || if site.is_acc() {
-            body.is_index_in(id, site.id) || site.sees_mapped(id)
-        } else {
-            symbol.is_assumed_size || symbol.is_read_only && symbol.storage == Storage::Static
-        };
+        || is_declared_inside
+        || is_other_name
+        || is_exempt_in_model()
+}
+
+fn has_attribute(site: Site, node: NodeId, id: SymbolId) -> bool {
+    let body = site.body;
     let is_named = site
         .clauses_naming(id)
         .any(|it| it.spec.is_some_and(|spec| spec.takes.items == Items::Variables) || it.name == "detach");
@@ -100,5 +110,5 @@ fn has_attribute(site: Site, node: NodeId, id: SymbolId) -> bool {
                 && (copy.attribute == Attribute::Private
                     || site.is_acc() && copy.attribute == Attribute::Reduction)
         });
-    is_predetermined || is_named || is_private_inside
+    is_predetermined(site, id) || is_named || is_private_inside
 }

@@ -4,9 +4,9 @@ pub(super) const RULE: Rule = Rule {
     name: "deprecated",
     severity: Severity::Hint,
     summary: "A directive or a clause has a newer spelling.",
-    explanation: "OpenMP 6.0 has removed what 5.1 and 5.2 deprecated, and OpenACC's `present_or_` clauses have meant \
-        the same as the plain ones since 2.5. Nothing is said when the project has chosen an older \
-        version.",
+    explanation: "OpenMP 6.0 has removed what 5.1 and 5.2 deprecated, and OpenACC's `present_or_` clauses \
+        have meant the same as the plain ones since 2.5. Nothing is said when the project has chosen an \
+        older version.",
     example: "
 -#pragma omp master
 +#pragma omp masked
@@ -84,7 +84,8 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
     }
 }
 
-/// Whether the project's compiler, or else GCC 12, is known to accept the new spellings of a version of OpenMP.
+/// Whether the project's compiler, or else GCC 12, is known to accept the new spellings of a version of
+/// OpenMP.
 fn knows_spellings(site: Site, version: Version) -> bool {
     let options = site.body.options();
     match options.compiler {

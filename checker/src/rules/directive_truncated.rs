@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "directive-truncated",
     severity: Severity::Warning,
     summary: "A fixed-form directive runs past column 72.",
-    explanation: "The compiler drops the rest of the line without a word. Sequence numbers there are fine, and \
-        `-ffixed-line-length-N` among the flags moves the limit.",
+    explanation: "The compiler drops the rest of the line without a word. Sequence numbers there are fine, \
+        and `-ffixed-line-length-N` among the flags moves the limit.",
     example: "
        SUBROUTINE CLEAR(N, A)
        REAL A(N)

@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "duplicate-clause",
     severity: Severity::Error,
     summary: "A clause that may appear once appears again.",
-    explanation: "Tuning clauses may recur after each `device_type`, and a combined OpenMP construct may have one \
-        `if` for each of its parts.",
+    explanation: "Tuning clauses may recur after each `device_type`, and a combined OpenMP construct may \
+        have one `if` for each of its parts.",
     example: "
 -#pragma omp parallel for schedule(static) schedule(dynamic)
 +#pragma omp parallel for schedule(dynamic)

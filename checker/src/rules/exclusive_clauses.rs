@@ -16,18 +16,22 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(site: Site, directive: &Directive, report: &mut Report) {
     for group in groups(site, directive) {
-        for (at, clause) in group.iter().enumerate() {
+        let mut first_of_each_name: Vec<&Clause> = Vec::new();
+        for clause in group.into_iter().filter(|clause| clause.spec.is_some()) {
             let rules_out = |other: &&&Clause| {
                 let sets = || directive.leaves.iter().flat_map(|leaf| leaf.exclusive);
                 other.name != clause.name
                     && sets().any(|set| set.contains(&clause.name) && set.contains(&other.name))
             };
-            if let Some(other) = group[..at].iter().find(rules_out) {
+            if let Some(other) = first_of_each_name.iter().find(rules_out) {
                 let finding = report.add(
                     &clause.span,
                     format!("`{}` cannot go with `{}` on {}", clause.name, other.name, site.title()),
                 );
                 finding.related(&other.span, format!("`{}` is here", other.name)).help("keep one of them");
+            }
+            if first_of_each_name.iter().all(|it| it.name != clause.name) {
+                first_of_each_name.push(clause);
             }
         }
     }

@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "host-directive-in-compute",
     severity: Severity::Error,
     summary: "`acc init`, `shutdown` or `set` stands in device code.",
-    explanation: "They start, stop and choose devices, which only the host can do. A `data` region is host code, and \
-        so is whatever follows the loop of a combined construct.",
+    explanation: "They start, stop and choose devices, which only the host can do. A `data` region is host \
+        code, and so is whatever follows the loop of a combined construct.",
     example: "
  #pragma acc parallel copy(a[0:n])
  {

@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "loop-carried-dependence",
     severity: Severity::Warning,
     summary: "One iteration of a parallel loop uses what another stores.",
-    explanation: "The result depends on which runs first. It is reported when the subscripts show it, and not for \
-        `seq` and `auto` loops, `kernels` without `independent`, or strides that never meet.",
+    explanation: "The result depends on which runs first. It is reported when the subscripts show it, and \
+        not for `seq` and `auto` loops, `kernels` without `independent`, or strides that never meet.",
     example: "
  #pragma omp parallel for
 -for (i = 1; i < n; i++) a[i] = a[i - 1] + 1;

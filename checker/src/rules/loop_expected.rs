@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "loop-expected",
     severity: Severity::Error,
     summary: "A loop directive is not followed by a counted loop.",
-    explanation: "The iterations must be known before the loop starts, so a `while` loop will not do. Nothing may \
-        stand in between, not even a brace.",
+    explanation: "The iterations must be known before the loop starts, so a `while` loop will not do. \
+        Nothing may stand in between, not even a brace.",
     example: "
  #pragma omp parallel for
 -while (a[0] > 0) step(a);

@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "loop-level-order",
     severity: Severity::Error,
     summary: "OpenACC's levels do not narrow inwards.",
-    explanation: "A gang holds workers, and a worker holds vector lanes. A loop, or a call of a `routine`, may only \
-        use levels that are finer than those in use around it.",
+    explanation: "A gang holds workers, and a worker holds vector lanes. A loop, or a call of a `routine`, \
+        may only use levels that are finer than those in use around it.",
     example: "
 -#pragma acc parallel loop vector copy(a[0:n*m])
 +#pragma acc parallel loop gang copy(a[0:n*m])

@@ -4,7 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "loop-variable-modified",
     severity: Severity::Error,
     summary: "The body of a parallel loop assigns its index.",
-    explanation: "The iterations are dealt out before the loop starts, so the change cannot skip or repeat any.",
+    explanation: "The iterations are dealt out before the loop starts, so the change cannot skip or repeat \
+        any.",
     example: "
  #pragma omp parallel for
  for (i = 0; i < n; i++) {

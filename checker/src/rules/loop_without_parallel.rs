@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "loop-without-parallel",
     severity: Severity::Warning,
     summary: "A worksharing loop in the main program has no team around it.",
-    explanation: "It runs in one thread. In any other procedure the caller may have started a team, so nothing is \
-        said.",
+    explanation: "It runs in one thread. In any other procedure the caller may have started a team, so \
+        nothing is said.",
     example: "
  int main(void) {
    double a[100];
@@ -39,7 +39,8 @@ fn check(site: Site, report: &mut Report) {
             &directive.name_span,
             format!("this loop runs in one thread, because no `parallel` is around its {}", site.title()),
         );
-        // A callee may not bear several threads, and a device lacks it. A device also lacks what pointers point at.
+        // A callee may not bear several threads, and a device lacks it. A device also lacks what pointers
+        // point at.
         let lacks_data =
             site.is_acc() && site.body.uses_in(site.id).any(|used| site.body.is_pointer(used.symbol));
         let is_self_contained =

@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "malformed-clause",
     severity: Severity::Error,
     summary: "A clause does not have the form that the specification gives it.",
-    explanation: "Its brackets do not match, its list is empty, an argument is missing or too many, or a `reduction` \
-        has no operator.",
+    explanation: "Its brackets do not match, its list is empty, an argument is missing or too many, or a \
+        `reduction` has no operator.",
     example: "
 -#pragma omp parallel for reduction(s)
 +#pragma omp parallel for reduction(+: s)

@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "missing-clause",
     severity: Severity::Error,
     summary: "A directive lacks the clause that says what it acts on.",
-    explanation: "`update`, `enter data`, `exit data`, `host_data`, `set` and their OpenMP counterparts do nothing \
-        by themselves.",
+    explanation: "`update`, `enter data`, `exit data`, `host_data`, `set` and their OpenMP counterparts do \
+        nothing by themselves.",
     example: "
 -#pragma acc update if(n > 0)
 +#pragma acc update self(a[0:n]) if(n > 0)

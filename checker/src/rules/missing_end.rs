@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "missing-end",
     severity: Severity::Error,
     summary: "A Fortran construct has no END directive.",
-    explanation: "It must end in the block where it starts. Loop constructs, most `atomic` forms and a construct on \
-        a BLOCK need none.",
+    explanation: "It must end in the block where it starts. Loop constructs, most `atomic` forms and a \
+        construct on a BLOCK need none.",
     example: "
  subroutine clear(a)
    !$omp parallel

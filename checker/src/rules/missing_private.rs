@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "missing-private",
     severity: Severity::Warning,
     summary: "Parallel iterations all write one temporary, scratch array or inner loop index.",
-    explanation: "Each overwrites what another is about to read. Fortran's DO indices, and OpenACC's scalars, are \
-        private without a clause.",
+    explanation: "Each overwrites what another is about to read. Fortran's DO indices, and OpenACC's \
+        scalars, are private without a clause.",
     example: "
 -#pragma omp parallel for
 +#pragma omp parallel for private(t)

@@ -4,9 +4,9 @@ pub(super) const RULE: Rule = Rule {
     name: "missing-reduction",
     severity: Severity::Warning,
     summary: "Parallel iterations accumulate into one variable, with no `reduction`, `atomic` or lock.",
-    explanation: "Updates get lost, so the result changes from run to run. In OpenACC each gang updates its own copy \
-        of a scalar, and the host sees none of them. Some compilers add the reduction themselves, and \
-        others do not.",
+    explanation: "Updates get lost, so the result changes from run to run. In OpenACC each gang updates its \
+        own copy of a scalar, and the host sees none of them. Some compilers add the reduction themselves, \
+        and others do not.",
     example: "
 -#pragma omp parallel for
 +#pragma omp parallel for reduction(+: s)
@@ -32,7 +32,10 @@ fn check(body: &Body, report: &mut Report) {
                 let fix = fixes::add_reduction(body, race, operator);
                 finding.help(format!("add `reduction({operator}: {name})`")).suggestion(fix)
             }
-            None => finding.help("accumulate into a scalar with `reduction`, make the update `atomic`, or compute the value from the index"),
+            None => finding.help(
+                "accumulate into a scalar with `reduction`, make the update `atomic`, or compute the value \
+                 from the index",
+            ),
         };
     }
 }

@@ -192,9 +192,12 @@ impl Rule {
 
 /// The text of `docs/rules.md`.
 pub fn manual() -> String {
-    let mut text = "# Rules\n\n<!-- `accinst explain --all > docs/rules.md` writes this page from checker/src/rules. -->\n\n\
-        An **error** is forbidden by the specification, a **warning** is legal but almost surely wrong, and a **hint** is\n\
-        about performance or portability. [Checking](checking.md) says how to change a level or silence a finding.\n\n\
+    let mut text = "# Rules\n\n\
+        <!-- `accinst explain --all > docs/rules.md` writes this page from checker/src/rules. -->\n\n\
+        An **error** is forbidden by the specification, a **warning** is legal but almost surely wrong, and \
+        a **hint** is\n\
+        about performance or portability. [Checking](checking.md) says how to change a level or silence a \
+        finding.\n\n\
         | Rule | Level | Mistake |\n|---|---|---|\n"
         .to_owned();
     for Rule { name, severity, summary, .. } in RULES {

@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "nested-parallel-loop",
     severity: Severity::Warning,
     summary: "`parallel for` stands directly inside `parallel`, where `for` was meant.",
-    explanation: "Each thread starts a team of its own, and so runs the whole loop. Code that asks for nested teams, \
-        or gives each its own data, is left alone.",
+    explanation: "Each thread starts a team of its own, and so runs the whole loop. Code that asks for \
+        nested teams, or gives each its own data, is left alone.",
     example: "
  #pragma omp parallel
  {

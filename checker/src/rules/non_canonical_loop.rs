@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "non-canonical-loop",
     severity: Severity::Error,
     summary: "A loop under a directive does not have the form whose iterations can be counted in advance.",
-    explanation: "The index is an integer, a pointer or an iterator. The test compares it with a bound, and the step \
-        adds or subtracts a fixed amount.",
+    explanation: "The index is an integer, a pointer or an iterator. The test compares it with a bound, and \
+        the step adds or subtracts a fixed amount.",
     example: "
  #pragma omp parallel for
 -for (i = 1; i < n; i *= 2) a[i] = 0;

@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "not-constant",
     severity: Severity::Error,
     summary: "A clause that the compiler must evaluate has a variable in it.",
-    explanation: "`collapse`, `tile`, `ordered`, `safelen` and `simdlen` shape the generated code, so they need \
-        integer constants.",
+    explanation: "`collapse`, `tile`, `ordered`, `safelen` and `simdlen` shape the generated code, so they \
+        need integer constants.",
     example: "
 -#pragma omp parallel for collapse(m)
 +#pragma omp parallel for collapse(2)

@@ -4,9 +4,9 @@ pub(super) const RULE: Rule = Rule {
     name: "orphaned-directive",
     severity: Severity::Error,
     summary: "A directive lacks the construct that it is part of.",
-    explanation: "`section` belongs in `sections`, `ordered` in a loop that has the `ordered` clause, and `cancel` \
-        directly in the construct that it names. An `ordered` alone in a procedure is fine, as the caller \
-        may have the loop.",
+    explanation: "`section` belongs in `sections`, `ordered` in a loop that has the `ordered` clause, and \
+        `cancel` directly in the construct that it names. An `ordered` alone in a procedure is fine, as the \
+        caller may have the loop.",
     example: "
 -#pragma omp parallel for
 +#pragma omp parallel for ordered

@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "parallel-without-loop",
     severity: Severity::Warning,
     summary: "`parallel` stands on a loop with nothing that shares out its iterations.",
-    explanation: "Every thread, or gang, runs all of them. A loop that splits its work by thread number is left \
-        alone.",
+    explanation: "Every thread, or gang, runs all of them. A loop that splits its work by thread number is \
+        left alone.",
     example: "
 -#pragma omp parallel
 +#pragma omp parallel for

@@ -25,8 +25,8 @@ pub(super) fn takes(directive: &Directive, clause: &Clause) -> bool {
         && (!directive.is_end || directive.leaves.iter().any(|leaf| leaf.on_end.contains(&clause.name)))
 }
 
-/// The construct's clauses, split at each `device_type`. There are none for an END directive, as its clauses count
-/// with those of its construct.
+/// The construct's clauses, split at each `device_type`. There are none for an END directive, as its clauses
+/// count with those of its construct.
 pub(super) fn groups<'a>(site: Site<'_, 'a>, directive: &Directive) -> Vec<Vec<&'a Clause>> {
     if directive.is_end || site.clauses().nth(1).is_none() {
         return Vec::new();

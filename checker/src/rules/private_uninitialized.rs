@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "private-uninitialized",
     severity: Severity::Warning,
     summary: "A `private` copy is read before anything is stored in it.",
-    explanation: "`private` gives the copy no value, whatever the original had. `firstprivate` starts it with that \
-        value.",
+    explanation: "`private` gives the copy no value, whatever the original had. `firstprivate` starts it \
+        with that value.",
     example: "
 -#pragma omp parallel for private(s)
 +#pragma omp parallel for firstprivate(s)
@@ -46,7 +46,8 @@ fn check(site: Site, report: &mut Report) {
                 && item.symbol().is_some()
                 && first.mode == Mode::Write
                 && first.expr.symbol().is_none();
-            // A store later in a loop may come first in time, if a condition keeps the read from the first pass.
+            // A store later in a loop may come first in time, if a condition keeps the read from the first
+            // pass.
             let may_be_set = body.conditions(first.node, site.id).next().is_some()
                 && uses.any(|it| it.mode.may_write() && it.update.is_none());
             if (first.mode == Mode::Read || is_through_pointer)

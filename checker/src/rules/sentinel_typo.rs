@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "sentinel-typo",
     severity: Severity::Warning,
     summary: "A line reads as a directive, but its sentinel is misspelt or missing.",
-    explanation: "The compiler takes it for a comment or an unknown pragma, and the code runs in one thread. To \
-        switch a Fortran directive off on purpose, double its `!`.",
+    explanation: "The compiler takes it for a comment or an unknown pragma, and the code runs in one thread. \
+        To switch a Fortran directive off on purpose, double its `!`.",
     example: "
 -#pragma opm parallel for
 +#pragma omp parallel for

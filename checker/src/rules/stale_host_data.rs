@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "stale-host-data",
     severity: Severity::Warning,
     summary: "The host reads data that the device has changed since it was last copied.",
-    explanation: "Inside a data region nothing is copied by itself, not even by a `copy` clause. The program then \
-        works on the host, or with shared memory, and fails on a GPU.",
+    explanation: "Inside a data region nothing is copied by itself, not even by a `copy` clause. The program \
+        then works on the host, or with shared memory, and fails on a GPU.",
     example: "
  #pragma acc data copy(a[0:n])
  {

@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "standalone-as-body",
     severity: Severity::Error,
     summary: "A stand-alone directive is the whole body of a C `if`, loop or label.",
-    explanation: "A compiler that ignores the directive takes the next statement as the body, so the program would \
-        mean two things.",
+    explanation: "A compiler that ignores the directive takes the next statement as the body, so the program \
+        would mean two things.",
     example: "
 -if (n > 0)
 +if (n > 0) {

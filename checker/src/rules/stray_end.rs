@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "stray-end",
     severity: Severity::Error,
     summary: "An END directive closes nothing.",
-    explanation: "Its opening directive is missing, or stands in another block. The END of a loop construct must \
-        follow the loop at once, and C has no END directives but for declarations.",
+    explanation: "Its opening directive is missing, or stands in another block. The END of a loop construct \
+        must follow the loop at once, and C has no END directives but for declarations.",
     example: "
  subroutine clear(a)
 +  !$acc kernels

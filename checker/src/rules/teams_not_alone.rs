@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "teams-not-alone",
     severity: Severity::Error,
     summary: "A `target` region holds something beside its `teams`.",
-    explanation: "The teams start when the kernel is launched, so no code can run before or after them on the \
-        device.",
+    explanation: "The teams start when the kernel is launched, so no code can run before or after them on \
+        the device.",
     example: "
 -#pragma omp target map(a[0:n])
 -{

@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "threadprivate-storage",
     severity: Severity::Error,
     summary: "A threadprivate local is neither static nor saved.",
-    explanation: "Each thread's copy lasts from one parallel region to the next, so the variable must outlast the \
-        call.",
+    explanation: "Each thread's copy lasts from one parallel region to the next, so the variable must \
+        outlast the call.",
     example: "
 -int count;
 +static int count;

@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "too-new",
     severity: Severity::Error,
     summary: "A directive or a clause is newer than the version that the project has chosen.",
-    explanation: "It only applies when `accinst.toml` sets `openmp` or `openacc`. The example assumes `openmp = \
-        \"4.5\"`.",
+    explanation: "It only applies when `accinst.toml` sets `openmp` or `openacc`. The example assumes \
+        `openmp = \"4.5\"`.",
     example: "
 -#pragma omp masked
 +#pragma omp master

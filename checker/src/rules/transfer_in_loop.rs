@@ -6,8 +6,8 @@ pub(super) const RULE: Rule = Rule {
     name: "transfer-in-loop",
     severity: Severity::Hint,
     summary: "A host loop moves the same array on every pass, and never touches it on the host.",
-    explanation: "The copies often cost more than the kernel. A data region around the loop makes the inner clauses \
-        free. If a caller has one already, `present` says so.",
+    explanation: "The copies often cost more than the kernel. A data region around the loop makes the inner \
+        clauses free. If a caller has one already, `present` says so.",
     example: "
 +#pragma acc data copy(a[0:n])
  for (j = 0; j < m; j++) {
@@ -92,7 +92,8 @@ fn check_region(site: Site, host_loop: NodeId, host: &Host, report: &mut Report)
         movement(site.directive, clause)
             .is_some_and(|it| (it.to_device || it.to_host) && !it.is_always && !it.needs_present)
     };
-    // An array that no clause names is copied too, unless this function or a caller may keep it on the device.
+    // An array that no clause names is copied too, unless this function or a caller may keep it on the
+    // device.
     let is_unmanaged = site.is_compute()
         && !site.directive.has_clause("default")
         && !site.directive.has_clause("defaultmap")
@@ -112,13 +113,13 @@ fn check_region(site: Site, host_loop: NodeId, host: &Host, report: &mut Report)
     implicit.dedup_by_key(|(id, _)| *id);
     let named = site.directive.clauses.iter().filter(is_transfer).flat_map(Clause::variables);
     let mut arrays = named.chain(implicit).filter(|&(id, item)| {
-        (body.program[id].shape != Shape::Scalar || item.symbol().is_none())
-            && !host.holds(site, id)
-            && !body.unit.declared_on_device.contains(&id)
-            && !body.is_declared_in(id, host_loop)
-            && !body.aliased.contains(&id)
-            && !item.children().skip(1).any(|it| it.any(&mut { is_written }))
-            && !host.may_touch(body, id, host_loop)
+        let is_array = body.program[id].shape != Shape::Scalar || item.symbol().is_none();
+        let is_resident = host.holds(site, id) || body.unit.declared_on_device.contains(&id);
+        // `copy(a[start:n])`, where the loop moves `start`, or an array that the loop declares.
+        let differs_each_time = body.is_declared_in(id, host_loop)
+            || item.children().skip(1).any(|it| it.any(&mut { is_written }));
+        let may_be_touched = body.aliased.contains(&id) || host.may_touch(body, id, host_loop);
+        is_array && !(is_resident || differs_each_time || may_be_touched)
     });
     if let Some((id, item)) = arrays.next() {
         let others: Vec<_> = arrays.map(|(id, _)| format!(", `{}`", body.name(id))).collect();

@@ -7,8 +7,8 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "Storage that `enter data` put on the device is freed, or goes out of scope, with no `exit \
         data`.",
-    explanation: "The device's copy leaks, and whatever gets that address next seems to be on the device already, \
-        with the old values.",
+    explanation: "The device's copy leaks, and whatever gets that address next seems to be on the device \
+        already, with the old values.",
     example: "
  double *work = malloc(n * sizeof(double));
  #pragma acc enter data create(work[0:n])

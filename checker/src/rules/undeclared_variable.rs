@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "undeclared-variable",
     severity: Severity::Error,
     summary: "A clause names a variable that does not exist there.",
-    explanation: "It is only reported when nothing can declare the name: no header but the standard ones, no module, \
-        and in Fortran `implicit none`.",
+    explanation: "It is only reported when nothing can declare the name: no header but the standard ones, no \
+        module, and in Fortran `implicit none`.",
     example: "
 -#pragma omp parallel for private(k)
 +#pragma omp parallel for

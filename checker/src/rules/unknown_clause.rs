@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "unknown-clause",
     severity: Severity::Error,
     summary: "A clause's name is not in the specification.",
-    explanation: "It is misspelt, or it belongs to the other model. A word that may be a macro from a header or the \
-        command line is left alone, and so are vendors' `ompx_` clauses.",
+    explanation: "It is misspelt, or it belongs to the other model. A word that may be a macro from a header \
+        or the command line is left alone, and so are vendors' `ompx_` clauses.",
     example: "
 -#pragma acc parallel loop copyinn(b[0:n]) copyout(a[0:n])
 +#pragma acc parallel loop copyin(b[0:n]) copyout(a[0:n])

@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "unknown-directive",
     severity: Severity::Error,
     summary: "A directive's name is not in the specification.",
-    explanation: "Compilers reject it, or ignore it with a warning that is easy to miss. The usual causes are a slip \
-        of the keys, an underscore for a blank, and the other language's word for a loop.",
+    explanation: "Compilers reject it, or ignore it with a warning that is easy to miss. The usual causes \
+        are a slip of the keys, an underscore for a blank, and the other language's word for a loop.",
     example: "
 -#pragma omp paralel for
 +#pragma omp parallel for

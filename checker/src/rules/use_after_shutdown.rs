@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "use-after-shutdown",
     severity: Severity::Warning,
     summary: "Data that was on the device before `acc shutdown` is relied on after it.",
-    explanation: "The shutdown frees the device's memory. The next construct starts the device again, with none of \
-        the data.",
+    explanation: "The shutdown frees the device's memory. The next construct starts the device again, with \
+        none of the data.",
     example: "
  #pragma acc enter data copyin(a[0:n])
 -#pragma acc shutdown

@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "wrong-data-direction",
     severity: Severity::Warning,
     summary: "A data clause does not copy the way that the code needs.",
-    explanation: "The host reads a result that was only copied in, or the device reads values that were never copied \
-        in. A scalar that no clause names is copied in only, except by `kernels`.",
+    explanation: "The host reads a result that was only copied in, or the device reads values that were \
+        never copied in. A scalar that no clause names is copied in only, except by `kernels`.",
     example: "
 -#pragma acc parallel loop copyout(a[0:n])
 +#pragma acc parallel loop copy(a[0:n])

@@ -30,7 +30,8 @@ impl<'a> Flow<'_, 'a> {
         })
     }
 
-    /// Whether the host only compares what the device always sets to a constant. That asks if memory is shared.
+    /// Whether the host only compares what the device always sets to a constant. That asks if memory is
+    /// shared.
     fn is_probe(&self, read: &Use, write: usize) -> bool {
         let body = self.body;
         let is_constant = |write: Use| {
@@ -184,7 +185,8 @@ impl<'a> Flow<'_, 'a> {
                 }
                 _ => {}
             }
-            // What no clause here maps is copied back at the end. If a caller holds it, a read is no better off.
+            // What no clause here maps is copied back at the end. If a caller holds it, a read is no better
+            // off.
             let comes_back = !datum.is_mapped() && write.is_some();
             self.enqueue(site, symbol, &first.expr.span, &mut datum, [write.is_some(), comes_back, false]);
             datum.fresh = match (write, &datum.fresh) {

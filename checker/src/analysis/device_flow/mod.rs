@@ -1,6 +1,7 @@
 //! Follows where each variable's fresh copy is, and which queue still works on it, along one function.
 //!
-//! Anything that a call, an alias or a condition may have changed becomes unknown, and the unknown is never reported.
+//! Anything that a call, an alias or a condition may have changed becomes unknown, and the unknown is never
+//! reported.
 
 mod accesses;
 mod clauses;
@@ -295,7 +296,8 @@ impl<'a> Flow<'_, 'a> {
     }
 }
 
-/// `if(on_gpu)`, `self(small)` or `device(d)`, with which the construct may stay on the host, or go elsewhere.
+/// `if(on_gpu)`, `self(small)` or `device(d)`, with which the construct may stay on the host, or go
+/// elsewhere.
 fn may_not_act(site: Site) -> bool {
     let has = |clause: &str| site.directive.value(clause).is_some();
     let may_go_elsewhere = match site.is_acc() {

@@ -67,22 +67,20 @@ impl<'a> Flow<'_, 'a> {
     ) {
         let own = self.queue(site);
         let earlier = datum.queued.take();
-        if let Some(earlier) = earlier.as_ref().filter(|it| it.writes_device) {
-            let is_other_queue = own.is_none_or(|(queue, _)| {
-                !site.is_acc() || queue.zip(earlier.queue).is_some_and(|(a, b)| a != b)
-            });
-            if is_other_queue
-                && !std::ptr::eq(earlier.clause, own.map_or(span, |it| it.1))
-                && (own.is_none() || !writes_device)
-            {
-                let is_region_end = !site.is_compute() && site.directive.association() == Association::Block;
-                self.fault(
-                    if is_region_end { DeviceFaultKind::EndsTooSoon } else { DeviceFaultKind::StillQueued },
-                    symbol,
-                    span,
-                    earlier.clause,
-                );
+        let is_unordered = |earlier: &&Queued| match own {
+            // `update self(a)` after `parallel async`.
+            None => true,
+            // `update self(a) async(2)` after `parallel async(1)`. Two `nowait` constructs share no queue.
+            Some((queue, clause)) => {
+                let is_other_queue = !site.is_acc() || queue.zip(earlier.queue).is_some_and(|(a, b)| a != b);
+                is_other_queue && !writes_device && !std::ptr::eq(earlier.clause, clause)
             }
+        };
+        if let Some(earlier) = earlier.as_ref().filter(|it| it.writes_device).filter(is_unordered) {
+            let is_region_end = !site.is_compute() && site.directive.association() == Association::Block;
+            let kind =
+                if is_region_end { DeviceFaultKind::EndsTooSoon } else { DeviceFaultKind::StillQueued };
+            self.fault(kind, symbol, span, earlier.clause);
         }
         // Work that only reads leaves the earlier queue as the one to wait for.
         if own.is_some() && earlier.is_some() && !writes_device && !writes_host && site.is_compute() {

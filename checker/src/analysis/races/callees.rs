@@ -9,9 +9,6 @@ use super::{MOST_USES, Protection, Race, RaceKind, extreme};
 use crate::analysis::body::Use;
 use crate::analysis::{Body, EventKind, NodeId, Site, library};
 
-/// Calls are followed this deep, which bounds the stack. One that lies deeper is taken to synchronise.
-const DEEPEST_CALL: usize = 16;
-
 /// What a function does to the state that threads share.
 #[derive(Clone)]
 pub(in crate::analysis) enum SharedUpdate {
@@ -22,23 +19,18 @@ pub(in crate::analysis) enum SharedUpdate {
 }
 
 impl<'a> Body<'a> {
-    fn updates_of(&self, callee: usize, depth: usize) -> Vec<SharedUpdate> {
-        let known = &self.unit.updates;
-        if let Some(updates) = known.borrow().get(&callee) {
-            return updates.clone();
-        }
-        // This is what a recursive call finds.
-        known.borrow_mut().insert(callee, vec![SharedUpdate::Synchronising]);
-        let body = Body::new(self.unit, callee);
-        let mut updates = body.unprotected_updates();
-        updates.extend(body.may_synchronise(depth + 1).then_some(SharedUpdate::Synchronising));
-        known.borrow_mut().insert(callee, updates.clone());
-        updates
+    fn updates_of(&self, callee: usize) -> Vec<SharedUpdate> {
+        let summarise = || {
+            let body = Body::new(self.unit, callee);
+            let mut updates = body.unprotected_updates();
+            updates.extend(body.may_synchronise().then_some(SharedUpdate::Synchronising));
+            updates
+        };
+        self.unit.updates.borrow_mut().entry(callee).or_insert_with(summarise).clone()
     }
 
-    pub(super) fn callee_may_synchronise(&self, callee: usize, depth: usize) -> bool {
-        depth >= DEEPEST_CALL
-            || matches!(self.updates_of(callee, depth).last(), Some(SharedUpdate::Synchronising))
+    pub(super) fn callee_may_synchronise(&self, callee: usize) -> bool {
+        self.updates_of(callee).iter().any(|update| matches!(update, SharedUpdate::Synchronising))
     }
 
     /// The reduction that does what `x = function(x, y)` does.
@@ -103,7 +95,7 @@ impl<'a> Body<'a> {
             let Some(&Some(callee)) = unit.procedures.get(&Name::from(name)) else {
                 continue;
             };
-            let mut updates = self.updates_of(callee, 0);
+            let mut updates = self.updates_of(callee);
             updates.retain(|update| matches!(update, SharedUpdate::Unprotected { .. }));
             if updates.is_empty()
                 || !is_concurrent(event.node)

@@ -1,7 +1,9 @@
 //! What may order threads without a construct that says so: locks, flags, and calls that may hold either.
 
+use std::ops::Range;
+
 use accinst_grammars::Language;
-use accinst_grammars::program::{Expr, Header, Name, Type};
+use accinst_grammars::program::{Expr, ExprKind, Header, Name, SymbolId, Type};
 
 use crate::analysis::index::Positions;
 use crate::analysis::{Body, Event, EventKind, Mode, NodeId, library};
@@ -16,27 +18,43 @@ pub(in crate::analysis) struct Synchronisation {
     guards: Positions,
     /// `flush` and `task_iteration`.
     flushes: Positions,
+    atomics: Positions,
 }
 
 impl<'a> Body<'a> {
     fn synchronisation(&self) -> &Synchronisation {
         self.synchronisation.get_or_init(|| Synchronisation {
             locks: self.positions(may_take_lock),
-            calls: self.positions(|event| self.is_synchronising_call(event, 0)),
+            calls: self.positions(|event| self.is_synchronising_call(event)),
             guards: self.positions(|event| self.may_declare_guard(event)),
             flushes: self.positions(|event| self.enters_any(event, &["flush", "task_iteration"])),
+            atomics: self.positions(|event| self.enters_any(event, &["atomic"])),
         })
     }
 
     /// Whether a lock that is taken inside `region` may be held at an event.
     pub(super) fn may_hold_lock(&self, at: usize, region: NodeId) -> bool {
         let (found, events) = (self.synchronisation(), self.extent(region));
-        // `enter(); sum += x; leave();`. With nothing to give it back, the first call cannot have taken a lock.
-        let is_between_calls = found.calls.first_in(events.start..at).is_some_and(|call| {
-            let after = at..events.end;
-            found.calls.any_in(after.clone()) || found.locks.any_in(after) || found.guards.any_in(call..at)
-        });
-        found.locks.any_in(events.start..at) || is_between_calls
+        let (before, after) = (events.start..at, at + 1..events.end);
+        if found.locks.any_in(before.clone()) {
+            return true;
+        }
+        // `enter(); sum += x; leave();`. With nothing to give it back, a call cannot have taken a lock.
+        let calls = found.calls.within(before);
+        let Some((&first, &last)) = calls.first().zip(calls.last()) else { return false };
+        [&found.calls, &found.locks, &found.flushes, &found.atomics].iter().any(|it| it.any_in(after.clone()))
+            || found.guards.any_in(first..at)
+            || [first, last].into_iter().any(|call| self.resets_argument(call, after.clone()))
+    }
+
+    /// `busy = 0` after `acquire(&busy)`.
+    fn resets_argument(&self, call: usize, later: Range<usize>) -> bool {
+        let EventKind::Call { arguments, .. } = self.events[call].kind else { return false };
+        let is_reset = |id: SymbolId| {
+            let next = self.changes_of(id, later.clone()).next().and_then(|change| change.value);
+            next.is_some_and(|value| matches!(value.kind, ExprKind::Integer(_) | ExprKind::Literal))
+        };
+        arguments.iter().any(|argument| argument.any(&mut |part| part.symbol().is_some_and(is_reset)))
     }
 
     pub(super) fn has_synchronising_call(&self, region: NodeId) -> bool {
@@ -47,30 +65,28 @@ impl<'a> Body<'a> {
         self.synchronisation().flushes.any_in(self.extent(region))
     }
 
-    /// Whether a call of this function may take a lock, or wait for another thread. `depth` counts the calls that
-    /// have been followed to get here.
-    pub(super) fn may_synchronise(&self, depth: usize) -> bool {
-        const WAITS: &[&str] = &["flush", "atomic", "barrier", "critical", "ordered"];
-        let is_sign = |event: &Event| {
-            may_take_lock(event)
-                || self.enters_any(event, WAITS)
-                || self.may_spin(event)
-                || self.is_synchronising_call(event, depth)
+    /// Whether a call of this function may take a lock, or wait for another thread. Its own callees are not
+    /// looked into, and any directive counts: after an edit, `recheck` relies on callers learning no more.
+    pub(super) fn may_synchronise(&self) -> bool {
+        let is_sign = |event: &Event| match event.kind {
+            EventKind::Call { name, .. } => !library::never_synchronises(name),
+            _ => may_take_lock(event) || self.may_spin(event),
         };
-        self.function.is_broken || self.function.is_interface || self.events.iter().any(is_sign)
+        let is_all_seen = !self.function.is_broken && !self.function.is_interface;
+        !is_all_seen || !self.constructs.is_empty() || self.events.iter().any(is_sign)
     }
 
-    fn is_synchronising_call(&self, event: &Event, depth: usize) -> bool {
+    fn is_synchronising_call(&self, event: &Event) -> bool {
         let EventKind::Call { name, .. } = event.kind else { return false };
         match self.unit.procedures.get(&Name::from(name)) {
-            Some(&Some(callee)) => self.callee_may_synchronise(callee, depth),
+            Some(&Some(callee)) => self.callee_may_synchronise(callee),
             // Several functions have the name.
             Some(None) => true,
             None => !library::never_synchronises(name),
         }
     }
 
-    pub(super) fn enters_any(&self, event: &Event, leaves: &[&str]) -> bool {
+    fn enters_any(&self, event: &Event, leaves: &[&str]) -> bool {
         matches!(event.kind, EventKind::Enter)
             && self.site(event.node).is_some_and(|site| site.directive.has_any(leaves))
     }

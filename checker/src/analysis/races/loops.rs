@@ -241,12 +241,14 @@ impl<'a> Parallel<'_, 'a> {
         self.site.body.exclude_each_other(write.node, other.node) && !self.guards(write).vary()
     }
 
-    /// `a[i] = x; if (i < 1) a[i - 1] = x;`. Stores under a test of the index are how halos and edges are filled.
+    /// `a[i] = x; if (i < 1) a[i - 1] = x;`. Stores under a test of the index are how halos and edges are
+    /// filled.
     fn may_fill_edge(&self, write: &Use<'a>, other: &Use<'a>) -> bool {
         other.mode == Mode::Write && (self.guards(write).vary() || self.guards(other).vary())
     }
 
-    /// Whether it counts into a bin that the data chooses. Other indirect stores may well be to distinct places.
+    /// Whether it counts into a bin that the data chooses. Other indirect stores may well be to distinct
+    /// places.
     fn is_histogram(&self, write: &Use<'a>) -> bool {
         let body = self.site.body;
         let is_one = |amount: &Expr| body.program.constant(amount) == Some(1);

@@ -10,7 +10,7 @@ mod team;
 pub(super) use callees::SharedUpdate;
 pub(super) use locks::Synchronisation;
 
-use accinst_grammars::program::{Clause, Directive, Expr, ExprKind, Operator, SymbolId, Type};
+use accinst_grammars::program::{Clause, Directive, Expr, ExprKind, Operator, SymbolId, SymbolKind, Type};
 use accinst_grammars::tables::Items;
 use accinst_grammars::{Language, Span};
 use bstr::ByteSlice;
@@ -177,6 +177,13 @@ impl<'a> Body<'a> {
             _ => return None,
         })
     }
+}
+
+/// `x = 1` or `y = x`, where the file shows all there is to know of `x`, and no operator is overloaded.
+fn is_seen_access(body: &Body, used: &Use) -> bool {
+    let symbol = &body.program[used.symbol];
+    let is_seen = symbol.kind == SymbolKind::Variable && !symbol.may_be_hidden;
+    used.mode.is_plain() && is_seen && !body.may_be_overloaded(used)
 }
 
 /// `max` if `test` picks `chosen` when that is the larger, as in `chosen > other`, and `min` for the smaller.

@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use accinst_grammars::program::{Directive, FunctionKind, SymbolKind};
+use accinst_grammars::program::{Directive, FunctionKind};
 use rustc_hash::FxHashMap;
 
-use super::{MOST_USES, Protection};
+use super::{MOST_USES, Protection, is_seen_access};
 use crate::analysis::affine::Frame;
 use crate::analysis::body::Use;
 use crate::analysis::dependence::subscripts;
-use crate::analysis::{EventKind, Mode, NodeId, Race, RaceKind, Site};
+use crate::analysis::{Body, EventKind, Mode, NodeId, Race, RaceKind, Site};
 
 /// All that `may_wait` asks of a task, for the events outside it: the construct around it, and whether
 /// dependences may order it.
@@ -68,16 +68,10 @@ pub(super) fn find<'a>(task: Site<'_, 'a>, waits: &mut Waits, races: &mut Vec<Ra
     let region = team.map_or(0, |team| team.id);
     let frame = Frame::new(body, region);
     let is_open = |used: &Use<'a>| {
-        let symbol = &body.program[used.symbol];
-        used.mode.is_plain()
-            && symbol.kind == SymbolKind::Variable
-            && !symbol.may_be_hidden
-            && !body.may_be_overloaded(used)
+        is_seen_access(body, used)
             && body.protection(used.node, used.at, region) == Protection::None
             && subscripts(used.expr).iter().all(|it| frame.is_fixed(it, used.node))
-            && (used.expr.symbol().is_some()
-                || !body.is_pointer(used.symbol)
-                || !body.aliased.contains(&used.symbol))
+            && !may_point_anywhere(body, used)
     };
     let unordered = body.extent(task.id).end..waits.first_after(task);
     let own: Vec<Use> = body
@@ -126,6 +120,11 @@ pub(super) fn find<'a>(task: Site<'_, 'a>, waits: &mut Waits, races: &mut Vec<Ra
         (is_made_freely && !waits.is_any_in(repeated, task)).then(|| race(update, None))
     };
     races.extend(with_later.or_else(with_itself));
+}
+
+/// `p[0]` after `p = &a[i]`.
+fn may_point_anywhere(body: &Body, used: &Use) -> bool {
+    used.expr.symbol().is_none() && body.is_pointer(used.symbol) && body.aliased.contains(&used.symbol)
 }
 
 fn has_dependences(task: Site) -> bool {

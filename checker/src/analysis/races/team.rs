@@ -2,9 +2,9 @@
 
 use std::cell::OnceCell;
 
-use accinst_grammars::program::{Directive, Expr, Header, StatementKind, SymbolKind};
+use accinst_grammars::program::{Directive, Expr, Header, StatementKind};
 
-use super::{MOST_USES, Protection};
+use super::{MOST_USES, Protection, is_seen_access};
 use crate::analysis::affine::Frame;
 use crate::analysis::body::Use;
 use crate::analysis::{Attribute, EventKind, Mode, NodeId, NodeKind, Race, RaceKind, Site, flattened};
@@ -49,13 +49,7 @@ pub(super) fn find<'a>(site: Site<'_, 'a>, races: &mut Vec<Race<'a>>) {
         is_bare_loop: OnceCell::new(),
     };
     team.barriers = body.nodes[site.id].events.clone().filter(|&at| team.may_be_barrier(at)).collect();
-    let is_wanted = |used: &Use<'a>| {
-        let symbol = &body.program[used.symbol];
-        used.mode.is_plain()
-            && body.is_shared_in(used, site.id)
-            && !body.may_be_overloaded(used)
-            && (symbol.kind == SymbolKind::Variable && !symbol.may_be_hidden)
-    };
+    let is_wanted = |used: &Use<'a>| is_seen_access(body, used) && body.is_shared_in(used, site.id);
     for uses in body.written_in(site.id, is_wanted) {
         let run: Vec<(Use, Runner)> =
             uses.iter().take(MOST_USES).filter_map(|used| Some((*used, team.runner(used.node)?))).collect();
@@ -73,7 +67,8 @@ pub(super) fn find<'a>(site: Site<'_, 'a>, races: &mut Vec<Race<'a>>) {
     body.races_in_callees(site, site.id, |node| team.runner(node) == Some(Runner::All), races);
 }
 
-/// `flush`, `atomic write`, or a `critical` in sections: one thread may tell another with it that data is ready.
+/// `flush`, `atomic write`, or a `critical` in sections: one thread may tell another with it that data is
+/// ready.
 fn may_pass_flag(directive: &Directive, team: Site) -> bool {
     directive.is("flush")
         || directive.is("atomic") && directive.clauses.iter().any(|clause| clause.name != "update")
@@ -263,7 +258,8 @@ impl<'a> Team<'_, 'a> {
 }
 
 impl<'a> Site<'_, 'a> {
-    /// The loop that is all of a parallel region, if every thread runs all of it to store the same shared data.
+    /// The loop that is all of a parallel region, if every thread runs all of it to store the same shared
+    /// data.
     pub(crate) fn bare_loop(self) -> Option<NodeId> {
         let (body, directive) = (self.body, self.directive);
         let is_bare_team = if self.is_acc() {
