@@ -115,6 +115,8 @@ SHAPES = [
     fortran("continued-statement", in_do("a(i) = 1 &\n«  + b(@) &\n»  + 1\n")),
     Shape("continued-fixed.f", "      SUBROUTINE F(A)\nC$OMP PARALLEL\n«C$OMP& PRIVATE(V@)\n»      A = 1\n«     & + V@\n»"
           "C$OMP END PARALLEL\n      END\n"),
+    fortran("continued-clauses", REAL_ARRAYS + "!$acc data &\n«!$acc copy(v@) &\n»!$acc copy(a)\na = 1\n!$acc end data\n"),
+    fortran("continued-call", in_do("call g(a &\n«  , b(@) & ! one more\n»  )\n")),
     c("continued-directive", SCALARS + in_loop("a[i] = 1;\n", "private(s \\\n«  , v@ \\\n»)")),
     c("continued-statement", in_loop("a[i] = 1 \\\n«  + b[@] \\\n»;\n")),
     Shape("functions.c", FUNCTIONS),

@@ -1,5 +1,5 @@
-//! Unified diffs, in a time that grows in proportion to the file. A shortest diff takes time in the square of the
-//! number of changes, and a file with many regions has many.
+//! Unified diffs, in a time that grows in proportion to the file. A shortest diff takes time in the square of
+//! the number of changes, and a file with many regions has many.
 
 use std::collections::HashSet;
 use std::io::Write;
@@ -10,7 +10,8 @@ use similar::{Algorithm, DiffOp, capture_diff_slices};
 
 /// The unchanged lines that are shown on each side of a change.
 const CONTEXT: usize = 3;
-/// How many lines are compared at a time. A longer run of changes gives a longer patch, but never a wrong one.
+/// How many lines are compared at a time. A longer run of changes gives a longer patch, but never a wrong
+/// one.
 const WINDOW: usize = 512;
 
 /// Appends one file's part of a unified diff.

@@ -7,8 +7,8 @@ use annotate_snippets::{Annotation, AnnotationKind, Element, Level, Origin, Rend
 
 use super::{Locator, Outcome, Place, next_boundary};
 
-/// Rendering takes time in proportion to all the text between a finding's places, though little of it is shown.
-/// When that is more bytes than this, each place gets an excerpt of its own.
+/// Rendering takes time in proportion to all the text between a finding's places, though little of it is
+/// shown. When that is more bytes than this, each place gets an excerpt of its own.
 const LONGEST_EXCERPT: usize = 4096;
 /// How many bytes of a line such an excerpt shows before its place, and from there on.
 const SHOWN_BEFORE: usize = 60;
@@ -34,9 +34,12 @@ fn render(renderer: &Renderer, locator: &Locator, finding: &Finding) -> String {
     let marks: Vec<Mark> = std::iter::once((&finding.span, None)).chain(related).collect();
     let path = printable(&locator.file.path.to_string_lossy());
     let mut elements: Vec<Element> = Vec::new();
-    if let Some(lines) = lines_around(locator, &marks) {
+    let lines = lines_around(locator, &marks);
+    let has_origins = lines.is_none();
+    if let Some(lines) = lines {
         elements.push(excerpt(locator, lines, &marks).path(path).into());
     } else {
+        // An excerpt that starts inside a line would count its column from there.
         for mark in marks {
             let Place { line, column, .. } = locator.place(mark.0);
             elements.push(Origin::path(path.clone()).line(line).char_column(column).into());
@@ -49,7 +52,15 @@ fn render(renderer: &Renderer, locator: &Locator, finding: &Finding) -> String {
         Severity::Hint => Level::NOTE.with_name("hint"),
     };
     let group = level.primary_title(printable(&finding.message)).id(finding.rule).elements(elements);
-    renderer.render(&[group.elements(finding.help.iter().map(|help| Level::HELP.message(printable(help))))])
+    let help = finding.help.iter().map(|help| Level::HELP.message(printable(help)));
+    let rendered = renderer.render(&[group.elements(help)]);
+    // An excerpt with no path of its own gets an empty heading.
+    let is_empty_heading =
+        |line: &&str| line.contains(":::") && strip_ansi_escapes::strip_str(line).trim() == ":::";
+    match has_origins {
+        true => rendered.lines().filter(|line| !is_empty_heading(line)).collect::<Vec<_>>().join("\n"),
+        false => rendered,
+    }
 }
 
 /// The whole lines from the first mark to the last, if they are short enough.
