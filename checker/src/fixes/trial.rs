@@ -49,8 +49,8 @@ pub(crate) fn withhold_harmful(
             let Some(fix) = &mut finding.fix else { continue };
             let line = old_lines.number(fix.edit.span.start);
             let own = faults_by_line.get(&line).copied().unwrap_or_default();
-            fix.is_safe &= own < Gravity::HasUnsafeFix;
-            has_withheld |= finding.fix.take_if(|_| own == Gravity::HasNoFix).is_some();
+            fix.is_safe &= own < Gravity::NeedsJudgement;
+            has_withheld |= finding.fix.take_if(|_| own == Gravity::Unfixable).is_some();
         }
         // In Fortran, a line that stays a comment may be the start or the end of one that would not.
         let is_sentinel = |finding: &Finding| {
@@ -77,9 +77,9 @@ fn count_lasting_errors(findings: &[Finding]) -> usize {
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 enum Gravity {
     #[default]
-    HasSafeFix,
-    HasUnsafeFix,
-    HasNoFix,
+    SafelyFixable,
+    NeedsJudgement,
+    Unfixable,
 }
 
 /// The offset of each line's end. These fixes add no line, so a line has the same number before and after
@@ -100,9 +100,9 @@ impl Lines {
         let mut places = Vec::new();
         for fault in faults {
             let gravity = match &fault.fix {
-                Some(fix) if fix.is_safe => Gravity::HasSafeFix,
-                Some(_) => Gravity::HasUnsafeFix,
-                None => Gravity::HasNoFix,
+                Some(fix) if fix.is_safe => Gravity::SafelyFixable,
+                Some(_) => Gravity::NeedsJudgement,
+                None => Gravity::Unfixable,
             };
             let spans = fault.related.iter().map(|it| &it.span).chain([&fault.span]).chain(&fault.directive);
             places.extend(spans.map(|span| (gravity, self.number(span.start), self.number(span.end))));
