@@ -87,6 +87,7 @@ SHAPES = [
     fortran("reductions", REALS + in_do("«v@ = v@ + a(i)\n»")),
     c("temporaries", SCALARS + in_loop("«v@ = a[i]; b[i] += v@;\n»")),
     c("loops-with-temporaries", SCALARS + "«" + in_loop("v@ = a[i]; b[i] = v@;\n") + "»"),
+    c("loops-with-one-temporary", "«" + in_loop("s = a[i]; b[i] = s;\n") + "»"),
     c("stored-arrays", ARRAYS + in_loop("«v@[i] = v@[i + 1];\n»")),
     c("default-none", SCALARS + in_loop("«a[i] += v@;\n»", "default(none)")),
     c("long-list", SCALARS + in_loop("«v@ = a[i]; b[i] += v@;\n»", "private(s«, v@»)")),

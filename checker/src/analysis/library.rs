@@ -26,6 +26,7 @@ const UNSYNCHRONISED: &str = "abort acosh asinh atanh atol clock clock_gettime c
     date_and_time dcos drand48 dsin exit exp2 expm1 fabsl fmaxl fminl fputs fread fwrite gettimeofday hypot \
     labs llabs log1p lrand48 memcmp memcpy memmove memset omp_destroy_lock omp_destroy_nest_lock \
     omp_get_active_level omp_get_level omp_get_num_procs omp_in_parallel omp_init_lock omp_init_nest_lock \
+    omp_get_num_places omp_get_place_num omp_get_place_num_procs omp_get_team_size omp_get_wtick \
     omp_is_initial_device omp_set_dynamic omp_set_num_threads perror putchar rand rand_r random \
     random_number realloc sleep snprintf sprintf srand strcat strcmp strcpy strlen strncmp strncpy swap \
     system_clock time trunc usleep";

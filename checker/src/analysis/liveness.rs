@@ -13,7 +13,7 @@ pub(super) const FUNCTION: NodeId = 0;
 
 /// A variable is followed past this many of its uses, labels and cases. Beyond them its value is taken to be
 /// needed, and not to be stored, which can only withhold a fix.
-const MOST_STOPS: usize = 256;
+const MOST_STOPS: usize = 2048;
 
 /// What has been stored on every path so far.
 #[derive(Clone, Default)]
