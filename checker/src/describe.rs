@@ -1,12 +1,14 @@
 //! Says how a variable is shared or mapped at one place, and why.
 
 use accinst_grammars::program::{Program, SymbolId, SymbolKind};
+use accinst_grammars::tables::ClauseName;
 use accinst_grammars::{Class, Model, Source, Span};
 
 use crate::Options;
 use crate::analysis::{Attribute, Body, File, Reason, Site, Unit, movement};
 
-/// A sentence on the variable at `offset`, with its place, if that is in a construct or in one of its clauses.
+/// A sentence on the variable at `offset`, with its place, if that is in a construct or in one of its
+/// clauses.
 pub fn describe_variable(source: &Source, program: &Program, offset: usize) -> Option<(Span, String)> {
     let options = Options::default();
     let file = File::new(source, &options);
@@ -69,16 +71,16 @@ fn original(body: &Body, innermost: Site, symbol: SymbolId, line: impl Fn(Site) 
             let by = format!("by `{}` of {}", body.quote(&clause.span), line(site));
             match movement(site.directive, clause) {
                 Some(movement) => return Some(format!("is **{}**, {by}", movement.describe())),
-                None if clause.name == "shared" => return Some(format!("is **shared**, {by}")),
+                None if clause.name == ClauseName::Shared => return Some(format!("is **shared**, {by}")),
                 None => {}
             }
         }
     }
     if let Some(compute) = around().find(|site| site.is_compute()) {
-        let how = match compute.directive.keyword("default") {
+        let how = match compute.directive.keyword(ClauseName::Default) {
             Some("present") => "must be **present** on the device",
             Some("none") => "has **no attribute**, and needs a clause",
-            _ if compute.directive.has_clause("defaultmap") => "is mapped as **`defaultmap`** says",
+            _ if compute.directive.has_clause(ClauseName::Defaultmap) => "is mapped as **`defaultmap`** says",
             _ if body.is_pointer(symbol) => "is a **pointer** whose target must be on the device already",
             _ => "is **copied to the device and back** unless it is there already",
         };
@@ -89,7 +91,7 @@ fn original(body: &Body, innermost: Site, symbol: SymbolId, line: impl Fn(Site) 
             && (site.starts_team() || site.directive.class() == Some(Class::Task))
     });
     Some(match team {
-        Some(team) if team.directive.keyword("default") == Some("none") => {
+        Some(team) if team.directive.keyword(ClauseName::Default) == Some("none") => {
             format!("has **no attribute**, which `default(none)` of {} asks for{doubt}", line(team))
         }
         Some(team) => format!("is **shared**, because no clause of {} names it{doubt}", line(team)),

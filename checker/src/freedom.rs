@@ -1,8 +1,10 @@
-//! Which clauses of a directive can change without changing what its function does, and the edit that changes one.
+//! Which clauses of a directive can change without changing what its function does, and the edit that changes
+//! one.
 
 use accinst_grammars::program::{
     Expr, ExprKind, Operator, Readings, Shape, Statement, StatementKind, Surroundings, SymbolId, Type,
 };
+use accinst_grammars::tables::{ClauseName, LeafName};
 use accinst_grammars::{Source, Span};
 use rustc_hash::FxHashSet;
 
@@ -11,7 +13,11 @@ use crate::{Edit, Options};
 
 const SHARING: [&str; 8] = ["for", "do", "single", "master", "masked", "sections", "workshare", "loop"];
 
-/// It does not cover what the code's callees do, or whether any of it asks for its thread's number.
+/// The clauses of a directive that may change without changing the answer. It does not cover what the code's
+/// callees do, or whether any of it asks for its thread's number.
+pub type TunableClauses = Freedom;
+
+/// The released name of [`TunableClauses`].
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Freedom {
@@ -25,7 +31,7 @@ pub struct Freedom {
     pub may_round_differently: bool,
 }
 
-/// `ask` of the directive that starts at an offset, in each choice of `#if` branches that has it.
+/// `ask` of the directive that starts at an offset, in each reading that has it.
 fn in_each_reading<T>(
     source: &Source,
     surroundings: &Surroundings,
@@ -48,7 +54,7 @@ fn in_each_reading<T>(
     answers
 }
 
-pub fn freedom(source: &Source, surroundings: &Surroundings, offset: usize) -> Option<Freedom> {
+pub fn freedom(source: &Source, surroundings: &Surroundings, offset: usize) -> Option<TunableClauses> {
     in_each_reading(source, surroundings, offset, of_site).into_iter().reduce(|mut all, other| {
         all.clauses
             .iter_mut()
@@ -57,7 +63,7 @@ pub fn freedom(source: &Source, surroundings: &Surroundings, offset: usize) -> O
             .for_each(|(own, other)| *own = other);
         all.outermost =
             all.outermost.start.min(other.outermost.start)..all.outermost.end.max(other.outermost.end);
-        Freedom { is_orphan: all.is_orphan || other.is_orphan, ..all }
+        TunableClauses { is_orphan: all.is_orphan || other.is_orphan, ..all }
     })
 }
 
@@ -83,21 +89,21 @@ pub fn set_clause(
 }
 
 fn is_shared_loop(site: Site) -> bool {
-    !site.is_acc() && site.directive.has_any(&["for", "do"])
+    !site.is_acc() && site.directive.has_any(&[LeafName::For, LeafName::Do])
 }
 
-fn of_site(site: Site) -> Freedom {
+fn of_site(site: Site) -> TunableClauses {
     let (body, directive) = (site.body, site.directive);
     let keywords: Vec<&'static str> = match site.is_compute() {
-        true if site.is_acc() && directive.has_any(&["parallel", "kernels"]) => {
+        true if site.is_acc() && directive.has_any(&[LeafName::Parallel, LeafName::Kernels]) => {
             vec!["num_gangs", "num_workers", "vector_length"]
         }
-        true if directive.has("teams") => vec!["num_teams", "thread_limit"],
+        true if directive.has(LeafName::Teams) => vec!["num_teams", "thread_limit"],
         true => Vec::new(),
         false => {
             let all = [
                 ("schedule", is_shared_loop(site)),
-                ("num_threads", !site.is_acc() && directive.has("parallel")),
+                ("num_threads", !site.is_acc() && directive.has(LeafName::Parallel)),
             ];
             all.into_iter().filter(|it| it.1).map(|it| it.0).collect()
         }
@@ -108,13 +114,15 @@ fn of_site(site: Site) -> Freedom {
     let team = if is_orphan { 0 } else { outermost.id };
     // The reduction may be on the team around a loop, or on the loops of a team.
     let related = body.sites().filter(|it| body.holds(it.id, site.id) || body.holds(site.id, it.id));
-    let reductions = related.flat_map(|it| &it.directive.clauses).filter(|it| it.name == "reduction");
-    let atomic_updates =
-        body.sites().filter(|it| body.holds(site.id, it.id) && it.directive.has_any(&["atomic", "critical"]));
+    let reductions =
+        related.flat_map(|it| &it.directive.clauses).filter(|it| it.name == ClauseName::Reduction);
+    let atomic_updates = body.sites().filter(|it| {
+        body.holds(site.id, it.id) && it.directive.has_any(&[LeafName::Atomic, LeafName::Critical])
+    });
     let updated = atomic_updates.flat_map(|it| body.uses_in(it.id)).filter(|used| used.update.is_some());
     let mut summed =
         reductions.flat_map(|it| it.variables()).map(|(id, _)| id).chain(updated.map(|used| used.symbol));
-    Freedom {
+    TunableClauses {
         clauses: keywords
             .into_iter()
             .map(|keyword| {
@@ -163,7 +171,10 @@ fn obstacle(site: Site, team: NodeId, keyword: &str) -> Option<&'static str> {
         body.sites().filter(|it| is_affected(it) && (is_shared_loop(*it) || site.is_compute()));
     let obstacles = [
         (is_hidden, "a macro or an include hides some of its code"),
-        (is_expanded || directive.has_clause("device_type"), "it comes from a macro, or has device_type"),
+        (
+            is_expanded || directive.has_clause(ClauseName::DeviceType),
+            "it comes from a macro, or has device_type",
+        ),
         (
             body.uses_in(site.id).any(|used| body.program[used.symbol].is_thread_private),
             "it uses threadprivate data",
@@ -185,17 +196,18 @@ fn obstacle(site: Site, team: NodeId, keyword: &str) -> Option<&'static str> {
             "every thread runs some of its code",
         ),
         (
-            site.is_compute() && !is_loop && !directive.has("kernels"),
+            site.is_compute() && !is_loop && !directive.has(LeafName::Kernels),
             "every gang or team runs some of its code",
         ),
     ];
     obstacles.into_iter().find(|it| it.0).map(|it| it.1)
 }
 
-/// With `nowait`, or through an array that each thread has a copy of, two static loops can depend on their schedules.
+/// With `nowait`, or through an array that each thread has a copy of, two static loops can depend on their
+/// schedules.
 fn relies_on_matching(site: Site, team: NodeId) -> bool {
     let body = site.body;
-    let has_nowait = |site: Site| site.clause("nowait").is_some();
+    let has_nowait = |site: Site| site.clause(ClauseName::Nowait).is_some();
     let written = |site: Site| -> FxHashSet<SymbolId> {
         let writes = body.uses_in(site.id).filter(|used| used.mode.may_write() && !used.is_control);
         writes
@@ -236,8 +248,8 @@ fn relies_on_matching(site: Site, team: NodeId) -> bool {
     loops.any(|other| feeds(site, other) || feeds(other, site))
 }
 
-/// Whether a team does anything, outside the constructs that share out work, that another number of threads would do
-/// more or less often.
+/// Whether a team does anything, outside the constructs that share out work, that another number of threads
+/// would do more or less often.
 fn has_work_for_each_thread(site: Site) -> bool {
     let body = site.body;
     let is_shared_out = |node: NodeId| {

@@ -1,7 +1,7 @@
 //! Turns source text into findings and fixes. Opens no files and starts no compilers.
 //!
-//! `analysis` works out what all rules share: what lies in what, who reads and writes what, how each variable is
-//! shared, and where data is fresh. Each file in `rules` then names one fault, and explains it.
+//! `analysis` works out what all rules share: what lies in what, who reads and writes what, how each variable
+//! is shared, and where data is fresh. Each file in `rules` then names one fault, and explains it.
 
 mod analysis;
 mod describe;
@@ -19,7 +19,7 @@ mod suppression;
 pub use describe::describe_variable;
 pub use edits::apply;
 pub use finding::{Edit, Finding, Fix, Related, Severity};
-pub use freedom::{Freedom, freedom, set_clause};
+pub use freedom::{Freedom, TunableClauses, freedom, set_clause};
 pub use options::{Compiler, Options};
 pub use recheck::Checked;
 pub use rules::{RULES, Rule, manual, reduction_operators, rule};

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use accinst_grammars::tables::{ClauseName, LeafName};
 use accinst_grammars::{Directive, Model, Source, split_arguments};
 
 /// A dependence, as the expression to evaluate before the directive.
@@ -43,12 +44,12 @@ fn has_hidden_clause(task: &Directive) -> bool {
 }
 
 pub(crate) fn may_be_untied(task: &Directive) -> bool {
-    task.clause("untied").is_some() || has_hidden_clause(task)
+    task.clause(ClauseName::Untied).is_some() || has_hidden_clause(task)
 }
 
 /// Whether a variable that is declared just outside the task is firstprivate in it, with no clause added.
 pub(crate) fn captures_by_value(task: &Directive) -> bool {
-    let default = task.clause("default").and_then(|clause| clause.argument.as_deref());
+    let default = task.clause(ClauseName::Default).and_then(|clause| clause.argument.as_deref());
     !has_hidden_clause(task) && default.is_none_or(|kind| kind.eq_ignore_ascii_case("firstprivate"))
 }
 
@@ -56,10 +57,13 @@ pub(crate) fn captures_by_value(task: &Directive) -> bool {
 pub(crate) fn is_launch(directive: &Directive) -> bool {
     match directive.model {
         Model::OpenAcc => {
-            directive.has("wait") || directive.clause("async").is_some() || directive.clause("wait").is_some()
+            directive.has(LeafName::Wait)
+                || directive.clause(ClauseName::Async).is_some()
+                || directive.clause(ClauseName::Wait).is_some()
         }
         Model::OpenMp => {
-            let is_deferred = directive.clause("nowait").is_some() || directive.clause("depend").is_some();
+            let is_deferred = directive.clause(ClauseName::Nowait).is_some()
+                || directive.clause(ClauseName::Depend).is_some();
             directive.name().starts_with("omp taskloop")
                 || directive.name().starts_with("omp target") && is_deferred
         }
@@ -89,7 +93,7 @@ impl OrderReader<'_> {
 
     pub(crate) fn orders(&self, directive: &Directive) -> Vec<Order> {
         let mut orders = Vec::new();
-        if directive.has("wait") {
+        if directive.has(LeafName::Wait) {
             self.waits(directive.argument.as_deref(), &mut orders);
         }
         let for_every_device =

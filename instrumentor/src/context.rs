@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use accinst_grammars::tables::{ClauseName, LeafName};
 use accinst_grammars::{Association, Class, Directive, Region};
 
 use crate::clauses;
@@ -27,7 +28,8 @@ pub(crate) struct Context {
 
 /// Clang's code for an untied task gives up the thread at these directives.
 pub(crate) fn is_scheduling_point(directive: &Directive) -> bool {
-    let is_deferred = directive.clause("nowait").is_some() || directive.clause("depend").is_some();
+    let is_deferred =
+        directive.clause(ClauseName::Nowait).is_some() || directive.clause(ClauseName::Depend).is_some();
     ["task", "taskwait", "taskyield"].iter().any(|name| directive.has(name))
         || directive.name().starts_with("omp target") && is_deferred
 }
@@ -69,13 +71,14 @@ impl Context {
             self.device_ancestors.insert(index);
         }
         self.is_on_host |= outer.is_on_host && !runs_on_device(parent);
-        self.is_in_simd |=
-            outer.is_in_simd || directive.has("simd") || directive.association() == Association::Statement;
-        let admits_no_call = directive.has("workshare") || directive.has("workdistribute");
-        self.is_in_workshare |= admits_no_call || outer.is_in_workshare && !directive.has("parallel");
+        self.is_in_simd |= outer.is_in_simd
+            || directive.has(LeafName::Simd)
+            || directive.association() == Association::Statement;
+        let admits_no_call = directive.has(LeafName::Workshare) || directive.has(LeafName::Workdistribute);
+        self.is_in_workshare |= admits_no_call || outer.is_in_workshare && !directive.has(LeafName::Parallel);
         if parent.function == region.function {
             self.untied_task = self.untied_task.or(match directive.class() {
-                Some(Class::Task) if directive.has("task") => {
+                Some(Class::Task) if directive.has(LeafName::Task) => {
                     clauses::may_be_untied(directive).then_some(index)
                 }
                 Some(Class::Task | Class::Parallel | Class::Compute) => None,

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use accinst_grammars::tables::{ClauseName, LeafName};
 use accinst_grammars::{
     Association, Class, Extent, Function, LineIndex, Model, Obstacle, Outline, Region, Source, Span,
 };
@@ -135,7 +136,7 @@ impl<'a> Planner<'a> {
             plan.ignored_models.extend(matches!(decision, Err(Decline::Ignored)).then_some(directive.model));
             if let Ok(accepted) = decision {
                 let may_migrate =
-                    if directive.has("task") { !is_tracked(index) } else { context.may_migrate };
+                    if directive.has(LeafName::Task) { !is_tracked(index) } else { context.may_migrate };
                 let hazards = [
                     may_migrate.then_some(Hazard::Migration),
                     self.may_be_cancelled(index).then_some(Hazard::Cancellation),
@@ -196,17 +197,18 @@ impl<'a> Planner<'a> {
         fails(is_on_device(true), Decline::SharedWithDevice)?;
         fails(is_on_device(false), Decline::DeviceCode)?;
         fails(
-            context.is_in_simd || directive.has("ordered") && directive.clause("simd").is_some(),
+            context.is_in_simd
+                || directive.has(LeafName::Ordered) && directive.clause(ClauseName::Simd).is_some(),
             Decline::InsideSimd,
         )?;
         fails(region.in_concurrent_loop || function.is_some_and(|function| function.is_pure), Decline::Pure)?;
-        fails(directive.has("task") && directive.name() != "omp task", Decline::CombinedTask)?;
+        fails(directive.has(LeafName::Task) && directive.name() != "omp task", Decline::CombinedTask)?;
         fails(context.is_in_workshare, Decline::InsideWorkshare)?;
         fails(is_unguarded && context.disturbs_other_model, Decline::OtherModel)?;
 
         let extent = region.extent.as_ref().map_err(|&obstacle| Decline::Obstacle(obstacle))?;
         fails(
-            directive.has("task") && !probes::has_inside(extent),
+            directive.has(LeafName::Task) && !probes::has_inside(extent),
             Decline::Obstacle(Obstacle::AmbiguousEnd),
         )?;
         if !extent.next_iterations.is_empty() {
@@ -270,11 +272,11 @@ impl<'a> Planner<'a> {
     fn may_be_cancelled(&self, index: usize) -> bool {
         let region = &self.outline.regions[index];
         let has_barrier =
-            region.directive.class() == Some(Class::Worksharing) || region.directive.has("barrier");
+            region.directive.class() == Some(Class::Worksharing) || region.directive.has(LeafName::Barrier);
         let team_cancels = region.parents.iter().flatten().any(|&parent| self.contexts[parent].holds_cancel);
         self.is_fortran
             && (has_barrier && team_cancels
-                || region.directive.has("task") && self.contexts[index].holds_cancel)
+                || region.directive.has(LeafName::Task) && self.contexts[index].holds_cancel)
     }
 
     fn entry(

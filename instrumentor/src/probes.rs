@@ -1,5 +1,6 @@
 //! The steps that time each kind of construct, in neither language's spelling.
 
+use accinst_grammars::tables::LeafName;
 use accinst_grammars::{Directive, Extent};
 
 use crate::clauses::{self, Order};
@@ -62,7 +63,7 @@ impl Probes {
         let needs_interface = setting.is_fortran && orders.iter().any(is_address);
         let orders = orders.into_iter().map(Step::Order);
 
-        if directive.has("task") {
+        if directive.has(LeafName::Task) {
             probes.tail.push(Step::Stop);
             if setting.has_block && clauses::captures_by_value(directive) {
                 probes.before.extend([Step::DeclareTask].into_iter().chain(orders).chain([Step::Create]));
@@ -89,7 +90,7 @@ impl Probes {
                 );
                 probes.before.extend(needs_interface.then_some(Step::CloseBlock));
             }
-            if directive.has("taskgroup") && has_inside(extent) {
+            if directive.has(LeafName::Taskgroup) && has_inside(extent) {
                 probes.tail.push(Step::Wait);
             }
         }

@@ -2,6 +2,7 @@
 
 use accinst_checker::{Options, reduction_operators};
 use accinst_grammars::program::{Clause, Directive, Program, SymbolKind};
+use accinst_grammars::tables::ClauseName;
 use accinst_grammars::tables::{ClauseSpec, Items, Layout, Presence, Version, clauses_of, name_of};
 use accinst_grammars::{Association, Form, Language, Model, Span};
 use tower_lsp::lsp_types::{
@@ -170,7 +171,7 @@ impl Context<'_> {
     fn clauses(&self) -> Vec<Candidate> {
         let Directive { model, leaves, is_end, .. } = self.directive;
         let has_groups = self.directive.has_device_groups();
-        let splits = |clause: &Clause| has_groups && clause.name == "device_type";
+        let splits = |clause: &Clause| has_groups && clause.name == ClauseName::DeviceType;
         let (earlier, later) = self
             .directive
             .clauses
@@ -192,7 +193,7 @@ impl Context<'_> {
             };
             let has_one_each = name == "if"
                 && *model == Model::OpenMp
-                && earlier.iter().all(|it| it.name != "if" || !it.modifiers().is_empty());
+                && earlier.iter().all(|it| it.name != ClauseName::If || !it.modifiers().is_empty());
             self.admits(since)
                 && (may_recur || has_one_each || !group.contains(&name))
                 && !group.iter().any(rules_out)

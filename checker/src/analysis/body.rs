@@ -10,6 +10,8 @@ use accinst_grammars::program::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::index::{Index, Landmarks};
+use super::races::Synchronisation;
 use super::{DeviceFault, Race, Site, Unit, trace};
 use crate::Options;
 
@@ -32,8 +34,9 @@ pub(crate) struct Body<'a> {
     pub(crate) aliased: FxHashSet<SymbolId>,
     /// The region of each label, unless several have its name.
     pub(super) labels: FxHashMap<&'a Name, Option<NodeId>>,
-    /// The events that are `Opaque`.
-    pub(super) opaque: Vec<usize>,
+    pub(crate) landmarks: Landmarks,
+    pub(super) lookups: Index<'a>,
+    pub(super) synchronisation: OnceCell<Synchronisation>,
     pub(super) constructs: Vec<NodeId>,
     pub(super) races: OnceCell<Vec<Race<'a>>>,
     pub(super) device_faults: OnceCell<Vec<DeviceFault>>,
@@ -67,13 +70,13 @@ pub(crate) enum NodeKind<'a> {
 }
 
 pub(crate) struct Event<'a> {
-    pub(crate) what: What<'a>,
+    pub(crate) kind: EventKind<'a>,
     pub(crate) node: NodeId,
     pub(crate) span: &'a Span,
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum What<'a> {
+pub(crate) enum EventKind<'a> {
     Access(Access<'a>),
     /// A call of anything but a function that is known to do nothing to its arguments or to the runtime.
     Call {
@@ -161,7 +164,9 @@ impl<'a> Body<'a> {
             loops_of: FxHashMap::default(),
             aliased: FxHashSet::default(),
             labels: FxHashMap::default(),
-            opaque: Vec::new(),
+            landmarks: Landmarks::default(),
+            lookups: Index::default(),
+            synchronisation: OnceCell::new(),
             constructs: Vec::new(),
             races: OnceCell::new(),
             device_faults: OnceCell::new(),
@@ -202,10 +207,6 @@ impl<'a> Body<'a> {
         (outer..self.nodes[outer].end).contains(&inner)
     }
 
-    pub(crate) fn node_at(&self, offset: usize) -> NodeId {
-        self.nodes.iter().rposition(|node| node.span.contains(&offset)).unwrap_or(0)
-    }
-
     pub(crate) fn site(&self, id: NodeId) -> Option<Site<'_, 'a>> {
         let NodeKind::Construct(construct) = self.nodes[id].kind else { return None };
         Some(Site { body: self, id, construct, directive: &construct.directive })
@@ -215,14 +216,18 @@ impl<'a> Body<'a> {
         self.constructs.iter().filter_map(|&id| self.site(id))
     }
 
+    /// The constructs inside a region, without the region itself.
+    pub(crate) fn sites_in(&self, node: NodeId) -> impl Iterator<Item = Site<'_, 'a>> {
+        let later = &self.constructs[self.constructs.partition_point(|&id| id <= node)..];
+        later.iter().take_while(move |&&id| self.holds(node, id)).filter_map(|&id| self.site(id))
+    }
+
     pub(crate) fn sites_around(&self, node: NodeId) -> impl Iterator<Item = Site<'_, 'a>> {
         self.around(node).filter_map(|id| self.site(id))
     }
 
     pub(crate) fn has_construct(&self, node: NodeId) -> bool {
-        self.constructs
-            .get(self.constructs.partition_point(|&id| id <= node))
-            .is_some_and(|&id| self.holds(node, id))
+        self.sites_in(node).next().is_some()
     }
 
     pub(crate) fn events_in(&self, node: NodeId) -> &[Event<'a>] {
@@ -231,7 +236,7 @@ impl<'a> Body<'a> {
 
     pub(crate) fn uses(&self, events: Range<usize>) -> impl Iterator<Item = Use<'a>> {
         events.filter_map(|at| match self.events[at] {
-            Event { what: What::Access(access), node, .. } => Some(Use { at, node, access }),
+            Event { kind: EventKind::Access(access), node, .. } => Some(Use { at, node, access }),
             _ => None,
         })
     }
@@ -242,21 +247,20 @@ impl<'a> Body<'a> {
 
     /// Whether a region holds a call or a statement whose effects are unknown.
     pub(crate) fn has_unknown_effects(&self, node: NodeId) -> bool {
-        self.events_in(node).iter().any(|event| matches!(event.what, What::Call { .. } | What::Opaque))
+        self.landmarks.calls.any_in(self.extent(node)) || self.landmarks.opaque.any_in(self.extent(node))
     }
 
     /// Whether an include or a macro in the function may be a directive that opens or closes a construct.
     pub(crate) fn may_hide_directives(&self, events: Range<usize>) -> bool {
-        self.is_fortran()
-            && self
-                .opaque
-                .get(self.opaque.partition_point(|&at| at < events.start))
-                .is_some_and(|at| events.contains(at))
+        self.is_fortran() && self.landmarks.opaque.any_in(events)
     }
 
-    /// Whether a line of the function was meant as a directive and is none, which explains other faults there.
-    pub(crate) fn has_slip(&self) -> bool {
-        self.unit.file.slips().iter().any(|slip| self.function.span.contains(&slip.span.start))
+    /// Whether a line of the function was meant as a directive and is none, which explains other faults
+    /// there.
+    pub(crate) fn has_sentinel_typo(&self) -> bool {
+        let (typos, span) = (self.unit.file.sentinel_typos(), &self.function.span);
+        let first = typos.partition_point(|typo| typo.span.start < span.start);
+        typos.get(first).is_some_and(|typo| span.contains(&typo.span.start))
     }
 
     /// The conditions that decide whether `node` runs, inside `outer`.
@@ -267,8 +271,13 @@ impl<'a> Body<'a> {
                 NodeKind::Guarded(condition) | NodeKind::Switch(condition) => (&[], Some(condition)),
                 _ => (&[], None),
             };
-            arms.iter().rev().take(16).filter_map(|arm| arm.condition.as_ref()).chain(single)
+            arms.iter().rev().filter_map(|arm| arm.condition.as_ref()).chain(single)
         })
+    }
+
+    /// Whether a region holds a choice with so many arms that their conditions are not weighed.
+    pub(super) fn has_long_choice(&self, node: NodeId) -> bool {
+        self.landmarks.late_arms.any_in(self.extent(node))
     }
 
     /// Whether two regions lie in different arms of one choice.
@@ -277,8 +286,10 @@ impl<'a> Body<'a> {
             |node: NodeId, apart: NodeId| self.around(node).take_while(|&id| !self.holds(id, apart)).last();
         match (arm(one, other).map(|id| self.nodes[id].kind), arm(other, one).map(|id| self.nodes[id].kind)) {
             (Some(NodeKind::Arm(a)), Some(NodeKind::Arm(b))) => std::ptr::eq(&a[0], &b[0]),
-            _ => self.around(one).find(|&id| self.holds(id, other)).is_some_and(|id| {
-                self.around(id).take(2).any(|it| matches!(self.nodes[it].kind, NodeKind::Switch(_)))
+            _ => self.around(one).find(|&id| self.holds(id, other)).is_some_and(|common| {
+                // The cases may lie in the switch itself, or in one region inside it.
+                let is_switch = |id: NodeId| matches!(self.nodes[id].kind, NodeKind::Switch(_));
+                is_switch(common) || is_switch(self.nodes[common].parent)
             }),
         }
     }

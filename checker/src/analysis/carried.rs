@@ -1,13 +1,14 @@
-//! The values that a thread keeps from one iteration of a shared loop to the next, or takes out of it. What such a
-//! loop computes depends on which thread gets which iterations.
+//! The values that a thread keeps from one iteration of a shared loop to the next, or takes out of it. What
+//! such a loop computes depends on which thread gets which iterations.
 
 use accinst_grammars::Language;
 use accinst_grammars::program::{Shape, Storage, SymbolId, Type};
+use accinst_grammars::tables::{ClauseName, LeafName};
 use rustc_hash::FxHashSet;
 
 use super::body::Use;
 use super::liveness::FUNCTION;
-use super::{Attribute, Mode, NodeId, NodeKind, Site, What};
+use super::{Attribute, EventKind, Mode, NodeId, NodeKind, Site};
 
 impl Site<'_, '_> {
     pub(crate) fn carries_state(self) -> bool {
@@ -31,7 +32,8 @@ impl Site<'_, '_> {
             let is_shared = team.is_some_and(|team| copy.node < team || copy.node == team && copy.is_outer);
             return (!is_shared).then_some(copy.node);
         }
-        // With no team in this function, each thread has called it, and may have passed a variable of its own.
+        // With no team in this function, each thread has called it, and may have passed a variable of its
+        // own.
         let is_argument =
             symbol.storage == Storage::Parameter && !symbol.is_read_only || symbol.storage == Storage::Member;
         let is_local = body.is_own_local(used.symbol)
@@ -41,8 +43,9 @@ impl Site<'_, '_> {
         let has_index =
             used.expr.any(&mut |part| part.symbol().is_some_and(|id| body.loops_of.contains_key(&id)));
         let is_one_place = is_whole_scalar || (used.mode == Mode::Write && !has_index);
-        let is_guarded =
-            body.sites_around(used.node).any(|site| site.directive.has_any(&["critical", "atomic"]));
+        let is_guarded = body
+            .sites_around(used.node)
+            .any(|site| site.directive.has_any(&[LeafName::Critical, LeafName::Atomic]));
         (team.is_none() && (is_local || is_argument && is_one_place && !is_guarded)).then_some(FUNCTION)
     }
 
@@ -78,7 +81,7 @@ impl Site<'_, '_> {
         let stores_for_next =
             own_uses().last().is_some_and(is_element_store) && own_uses().any(|used| used.mode == Mode::Read);
         let is_last_private =
-            self.clauses_naming(id).any(|it| it.name == "lastprivate" && it.modifiers().is_empty());
+            self.clauses_naming(id).any(|it| it.name == ClauseName::Lastprivate && it.modifiers().is_empty());
         let is_read_later = || {
             let later = body.events_after(self.id, owner).into_iter();
             later
@@ -93,7 +96,9 @@ impl Site<'_, '_> {
     }
 
     fn is_freed(self, used: &Use) -> bool {
-        used.at.checked_sub(1).is_some_and(|before| matches!(self.body.events[before].what, What::Free(_)))
+        used.at
+            .checked_sub(1)
+            .is_some_and(|before| matches!(self.body.events[before].kind, EventKind::Free(_)))
     }
 
     /// Whether nothing has given the thread's variable a value when the loop starts.

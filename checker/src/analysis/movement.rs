@@ -2,6 +2,7 @@
 
 use accinst_grammars::Model;
 use accinst_grammars::program::{Clause, Directive};
+use accinst_grammars::tables::LeafName;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Movement {
@@ -17,7 +18,7 @@ pub(crate) struct Movement {
 }
 
 pub(crate) fn movement(directive: &Directive, clause: &Clause) -> Option<Movement> {
-    let is_update = directive.is("update") || directive.is("target update");
+    let is_update = directive.is(LeafName::Update) || directive.is(LeafName::TargetUpdate);
     let is_always =
         is_update || clause.modifiers().iter().any(|modifier| modifier.word.starts_with("always"));
     let needs_present = is_update || clause.has_modifier("present");
@@ -41,7 +42,7 @@ pub(crate) fn movement(directive: &Directive, clause: &Clause) -> Option<Movemen
             moves(false, false)
         }
         (Model::OpenMp, "map") => {
-            moves(!directive.is("target exit data"), !directive.is("target enter data"))
+            moves(!directive.is(LeafName::TargetExitData), !directive.is(LeafName::TargetEnterData))
         }
         (
             _,

@@ -2,6 +2,7 @@
 
 use accinst_grammars::Class;
 use accinst_grammars::program::{Clause, Header, Shape, Storage, SymbolId, SymbolKind, Type};
+use accinst_grammars::tables::{ClauseName, LeafName};
 
 use super::body::Use;
 use super::{Body, NodeId, Site, movement};
@@ -49,28 +50,42 @@ fn attribute_of(clause: &str) -> Option<Attribute> {
 }
 
 impl<'a> Body<'a> {
-    /// The innermost copy that `node` sees, or `None` if it sees a variable from outside the function's regions.
+    /// The innermost copy that `node` sees, or `None` if it sees a variable from outside the function's
+    /// regions.
     pub(crate) fn copy_of(&self, node: NodeId, symbol: SymbolId) -> Option<Copy<'a>> {
         let declared =
             self.declarations.get(&symbol).filter(|_| self.program[symbol].storage != Storage::Static);
+        // `do concurrent (i = 1:n)` declares its own `i`.
+        let is_concurrent_index = |id: NodeId| match self.repeated(id).map(|it| &it.header) {
+            Some(Header::Concurrent { indices, .. }) => indices.contains(&symbol),
+            _ => false,
+        };
         self.around(node).find_map(|id| {
-            let is_local = declared == Some(&id)
-                || self.repeated(id).is_some_and(|it| matches!(&it.header, Header::Concurrent { indices, .. } if indices.contains(&symbol)));
-            let local = is_local.then_some(Copy { node: id, attribute: Attribute::Private, reason: Reason::Declared, is_outer: false });
-            local.or_else(|| self.site(id)?.copy(symbol))
+            if declared == Some(&id) || is_concurrent_index(id) {
+                let (attribute, reason) = (Attribute::Private, Reason::Declared);
+                return Some(Copy { node: id, attribute, reason, is_outer: false });
+            }
+            self.site(id)?.copy(symbol)
         })
     }
 
-    /// The copy that an access reaches. Through a copied pointer, that is the one that the original points at.
+    /// `firstprivate(p[0:n])`, which copies the elements and not just the pointer.
+    fn copies_section(&self, copy: &Copy, symbol: SymbolId) -> bool {
+        let Reason::Clause(clause) = copy.reason else { return false };
+        let mut items = self.list_items(copy.node, symbol).iter();
+        items.any(|item| std::ptr::eq(item.clause, clause) && item.expr.symbol().is_none())
+    }
+
+    /// The copy that an access reaches. Through a copied pointer, that is the one that the original points
+    /// at.
     pub(crate) fn copy_reached(&self, used: &Use) -> Option<Copy<'a>> {
         let mut node = if used.is_result { self.nodes[used.node].parent } else { used.node };
         loop {
             let copy = self.copy_of(node, used.symbol)?;
-            let is_section = matches!(copy.reason, Reason::Clause(clause) if clause.variables().any(|(id, expr)| id == used.symbol && expr.symbol().is_none()));
+            let is_through_pointer = self.is_pointer(used.symbol) && used.expr.symbol().is_none();
             if copy.attribute != Attribute::FirstPrivate
-                || is_section
-                || !self.is_pointer(used.symbol)
-                || used.expr.symbol().is_some()
+                || !is_through_pointer
+                || self.copies_section(&copy, used.symbol)
             {
                 return Some(copy);
             }
@@ -102,7 +117,8 @@ impl<'a> Body<'a> {
 
 impl<'a> Site<'_, 'a> {
     pub(crate) fn clauses_naming(self, symbol: SymbolId) -> impl Iterator<Item = &'a Clause> {
-        self.directive.clauses.iter().filter(move |clause| clause.variables().any(|(id, _)| id == symbol))
+        let items = self.body.list_items(self.id, symbol);
+        items.chunk_by(|a, b| std::ptr::eq(a.clause, b.clause)).map(|of_clause| of_clause[0].clause)
     }
 
     /// Whether a data clause here, or in a data region around, names the variable.
@@ -112,6 +128,19 @@ impl<'a> Site<'_, 'a> {
         maps(self)
             || self.is_acc()
                 && (self.outer().any(maps) || self.body.unit.declared_on_device.contains(&symbol))
+    }
+
+    /// The `i` of its own loop, or in Fortran that of any `do i = 1, n` inside a team, a task or a kernel.
+    fn has_own_index(self, symbol: SymbolId) -> bool {
+        let (body, directive) = (self.body, self.directive);
+        let Some(loops) = body.loops_of.get(&symbol) else { return false };
+        let is_acc_work = self.is_acc() && (self.is_compute() || directive.has(LeafName::Loop));
+        let owns_all_indices = body.is_fortran()
+            && (self.starts_team()
+                || directive.has_any(&[LeafName::Task, LeafName::Taskloop])
+                || is_acc_work);
+        owns_all_indices && body.is_index_in(symbol, self.id)
+            || body.nodes[self.id].associated.iter().any(|id| loops.binary_search(id).is_ok())
     }
 
     fn copy(self, symbol: SymbolId) -> Option<Copy<'a>> {
@@ -124,27 +153,18 @@ impl<'a> Site<'_, 'a> {
         {
             return copy(attribute, Reason::Clause(clause));
         }
-        if self.clauses_naming(symbol).any(|clause| clause.name == "shared") {
+        if self.clauses_naming(symbol).any(|clause| clause.name == ClauseName::Shared) {
             return None;
         }
-        let is_task = directive.has_any(&["task", "taskloop"]);
-        let has_own_indices = body.is_fortran()
-            && (self.starts_team()
-                || is_task
-                || self.is_acc() && (self.is_compute() || directive.has("loop")));
-        let loops = body.loops_of.get(&symbol);
-        if has_own_indices && body.is_index_in(symbol, self.id)
-            || loops.is_some_and(|loops| {
-                body.nodes[self.id].associated.iter().any(|id| loops.binary_search(id).is_ok())
-            })
-        {
+        let is_task = directive.has_any(&[LeafName::Task, LeafName::Taskloop]);
+        if self.has_own_index(symbol) {
             return copy(Attribute::Private, Reason::LoopIndex);
         }
         if body.is_declared_in(symbol, self.id) {
             return None;
         }
-        if let Some(clause) = directive.clause("default").filter(|_| !self.is_acc()) {
-            return copy(attribute_of(directive.keyword("default")?)?, Reason::Clause(clause));
+        if let Some(clause) = directive.clause(ClauseName::Default).filter(|_| !self.is_acc()) {
+            return copy(attribute_of(directive.keyword(ClauseName::Default)?)?, Reason::Clause(clause));
         }
         if is_task && !self.starts_team() {
             let team = self.outer().find(|site| site.starts_team() || site.is_compute());
@@ -156,8 +176,8 @@ impl<'a> Site<'_, 'a> {
             return copy(Attribute::FirstPrivate, Reason::Unshared).filter(|_| is_unshared);
         }
         let takes_scalars = directive.class() == Some(Class::Compute)
-            && !directive.has("kernels")
-            && !directive.has_clause("defaultmap");
+            && !directive.has(LeafName::Kernels)
+            && !directive.has_clause(ClauseName::Defaultmap);
         (takes_scalars && body.is_plain_scalar(symbol) && !self.sees_mapped(symbol)).then_some(Copy {
             node: self.id,
             attribute: Attribute::FirstPrivate,

@@ -1,6 +1,7 @@
 //! A construct in its place.
 
 use accinst_grammars::program::{Clause, Construct, Directive, FunctionKind, Program};
+use accinst_grammars::tables::{ClauseName, LeafName};
 use accinst_grammars::{Class, Model};
 
 use super::{Body, File, NodeId, NodeKind};
@@ -44,8 +45,8 @@ impl<'b, 'a> Site<'b, 'a> {
         self.directive.clauses.iter().chain(self.construct.end.iter().flat_map(|end| &end.clauses))
     }
 
-    pub(crate) fn clause(self, name: &str) -> Option<&'a Clause> {
-        self.clauses().find(|clause| clause.name == name)
+    pub(crate) fn clause(self, name: ClauseName) -> Option<&'a Clause> {
+        self.directive.clause(name).or_else(|| self.construct.end.as_ref()?.clause(name))
     }
 
     pub(crate) fn constant(self, clause: &str) -> Option<i64> {
@@ -95,17 +96,17 @@ impl<'b, 'a> Site<'b, 'a> {
 
     /// Whether it is an OpenMP construct whose body several threads run.
     pub(crate) fn starts_team(self) -> bool {
-        !self.is_acc() && self.directive.has_any(&["parallel", "teams"])
+        !self.is_acc() && self.directive.has_any(&[LeafName::Parallel, LeafName::Teams])
     }
 
     /// Whether its clauses leave it one thread.
     pub(crate) fn is_single_threaded(self) -> bool {
         let is_one = |leaf: &str, clause: &str| !self.directive.has(leaf) || self.constant(clause) == Some(1);
-        let is_off = self.directive.value("if").is_some_and(|it| {
+        let is_off = self.directive.value(ClauseName::If).is_some_and(|it| {
             self.program().constant(it) == Some(0)
                 || matches!(self.body.quote(&it.span).to_ascii_lowercase().as_str(), "false" | ".false.")
         });
-        is_off && !self.directive.has("target")
+        is_off && !self.directive.has(LeafName::Target)
             || self.starts_team() && is_one("parallel", "num_threads") && is_one("teams", "num_teams")
     }
 }

@@ -4,19 +4,15 @@ use accinst_grammars::program::{
     Construct, Expr, ExprKind, Header, Jump, Loop, Operator, Shape, Statement, StatementKind, SymbolId,
     SymbolKind, Type,
 };
+use accinst_grammars::tables::{ClauseName, LeafName};
 use accinst_grammars::{Class, Language, Span};
 
 use super::body::Node;
-use super::{Access, Body, Event, Mode, NodeId, NodeKind, What, for_index};
+use super::{Access, Body, Event, EventKind, Mode, NodeId, NodeKind, for_index, library};
 
-/// Functions that only read their arguments, and never reach a directive or the runtime's state.
-const HARMLESS: &str = "abs acos aimag aint all amax1 amin1 any asin assert atan atan2 atof atoi btest calloc cbrt ceil \
-    ceiling cmplx conjg cos cosh count dabs dble dcmplx dexp dimag dlog dmax1 dmin1 dot_product dsqrt erf erfc exp fabs \
-    fflush float floor fma fmax fmin fmod fprintf iabs iand ieor int ior ishft len_trim log log10 log2 malloc matmul max \
-    max0 maxloc maxval merge min min0 minloc minval mod modulo new nint not omp_get_max_threads omp_get_num_teams \
-    omp_get_num_threads omp_get_team_num omp_get_thread_num omp_get_wtime pow printf product puts real reshape round \
-    sign sin sinh sngl sqrt sum tan tanh transpose trim";
-const INQUIRIES: &str = "allocated associated c_sizeof epsilon huge kind lbound len present shape size sizeof storage_size tiny ubound";
+/// An arm runs on the conditions of all those before it, so weighing them takes time in the square of their
+/// number. No race is looked for in a construct that holds a longer chain of `else if` than this.
+const MOST_ARMS: usize = 128;
 
 struct Recorder<'b, 'a> {
     body: &'b mut Body<'a>,
@@ -45,17 +41,21 @@ pub(super) fn record(body: &mut Body) {
     }
 }
 
+/// `#pragma omp metadirective ...`, or a directive that is not known, which may apply to what follows it.
+fn may_govern_next(statement: &Statement) -> bool {
+    let StatementKind::Construct(construct) = &statement.kind else { return false };
+    let may_be_any = construct.directive.class().is_none_or(|class| class == Class::Variant);
+    may_be_any && !construct.directive.is_end && construct.body.is_empty()
+}
+
 fn is_goto(statement: &Statement) -> bool {
     matches!(statement.kind, StatementKind::Jump(Jump::GoTo(..)))
 }
 
-fn is_among(names: &str, name: &str) -> bool {
-    names.split_ascii_whitespace().any(|known| known == name)
-}
-
 impl<'a> Recorder<'_, 'a> {
-    fn push(&mut self, what: What<'a>, span: &'a Span) {
-        self.body.events.push(Event { what, node: self.node, span });
+    fn push(&mut self, kind: EventKind<'a>, span: &'a Span) {
+        self.body.landmarks.note(&kind, self.body.events.len());
+        self.body.events.push(Event { kind, node: self.node, span });
     }
 
     fn inside(&mut self, kind: NodeKind<'a>, span: &'a Span, record: impl FnOnce(&mut Self)) {
@@ -69,9 +69,9 @@ impl<'a> Recorder<'_, 'a> {
             end: 0,
             associated: Vec::new(),
         });
-        self.push(What::Enter, span);
+        self.push(EventKind::Enter, span);
         record(self);
-        self.push(What::Leave, span);
+        self.push(EventKind::Leave, span);
         (self.body.nodes[id].events, self.body.nodes[id].end) =
             (start..self.body.events.len(), self.body.nodes.len());
         self.node = parent;
@@ -86,16 +86,14 @@ impl<'a> Recorder<'_, 'a> {
                 }
                 false => self.statement(statement),
             }
-            is_governed = matches!(&statement.kind, StatementKind::Construct(it)
-                if !it.directive.is_end && it.body.is_empty() && it.directive.class().is_none_or(|class| class == Class::Variant));
+            is_governed = may_govern_next(statement);
         }
     }
 
     fn statement(&mut self, statement: &'a Statement) {
         let span = &statement.span;
         if statement.is_opaque() {
-            self.body.opaque.push(self.body.events.len());
-            self.push(What::Opaque, span);
+            self.push(EventKind::Opaque, span);
         }
         match &statement.kind {
             StatementKind::Expression(expr) => self.read(expr),
@@ -111,6 +109,9 @@ impl<'a> Recorder<'_, 'a> {
             StatementKind::If(name, arms) => self.inside(NodeKind::Block(name.as_ref()), span, |recorder| {
                 for (at, arm) in arms.iter().enumerate() {
                     arm.condition.iter().for_each(|condition| recorder.read(condition));
+                    if at == MOST_ARMS {
+                        recorder.body.landmarks.late_arms.push(recorder.body.events.len());
+                    }
                     recorder.inside(NodeKind::Arm(&arms[..=at]), span, |it| it.statements(&arm.body));
                     let id = recorder.body.events[recorder.body.events.len() - 1].node;
                     recorder.body.nodes[id].span =
@@ -121,11 +122,11 @@ impl<'a> Recorder<'_, 'a> {
                 self.read(selector);
                 self.inside(NodeKind::Switch(selector), span, |it| it.statements(body));
             }
-            StatementKind::Case => self.push(What::Case, span),
+            StatementKind::Case => self.push(EventKind::Case, span),
             StatementKind::Label(name) => {
                 self.body.labels.entry(name).and_modify(|it| *it = None).or_insert(Some(self.node));
                 if self.has_goto {
-                    self.push(What::Label, span);
+                    self.push(EventKind::Label, span);
                 }
             }
             StatementKind::Loop(repeated) => self.repetition(repeated, span),
@@ -133,7 +134,7 @@ impl<'a> Recorder<'_, 'a> {
                 if let Jump::Return(Some(value)) | Jump::GoTo(_, Some(value)) = jump {
                     self.store(value);
                 }
-                self.push(What::Jump(jump), span);
+                self.push(EventKind::Jump(jump), span);
             }
             StatementKind::Transfer { control, items, is_input } => {
                 control.iter().for_each(|expr| self.touch(expr, Mode::Escape));
@@ -153,27 +154,27 @@ impl<'a> Recorder<'_, 'a> {
     }
 
     fn free(&mut self, object: &'a Expr) {
-        self.push(What::Free(object), &object.span);
+        self.push(EventKind::Free(object), &object.span);
         self.touch(object, Mode::Escape);
     }
 
     fn construct(&mut self, construct: &'a Construct, span: &'a Span) {
         self.body.constructs.push(self.body.nodes.len());
         self.inside(NodeKind::Construct(construct), span, |recorder| {
-            match construct.directive.is("begin metadirective") {
+            match construct.directive.is(LeafName::BeginMetadirective) {
                 true => recorder.inside(NodeKind::Hidden, span, |it| it.statements(&construct.body)),
                 false => recorder.statements(&construct.body),
             }
             for clause in
                 construct.directive.clauses.iter().chain(construct.end.iter().flat_map(|end| &end.clauses))
             {
-                let is_reduction = clause.name == "reduction";
+                let is_reduction = clause.name == ClauseName::Reduction;
                 if is_reduction || matches!(clause.name.as_str(), "lastprivate" | "linear" | "copyprivate") {
                     for (symbol, expr) in clause.variables() {
                         let update = is_reduction.then_some(expr);
                         let access =
                             Access { update, is_result: true, ..recorder.access(symbol, expr, Mode::Write) };
-                        recorder.push(What::Access(access), &expr.span);
+                        recorder.push(EventKind::Access(access), &expr.span);
                     }
                 }
             }
@@ -252,7 +253,10 @@ impl<'a> Recorder<'_, 'a> {
         self.note_pointer(symbol, value);
         if self.body.is_own_local(symbol) {
             self.push(
-                What::Access(Access { value: Some(value), ..self.access(symbol, &NAME_ONLY, Mode::Write) }),
+                EventKind::Access(Access {
+                    value: Some(value),
+                    ..self.access(symbol, &NAME_ONLY, Mode::Write)
+                }),
                 &value.span,
             );
         }
@@ -370,7 +374,7 @@ impl<'a> Recorder<'_, 'a> {
             && expr.symbol().is_some();
         self.body.aliased.extend((is_address && self.is_stored).then_some(symbol));
         let access = finish(self.access(symbol, expr, if is_address { Mode::Escape } else { mode }));
-        self.push(What::Access(access), &expr.span);
+        self.push(EventKind::Access(access), &expr.span);
     }
 
     fn subscripts(&mut self, designator: &'a Expr) {
@@ -395,7 +399,7 @@ impl<'a> Recorder<'_, 'a> {
         let Some(symbol) = target.root() else { return self.touch(target, Mode::Escape) };
         if is_compound {
             let access = self.access(symbol, target, Mode::Read);
-            self.push(What::Access(access), &target.span);
+            self.push(EventKind::Access(access), &target.span);
         }
         if target.symbol().is_some() {
             self.note_pointer(symbol, value);
@@ -413,9 +417,11 @@ impl<'a> Recorder<'_, 'a> {
         let function = callee.symbol().filter(|&id| program[id].kind != SymbolKind::Variable);
         let name = function.map_or("", |id| program[id].name.trim_start_matches("std::"));
         let is_own = function.is_some_and(|id| self.body.unit.procedures.contains_key(&program[id].name));
-        let is_harmless = !is_own
-            && (is_among(HARMLESS, name) || name.strip_suffix('f').is_some_and(|it| is_among(HARMLESS, it)));
-        let is_inquiry = self.body.is_fortran() && !is_own && is_among(INQUIRIES, name);
+        let is_harmless = !is_own && library::is_harmless(name);
+        let is_inquiry = self.body.is_fortran() && !is_own && library::is_inquiry(name);
+        if library::asks_about_threads(name) {
+            self.body.landmarks.thread_inquiries.push(self.body.events.len());
+        }
         let was_stored = std::mem::take(&mut self.is_stored);
         match (&callee.kind, function) {
             (ExprKind::Member(object, method), _) if matches!(method.as_str(), "size" | "empty") => {
@@ -440,7 +446,7 @@ impl<'a> Recorder<'_, 'a> {
         }
         self.is_stored = was_stored;
         if !is_harmless && !is_inquiry && name != "free" {
-            self.push(What::Call { name, arguments }, &whole.span);
+            self.push(EventKind::Call { name, arguments }, &whole.span);
         }
     }
 

@@ -3,8 +3,10 @@
 use std::cell::{OnceCell, RefCell};
 
 use accinst_grammars::program::{
-    DeviceDeclaration, Directive, FunctionKind, Name, Program, Slip, Statement, StatementKind, SymbolId,
+    DeviceDeclaration, Directive, FunctionKind, Name, Program, SentinelTypo, Statement, StatementKind,
+    SymbolId,
 };
+use accinst_grammars::tables::{ClauseName, LeafName};
 use accinst_grammars::{Language, Source, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -19,7 +21,9 @@ pub(crate) struct File<'a> {
     pub(crate) source: &'a Source,
     pub(crate) options: &'a Options,
     pub(crate) suppressions: Vec<Suppression<'a>>,
-    slips: OnceCell<Vec<Slip>>,
+    sentinel_typos: OnceCell<Vec<SentinelTypo>>,
+    /// Whether it mentions an atomic type.
+    pub(super) has_atomic_types: OnceCell<bool>,
 }
 
 pub(crate) struct Unit<'a> {
@@ -49,15 +53,21 @@ pub(crate) enum Level {
 
 impl<'a> File<'a> {
     pub(crate) fn new(source: &'a Source, options: &'a Options) -> File<'a> {
-        File { source, options, suppressions: suppression::find(source), slips: OnceCell::new() }
+        File {
+            source,
+            options,
+            suppressions: suppression::find(source),
+            sentinel_typos: OnceCell::new(),
+            has_atomic_types: OnceCell::new(),
+        }
     }
 
     pub(crate) fn language(&self) -> Language {
         self.source.dialect().language
     }
 
-    pub(crate) fn slips(&self) -> &[Slip] {
-        self.slips.get_or_init(|| self.source.slips())
+    pub(crate) fn sentinel_typos(&self) -> &[SentinelTypo] {
+        self.sentinel_typos.get_or_init(|| self.source.slips())
     }
 
     /// Source text for a message, on one line.
@@ -97,7 +107,7 @@ impl<'a> Unit<'a> {
         program
             .device_declarations()
             .iter()
-            .filter(|it| it.directive.is("routine"))
+            .filter(|it| it.directive.is(LeafName::Routine))
             .for_each(|it| unit.add_routine(it));
         unit
     }
@@ -121,9 +131,10 @@ impl<'a> Unit<'a> {
                     _ => return,
                 };
                 has_directive = true;
-                self.declares_reduction |= directive.is("declare reduction");
-                self.has_unified_memory |= directive.is("requires")
-                    && (directive.has_clause("unified_shared_memory") || directive.has_clause("self_maps"));
+                self.declares_reduction |= directive.is(LeafName::DeclareReduction);
+                self.has_unified_memory |= directive.is(LeafName::Requires)
+                    && (directive.has_clause(ClauseName::UnifiedSharedMemory)
+                        || directive.has_clause(ClauseName::SelfMaps));
             });
         }
         has_directive
@@ -142,7 +153,7 @@ impl<'a> Unit<'a> {
 
     /// The levels that a directive names for every kind of device.
     pub(crate) fn levels<'d>(&self, directive: &'d Directive) -> Vec<(Level, &'d Span)> {
-        let general = directive.clauses.iter().take_while(|clause| clause.name != "device_type");
+        let general = directive.clauses.iter().take_while(|clause| clause.name != ClauseName::DeviceType);
         let level = |clause: &'d accinst_grammars::program::Clause| {
             let dimension =
                 clause.items().iter().find(|item| item.label.as_ref().is_some_and(|it| it.0 == "dim"));

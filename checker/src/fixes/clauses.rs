@@ -2,6 +2,7 @@
 
 use accinst_grammars::Model;
 use accinst_grammars::program::{Clause, Directive};
+use accinst_grammars::tables::LeafName;
 use accinst_grammars::tables::clauses_of;
 
 use crate::analysis::File;
@@ -89,7 +90,7 @@ fn shares_variable(directive: &Directive, clause: &Clause) -> bool {
 
 /// What a data clause asks for, and whether a map type says so. `brackets` is in lower case.
 fn transfer_of(directive: &Directive, name: &str, brackets: &str) -> Option<(Transfer, bool)> {
-    let is_update = directive.is("update") || directive.is("target update");
+    let is_update = directive.is(LeafName::Update) || directive.is(LeafName::TargetUpdate);
     let transfer = match name {
         "copyin" | "pcopyin" | "present_or_copyin" | "to" => Transfer::To,
         "copyout" | "pcopyout" | "present_or_copyout" | "from" => Transfer::From,
@@ -140,12 +141,14 @@ fn spelling(directive: &Directive, transfer: Transfer) -> Option<(&'static str, 
     })
 }
 
-/// The keyword that the directive must take, and the advice. None of these is a matter of one word, so none has a fix.
+/// The keyword that the directive must take, and the advice. None of these is a matter of one word, so none
+/// has a fix.
 fn other_counterpart(name: &str) -> Option<(&'static str, &'static str)> {
     Some(match name {
         "async" => (
             "nowait",
-            "`nowait` with `depend(inout: q)`, where one variable `q` stands for the queue, which keeps its order",
+            "`nowait` with `depend(inout: q)`, where one variable `q` stands for the queue, which \
+             keeps its order",
         ),
         "wait" => {
             ("depend", "`depend(inout: q)`, where one variable `q` stands for the queue that is awaited")

@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "argument-conflict",
     severity: Severity::Error,
     summary: "A clause's argument contradicts another part of the directive.",
-    explanation: "`simdlen` cannot exceed `safelen`, `runtime` and `auto` schedules take no chunk size, and a `gang` \
-        count belongs in `kernels` alone, because `parallel` has fixed its gangs by then.",
+    explanation: "`simdlen` cannot exceed `safelen`, `runtime` and `auto` schedules take no chunk size, and \
+        a `gang` count belongs in `kernels` alone, because `parallel` has fixed its gangs by then.",
     example: "
 -#pragma omp simd simdlen(16) safelen(8)
 +#pragma omp simd simdlen(8) safelen(8)
@@ -37,11 +37,11 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
             }
             ("schedule", _)
                 if clause.has_modifier("nonmonotonic")
-                    && (directive.has_clause("ordered") || clause.has_modifier("monotonic")) =>
+                    && (directive.has_clause(ClauseName::Ordered) || clause.has_modifier("monotonic")) =>
             {
                 report.add(&clause.span, "a `nonmonotonic` schedule cannot be `monotonic` or `ordered` too");
             }
-            ("num_gangs", [_, second, ..]) if directive.has("kernels") => {
+            ("num_gangs", [_, second, ..]) if directive.has(LeafName::Kernels) => {
                 report.add(&second.span, "`kernels` takes gangs in one dimension only");
             }
             ("map", _) => {
@@ -56,10 +56,10 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
                 });
             }
             ("worker" | "vector", [count]) => {
-                let size = if clause.name == "worker" { "num_workers" } else { "vector_length" };
+                let size = if clause.name == ClauseName::Worker { "num_workers" } else { "vector_length" };
                 let compute = std::iter::once(site).chain(site.sure_outer()).find(|it| it.is_compute());
                 if let Some(set) = compute
-                    .filter(|it| !it.directive.has_clause("device_type"))
+                    .filter(|it| !it.directive.has_clause(ClauseName::DeviceType))
                     .and_then(|it| it.directive.clause(size))
                 {
                     report
@@ -70,7 +70,7 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
                         .related(&set.span, "it is set here");
                 }
             }
-            ("gang", items) if directive.has("loop") => {
+            ("gang", items) if directive.has(LeafName::Loop) => {
                 items.iter().for_each(|item| gang(site, item, report))
             }
             _ => {}
@@ -85,10 +85,10 @@ fn gang(site: Site, item: &Item, report: &mut Report) {
             report.add(&item.span, "gangs have at most 3 dimensions");
         }
         "num" if !item.may_be_macro => {
-            if let Some(compute) =
-                compute.filter(|it| !it.directive.has("kernels") || it.directive.has_clause("num_gangs"))
-            {
-                let place = if compute.directive.has("kernels") {
+            if let Some(compute) = compute.filter(|it| {
+                !it.directive.has(LeafName::Kernels) || it.directive.has_clause(ClauseName::NumGangs)
+            }) {
+                let place = if compute.directive.has(LeafName::Kernels) {
                     "`kernels` with `num_gangs`".to_owned()
                 } else {
                     format!("`{}`", compute.directive.first())

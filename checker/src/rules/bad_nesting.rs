@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "bad-nesting",
     severity: Severity::Error,
     summary: "An OpenMP construct stands directly inside one that cannot hold it.",
-    explanation: "Worksharing and barriers need the whole team to arrive, which it cannot inside a loop, a `single`, \
-        a `critical` or a task. A `parallel` in between starts a new team, and so makes it legal.",
+    explanation: "Worksharing and barriers need the whole team to arrive, which it cannot inside a loop, a \
+        `single`, a `critical` or a task. A `parallel` in between starts a new team, and so makes it legal.",
     example: "
  #pragma omp parallel for
  for (i = 0; i < n; i++) {
@@ -27,7 +27,7 @@ fn check(site: Site, report: &mut Report) {
         return;
     }
     let Some((outer, leaf, help)) = misplaced(site) else {
-        if directive.first() == "distribute"
+        if directive.first() == LeafName::Distribute
             && site.body.function.kind == FunctionKind::Main
             && site.outer().next().is_none()
             && site.has_sure_context()
@@ -70,7 +70,8 @@ fn misplaced<'b, 'a>(site: Site<'b, 'a>) -> Option<(Site<'b, 'a>, &'static str, 
     let forbids = |leaf: &str| match own {
         "masked" | "master" => WORKSHARING.contains(&leaf) || matches!(leaf, "task" | "taskloop"),
         "ordered" => {
-            matches!(leaf, "critical" | "ordered" | "task" | "taskloop") && !site.directive.has_clause("simd")
+            matches!(leaf, "critical" | "ordered" | "task" | "taskloop")
+                && !site.directive.has_clause(ClauseName::Simd)
         }
         _ => {
             (is_among(WORKSHARING) || is_among(&["barrier", "scope"]))

@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "bad-workshare",
     severity: Severity::Error,
     summary: "`workshare` holds a statement whose work it cannot share.",
-    explanation: "It takes assignments, FORALL and WHERE, and `atomic`, `critical` and `parallel` constructs. A DO \
-        loop needs `do`, and a call or I/O needs `single`.",
+    explanation: "It takes assignments, FORALL and WHERE, and `atomic`, `critical` and `parallel` \
+        constructs. A DO loop needs `do`, and a call or I/O needs `single`.",
     example: "
  subroutine clear(n, a)
    real :: a(n)
@@ -22,7 +22,7 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(site: Site, report: &mut Report) {
     for statement in
-        flattened(&site.construct.body).into_iter().filter(|_| site.directive.last() == "workshare")
+        flattened(&site.construct.body).into_iter().filter(|_| site.directive.last() == LeafName::Workshare)
     {
         let (span, what, help) = match &statement.kind {
             StatementKind::Loop(it) if !matches!(it.header, Header::Concurrent { .. }) => {
@@ -31,15 +31,11 @@ fn check(site: Site, report: &mut Report) {
             StatementKind::Expression(Expr { kind: ExprKind::Call(..), .. }) => {
                 (&statement.span, "a CALL", "move it out, under `single`")
             }
-            StatementKind::If(None, _)
-                if !site.body.quote(&statement.span).to_ascii_lowercase().contains("where") =>
-            {
-                (
-                    &first_line(site, &statement.span),
-                    "an IF or a SELECT",
-                    "use WHERE, or test outside the construct",
-                )
-            }
+            StatementKind::If(None, _) if !is_where(site, statement) => (
+                &first_line(site, &statement.span),
+                "an IF or a SELECT",
+                "use WHERE, or test outside the construct",
+            ),
             StatementKind::Transfer { .. } => {
                 (&statement.span, "input or output", "move it out, under `single`")
             }
@@ -50,4 +46,10 @@ fn check(site: Site, report: &mut Report) {
             .related(&site.directive.span, "it starts here")
             .help(help);
     }
+}
+
+/// `where (a > 0) a = 0`, which is read as a choice too.
+fn is_where(site: Site, statement: &Statement) -> bool {
+    let line = site.body.quote(&statement.span).to_ascii_lowercase();
+    line.split(|it: char| !it.is_alphabetic() && it != '_').any(|word| word == "where")
 }

@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "branch-out",
     severity: Severity::Error,
     summary: "A jump leaves a construct, or a loop whose iterations are shared.",
-    explanation: "The other threads, or the host, wait at the construct's end. Jumps that stay inside are fine, and \
-        so are `continue` for the loop itself, `stop` and `exit()`.",
+    explanation: "The other threads, or the host, wait at the construct's end. Jumps that stay inside are \
+        fine, and so are `continue` for the loop itself, `stop` and `exit()`.",
     example: "
  #pragma omp parallel for
  for (i = 0; i < n; i++) {
@@ -19,7 +19,7 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(body: &Body, report: &mut Report) {
     for event in &body.events {
-        let What::Jump(jump) = event.what else { continue };
+        let EventKind::Jump(jump) = event.kind else { continue };
         let Some(site) = body
             .targets(jump, event.node)
             .into_iter()
@@ -54,7 +54,7 @@ fn left<'b, 'a>(body: &'b Body<'a>, jump: &Jump, node: NodeId, target: NodeId) -
     let is_unsure = crossed.iter().any(|&id| matches!(body.nodes[id].kind, NodeKind::Hidden))
         && !matches!(jump, Jump::Return(_));
     body.sites_around(node).filter(|site| site.is_known() && !is_unsure).find(|site| {
-        let is_sequential = site.is_acc() && site.directive.has_clause("seq");
+        let is_sequential = site.is_acc() && site.directive.has_clause(ClauseName::Seq);
         let leaves_loop =
             site.loops().any(|(id, _)| crossed.contains(&id)) && !matches!(jump, Jump::GoTo(..));
         crossed.contains(&site.id) && (!is_sequential || site.is_compute()) || leaves_loop && !is_sequential

@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "clause-after-device-type",
     severity: Severity::Error,
     summary: "A clause that is not for tuning follows `device_type`.",
-    explanation: "The clauses after `device_type` apply to those devices alone, so only ones that leave the meaning \
-        alone may stand there.",
+    explanation: "The clauses after `device_type` apply to those devices alone, so only ones that leave the \
+        meaning alone may stand there.",
     example: "
 -#pragma acc parallel loop device_type(nvidia) vector_length(128) copy(a[0:n])
 +#pragma acc parallel loop copy(a[0:n]) device_type(nvidia) vector_length(128)
@@ -15,17 +15,18 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(site: Site, directive: &Directive, report: &mut Report) {
-    let Some(first) = directive.clause("device_type").filter(|_| directive.has_device_groups()) else {
+    let Some(first) = directive.clause(ClauseName::DeviceType).filter(|_| directive.has_device_groups())
+    else {
         return;
     };
     let is_tuning = |clause: &Clause| {
-        clause.name == "device_type"
+        clause.name == ClauseName::DeviceType
             || directive.leaves.iter().any(|leaf| leaf.per_device.contains(&clause.name))
     };
     for clause in directive
         .clauses
         .iter()
-        .skip_while(|it| it.name != "device_type")
+        .skip_while(|it| it.name != ClauseName::DeviceType)
         .filter(|it| takes(directive, it) && !is_tuning(it))
     {
         let finding = report

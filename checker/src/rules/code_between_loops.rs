@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "code-between-loops",
     severity: Severity::Error,
     summary: "Loops that OpenACC's `collapse` or `tile` joins are not tightly nested.",
-    explanation: "The joined loop has no place for a statement that ran once for each outer iteration. OpenACC 3.3's \
-        `collapse(force: n)` allows it, and may run it more often.",
+    explanation: "The joined loop has no place for a statement that ran once for each outer iteration. \
+        OpenACC 3.3's `collapse(force: n)` allows it, and may run it more often.",
     example: "
  #pragma acc parallel loop collapse(2) copy(a[0:n*m])
  for (i = 0; i < n; i++) {
@@ -33,7 +33,8 @@ fn check(site: Site, report: &mut Report) {
                 &first_line(site, &extra.span),
                 format!("this stands between loops that `{}` joins", clause.name),
             );
-            let force = if clause.name == "collapse" { ", or write `collapse(force: ...)`" } else { "" };
+            let force =
+                if clause.name == ClauseName::Collapse { ", or write `collapse(force: ...)`" } else { "" };
             finding
                 .related(&clause.span, "they are joined here")
                 .help(format!("move it into the innermost loop{force}"));

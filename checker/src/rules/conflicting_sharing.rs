@@ -18,7 +18,7 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
         takes(directive, clause)
             && match clause.name.as_str() {
                 "private" | "firstprivate" | "lastprivate" | "shared" | "reduction" | "linear" => true,
-                "map" => directive.is("target"),
+                "map" => directive.is(LeafName::Target),
                 _ => false,
             }
     };
@@ -34,7 +34,9 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
                 ["reduction", "reduction"] => std::ptr::eq(earlier, clause) || site.is_acc(),
                 ["firstprivate", "lastprivate"] => true,
                 // On a combined OpenACC construct, one is for the region and one for its loop.
-                ["firstprivate", _] => site.is_acc() && directive.has("loop") || pair[1] == "firstprivate",
+                ["firstprivate", _] => {
+                    site.is_acc() && directive.has(LeafName::Loop) || pair[1] == "firstprivate"
+                }
                 [a, b] => a == b,
             };
             if !is_allowed {

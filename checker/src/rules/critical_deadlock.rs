@@ -4,7 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "critical-deadlock",
     severity: Severity::Error,
     summary: "A `critical` stands inside another of the same name.",
-    explanation: "The thread waits for a lock that it holds itself. All sections with no name share one lock.",
+    explanation: "The thread waits for a lock that it holds itself. All sections with no name share one \
+        lock.",
     example: "
  #pragma omp critical
  {
@@ -19,10 +20,12 @@ pub(super) const RULE: Rule = Rule {
 fn check(site: Site, report: &mut Report) {
     let name = |site: Site<'_, '_>| site.directive.argument().map(|it| it.word.clone());
     let is_same = |outer: &Site| {
-        outer.directive.is("critical") && name(*outer) == name(site) && outer.directive.is_whole()
+        outer.directive.is(LeafName::Critical) && name(*outer) == name(site) && outer.directive.is_whole()
     };
-    if let Some(outer) =
-        site.outer().find(is_same).filter(|_| site.directive.is("critical") && site.directive.is_whole())
+    if let Some(outer) = site
+        .outer()
+        .find(is_same)
+        .filter(|_| site.directive.is(LeafName::Critical) && site.directive.is_whole())
     {
         let finding =
             report.add(&site.directive.span, "this `critical` waits for a lock that its own thread holds");

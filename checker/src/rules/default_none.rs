@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "default-none",
     severity: Severity::Error,
     summary: "A variable under `default(none)` has no clause.",
-    explanation: "Loop indices, constants, threadprivate data and variables that are declared inside need none. A \
-        name that a header or a module declares is left alone.",
+    explanation: "Loop indices, constants, threadprivate data and variables that are declared inside need \
+        none. A name that a header or a module declares is left alone.",
     example: "
 -#pragma omp parallel for default(none) shared(a, n)
 +#pragma omp parallel for default(none) shared(a, n, s)
@@ -17,13 +17,13 @@ pub(super) const RULE: Rule = Rule {
 fn check(site: Site, report: &mut Report) {
     let body = site.body;
     let holder = if site.is_acc() && site.is_compute() {
-        body.sites_around(site.id).find(|it| it.directive.has_clause("default"))
+        body.sites_around(site.id).find(|it| it.directive.has_clause(ClauseName::Default))
     } else {
         Some(site).filter(|it| !it.is_acc())
     };
     let Some(default) = holder
-        .filter(|it| it.directive.keyword("default") == Some("none"))
-        .and_then(|it| it.directive.clause("default"))
+        .filter(|it| it.directive.keyword(ClauseName::Default) == Some("none"))
+        .and_then(|it| it.directive.clause(ClauseName::Default))
     else {
         return;
     };
@@ -36,14 +36,11 @@ fn check(site: Site, report: &mut Report) {
     let hides_data = site.is_acc() && !site.has_sure_context();
     if !default.modifiers().is_empty()
         || hides_data
-        || !body
-            .sites_around(site.id)
-            .chain((site.id..body.nodes[site.id].end).filter_map(|id| body.site(id)))
-            .all(is_listed_clearly)
+        || !body.sites_around(site.id).chain(body.sites_in(site.id)).all(is_listed_clearly)
     {
         return;
     }
-    let mut reported = Vec::new();
+    let mut reported = FxHashSet::default();
     for used in body.uses_in(site.id).filter(|it| matches!(it.mode, Mode::Read | Mode::Write | Mode::Escape))
     {
         let is_hidden =
@@ -51,11 +48,11 @@ fn check(site: Site, report: &mut Report) {
         if reported.contains(&used.symbol) || is_hidden || has_attribute(site, used.node, used.symbol) {
             continue;
         }
-        reported.push(used.symbol);
+        reported.insert(used.symbol);
         let name = body.name(used.symbol);
         let keyword = if !site.is_acc() {
             "shared"
-        } else if body.is_plain_scalar(used.symbol) && !site.directive.has("kernels") {
+        } else if body.is_plain_scalar(used.symbol) && !site.directive.has(LeafName::Kernels) {
             "firstprivate"
         } else if body.program[used.symbol].is_read_only {
             "copyin"
@@ -70,8 +67,8 @@ fn check(site: Site, report: &mut Report) {
         // Only its author knows whether a scalar that is stored to is a temporary, a sum or a result.
         let symbol = &body.program[used.symbol];
         let is_stored_whole = body
-            .uses_in(site.id)
-            .any(|it| it.symbol == used.symbol && it.mode == Mode::Write && it.expr.symbol().is_some());
+            .changes_of(used.symbol, body.extent(site.id))
+            .any(|it| it.mode == Mode::Write && it.expr.symbol().is_some());
         let needs_section = site.is_acc()
             && (symbol.shape == Shape::Pointer || symbol.is_assumed_size || symbol.element == Type::Record);
         let is_taken = clauses_of(&site.directive.leaves).any(|(name, ..)| name == keyword);
@@ -80,28 +77,38 @@ fn check(site: Site, report: &mut Report) {
     }
 }
 
-fn has_attribute(site: Site, node: NodeId, id: SymbolId) -> bool {
+/// Whether the specification settles how a variable is shared, or text that is not seen may.
+fn is_predetermined(site: Site, id: SymbolId) -> bool {
     let (body, symbol) = (site.body, &site.program()[id]);
-    let is_predetermined = symbol.kind != SymbolKind::Variable
-        || symbol.may_be_hidden
+    let is_seen_variable =
+        symbol.kind == SymbolKind::Variable && !symbol.may_be_hidden && symbol.storage != Storage::Member;
+    let is_declared_inside =
+        body.is_declared_in(id, site.id) || body.nodes[site.id].span.contains(&symbol.scope.start);
+    // The `x` of `associate (x => a(1))` or of `equivalence (x, y)`.
+    let is_other_name = symbol.is_alias && body.is_fortran() && !symbol.is_fortran_pointer;
+    let is_exempt_in_model = || match site.is_acc() {
+        // A loop's index, and what a `data` region around it names.
+        true => body.is_index_in(id, site.id) || site.sees_mapped(id),
+        // `real a(*)` and `static const int n`.
+        false => symbol.is_assumed_size || symbol.is_read_only && symbol.storage == Storage::Static,
+    };
+    !is_seen_variable
         || symbol.is_thread_private
-        || symbol.storage == Storage::Member
-        || body.is_declared_in(id, site.id)
-        || body.nodes[site.id].span.contains(&symbol.scope.start)
-        || symbol.is_alias && body.is_fortran() && !symbol.is_fortran_pointer
-        || if site.is_acc() {
-            body.is_index_in(id, site.id) || site.sees_mapped(id)
-        } else {
-            symbol.is_assumed_size || symbol.is_read_only && symbol.storage == Storage::Static
-        };
-    let is_named = site
-        .clauses_naming(id)
-        .any(|it| it.spec.is_some_and(|spec| spec.takes.items == Items::Variables) || it.name == "detach");
+        || is_declared_inside
+        || is_other_name
+        || is_exempt_in_model()
+}
+
+fn has_attribute(site: Site, node: NodeId, id: SymbolId) -> bool {
+    let body = site.body;
+    let is_named = site.clauses_naming(id).any(|it| {
+        it.spec.is_some_and(|spec| spec.takes.items == Items::Variables) || it.name == ClauseName::Detach
+    });
     let is_private_inside =
         body.around(node).take_while(|&at| at >= site.id).filter_map(|at| body.copy_of(at, id)).any(|copy| {
             copy.node >= site.id
                 && (copy.attribute == Attribute::Private
                     || site.is_acc() && copy.attribute == Attribute::Reduction)
         });
-    is_predetermined || is_named || is_private_inside
+    is_predetermined(site, id) || is_named || is_private_inside
 }

@@ -4,9 +4,9 @@ pub(super) const RULE: Rule = Rule {
     name: "deprecated",
     severity: Severity::Hint,
     summary: "A directive or a clause has a newer spelling.",
-    explanation: "OpenMP 6.0 has removed what 5.1 and 5.2 deprecated, and OpenACC's `present_or_` clauses have meant \
-        the same as the plain ones since 2.5. Nothing is said when the project has chosen an older \
-        version.",
+    explanation: "OpenMP 6.0 has removed what 5.1 and 5.2 deprecated, and OpenACC's `present_or_` clauses \
+        have meant the same as the plain ones since 2.5. Nothing is said when the project has chosen an \
+        older version.",
     example: "
 -#pragma omp master
 +#pragma omp masked
@@ -30,7 +30,7 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
             );
         }
     };
-    if directive.has("master") && !directive.is_end && directive.misspelling.is_none() {
+    if directive.has(LeafName::Master) && !directive.is_end && directive.misspelling.is_none() {
         let name = directive.name().replace("master", "masked");
         note(
             &directive.name_span,
@@ -58,21 +58,21 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
             ("proc_bind", _) => word("master").into_iter().for_each(|it| {
                 note(&it.span, "proc_bind(master)", "primary", 51, file.replace(&it.span, "primary"))
             }),
-            ("to", _) if directive.is("declare target") => note(
+            ("to", _) if directive.is(LeafName::DeclareTarget) => note(
                 &clause.name_span,
                 "declare target to",
                 "enter",
                 52,
                 file.replace(&clause.name_span, "enter"),
             ),
-            ("depend", _) if directive.is("ordered") && word("source").is_some() => note(
+            ("depend", _) if directive.is(LeafName::Ordered) && word("source").is_some() => note(
                 &clause.span,
                 "depend(source)",
                 "doacross(source:)",
                 52,
                 file.replace(&clause.span, "doacross(source:)"),
             ),
-            ("depend", _) if directive.is("ordered") => note(
+            ("depend", _) if directive.is(LeafName::Ordered) => note(
                 &clause.name_span,
                 "depend(sink:)",
                 "doacross",
@@ -84,7 +84,8 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
     }
 }
 
-/// Whether the project's compiler, or else GCC 12, is known to accept the new spellings of a version of OpenMP.
+/// Whether the project's compiler, or else GCC 12, is known to accept the new spellings of a version of
+/// OpenMP.
 fn knows_spellings(site: Site, version: Version) -> bool {
     let options = site.body.options();
     match options.compiler {

@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "duplicate-clause",
     severity: Severity::Error,
     summary: "A clause that may appear once appears again.",
-    explanation: "Tuning clauses may recur after each `device_type`, and a combined OpenMP construct may have one \
-        `if` for each of its parts.",
+    explanation: "Tuning clauses may recur after each `device_type`, and a combined OpenMP construct may \
+        have one `if` for each of its parts.",
     example: "
 -#pragma omp parallel for schedule(static) schedule(dynamic)
 +#pragma omp parallel for schedule(dynamic)
@@ -28,7 +28,7 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
                 let finding = report
                     .add(&clause.span, format!("`{}` may appear only once on {}", clause.name, site.title()));
                 let fix = file.remove(directive, clause);
-                finding.related(&first.span, "the first is here").help(if clause.name == "if" {
+                finding.related(&first.span, "the first is here").help(if clause.name == ClauseName::If {
                     "join the conditions in one"
                 } else {
                     "keep one of them"

@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "loop-expected",
     severity: Severity::Error,
     summary: "A loop directive is not followed by a counted loop.",
-    explanation: "The iterations must be known before the loop starts, so a `while` loop will not do. Nothing may \
-        stand in between, not even a brace.",
+    explanation: "The iterations must be known before the loop starts, so a `while` loop will not do. \
+        Nothing may stand in between, not even a brace.",
     example: "
  #pragma omp parallel for
 -while (a[0] > 0) step(a);
@@ -32,7 +32,9 @@ fn check(site: Site, report: &mut Report) {
     let what = match next.map(|it| &it.kind) {
         _ if next.is_some_and(|it| it.is_opaque() || may_be_macro(site.body, it)) => return,
         Some(StatementKind::Loop(it)) => match it.header {
-            Header::While(_) if !directive.has_clause("seq") => "this loop does not count its iterations",
+            Header::While(_) if !directive.has_clause(ClauseName::Seq) => {
+                "this loop does not count its iterations"
+            }
             Header::Concurrent { is_forall: true, .. } => "this is a FORALL",
             _ => return,
         },

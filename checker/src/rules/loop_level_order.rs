@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "loop-level-order",
     severity: Severity::Error,
     summary: "OpenACC's levels do not narrow inwards.",
-    explanation: "A gang holds workers, and a worker holds vector lanes. A loop, or a call of a `routine`, may only \
-        use levels that are finer than those in use around it.",
+    explanation: "A gang holds workers, and a worker holds vector lanes. A loop, or a call of a `routine`, \
+        may only use levels that are finer than those in use around it.",
     example: "
 -#pragma acc parallel loop vector copy(a[0:n*m])
 +#pragma acc parallel loop gang copy(a[0:n*m])
@@ -19,7 +19,7 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(site: Site, report: &mut Report) {
     let (body, unit) = (site.body, site.body.unit);
-    if !site.is_acc() || !site.directive.has("loop") {
+    if !site.is_acc() || !site.directive.has(LeafName::Loop) {
         return;
     }
     let levels = |site: Site| {
@@ -54,7 +54,7 @@ fn check(site: Site, report: &mut Report) {
     }
     let Some((finest, place)) = levels(site).min_by_key(|it| it.0) else { return };
     for event in body.events_in(site.id) {
-        let What::Call { name, .. } = event.what else { continue };
+        let EventKind::Call { name, .. } = event.kind else { continue };
         let is_nearest = body
             .sites_around(event.node)
             .find(|&it| levels(it).next().is_some())

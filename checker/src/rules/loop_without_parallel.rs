@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "loop-without-parallel",
     severity: Severity::Warning,
     summary: "A worksharing loop in the main program has no team around it.",
-    explanation: "It runs in one thread. In any other procedure the caller may have started a team, so nothing is \
-        said.",
+    explanation: "It runs in one thread. In any other procedure the caller may have started a team, so \
+        nothing is said.",
     example: "
  int main(void) {
    double a[100];
@@ -20,11 +20,11 @@ pub(super) const RULE: Rule = Rule {
 fn check(site: Site, report: &mut Report) {
     let directive = site.directive;
     let is_orphan = matches!(directive.first(), "for" | "do")
-        || site.is_acc() && directive.is("loop") && !directive.has_clause("seq");
+        || site.is_acc() && directive.is(LeafName::Loop) && !directive.has_clause(ClauseName::Seq);
     let has_team = site.outer().any(|it| {
         it.starts_team()
             || it.is_compute()
-            || it.directive.has("loop")
+            || it.directive.has(LeafName::Loop)
             || it.directive.class() == Some(Class::Variant)
     });
 
@@ -32,14 +32,15 @@ fn check(site: Site, report: &mut Report) {
         && site.body.function.kind == FunctionKind::Main
         && !has_team
         && site.has_sure_context()
-        && !site.body.has_slip()
+        && !site.body.has_sentinel_typo()
     {
         let name = format!("parallel {}", directive.name());
         let finding = report.add(
             &directive.name_span,
             format!("this loop runs in one thread, because no `parallel` is around its {}", site.title()),
         );
-        // A callee may not bear several threads, and a device lacks it. A device also lacks what pointers point at.
+        // A callee may not bear several threads, and a device lacks it. A device also lacks what pointers
+        // point at.
         let lacks_data =
             site.is_acc() && site.body.uses_in(site.id).any(|used| site.body.is_pointer(used.symbol));
         let is_self_contained =
@@ -48,7 +49,7 @@ fn check(site: Site, report: &mut Report) {
             is_self_contained
                 && site.construct.end.is_none()
                 && !directive.is_expanded
-                && !directive.has_clause("nowait")
+                && !directive.has_clause(ClauseName::Nowait)
         });
         finding.help(format!("write `{name}`")).suggestion(fix);
     }

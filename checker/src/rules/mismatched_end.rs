@@ -24,8 +24,9 @@ fn check(site: Site, report: &mut Report) {
         return;
     };
     // Compilers let `end parallel` and `end loop` close `acc parallel loop`.
-    let is_tolerated =
-        site.is_acc() && directive.has("loop") && end.leaves.iter().all(|leaf| directive.has(leaf.name));
+    let is_tolerated = site.is_acc()
+        && directive.has(LeafName::Loop)
+        && end.leaves.iter().all(|leaf| directive.has(leaf.name));
     if site.body.may_hide_directives(site.body.nodes[site.id].events.clone()) || is_tolerated {
         return;
     }
@@ -38,7 +39,7 @@ fn check(site: Site, report: &mut Report) {
             .related(&directive.span, "this is the construct that is open")
             .help(format!("write `{wanted}`"));
         finding.suggestion(file.replace(&end.name_span, &wanted).filter(|_| !end.is_expanded));
-    } else if directive.is("critical") && name(directive) != name(end) {
+    } else if directive.is(LeafName::Critical) && name(directive) != name(end) {
         let wanted = name(directive).map_or("no name".to_owned(), |it| format!("the name `{it}`"));
         report
             .add(&end.span, format!("this `end critical` must have {wanted}, as its `critical` has"))

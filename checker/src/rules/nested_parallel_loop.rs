@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "nested-parallel-loop",
     severity: Severity::Warning,
     summary: "`parallel for` stands directly inside `parallel`, where `for` was meant.",
-    explanation: "Each thread starts a team of its own, and so runs the whole loop. Code that asks for nested teams, \
-        or gives each its own data, is left alone.",
+    explanation: "Each thread starts a team of its own, and so runs the whole loop. Code that asks for \
+        nested teams, or gives each its own data, is left alone.",
     example: "
  #pragma omp parallel
  {
@@ -19,16 +19,16 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(site: Site, report: &mut Report) {
     let (body, directive) = (site.body, site.directive);
-    let is_parallel_loop =
-        !site.is_acc() && directive.first() == "parallel" && directive.has_any(&["for", "do"]);
-    let Some(outer) = site
-        .parent()
-        .filter(|it| is_parallel_loop && it.directive.last() == "parallel" && !it.is_single_threaded())
-    else {
+    let is_parallel_loop = !site.is_acc()
+        && directive.first() == LeafName::Parallel
+        && directive.has_any(&[LeafName::For, LeafName::Do]);
+    let Some(outer) = site.parent().filter(|it| {
+        is_parallel_loop && it.directive.last() == LeafName::Parallel && !it.is_single_threaded()
+    }) else {
         return;
     };
     let text = site.file().source.text().to_ascii_lowercase();
-    let is_deliberate = directive.has_clause("num_threads")
+    let is_deliberate = directive.has_clause(ClauseName::NumThreads)
         || ["omp_set_nested", "omp_set_max_active_levels"].iter().any(|it| text.contains_str(it));
     let is_threads_own = |id: SymbolId| {
         !body.is_index_in(id, outer.id)

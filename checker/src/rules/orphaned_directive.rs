@@ -4,9 +4,9 @@ pub(super) const RULE: Rule = Rule {
     name: "orphaned-directive",
     severity: Severity::Error,
     summary: "A directive lacks the construct that it is part of.",
-    explanation: "`section` belongs in `sections`, `ordered` in a loop that has the `ordered` clause, and `cancel` \
-        directly in the construct that it names. An `ordered` alone in a procedure is fine, as the caller \
-        may have the loop.",
+    explanation: "`section` belongs in `sections`, `ordered` in a loop that has the `ordered` clause, and \
+        `cancel` directly in the construct that it names. An `ordered` alone in a procedure is fine, as the \
+        caller may have the loop.",
     example: "
 -#pragma omp parallel for
 +#pragma omp parallel for ordered
@@ -33,7 +33,9 @@ fn check(site: Site, report: &mut Report) {
                 .help("put it in a loop with `reduction(inscan, ...)`");
         }
         "cancel" | "cancellation point" if is_sure => {
-            let Some(kind) = directive.clauses.iter().find(|it| it.spec.is_some() && it.name != "if") else {
+            let Some(kind) =
+                directive.clauses.iter().find(|it| it.spec.is_some() && it.name != ClauseName::If)
+            else {
                 return;
             };
             let wanted: &[&str] = match kind.name.as_str() {
@@ -54,20 +56,26 @@ fn check(site: Site, report: &mut Report) {
                 parent.map(|it| finding.related(&it.directive.span, format!("it is in this {}", it.title())));
             }
         }
-        "ordered" if !directive.has_clause("simd") => ordered(site, report),
+        "ordered" if !directive.has_clause(ClauseName::Simd) => ordered(site, report),
         _ => {}
     }
 }
 
 fn ordered(site: Site, report: &mut Report) {
-    let Some(outer) = site
-        .sure_outer()
-        .find(|it| it.directive.has_any(&["for", "do", "parallel", "simd", "sections", "single"]))
-    else {
+    let Some(outer) = site.sure_outer().find(|it| {
+        it.directive.has_any(&[
+            LeafName::For,
+            LeafName::Do,
+            LeafName::Parallel,
+            LeafName::Simd,
+            LeafName::Sections,
+            LeafName::Single,
+        ])
+    }) else {
         return;
     };
-    let is_loop = outer.directive.has_any(&["for", "do"]);
-    if !outer.directive.is_whole() || is_loop && outer.directive.has_clause("ordered") {
+    let is_loop = outer.directive.has_any(&[LeafName::For, LeafName::Do]);
+    if !outer.directive.is_whole() || is_loop && outer.directive.has_clause(ClauseName::Ordered) {
         return;
     }
     let problem = if is_loop {

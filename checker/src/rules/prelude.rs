@@ -1,10 +1,11 @@
 //! The names that rules are written with, and the few questions that several of them ask.
 
 pub(super) use accinst_grammars::program::*;
+pub(super) use accinst_grammars::tables::{ClauseName, LeafName};
 pub(super) use accinst_grammars::tables::{Items, Layout, Leaf, Presence, Takes, Version, clauses_of};
 pub(super) use accinst_grammars::{Association, Class, Form, Language, Model, Span};
 pub(super) use bstr::ByteSlice;
-pub(super) use rustc_hash::FxHashMap;
+pub(super) use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(super) use super::{Check, RULES, Rule, rule};
 pub(super) use crate::analysis::*;
@@ -25,15 +26,15 @@ pub(super) fn takes(directive: &Directive, clause: &Clause) -> bool {
         && (!directive.is_end || directive.leaves.iter().any(|leaf| leaf.on_end.contains(&clause.name)))
 }
 
-/// The construct's clauses, split at each `device_type`. There are none for an END directive, as its clauses count
-/// with those of its construct.
+/// The construct's clauses, split at each `device_type`. There are none for an END directive, as its clauses
+/// count with those of its construct.
 pub(super) fn groups<'a>(site: Site<'_, 'a>, directive: &Directive) -> Vec<Vec<&'a Clause>> {
     if directive.is_end || site.clauses().nth(1).is_none() {
         return Vec::new();
     }
     let clauses: Vec<&Clause> = site.clauses().collect();
     clauses
-        .split(|clause| clause.name == "device_type" && directive.has_device_groups())
+        .split(|clause| clause.name == ClauseName::DeviceType && directive.has_device_groups())
         .map(<[_]>::to_vec)
         .collect()
 }
@@ -48,7 +49,8 @@ pub(super) fn may_be_macro(body: &Body, statement: &Statement) -> bool {
 }
 
 pub(super) fn first_line(site: Site, span: &Span) -> Span {
-    span.start..span.end.min(crate::edits::line_at(site.file().source.text(), span.start).end)
+    let line = site.file().source.text()[span.clone()].lines().next().unwrap_or_default();
+    span.start..span.start + line.len()
 }
 
 /// The parts of a directive, each with a description and the version that brought it.
@@ -85,8 +87,9 @@ pub(super) fn features(site: Site) -> Vec<(Span, String, Version)> {
             .filter_map(|it| it.label.as_ref())
             .for_each(|(label, span)| add(span, spec.takes.modifiers.since(label)));
         if let (Items::Keyword(words), Some(item)) = (spec.takes.items, clause.items().first()) {
-            let is_new_in_c =
-                clause.name == "default" && item.word.ends_with("private") && !site.body.is_fortran();
+            let is_new_in_c = clause.name == ClauseName::Default
+                && item.word.ends_with("private")
+                && !site.body.is_fortran();
             add(&item.span, if is_new_in_c { Some(Version(51)) } else { words.since(&item.word) });
         }
         if clause.items().len() > 1 && matches!(spec.name, "num_threads" | "num_gangs") {

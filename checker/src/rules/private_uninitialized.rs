@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "private-uninitialized",
     severity: Severity::Warning,
     summary: "A `private` copy is read before anything is stored in it.",
-    explanation: "`private` gives the copy no value, whatever the original had. `firstprivate` starts it with that \
-        value.",
+    explanation: "`private` gives the copy no value, whatever the original had. `firstprivate` starts it \
+        with that value.",
     example: "
 -#pragma omp parallel for private(s)
 +#pragma omp parallel for firstprivate(s)
@@ -16,13 +16,14 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(site: Site, report: &mut Report) {
     let body = site.body;
-    let is_opaque = || body.events_in(site.id).iter().any(|it| matches!(it.what, What::Opaque | What::Label));
+    let is_opaque =
+        || [&body.landmarks.opaque, &body.landmarks.labels].iter().any(|it| it.any_in(body.extent(site.id)));
     for clause in
         site.directive.clauses.iter().filter(|it| matches!(it.name.as_str(), "private" | "lastprivate"))
     {
         for (id, item) in clause.variables() {
             let symbol = &body.program[id];
-            let is_started = site.clauses_naming(id).any(|it| it.name == "firstprivate")
+            let is_started = site.clauses_naming(id).any(|it| it.name == ClauseName::Firstprivate)
                 || body.is_index_in(id, site.id)
                     && site.loops().any(|(at, _)| body.counted(at).is_some_and(|it| it.index == id));
             if is_started
@@ -37,17 +38,16 @@ fn check(site: Site, report: &mut Report) {
                     copy.node == site.id || matches!(copy.attribute, Attribute::FirstPrivate)
                 })
             };
-            let mut uses = body.uses_in(site.id).filter(|it| {
-                it.symbol == id
-                    && it.mode != Mode::Inquire
-                    && (is_own(it.node) || it.is_result && it.node != site.id)
+            let mut uses = body.uses_of(id, body.extent(site.id)).filter(|it| {
+                it.mode != Mode::Inquire && (is_own(it.node) || it.is_result && it.node != site.id)
             });
             let Some(first) = uses.next() else { continue };
             let is_through_pointer = body.is_pointer(id)
                 && item.symbol().is_some()
                 && first.mode == Mode::Write
                 && first.expr.symbol().is_none();
-            // A store later in a loop may come first in time, if a condition keeps the read from the first pass.
+            // A store later in a loop may come first in time, if a condition keeps the read from the first
+            // pass.
             let may_be_set = body.conditions(first.node, site.id).next().is_some()
                 && uses.any(|it| it.mode.may_write() && it.update.is_none());
             if (first.mode == Mode::Read || is_through_pointer)
@@ -60,11 +60,16 @@ fn check(site: Site, report: &mut Report) {
                 // A loop or a `single` can only copy what its team shares.
                 let is_shared = site.starts_team()
                     || site.is_acc()
-                    || !site.directive.has_any(&["for", "do", "single", "sections"])
+                    || !site.directive.has_any(&[
+                        LeafName::For,
+                        LeafName::Do,
+                        LeafName::Single,
+                        LeafName::Sections,
+                    ])
                     || body.copy_of(body.nodes[site.id].parent, id).is_none()
                         && (site.outer().any(Site::starts_team) || !body.is_own_local(id));
                 let is_alone = clause.items().len() == 1
-                    && clause.name == "private"
+                    && clause.name == ClauseName::Private
                     && !clause.is_expanded
                     && clauses_of(&site.directive.leaves).any(|it| it.0 == "firstprivate");
                 finding

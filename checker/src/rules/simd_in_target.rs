@@ -19,8 +19,9 @@ pub(super) const RULE: Rule = Rule {
 fn check(site: Site, report: &mut Report) {
     let (directive, options) = (site.directive, site.body.options());
     let in_target = || site.body.sites_around(site.id);
-    let Some(target) =
-        in_target().find(|it| it.directive.has("target")).filter(|_| !site.is_acc() && directive.has("simd"))
+    let Some(target) = in_target()
+        .find(|it| it.directive.has(LeafName::Target))
+        .filter(|_| !site.is_acc() && directive.has(LeafName::Simd))
     else {
         return;
     };
@@ -37,8 +38,9 @@ fn check(site: Site, report: &mut Report) {
     {
         return;
     }
-    let has_threads =
-        in_target().take_while(|it| it.id >= target.id).any(|it| it.directive.has_any(&["parallel", "loop"]));
+    let has_threads = in_target()
+        .take_while(|it| it.id >= target.id)
+        .any(|it| it.directive.has_any(&[LeafName::Parallel, LeafName::Loop]));
     let is_clang = options.compiler == Some(Compiler::Clang)
         && offloads_to(&["nvptx", "amdgcn", "spirv", "--offload-arch"]);
     let finding = match is_clang && !has_threads {
@@ -61,14 +63,17 @@ fn check(site: Site, report: &mut Report) {
         let name = directive
             .name()
             .replace("simd", if site.body.is_fortran() { "parallel do simd" } else { "parallel for simd" });
-        let is_plain = !directive.has("taskloop")
-            && !directive.has_any(&["for", "do"])
+        let is_plain = !directive.has(LeafName::Taskloop)
+            && !directive.has_any(&[LeafName::For, LeafName::Do])
             && site.construct.end.is_none()
             && !directive.is_expanded
-            && !directive.has_clause("safelen")
+            && !directive.has_clause(ClauseName::Safelen)
             && !fixes::may_depend_on_order(site);
         finding
-            .help(format!("write `{}`", if directive.has("taskloop") { "parallel for simd" } else { &name }))
+            .help(format!(
+                "write `{}`",
+                if directive.has(LeafName::Taskloop) { "parallel for simd" } else { &name }
+            ))
             .suggestion(site.file().replace(&directive.name_span, &name).filter(|_| is_plain));
     }
 }

@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "teams-not-alone",
     severity: Severity::Error,
     summary: "A `target` region holds something beside its `teams`.",
-    explanation: "The teams start when the kernel is launched, so no code can run before or after them on the \
-        device.",
+    explanation: "The teams start when the kernel is launched, so no code can run before or after them on \
+        the device.",
     example: "
 -#pragma omp target map(a[0:n])
 -{
@@ -20,8 +20,9 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(site: Site, report: &mut Report) {
-    let Some(target) =
-        site.parent().filter(|it| site.directive.first() == "teams" && it.directive.is("target"))
+    let Some(target) = site
+        .parent()
+        .filter(|it| site.directive.first() == LeafName::Teams && it.directive.is(LeafName::Target))
     else {
         return;
     };

@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "threadprivate-storage",
     severity: Severity::Error,
     summary: "A threadprivate local is neither static nor saved.",
-    explanation: "Each thread's copy lasts from one parallel region to the next, so the variable must outlast the \
-        call.",
+    explanation: "Each thread's copy lasts from one parallel region to the next, so the variable must \
+        outlast the call.",
     example: "
 -int count;
 +static int count;
@@ -21,7 +21,7 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
     for (id, expr) in directive
         .arguments
         .iter()
-        .filter(|_| directive.is("threadprivate") && !is_saved_anyway)
+        .filter(|_| directive.is(LeafName::Threadprivate) && !is_saved_anyway)
         .flat_map(|it| &it.items)
         .flat_map(Item::variables)
     {

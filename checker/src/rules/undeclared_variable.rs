@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "undeclared-variable",
     severity: Severity::Error,
     summary: "A clause names a variable that does not exist there.",
-    explanation: "It is only reported when nothing can declare the name: no header but the standard ones, no module, \
-        and in Fortran `implicit none`.",
+    explanation: "It is only reported when nothing can declare the name: no header but the standard ones, no \
+        module, and in Fortran `implicit none`.",
     example: "
 -#pragma omp parallel for private(k)
 +#pragma omp parallel for
@@ -28,9 +28,9 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
     let is_understood = |clause: &&Clause| {
         takes(directive, clause)
             && !clause.has_modifier("iterator")
-            && !directive.is("ordered")
-            && clause.name != "hint"
-            && clause.name != "allocator"
+            && !directive.is(LeafName::Ordered)
+            && clause.name != ClauseName::Hint
+            && clause.name != ClauseName::Allocator
     };
     let items = directive
         .clauses

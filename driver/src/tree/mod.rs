@@ -3,6 +3,7 @@
 
 mod copy;
 mod in_place;
+mod patch;
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
@@ -14,6 +15,7 @@ use accinst_project::files::tidy;
 use anyhow::Result;
 pub(crate) use in_place::replace;
 pub use in_place::strip;
+pub(crate) use patch::write_patch;
 
 use crate::Settings;
 pub use crate::remarks::Remarks;
@@ -175,17 +177,4 @@ impl Tree {
         }
         Ok(patch)
     }
-}
-
-/// Appends one file's part of a unified diff.
-pub(crate) fn write_patch(patch: &mut Vec<u8>, path: &Path, old: &[u8], new: &[u8]) -> std::io::Result<()> {
-    if old == new {
-        return Ok(());
-    }
-    let name = path.display().to_string();
-    // The tab tells `patch` where a name with blanks ends.
-    let tab = if name.contains(' ') { "\t" } else { "" };
-    patch.extend(format!("--- a/{name}{tab}\n+++ b/{name}{tab}\n").bytes());
-    let diff = similar::TextDiff::from_lines(old, new);
-    diff.unified_diff().iter_hunks().try_for_each(|hunk| hunk.to_writer(&mut *patch))
 }

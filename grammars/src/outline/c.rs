@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::sighting::{Found, Gap, Shape};
 use crate::c::{Code, MARKER};
 use crate::program::{Construct, Program, Statement, StatementKind};
+use crate::tables::LeafName;
 use crate::text::Placed;
 use crate::{Association, Directive, Obstacle};
 
@@ -42,7 +43,9 @@ pub(super) fn regions(file: &[u8], code: &Code, programs: &[Program]) -> Vec<Fou
         let has_end = !matches!(construct.doubt, Some(Obstacle::HiddenEnd | Obstacle::NoStatement));
         let shape = match construct.doubt.or(is_whole_body.then_some(Obstacle::NotAStatement)) {
             Some(obstacle) if !has_end => Err(obstacle),
-            _ if places.is_inside_macro(marker, last, directive.has("task")) => Err(Obstacle::InsideMacro),
+            _ if places.is_inside_macro(marker, last, directive.has(LeafName::Task)) => {
+                Err(Obstacle::InsideMacro)
+            }
             Some(obstacle) => Err(obstacle),
             None => Ok(places.shape(marker, last)),
         };

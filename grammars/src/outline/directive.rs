@@ -2,6 +2,7 @@
 
 use crate::program::{self, Arguments};
 use crate::tables::Leaf;
+use crate::tables::{ClauseName, LeafName};
 use crate::{Association, Class, Language, Model, Span};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -64,7 +65,8 @@ impl Directive {
     }
 
     /// Whether `leaf` is the directive's name, or one part of a combined name.
-    pub fn has(&self, leaf: &str) -> bool {
+    pub fn has(&self, leaf: impl AsRef<str>) -> bool {
+        let leaf = leaf.as_ref();
         self.leaves.iter().any(|known| known.name == leaf)
     }
 
@@ -73,15 +75,18 @@ impl Directive {
         self.leaves.first().map(|leaf| leaf.class)
     }
 
-    pub fn clause(&self, name: &str) -> Option<&Clause> {
+    pub fn clause(&self, name: impl AsRef<str>) -> Option<&Clause> {
+        let name = name.as_ref();
         self.clauses.iter().find(|clause| clause.name == name)
     }
 
     pub fn association(&self) -> Association {
-        if self.has("ordered") && (self.clause("depend").is_some() || self.clause("doacross").is_some()) {
+        if self.has(LeafName::Ordered)
+            && (self.clause(ClauseName::Depend).is_some() || self.clause(ClauseName::Doacross).is_some())
+        {
             return Association::Standalone;
         }
-        if self.has("metadirective") {
+        if self.has(LeafName::Metadirective) {
             let all = || self.variants().map(|variant| variant.association());
             let widest =
                 [Association::Loop, Association::Block, Association::Statement, Association::Standalone];
@@ -109,7 +114,7 @@ impl Directive {
 
     /// Whether the code that it governs runs on a device, or may.
     pub fn offloads(&self) -> bool {
-        self.class() == Some(Class::Compute) || self.variants().any(|variant| variant.has("target"))
+        self.class() == Some(Class::Compute) || self.variants().any(|variant| variant.has(LeafName::Target))
     }
 }
 
@@ -167,8 +172,8 @@ mod tests {
         let directive = omp("ENDCRITICAL (Name) HINT(f(é, 2)), nowait", FREE);
         assert!(directive.is_end);
         assert_eq!(directive.argument.as_deref(), Some("Name"));
-        assert_eq!(directive.clause("hint").unwrap().argument.as_deref(), Some("f(é, 2)"));
-        assert_eq!(directive.clause("nowait").unwrap().argument, None);
+        assert_eq!(directive.clause(ClauseName::Hint).unwrap().argument.as_deref(), Some("f(é, 2)"));
+        assert_eq!(directive.clause(ClauseName::Nowait).unwrap().argument, None);
     }
 
     #[test]

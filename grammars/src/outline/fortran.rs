@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::sighting::{Found, Gap, Shape};
 use crate::fortran::{Role, Row, Rows, roles};
 use crate::program::{self, Construct, Header, Jump, Program, Statement, StatementKind};
+use crate::tables::{ClauseName, LeafName};
 use crate::{Association, Directive, Model, Obstacle, Span};
 
 /// No real loop carries more directives, and the limit keeps a long run of them linear.
@@ -87,7 +88,7 @@ pub(super) fn regions(file: &[u8], rows: &Rows, programs: &[Program]) -> Vec<Fou
             let has_hazard =
                 has_iterator || next_hazard.is_some_and(|&it| it < rows.rows[reach.last].span.end);
             let is_deferred =
-                directive.has("task") || directive.model == Model::OpenMp && directive.offloads();
+                directive.has(LeafName::Task) || directive.model == Model::OpenMp && directive.offloads();
             Ok(Shape { resists_block: is_deferred && has_hazard, ..places.shape(at, reach, &open_loops)? })
         });
         found.push(Found {
@@ -204,7 +205,7 @@ impl Places<'_> {
                     .map(|last| Reach { is_block_construct: true, ..Reach::to(last, last) });
                 to_end.or(to_end_block).ok_or(Obstacle::MissingEnd)
             }
-            Association::Statement if end.is_none() && directive.clause("compare").is_some() => {
+            Association::Statement if end.is_none() && directive.clause(ClauseName::Compare).is_some() => {
                 Err(Obstacle::HiddenEnd)
             }
             Association::Statement => {

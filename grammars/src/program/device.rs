@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Directive, Function, FunctionKind, Program, Statement, StatementKind, SymbolId, SymbolKind};
+use crate::tables::{ClauseName, LeafName};
 use crate::{Model, Span};
 
 /// A directive that declares things for a device, with what it applies to.
@@ -45,7 +46,11 @@ impl Program {
                     open.retain(|_| self.model == Model::OpenMp);
                 }
                 StatementKind::Construct(it)
-                    if it.directive.has_any(&["routine", "declare target", "begin declare target"]) =>
+                    if it.directive.has_any(&[
+                        LeafName::Routine,
+                        LeafName::DeclareTarget,
+                        LeafName::BeginDeclareTarget,
+                    ]) =>
                 {
                     let (directive, mut names) = (&it.directive, listed_names(&it.directive));
                     if directive.is_end {
@@ -73,7 +78,7 @@ impl Program {
         let all = || (0..self.symbols.len()).map(SymbolId::new);
         let mut variables: FxHashSet<_> = all().filter(|&id| self[id].is_on_device).collect();
         self.visit(&mut |_, statement| match &statement.kind {
-            StatementKind::Construct(it) if it.directive.is("declare") => variables
+            StatementKind::Construct(it) if it.directive.is(LeafName::Declare) => variables
                 .extend(it.directive.clauses.iter().flat_map(|clause| clause.variables()).map(|(id, _)| id)),
             _ => {}
         });
@@ -92,7 +97,8 @@ impl Program {
 
     /// The names by which the procedures that are declared for a device may be called. Some may be variables.
     pub(crate) fn device_procedures(&self) -> impl Iterator<Item = String> {
-        let is_for_device = |it: &DeviceDeclaration| it.directive.keyword("device_type") != Some("host");
+        let is_for_device =
+            |it: &DeviceDeclaration| it.directive.keyword(ClauseName::DeviceType) != Some("host");
         self.device_declarations().into_iter().filter(is_for_device).flat_map(|declaration| {
             let is_variable = |at: usize| {
                 declaration.declared.get(at).is_some_and(|&id| self[id].kind != SymbolKind::Procedure)

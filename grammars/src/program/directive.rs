@@ -1,8 +1,12 @@
 //! A directive with the place of each of its parts.
 
 use super::{Expr, ExprKind, Name, SymbolId};
+use crate::tables::{ClauseName, LeafName};
 use crate::tables::{ClauseSpec, Leaf, name_of};
 use crate::{Association, Class, Language, Model, Span};
+
+/// Generated code may give each of thousands of variables its own clause. Up to this many, a search reads all.
+const FEW_CLAUSES: usize = 32;
 
 #[derive(Debug)]
 #[non_exhaustive]
@@ -32,6 +36,8 @@ pub struct Directive {
     pub(crate) language: Language,
     /// Its place among the directives of both models in its reading.
     pub(crate) index: usize,
+    /// Where the first clause of each name is, if it has more than `FEW_CLAUSES`.
+    pub(super) first_clauses: Option<Box<[usize]>>,
 }
 
 #[derive(Debug)]
@@ -100,16 +106,18 @@ impl Directive {
     }
 
     /// Whether `leaf` is the name, or one part of a combined name.
-    pub fn has(&self, leaf: &str) -> bool {
+    pub fn has(&self, leaf: impl AsRef<str>) -> bool {
+        let leaf = leaf.as_ref();
         self.leaves.iter().any(|known| known.name == leaf)
     }
 
-    pub fn has_any(&self, leaves: &[&str]) -> bool {
-        self.leaves.iter().any(|known| leaves.contains(&known.name))
+    pub fn has_any(&self, leaves: &[impl AsRef<str>]) -> bool {
+        self.leaves.iter().any(|known| leaves.iter().any(|leaf| leaf.as_ref() == known.name))
     }
 
     /// Whether `leaf` is the whole name.
-    pub fn is(&self, leaf: &str) -> bool {
+    pub fn is(&self, leaf: impl AsRef<str>) -> bool {
+        let leaf = leaf.as_ref();
         matches!(self.leaves[..], [only] if only.name == leaf)
     }
 
@@ -126,21 +134,32 @@ impl Directive {
         self.leaves.first().map(|leaf| leaf.class)
     }
 
-    pub fn clause(&self, name: &str) -> Option<&Clause> {
-        self.clauses.iter().find(|clause| clause.name == name)
+    pub fn clause(&self, name: impl AsRef<str>) -> Option<&Clause> {
+        let name = name.as_ref();
+        let is_named = |clause: &&Clause| clause.name == name;
+        match &self.first_clauses {
+            Some(places) => places.iter().filter_map(|&at| self.clauses.get(at)).find(is_named),
+            None => self.clauses.iter().find(is_named),
+        }
     }
 
-    pub fn has_clause(&self, name: &str) -> bool {
+    pub(super) fn find_first_clauses(&self) -> Option<Box<[usize]>> {
+        let mut seen = rustc_hash::FxHashSet::default();
+        let places = (0..self.clauses.len()).filter(|&at| seen.insert(&self.clauses[at].name));
+        (self.clauses.len() > FEW_CLAUSES).then(|| places.collect())
+    }
+
+    pub fn has_clause(&self, name: impl AsRef<str>) -> bool {
         self.clause(name).is_some()
     }
 
     /// The expression in a clause that takes one.
-    pub fn value(&self, clause: &str) -> Option<&Expr> {
+    pub fn value(&self, clause: impl AsRef<str>) -> Option<&Expr> {
         self.clause(clause)?.items().first()?.expr.as_ref()
     }
 
     /// The keyword in a clause that takes one.
-    pub fn keyword(&self, clause: &str) -> Option<&str> {
+    pub fn keyword(&self, clause: impl AsRef<str>) -> Option<&str> {
         Some(&self.clause(clause)?.items().first()?.word)
     }
 
@@ -150,7 +169,9 @@ impl Directive {
     }
 
     pub fn association(&self) -> Association {
-        if self.is("ordered") && (self.has_clause("depend") || self.has_clause("doacross")) {
+        if self.is(LeafName::Ordered)
+            && (self.has_clause(ClauseName::Depend) || self.has_clause(ClauseName::Doacross))
+        {
             return Association::Standalone;
         }
         self.leaves.last().map_or(Association::Declaration, |leaf| leaf.association)
@@ -171,7 +192,9 @@ impl Directive {
     /// Whether `end` is the END directive of this one.
     pub fn is_closed_by(&self, end: &Directive) -> bool {
         let names = |directive: &Directive| directive.leaves.iter().map(|leaf| leaf.name).collect::<Vec<_>>();
-        end.is_end && (names(self) == names(end) || self.is("begin metadirective") && end.is("metadirective"))
+        end.is_end
+            && (names(self) == names(end)
+                || self.is(LeafName::BeginMetadirective) && end.is(LeafName::Metadirective))
     }
 }
 

@@ -3,6 +3,7 @@
 use super::builder::Builder;
 use super::{Arguments, Clause, Directive, Expr, Item, Misspelling, Name, directive_name};
 use crate::syntax::{Grammar, Mask, Node, Trees};
+use crate::tables::LeafName;
 use crate::tables::{Items, Layout, Presence, Takes, clauses_of};
 use crate::text::{DirectiveText, Placed, Word};
 use crate::{Form, Language, Model, Span, is_word_byte};
@@ -21,12 +22,12 @@ impl Builder<'_> {
         self.is_in_directive = true;
         let directive = Lowering { language, trees, builder: resolves.then_some(self) }.directive(raw);
         self.is_in_directive = false;
-        if directive.is("threadprivate") || directive.is("groupprivate") {
+        if directive.is(LeafName::Threadprivate) || directive.is(LeafName::Groupprivate) {
             for (id, _) in directive.arguments.iter().flat_map(|it| &it.items).flat_map(Item::variables) {
                 self.symbol(id).is_thread_private = true;
             }
         }
-        Directive { index, ..directive }
+        Directive { index, first_clauses: directive.find_first_clauses(), ..directive }
     }
 }
 
@@ -89,6 +90,7 @@ impl Lowering<'_, '_> {
             text: Name::from_utf8_lossy(&text.bytes),
             language: self.language,
             index: 0,
+            first_clauses: None,
         };
         let has_clauses = !text.bytes[name_end..].trim_ascii().is_empty();
         let Some(leaf) = directive.leaves.last().filter(|_| has_clauses) else { return directive };

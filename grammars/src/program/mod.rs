@@ -14,7 +14,7 @@ mod expression_lowering;
 mod fortran;
 mod imports;
 mod readings;
-mod slips;
+mod sentinel_typos;
 mod statement;
 mod symbol;
 
@@ -25,7 +25,7 @@ pub use directive_name::nearest;
 pub use expression::{Expr, ExprKind, Operator};
 pub(crate) use readings::{Context, Layout, Purpose};
 pub use readings::{Reading, Readings, Surroundings};
-pub use slips::{Slip, SlipKind};
+pub use sentinel_typos::{SentinelTypo, SentinelTypoKind, Slip, SlipKind};
 pub use statement::{Arm, Construct, Header, Jump, Loop, Statement, StatementKind};
 pub use symbol::{Shape, Storage, Symbol, SymbolId, SymbolKind, Type};
 

@@ -13,6 +13,7 @@ pub use modules::{Entity, Module, Modules, Use};
 use serde::{Deserialize, Serialize};
 
 use crate::program::{FunctionKind, Name, Program, Purpose, Readings, StatementKind, Surroundings};
+use crate::tables::ClauseName;
 use crate::{Model, Source, Span};
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -111,7 +112,9 @@ impl Program {
         self.visit(&mut |_, statement| {
             if let (StatementKind::Construct(construct), Model::OpenMp) = (&statement.kind, self.model) {
                 let directives = std::iter::once(&construct.directive).chain(&construct.end);
-                spans.extend(directives.filter(|it| it.has_clause("nowait")).map(|it| it.span.clone()));
+                spans.extend(
+                    directives.filter(|it| it.has_clause(ClauseName::Nowait)).map(|it| it.span.clone()),
+                );
             }
         });
         spans.sort_by_key(|span| span.start);

@@ -1,6 +1,6 @@
 //! The shape of a row in the clause tables.
 
-use super::{Version, Words};
+use super::{ClauseName, Version, Words};
 
 #[derive(Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -109,13 +109,15 @@ impl Takes {
     }
 }
 
-pub(super) const fn clause(
-    name: &'static str,
-    tenths: u8,
-    takes: Takes,
-    summary: &'static str,
-) -> ClauseSpec {
-    ClauseSpec { name, since: Version(tenths), summary, takes, stands_for: None, only_on: None }
+pub(super) const fn clause(name: ClauseName, tenths: u8, takes: Takes, summary: &'static str) -> ClauseSpec {
+    ClauseSpec {
+        name: name.into_str(),
+        since: Version(tenths),
+        summary,
+        takes,
+        stands_for: None,
+        only_on: None,
+    }
 }
 
 impl ClauseSpec {
@@ -123,7 +125,7 @@ impl ClauseSpec {
         ClauseSpec { only_on: Some(directive), ..self }
     }
 
-    pub(super) const fn spelt(self, name: &'static str) -> ClauseSpec {
-        ClauseSpec { name, stands_for: Some(self.name), ..self }
+    pub(super) const fn spelt(self, name: ClauseName) -> ClauseSpec {
+        ClauseSpec { name: name.into_str(), stands_for: Some(self.name), ..self }
     }
 }

@@ -2,6 +2,7 @@
 //! they are chains of leaves.
 
 mod clause;
+mod names;
 mod openacc;
 mod openacc_clauses;
 mod openmp;
@@ -9,6 +10,8 @@ mod openmp_clauses;
 mod words;
 
 pub use clause::{ClauseSpec, Items, Layout, Presence, Takes};
+#[doc(hidden)]
+pub use names::{ClauseName, LeafName};
 pub use words::{Version, Words};
 
 use crate::Language;
@@ -214,9 +217,9 @@ pub fn clauses_of<'a>(
     })
 }
 
-const fn leaf(name: &'static str, association: Association, class: Class, summary: &'static str) -> Leaf {
+const fn leaf(name: LeafName, association: Association, class: Class, summary: &'static str) -> Leaf {
     Leaf {
-        name,
+        name: name.into_str(),
         association,
         class,
         since: Version::FIRST,

@@ -1,11 +1,12 @@
 //! What reads and writes do, on the host and in a kernel.
 
 use accinst_grammars::program::{Expr, Storage, SymbolKind};
+use accinst_grammars::tables::ClauseName;
 
-use super::{DeviceFaultKind, Flow, Fresh, key};
+use super::{DeviceFaultKind, Flow, Fresh, Group, Reach, key};
 use crate::analysis::body::Use;
 use crate::analysis::dependence::subscripts;
-use crate::analysis::{Attribute, Mode, Reason, Site, What};
+use crate::analysis::{Attribute, EventKind, Mode, Reason, Site};
 
 impl<'a> Flow<'_, 'a> {
     /// Whether the subscripts suggest that two accesses are to different parts of an array.
@@ -30,7 +31,8 @@ impl<'a> Flow<'_, 'a> {
         })
     }
 
-    /// Whether the host only compares what the device always sets to a constant. That asks if memory is shared.
+    /// Whether the host only compares what the device always sets to a constant. That asks if memory is
+    /// shared.
     fn is_probe(&self, read: &Use, write: usize) -> bool {
         let body = self.body;
         let is_constant = |write: Use| {
@@ -48,11 +50,9 @@ impl<'a> Flow<'_, 'a> {
 
     /// What a function of C's library does to the memory that it is handed.
     fn library_effect(&self, used: &Use) -> Option<Mode> {
-        let (name, arguments) =
-            self.body.events[used.at..].iter().take(12).find_map(|event| match event.what {
-                What::Call { name, arguments } => Some((name, arguments)),
-                _ => None,
-            })?;
+        let body = self.body;
+        let call = body.landmarks.calls.first_in(used.at..body.events.len())?;
+        let EventKind::Call { name, arguments } = body.events[call].kind else { return None };
         match (name, arguments.iter().position(|it| std::ptr::eq(it.without_casts(), used.expr))?) {
             ("memset" | "memcpy" | "memmove" | "fread", 0) => Some(Mode::Write),
             ("memcpy" | "memmove", 1) | ("fwrite", 0) => Some(Mode::Read),
@@ -71,11 +71,14 @@ impl<'a> Flow<'_, 'a> {
             return;
         }
         if !used.mode.is_plain() || is_pointer_itself {
-            return self.forget(|symbol| symbol == used.symbol);
+            return self.forget(Group::KnownOf(used.symbol));
         }
         let key = key(used.symbol, used.expr);
-        let Some(mut datum) = self.data.get(&key).cloned() else {
-            return self.forget(|symbol| symbol == used.symbol && used.mode == Mode::Write);
+        let Some(mut datum) = self.data.get(&key) else {
+            if used.mode == Mode::Write {
+                self.forget(Group::KnownOf(used.symbol));
+            }
+            return;
         };
         let span = &used.expr.span;
         if let Some(queued) =
@@ -129,7 +132,7 @@ impl<'a> Flow<'_, 'a> {
                 } else {
                     Fresh::Unknown
                 };
-                self.data.entry(key(symbol, write.expr)).or_default().fresh = fresh;
+                self.data.change(key(symbol, write.expr), |datum| datum.fresh = fresh);
             }
             let is_original = |used: &&Use| {
                 copy(used).is_none_or(|it| it.attribute == Attribute::Reduction && used.is_result)
@@ -140,7 +143,7 @@ impl<'a> Flow<'_, 'a> {
             }
         }
         if body.has_unknown_effects(site.id) {
-            self.forget(|symbol| body.program[symbol].storage == Storage::Static);
+            self.forget(Group::Known(Reach::Static));
         }
     }
 
@@ -148,12 +151,12 @@ impl<'a> Flow<'_, 'a> {
     fn device_uses(&mut self, site: Site<'_, 'a>, uses: &[&Use<'a>]) {
         let (first, symbol) = (uses[0], uses[0].symbol);
         let key = key(symbol, first.expr);
-        let mut datum = self.data.remove(&key).unwrap_or_default();
+        let mut datum = self.data.get(&key).unwrap_or_default();
         if uses.iter().any(|used| used.mode.may_write()) {
-            self.forget(|other| other == symbol);
+            self.forget(Group::KnownOf(symbol));
         }
         if !datum.is_lost {
-            if site.directive.keyword("default") == Some("present")
+            if site.directive.keyword(ClauseName::Default) == Some("present")
                 || self.body.is_pointer(symbol)
                 || site.sees_mapped(symbol)
             {
@@ -183,7 +186,8 @@ impl<'a> Flow<'_, 'a> {
                 }
                 _ => {}
             }
-            // What no clause here maps is copied back at the end. If a caller holds it, a read is no better off.
+            // What no clause here maps is copied back at the end. If a caller holds it, a read is no better
+            // off.
             let comes_back = !datum.is_mapped() && write.is_some();
             self.enqueue(site, symbol, &first.expr.span, &mut datum, [write.is_some(), comes_back, false]);
             datum.fresh = match (write, &datum.fresh) {

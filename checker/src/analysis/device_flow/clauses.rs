@@ -1,9 +1,10 @@
 //! What data clauses do.
 
 use accinst_grammars::program::{Clause, Directive, Expr, ExprKind, Storage, SymbolId};
+use accinst_grammars::tables::{ClauseName, LeafName};
 use accinst_grammars::{Association, Span};
 
-use super::{Datum, DeviceFaultKind, Flow, Fresh, key};
+use super::{Datum, DeviceFaultKind, Flow, Fresh, Group, key};
 use crate::analysis::dependence::subscripts;
 use crate::analysis::{Movement, Site, movement};
 
@@ -17,20 +18,23 @@ impl<'a> Flow<'_, 'a> {
             let Some(movement) = movement(site.directive, clause) else { continue };
             for (symbol, expr) in clause.variables() {
                 let key = key(symbol, expr);
-                let mut datum = self.data.remove(&key).unwrap_or_default();
-                self.forget(|other| other == symbol);
+                let mut datum = self.data.get(&key).unwrap_or_default();
+                self.forget(Group::KnownOf(symbol));
                 let is_named_twice = site
                     .clauses_naming(symbol)
                     .filter(|it| crate::analysis::movement(site.directive, it).is_some())
-                    .count()
-                    > 1;
+                    .nth(1)
+                    .is_some();
+                // `copy(p)` maps the pointer, and not what it points at.
+                let is_pointer_alone =
+                    self.body.is_pointer(symbol) && expr.symbol().is_some() && !movement.needs_present;
                 if movement.is_address
                     || is_named_twice
                     || self.is_partial(site.directive, expr)
                     || clause.has_modifier("mapper")
-                    || self.body.is_pointer(symbol) && expr.symbol().is_some() && !movement.needs_present
+                    || is_pointer_alone
                 {
-                    datum = Datum { is_lost: true, ..Datum::default() };
+                    datum = Datum::lost();
                 } else if !datum.is_lost {
                     act(self, site, clause, movement, symbol, &expr.span, &mut datum);
                 }
@@ -42,8 +46,8 @@ impl<'a> Flow<'_, 'a> {
     /// Whether a list item starts somewhere inside its array, as the pieces of a pipeline do.
     fn is_partial(&self, directive: &Directive, item: &Expr) -> bool {
         use ExprKind::Section;
-        let is_update = directive.is("update") || directive.is("target update");
-        !(is_update && !directive.has_clause("async") && !directive.has_clause("nowait"))
+        let is_update = directive.is(LeafName::Update) || directive.is(LeafName::TargetUpdate);
+        !(is_update && !directive.has_clause(ClauseName::Async) && !directive.has_clause(ClauseName::Nowait))
             && subscripts(item).iter().any(|subscript| match &subscript.kind {
                 Section(parts) => {
                     parts.len() > 1 && self.body.program.constant(&parts[0]).is_none_or(|start| start > 1)
@@ -110,7 +114,7 @@ impl<'a> Flow<'_, 'a> {
         if movement.to_host {
             self.after_shutdown(symbol, span, datum);
         }
-        let is_final = site.directive.has_clause("finalize") || clause.has_modifier("delete");
+        let is_final = site.directive.has_clause(ClauseName::Finalize) || clause.has_modifier("delete");
         let was_mapped_here = datum.depth > 0;
         datum.depth = if is_final { 0 } else { datum.depth.saturating_sub(1) };
         let is_unstructured = site.directive.association() == Association::Standalone;
@@ -142,7 +146,7 @@ impl<'a> Flow<'_, 'a> {
         span: &Span,
         datum: &mut Datum<'a>,
     ) {
-        if site.directive.has_clause("if_present") || !site.is_acc() && !datum.is_mapped() {
+        if site.directive.has_clause(ClauseName::IfPresent) || !site.is_acc() && !datum.is_mapped() {
             datum.shutdown = None;
         } else {
             self.after_shutdown(symbol, span, datum);

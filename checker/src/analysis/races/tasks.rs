@@ -1,19 +1,64 @@
 //! Races between a task and what runs before anything waits for it.
 
-use accinst_grammars::program::{Directive, FunctionKind, SymbolKind};
+use std::ops::Range;
 
-use super::{MOST_USES, Protection};
+use accinst_grammars::program::{Directive, FunctionKind};
+use accinst_grammars::tables::{ClauseName, LeafName};
+use rustc_hash::FxHashMap;
+
+use super::{MOST_USES, Protection, is_seen_access};
 use crate::analysis::affine::Frame;
 use crate::analysis::body::Use;
 use crate::analysis::dependence::subscripts;
-use crate::analysis::{Mode, Race, RaceKind, Site, What};
+use crate::analysis::{Body, EventKind, Mode, NodeId, Race, RaceKind, Site};
 
-pub(super) fn find<'a>(task: Site<'_, 'a>, races: &mut Vec<Race<'a>>) {
+/// All that `may_wait` asks of a task, for the events outside it: the construct around it, and whether
+/// dependences may order it.
+type Context = (NodeId, bool);
+
+/// What the searches for a wait have found, since a task's siblings would find the same.
+#[derive(Default)]
+pub(super) struct Waits {
+    /// The latest stretch that holds no wait. It ends at one, or with the construct.
+    free: FxHashMap<Context, Range<usize>>,
+    in_loops: FxHashMap<(NodeId, Context), bool>,
+}
+
+impl Waits {
+    /// The first event after a task that may wait for it.
+    fn first_after(&mut self, task: Site) -> usize {
+        let body = task.body;
+        let mut from = body.extent(task.id).end;
+        for outer in body.sites_around(task.id).skip(1).map(|site| site.id).chain([0]) {
+            let end = body.extent(outer).end;
+            let free = self.free.entry((outer, has_dependences(task))).or_default();
+            if !(free.start..=free.end).contains(&from) {
+                *free = from..(from..end).find(|&at| may_wait(task, at)).unwrap_or(end);
+            }
+            from = free.end;
+            if from < end {
+                break;
+            }
+        }
+        from
+    }
+
+    /// Whether anything in a loop around a task may wait for it.
+    fn is_any_in(&mut self, repeated: NodeId, task: Site) -> bool {
+        let body = task.body;
+        let outer = body.sites_around(task.id).nth(1).map_or(0, |site| site.id);
+        let (all, own) = (body.extent(repeated), body.extent(task.id));
+        let search = || (all.start..own.start).chain(own.end..all.end).any(|at| may_wait(task, at));
+        *self.in_loops.entry((repeated, (outer, has_dependences(task)))).or_insert_with(search)
+    }
+}
+
+pub(super) fn find<'a>(task: Site<'_, 'a>, waits: &mut Waits, races: &mut Vec<Race<'a>>) {
     let body = task.body;
     let team = task.outer().find(|site| site.starts_team());
     let is_in_main_alone = team.is_none() && body.function.kind == FunctionKind::Main;
-    let may_be_included = task.outer().any(|site| site.directive.has_clause("final"));
-    if !task.directive.is("task")
+    let may_be_included = task.outer().any(|site| site.directive.has_clause(ClauseName::Final));
+    if !task.directive.is(LeafName::Task)
         || task.is_single_threaded()
         || team.is_some_and(Site::is_single_threaded)
         || is_in_main_alone
@@ -24,19 +69,12 @@ pub(super) fn find<'a>(task: Site<'_, 'a>, races: &mut Vec<Race<'a>>) {
     let region = team.map_or(0, |team| team.id);
     let frame = Frame::new(body, region);
     let is_open = |used: &Use<'a>| {
-        let symbol = &body.program[used.symbol];
-        used.mode.is_plain()
-            && symbol.kind == SymbolKind::Variable
-            && !symbol.may_be_hidden
-            && !body.may_be_overloaded(used)
+        is_seen_access(body, used)
             && body.protection(used.node, used.at, region) == Protection::None
             && subscripts(used.expr).iter().all(|it| frame.is_fixed(it, used.node))
-            && (used.expr.symbol().is_some()
-                || !body.is_pointer(used.symbol)
-                || !body.aliased.contains(&used.symbol))
+            && !may_point_anywhere(body, used)
     };
-    let end = body.nodes[task.id].events.end;
-    let wait = (end..body.events.len()).find(|&at| may_wait(task, at)).unwrap_or(body.events.len());
+    let unordered = body.extent(task.id).end..waits.first_after(task);
     let own: Vec<Use> = body
         .uses_in(task.id)
         .filter(|it| is_open(it) && body.is_shared_in(it, task.id))
@@ -50,66 +88,74 @@ pub(super) fn find<'a>(task: Site<'_, 'a>, races: &mut Vec<Race<'a>>) {
             span,
             other,
             is_whole: false,
+            construct: task.id,
             directive: task.directive,
         }
     };
     let copy = |used: &Use| body.copy_reached(used).map(|copy| copy.node);
+    let is_ordered = |later: &Use| {
+        body.sites_around(later.node).any(|site| site.id > task.id && may_follow(site.directive, task))
+    };
     let conflicts = |mine: &Use<'a>, later: &Use<'a>| {
-        mine.symbol == later.symbol
-            && (mine.mode == Mode::Write || later.mode == Mode::Write)
+        !is_ordered(later)
+            && frame.overlap(mine, later)
             && is_open(later)
             && copy(mine) == copy(later)
-            && frame.overlap(mine, later)
             && !body.exclude_each_other(task.id, later.node)
-            && !body
-                .sites_around(later.node)
-                .any(|site| site.id > task.id && may_follow(site.directive, task))
     };
-    let later = body
-        .uses(end..wait)
-        .take(2000)
-        .find_map(|later| Some(race(&later, Some(own.iter().find(|mine| conflicts(mine, &later))?))));
+    let first_conflict = |mine: &Use<'a>| match mine.mode {
+        Mode::Write => {
+            body.uses_of(mine.symbol, unordered.clone()).take(MOST_USES).find(|it| conflicts(mine, it))
+        }
+        _ => body.changes_of(mine.symbol, unordered.clone()).take(MOST_USES).find(|it| conflicts(mine, it)),
+    };
+    let pairs = own.iter().filter_map(|mine| Some((mine, first_conflict(mine)?)));
+    let with_later = pairs.min_by_key(|(_, later)| later.at).map(|(mine, later)| race(&later, Some(mine)));
     // A loop makes many of the task, unless it waits for each.
-    let repeats = body.between(task.id, region).find(|&id| body.repeated(id).is_some()).filter(|&id| {
-        !task.directive.has_clause("depend")
-            && !body.nodes[id]
-                .events
-                .clone()
-                .any(|at| !body.holds(task.id, body.events[at].node) && may_wait(task, at))
-            && body.conditions(task.id, id).next().is_none()
-    });
     let with_itself = || {
-        own.iter()
-            .find(|it| it.update.is_some() && repeats.is_some_and(|id| copy(it).is_none_or(|node| node < id)))
-            .map(|it| race(it, None))
+        let repeated = body.between(task.id, region).find(|&id| body.repeated(id).is_some())?;
+        let is_made_freely = !task.directive.has_clause(ClauseName::Depend)
+            && body.conditions(task.id, repeated).next().is_none();
+        let update =
+            own.iter().find(|it| it.update.is_some() && copy(it).is_none_or(|node| node < repeated))?;
+        (is_made_freely && !waits.is_any_in(repeated, task)).then(|| race(update, None))
     };
-    races.extend(later.or_else(with_itself));
+    races.extend(with_later.or_else(with_itself));
+}
+
+/// `p[0]` after `p = &a[i]`.
+fn may_point_anywhere(body: &Body, used: &Use) -> bool {
+    used.expr.symbol().is_none() && body.is_pointer(used.symbol) && body.aliased.contains(&used.symbol)
+}
+
+fn has_dependences(task: Site) -> bool {
+    let mut tasks = std::iter::once(task).chain(task.outer());
+    tasks.any(|site| {
+        site.directive.has_clause(ClauseName::Depend) || site.directive.has_clause(ClauseName::Transparent)
+    })
 }
 
 /// Whether dependences may order a later construct after the task, directly or through others.
 fn may_follow(later: &Directive, task: Site) -> bool {
-    later.has_clause("depend")
-        && std::iter::once(task)
-            .chain(task.outer())
-            .any(|site| site.directive.has_clause("depend") || site.directive.has_clause("transparent"))
+    later.has_clause(ClauseName::Depend) && has_dependences(task)
 }
 
 fn may_wait(task: Site, at: usize) -> bool {
     let (body, event) = (task.body, &task.body.events[at]);
-    let is_in_other_task = body
-        .sites_around(event.node)
-        .any(|site| site.directive.is("task") && !body.holds(site.id, task.id) && site.id != event.node);
-    match (event.what, body.site(event.node)) {
-        (What::Leave, Some(site)) if body.holds(site.id, task.id) => {
-            !site.directive.is("task") || site.is_single_threaded()
+    let is_in_other_task = body.sites_around(event.node).any(|site| {
+        site.directive.is(LeafName::Task) && !body.holds(site.id, task.id) && site.id != event.node
+    });
+    match (event.kind, body.site(event.node)) {
+        (EventKind::Leave, Some(site)) if body.holds(site.id, task.id) => {
+            !site.directive.is(LeafName::Task) || site.is_single_threaded()
         }
-        (What::Call { .. } | What::Opaque | What::Label | What::Jump(_), _) => !is_in_other_task,
-        (What::Enter, Some(site)) if !is_in_other_task => match site.directive.first() {
-            "taskwait" if site.directive.has_clause("depend") => may_follow(site.directive, task),
-            "task" => {
-                site.is_single_threaded() && may_follow(site.directive, task)
-                    || site.directive.has_clause("if") && may_follow(site.directive, task)
-            }
+        (EventKind::Call { .. } | EventKind::Opaque | EventKind::Label | EventKind::Jump(_), _) => {
+            !is_in_other_task
+        }
+        (EventKind::Enter, Some(site)) if !is_in_other_task => match site.directive.first() {
+            "taskwait" if site.directive.has_clause(ClauseName::Depend) => may_follow(site.directive, task),
+            // `task if(0) depend(in: x)` holds up its creator until `x` is ready.
+            "task" => site.directive.has_clause(ClauseName::If) && may_follow(site.directive, task),
             "critical" | "atomic" => false,
             _ => true,
         },

@@ -4,6 +4,7 @@ use super::Lowering;
 use crate::c::Marker;
 use crate::program::{Construct, Directive, Statement, StatementKind};
 use crate::syntax::Node;
+use crate::tables::LeafName;
 use crate::{Association, Obstacle};
 
 impl Lowering<'_> {
@@ -64,7 +65,7 @@ impl Lowering<'_> {
         let association = self.builder.context.association(&directive);
         let governs = !matches!(association, Association::Declaration | Association::Standalone)
             && !directive.is_end
-            && !directive.is("begin metadirective");
+            && !directive.is(LeafName::BeginMetadirective);
         let follows_label = matches!(output.last(), Some(Statement { kind: StatementKind::Label(_), .. }));
         let sole_body_of = (follows_label && !directive.is_expanded).then_some("a label");
         let mut span = directive.span.clone();

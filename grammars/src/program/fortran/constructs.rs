@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::fortran::{Role, Row, Rows};
 use crate::program::{Construct, Context, Directive, Statement, StatementKind};
 use crate::tables::Leaf;
+use crate::tables::{ClauseName, LeafName};
 use crate::{Association, Class, Model, Obstacle, Span};
 
 /// Constructs that nest deeper are not understood, which bounds the recursion of every walk.
@@ -167,7 +168,7 @@ impl Nester<'_> {
 
     fn is_open(&self, end: &Directive) -> bool {
         self.open.iter().any(|open| {
-            *open == end.leaves || open[0].name == "begin metadirective" && end.is("metadirective")
+            *open == end.leaves || open[0].name == "begin metadirective" && end.is(LeafName::Metadirective)
         })
     }
 
@@ -242,7 +243,8 @@ impl Nester<'_> {
                 || both_compute && nester.model == Model::OpenAcc;
             let is_for_another =
                 nester.is_open(end) || nester.unclosed.get(&end.name()).is_some_and(|&count| count > 0);
-            !directive.is("metadirective") && (directive.is_closed_by(end) || is_related && !is_for_another)
+            !directive.is(LeafName::Metadirective)
+                && (directive.is_closed_by(end) || is_related && !is_for_another)
         });
         let has_loop = matches!(
             construct.body.last().map(|it| &it.kind),
@@ -260,11 +262,14 @@ impl Nester<'_> {
 
     fn statement_construct(&mut self, construct: &mut Construct) {
         let Construct { directive, body, end, unclosed_at, .. } = construct;
-        let is_capture = directive.has_clause("capture");
+        let is_capture = directive.has_clause(ClauseName::Capture);
         self.next_statement(body);
         for _ in 0..if is_capture { 2 } else { 0 } {
-            let is_last =
-                self.rest.get(1).and_then(directive_of).is_some_and(|it| it.is_end && it.is("atomic"));
+            let is_last = self
+                .rest
+                .get(1)
+                .and_then(directive_of)
+                .is_some_and(|it| it.is_end && it.is(LeafName::Atomic));
             if self.next_directive().is_none() && (body.len() < 2 || is_last) {
                 self.next_statement(body);
             }
