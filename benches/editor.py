@@ -58,8 +58,14 @@ class Server:
         return json.loads(self.process.stdout.read(length + 2))
 
     def edit(self, line: int, column: int, removed: int, text: str) -> None:
+        self.change((line, column), (line, column + removed), text)
+
+    def replace_lines(self, line: int, removed: int, text: str) -> None:
+        self.change((line, 0), (line + removed, 0), text)
+
+    def change(self, start: tuple[int, int], end: tuple[int, int], text: str) -> None:
         self.version += 1
-        span = {"start": {"line": line, "character": column}, "end": {"line": line, "character": column + removed}}
+        span = {"start": {"line": start[0], "character": start[1]}, "end": {"line": end[0], "character": end[1]}}
         document = {"uri": self.uri, "version": self.version}
         changes = [{"range": span, "text": text}]
         self.send({"method": "textDocument/didChange", "params": {"textDocument": document, "contentChanges": changes}})
@@ -82,7 +88,7 @@ def main() -> None:
         file.write_text("".join(PROCEDURE.format(n=n) for n in range(PROCEDURES)))
         server = Server(file)
         print(f"open: {server.wait_for(0):.0f} ms")
-        compiles, inside, outside = [], [], []
+        compiles, inside, outside, between = [], [], [], []
         for turn in range(10):
             start = time.perf_counter()
             subprocess.run(["gfortran", "-fsyntax-only", "-fopenmp", file], cwd=folder, check=True)
@@ -92,9 +98,12 @@ def main() -> None:
                 inside.append(server.wait_for(int(is_wrong)))
             server.edit(0, 0, 0, " ")
             outside.append(server.wait_for(0))
+            for removed, text in [(0, "! A comment between two procedures.\n"), (1, "")]:
+                server.replace_lines(20 * (50 * turn + 1), removed, text)
+                between.append(server.wait_for(0))
         compiler = statistics.median(compiles)
         print(f"gfortran -fsyntax-only: {compiler:.0f} ms")
-        for name, times in [("inside a procedure", inside), ("on a procedure's first line", outside)]:
+        for name, times in [("inside a procedure", inside), ("on a procedure's first line", outside), ("between procedures", between)]:
             median = statistics.median(times)
             print(f"edit {name}: {median:.1f} ms (slowest {max(times):.1f}), {compiler / median:.0f} times sooner")
         for edit in range(500):

@@ -58,8 +58,8 @@ impl Index {
     pub(crate) fn of(area: &Area) -> Index {
         let is_own = |entry: &DirEntry| {
             let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
-            entry.depth() == 0
-                || !is_hidden && !(entry.file_type().is_dir() && entry.path().join(COPY_MARKER).exists())
+            let is_copy = entry.file_type().is_dir() && entry.path().join(COPY_MARKER).exists();
+            entry.depth() == 0 || !(is_hidden || is_copy)
         };
         let walk = |folder: &PathBuf| WalkDir::new(folder).into_iter().filter_entry(is_own).flatten();
         let entries: Vec<DirEntry> = area.folders.iter().flat_map(walk).take(area.limit + 1).collect();

@@ -105,6 +105,8 @@ impl Lowering<'_, '_> {
                 None => _ = directive.stray.get_or_insert_with(|| first_token(node).span),
             }
         }
+        // A file may have a great many directives, and most have one clause with one item.
+        directive.clauses.shrink_to_fit();
         directive
     }
 
@@ -174,6 +176,8 @@ impl Lowering<'_, '_> {
         } else {
             self.modified_items(&tokens, takes, names_leaf, &mut arguments);
         }
+        arguments.items.shrink_to_fit();
+        arguments.modifiers.shrink_to_fit();
         arguments
     }
 

@@ -136,8 +136,10 @@ impl Lowering<'_> {
         let called_as = callable_names(&own_name, self.path.last().map(String::as_str));
         let outer = self.builder.open_function(plain, kind, node.span().start);
         self.builder.scope().hides |= is_member || node.children().any(|part| part.kind() == "ERROR");
+        let is_shallow = self.is_shallow;
         let old_style = node.children().filter(|child| child.kind() == "declaration");
-        self.parameters(declarator.brackets.into_iter().flat_map(Node::children).chain(old_style));
+        let parameters = declarator.brackets.into_iter().flat_map(Node::children).chain(old_style);
+        self.parameters(parameters.filter(|_| !is_shallow));
         self.finish_function(outer, (own_name, called_as), heading, node.span().end, |it| {
             match body.kind() {
                 "compound_statement" => it.block(body),

@@ -16,6 +16,7 @@ impl Lowering<'_> {
         let mut output = Vec::new();
         nodes.for_each(|node| self.statement(Some(node), node.start(), &mut output));
         self.statement(None, end, &mut output);
+        output.shrink_to_fit();
         output
     }
 

@@ -87,6 +87,7 @@ impl Nester<'_> {
         let outer =
             (std::mem::replace(&mut self.rest, std::mem::take(body).into()), std::mem::take(&mut self.open));
         self.statements(body);
+        body.shrink_to_fit();
         (self.rest, self.open) = outer;
     }
 
@@ -153,6 +154,7 @@ impl Nester<'_> {
             Association::Loop => self.loop_construct(construct),
             _ => self.statement_construct(construct),
         }
+        construct.body.shrink_to_fit();
         self.depth -= 1;
     }
 
