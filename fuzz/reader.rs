@@ -1,4 +1,5 @@
-//! Any bytes, as any file of a run's folder, must be read or refused without a panic, and so must be reported.
+//! Any bytes, as any file of a run's folder, must be read or refused without a panic, and so must be
+//! reported.
 #![no_main]
 
 use std::path::Path;

@@ -1,4 +1,5 @@
-//! Any bytes, in any language, must be checked, summarised and planned without a panic, and must strip back to themselves.
+//! Any bytes, in any language, must be checked, summarised and planned without a panic, and must strip back
+//! to themselves.
 #![no_main]
 
 use accinst_grammars::summary::Summary;

@@ -1,5 +1,5 @@
-//! Where a file's procedures lie, and what each can learn from the rest of the file. Facts are kept as digests, because
-//! they are only ever compared with those of the file's next version.
+//! Where a file's procedures lie, and what each can learn from the rest of the file. Facts are kept as
+//! digests, because they are only ever compared with those of the file's next version.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{Hash, Hasher};
@@ -17,7 +17,8 @@ pub(crate) struct Layout {
     pub(crate) procedures: Vec<Procedure>,
     /// What is declared outside the procedures.
     globals: BTreeMap<Name, u64>,
-    /// All that may bear on any procedure, such as macros and declarative directives. `None` if nothing was parsed.
+    /// All that may bear on any procedure, such as macros and declarative directives. `None` if nothing was
+    /// parsed.
     setting: Option<u64>,
 }
 

@@ -1,7 +1,7 @@
 //! Checks a large file again after an edit, by parsing only the procedures that the edit can bear on.
 //!
-//! The others are blanked, so that every offset stays as it is, and their findings are kept. What the edit has changed
-//! for them shows in the [`Layout`] of the part that was parsed.
+//! The others are blanked, so that every offset stays as it is, and their findings are kept. What the edit
+//! has changed for them shows in the [`Layout`] of the part that was parsed.
 
 use std::collections::BTreeSet;
 
@@ -12,7 +12,8 @@ use crate::Finding;
 use crate::edits::line_at;
 use crate::layout::{Layout, Procedure};
 
-/// The first round finds what has changed, the second checks its users, and a third is for what those newly call.
+/// The first round finds what has changed, the second checks its users, and a third is for what those newly
+/// call.
 const MOST_ROUNDS: usize = 3;
 
 /// A file's findings, with what it takes to update them.
@@ -64,8 +65,9 @@ impl Checked {
         blanked(text, others.into_iter().filter(|it| !is_needed(it)))
     }
 
-    /// The result for `new`, given that this is the result for `old`. `None` if the edit may bear on the whole file.
-    /// `check` checks a text whole, and is called once, so an edit that bears on other procedures gives `None` too.
+    /// The result for `new`, given that this is the result for `old`. `None` if the edit may bear on the
+    /// whole file. `check` checks a text whole, and is called once, so an edit that bears on other procedures
+    /// gives `None` too.
     pub fn after_edit(
         &self,
         old: &[u8],

@@ -43,7 +43,8 @@ fn apply_rules(source: &Source, surroundings: &Surroundings, options: &Options) 
     Checked { findings, layout: layout.unwrap_or_default() }
 }
 
-/// The build's macros are unknown, so a finding stands only if every reading that has its places makes it too.
+/// The build's macros are unknown, so a finding stands only if every reading that has its places makes it
+/// too.
 fn agreed(file: &File, mut readings: Readings, layout: &mut Option<Layout>) -> Vec<Finding> {
     let mut found: Vec<(Finding, Model, FxHashSet<usize>)> = Vec::new();
     let mut index_of = FxHashMap::default();

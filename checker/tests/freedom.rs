@@ -1,5 +1,5 @@
-//! Which loops may get another schedule. Each has one thread's private values in it, and either keeps them to an
-//! iteration or does not.
+//! Which loops may get another schedule. Each has one thread's private values in it, and either keeps them to
+//! an iteration or does not.
 
 use std::path::Path;
 
@@ -18,7 +18,8 @@ fn carries(name: &str, text: &str, loop_word: &str) -> bool {
 
 fn in_c(before: &str, clauses: &str, body: &str, after: &str) -> bool {
     let text = format!(
-        "void f(int n, double *a, double *b) {{\ndouble x = 0, y;\n#pragma omp parallel\n{{\n{before}\n#pragma omp for {clauses}\nfor (int i = 0; i < n; i++) {{ {body} }}\n{after}\n}}\n}}\n"
+        "void f(int n, double *a, double *b) {{\ndouble x = 0, y;\n#pragma omp parallel\n{{\n{before}\n\
+            #pragma omp for {clauses}\nfor (int i = 0; i < n; i++) {{ {body} }}\n{after}\n}}\n}}\n"
     );
     carries("a.c", &text, "#pragma omp for")
 }
@@ -66,7 +67,8 @@ fn a_temporary_is_not() {
 fn fortran_locals_and_arguments_of_an_orphaned_loop_are_each_threads_own() {
     let orphan = |body: &str| {
         let text = format!(
-            "subroutine f(n, a, seed)\ninteger, intent(in) :: n\ninteger :: seed, i, k\nreal :: a(n), t, w(3)\nt = 0\n!$omp do\ndo i = 1, n\n{body}\nend do\nend\n"
+            "subroutine f(n, a, seed)\ninteger, intent(in) :: n\ninteger :: seed, i, k\n\
+                real :: a(n), t, w(3)\nt = 0\n!$omp do\ndo i = 1, n\n{body}\nend do\nend\n"
         );
         carries("a.f90", &text, "!$omp do")
     };

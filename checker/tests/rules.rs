@@ -1,7 +1,7 @@
 //! Every rule on its own example, and on the files in `cases`, whose expectations are model-labelled.
 //!
-//! Line 1 of a file in `cases/bad` gives the least severity and the lines of its one mistake. A name that starts with
-//! `RULE--` gives the rule too. A file in `cases/good` has no error and no warning.
+//! Line 1 of a file in `cases/bad` gives the least severity and the lines of its one mistake. A name that
+//! starts with `RULE--` gives the rule too. A file in `cases/good` has no error and no warning.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -169,8 +169,10 @@ fn a_suppression_silences_any_finding_and_nothing_else() {
 
 #[test]
 fn half_typed_code_hides_nothing_in_the_next_function() {
-    let later_c = "\nvoid later(int n, double *a, double s)\n{\n#pragma omp parallel for\n  for (int i = 0; i < n; i++) s += a[i];\n#pragma omp barier\n}\n";
-    let later_fortran = "\nsubroutine later(n, a, s)\n  real :: a(n)\n  !$omp parallel do\n  do i = 1, n\n    s = s + a(i)\n  end do\n  !$omp barier\nend subroutine\n";
+    let later_c = "\nvoid later(int n, double *a, double s)\n{\n\
+        #pragma omp parallel for\n  for (int i = 0; i < n; i++) s += a[i];\n#pragma omp barier\n}\n";
+    let later_fortran = "\nsubroutine later(n, a, s)\n  real :: a(n)\n  !$omp parallel do\n  do i = 1, \
+        n\n    s = s + a(i)\n  end do\n  !$omp barier\nend subroutine\n";
     let shared = cases("bad")
         .into_iter()
         .chain(cases("good"))

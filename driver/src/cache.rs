@@ -101,7 +101,8 @@ impl Builder {
     fn compile(&self) -> Command {
         let mut command = unwrapped(&self.compiler);
         command.args(&self.target_flags).args(["-std=c11", "-O2", "-fPIC", "-fvisibility=hidden"]);
-        // This way of reaching a thread's variables spills no register, and still lets a library be loaded late.
+        // This way of reaching a thread's variables spills no register, and still lets a library be loaded
+        // late.
         let is_x86 = cfg!(target_arch = "x86_64") && toolchain::cross_c_compiler(&self.compiler).is_none();
         command.args((is_x86 && Family::of(&self.compiler) == Family::Gnu).then_some("-mtls-dialect=gnu2"));
         command
@@ -131,7 +132,8 @@ impl Builder {
         names.collect::<Vec<_>>().par_iter().map(compile).collect()
     }
 
-    /// The folder of `libaccinst.a`, `libaccinst-stubs.a`, `probes-fortran.o` and `absent.o`, and of a link to the linker, `ld`.
+    /// The folder of `libaccinst.a`, `libaccinst-stubs.a`, `probes-fortran.o` and `absent.o`, and of a link
+    /// to the linker, `ld`.
     pub(crate) fn libraries(&self) -> Result<PathBuf> {
         self.part("lib", |sources, output| {
             // Either library may be linked without the other, and the linker takes the first copy of these.

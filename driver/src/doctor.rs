@@ -155,7 +155,8 @@ impl Trial<'_> {
                 Ok(format!("launches and bytes are measured with {flags}"))
             }
             Ok(Some(it)) if it.launches > 0 => Ok(format!(
-                "launches are counted with {flags}; for bytes and device time, put libcupti.so on LD_LIBRARY_PATH"
+                "launches are counted with {flags}; for bytes and device time, put libcupti.so on \
+                    LD_LIBRARY_PATH"
             )),
             Ok(_) => Err(format!("with {flags} no launch was seen; {advice}")),
             Err(_) => Err(format!("{flags} does not build or run; {advice}")),
@@ -173,7 +174,8 @@ impl Trial<'_> {
             language => (
                 if language == CompilerLanguage::C { "a.c" } else { "a.cpp" },
                 format!(
-                    "int a[9];\nint main(void) {{\nfor (int i = 0; i < 3; i++)\n#pragma {directive}\na[0] = i;\nreturn 0;\n}}\n"
+                    "int a[9];\nint main(void) {{\nfor (int i = 0; i < 3; i++)\n#pragma {directive}\n\
+                        a[0] = i;\nreturn 0;\n}}\n"
                 ),
             ),
         };

@@ -57,8 +57,8 @@ impl Step {
     }
 }
 
-/// The timers that a file lacked when it was last compiled. It is kept in the cache, because the objects outlast
-/// the build, and a bare `accinst cc` belongs to no project.
+/// The timers that a file lacked when it was last compiled. It is kept in the cache, because the objects
+/// outlast the build, and a bare `accinst cc` belongs to no project.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Note {
     pub(crate) file: String,

@@ -1,5 +1,5 @@
-//! Keeps the text of each file that was compiled with timers, in the cache. A program carries only the digests, and by
-//! the time that it runs, its sources may have been edited or deleted.
+//! Keeps the text of each file that was compiled with timers, in the cache. A program carries only the
+//! digests, and by the time that it runs, its sources may have been edited or deleted.
 
 use std::collections::HashMap;
 use std::fs;

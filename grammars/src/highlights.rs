@@ -16,10 +16,10 @@ pub enum Highlight {
     Keyword,
 }
 
-const FORTRAN_KEYWORDS: &str = "allocatable allocate associate block call case character common complex contains \
-    continue cycle deallocate dimension do double else elseif end enddo endif exit function goto if implicit integer \
-    intent interface logical module none parameter pointer precision print program read real return select stop \
-    subroutine then type use where while write";
+const FORTRAN_KEYWORDS: &str = "allocatable allocate associate block call case character common complex \
+    contains continue cycle deallocate dimension do double else elseif end enddo endif exit function goto \
+    if implicit integer intent interface logical module none parameter pointer precision print program read \
+    real return select stop subroutine then type use where while write";
 
 struct Highlights<'a> {
     text: &'a [u8],

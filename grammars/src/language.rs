@@ -55,8 +55,8 @@ impl Dialect {
         })
     }
 
-    /// The same for a file that no compiler is being asked about. Many projects keep free form in `.fpp` files, so
-    /// for those the text decides.
+    /// The same for a file that no compiler is being asked about. Many projects keep free form in `.fpp`
+    /// files, so for those the text decides.
     #[doc(hidden)]
     pub fn of_source<T: AsRef<[u8]>>(path: &Path, text: impl FnOnce() -> T) -> Option<Dialect> {
         let by_name = Dialect::of_unit(path)?;

@@ -1,9 +1,10 @@
 //! Turns the bytes of a C, C++ or Fortran file into its directives and the code that each governs.
 //! Opens no files, and knows nothing of timers.
 //!
-//! [`Source::scan`] is one cheap pass that finds includes and macros. [`program`] does the rest, once for each
-//! choice of `#if` branches that matters: it joins, preprocesses and masks the text, has tree-sitter parse it, and lowers
-//! the trees. [`Source::outline`] is a query on those programs that finds the places for timers.
+//! [`Source::scan`] is one cheap pass that finds includes and macros. [`program`] does the rest, once for
+//! each choice of `#if` branches that matters: it joins, preprocesses and masks the text, has tree-sitter
+//! parse it, and lowers the trees. [`Source::outline`] is a query on those programs that finds the places for
+//! timers.
 
 mod c;
 mod fortran;

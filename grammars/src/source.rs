@@ -195,7 +195,8 @@ impl Source {
             )
     }
 
-    /// Whether [`Source::outline`] could find a directive. `headers` are all the files that this one includes.
+    /// Whether [`Source::outline`] could find a directive. `headers` are all the files that this one
+    /// includes.
     pub fn may_hold_directives(&self, headers: &[&Source]) -> bool {
         !self.models.is_empty()
             || headers.iter().chain([&self]).any(|file| file.defines_directive_macro()) && {

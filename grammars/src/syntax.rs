@@ -1,8 +1,8 @@
 //! The one way in to tree-sitter.
 //!
-//! A file is parsed in pieces, such as one procedure each. An error then spoils only its own piece, pieces are
-//! parsed in parallel, and a piece that several readings share is parsed once. Each tree is copied into a flat
-//! list, which is a tenth of the size and quicker to walk.
+//! A file is parsed in pieces, such as one procedure each. An error then spoils only its own piece, pieces
+//! are parsed in parallel, and a piece that several readings share is parsed once. Each tree is copied into a
+//! flat list, which is a tenth of the size and quicker to walk.
 
 use std::cell::RefCell;
 use std::cmp::Reverse;
@@ -189,7 +189,8 @@ impl Trees {
     }
 
     fn parse(&self, Request { grammar, text, recovers }: &Request) -> Option<tree_sitter::Tree> {
-        // Real code parses at several megabytes a second. Error recovery on text that is not code is super-linear.
+        // Real code parses at several megabytes a second. Error recovery on text that is not code is
+        // super-linear.
         let limit = Duration::from_secs(3) + Duration::from_micros(4 * text.len() as u64);
         let deadline = Instant::now() + limit;
         let mut watch = |state: &ParseState| {

@@ -70,7 +70,8 @@ pub(crate) fn is_launch(directive: &Directive) -> bool {
     }
 }
 
-/// Finds the dependences whose expressions can be evaluated a second time. The others are left out of the graph.
+/// Finds the dependences whose expressions can be evaluated a second time. The others are left out of the
+/// graph.
 pub(crate) struct OrderReader<'a> {
     is_fortran: bool,
     impure_macros: HashSet<&'a str>,
@@ -171,7 +172,8 @@ impl OrderReader<'_> {
             .any(|word| self.impure_macros.contains(word))
     }
 
-    /// Whether evaluating `text` changes nothing: it assigns nothing, and calls only what is known to be pure.
+    /// Whether evaluating `text` changes nothing: it assigns nothing, and calls only what is known to be
+    /// pure.
     fn is_repeatable(&self, text: &str) -> bool {
         let calls_only_pure = text.match_indices('(').all(|(at, _)| {
             let callee =

@@ -2,8 +2,8 @@
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-/// Something that may keep a timer's stop from running on the thread of its start. The runtime knows whether it
-/// can happen in a run, and then only counts the region.
+/// Something that may keep a timer's stop from running on the thread of its start. The runtime knows whether
+/// it can happen in a run, and then only counts the region.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Hazard {
     Migration,
@@ -38,7 +38,8 @@ impl Timer {
         Timer { tag, name, file: file.to_owned() }
     }
 
-    /// Starts the name with the digest of its file's text. The probes take that off again, so no other tool sees it.
+    /// Starts the name with the digest of its file's text. The probes take that off again, so no other tool
+    /// sees it.
     pub(crate) fn stamp(&mut self, digest: u64) {
         let digits = self.tag.chars().take_while(char::is_ascii_digit).collect();
         self.tag = tag(digits, xxh3_64_with_seed(self.tag.as_bytes(), digest));

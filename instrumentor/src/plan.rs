@@ -25,7 +25,8 @@ pub struct Plan {
     pub ignored_models: BTreeSet<Model>,
     pub(crate) insertions: Vec<Insertion>,
     pub(crate) needs_header: bool,
-    /// Whether it times statements outside any function, so that a file that includes it needs the header first.
+    /// Whether it times statements outside any function, so that a file that includes it needs the header
+    /// first.
     pub(crate) is_fragment: bool,
 }
 
@@ -113,7 +114,8 @@ impl<'a> Planner<'a> {
             .zip(&self.contexts)
             .map(|(region, context)| self.decide(region, context))
             .collect();
-        // An untied task cannot be followed from thread to thread through a scheduling point that has no steps.
+        // An untied task cannot be followed from thread to thread through a scheduling point that has no
+        // steps.
         let untracked_tasks: BTreeSet<usize> = (0..regions.len())
             .filter(|&index| {
                 !decisions[index].as_ref().is_ok_and(|it| self.has_block(it))
@@ -267,8 +269,8 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// Cancellation jumps from a barrier to the end of the team's code, and from a `cancel` to the end of a task.
-    /// C runs the stop as a cleanup on the way, but Fortran has none.
+    /// Cancellation jumps from a barrier to the end of the team's code, and from a `cancel` to the end of a
+    /// task. C runs the stop as a cleanup on the way, but Fortran has none.
     fn may_be_cancelled(&self, index: usize) -> bool {
         let region = &self.outline.regions[index];
         let has_barrier =

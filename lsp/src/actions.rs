@@ -1,4 +1,5 @@
-//! Quick fixes: a finding's own, all the safe ones at once, the clauses that tuning found, and a suppression comment.
+//! Quick fixes: a finding's own, all the safe ones at once, the clauses that tuning found, and a suppression
+//! comment.
 
 use std::collections::HashMap;
 

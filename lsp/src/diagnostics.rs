@@ -1,7 +1,7 @@
 //! Checks each changed document and publishes its findings.
 //!
-//! After an edit in a large file, only the procedures that it bears on are checked. The whole file follows when typing
-//! pauses, so the two can differ for a moment at most.
+//! After an edit in a large file, only the procedures that it bears on are checked. The whole file follows
+//! when typing pauses, so the two can differ for a moment at most.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;

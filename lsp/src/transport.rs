@@ -1,5 +1,5 @@
-//! Stands between stdin and tower-lsp, which ends at a malformed message, refuses `"params": null`, and outlives
-//! `exit`.
+//! Stands between stdin and tower-lsp, which ends at a malformed message, refuses `"params": null`, and
+//! outlives `exit`.
 
 use std::io::{self, BufRead, Read};
 use std::process::ExitCode;

@@ -1,4 +1,5 @@
-//! Notices changes outside the editor. Neovim offers a server no file watching, and polling works on every file system.
+//! Notices changes outside the editor. Neovim offers a server no file watching, and polling works on every
+//! file system.
 
 use std::time::Duration;
 

@@ -43,7 +43,8 @@ pub fn compare(before: &Profile, after: &Profile) -> Vec<Change> {
         |file: &str| [before, after].iter().all(|run| run.directives.iter().any(|it| it.file == file));
     let (mut old, mut new) = (places(before, have_text), places(after, have_text));
     let mut pairs = Vec::new();
-    // The files that keep their names come first, and then what is left, which may have moved or be in another checkout.
+    // The files that keep their names come first, and then what is left, which may have moved or be in
+    // another checkout.
     let names: BTreeSet<&str> = old.keys().chain(new.keys()).copied().collect();
     let (mut old_left, mut new_left) = (Vec::new(), Vec::new());
     for name in names {

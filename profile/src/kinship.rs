@@ -1,4 +1,5 @@
-//! Decides whether two runs are of one program, which may have been edited, renamed or checked out elsewhere since.
+//! Decides whether two runs are of one program, which may have been edited, renamed or checked out elsewhere
+//! since.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -12,8 +13,8 @@ use crate::{Profile, Region};
 const PIECE_LENGTH: usize = 12;
 const PIECES_KEPT: usize = 64;
 
-/// A sample of some texts' pieces, which tells roughly how much they share with others. It keeps the pieces with the
-/// least hashes, so that like texts choose like pieces.
+/// A sample of some texts' pieces, which tells roughly how much they share with others. It keeps the pieces
+/// with the least hashes, so that like texts choose like pieces.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Sketch(BTreeSet<u32>);
 

@@ -36,8 +36,8 @@ impl Mark {
     }
 }
 
-/// FNV-1a, which stays the same between releases. Blanks are left out, and so is all that is not ASCII, because an
-/// editor and accview decode Latin-1 differently.
+/// FNV-1a, which stays the same between releases. Blanks are left out, and so is all that is not ASCII,
+/// because an editor and accview decode Latin-1 differently.
 fn digest(text: &[u8]) -> u64 {
     let bytes = text.iter().filter(|byte| byte.is_ascii_graphic());
     bytes.fold(0, |digest, &byte| (digest ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
@@ -57,8 +57,8 @@ pub fn pair(old: &[&Mark], new: &[&Mark]) -> Vec<(usize, usize)> {
     fn key(parts: impl Hash) -> u64 {
         FxBuildHasher.hash_one(parts)
     }
-    // From the surest likeness to the weakest. Each pass works on what the earlier ones left, and the first is
-    // repeated for regions that have changed places.
+    // From the surest likeness to the weakest. Each pass works on what the earlier ones left, and the first
+    // is repeated for regions that have changed places.
     let likenesses: [fn(&Mark) -> u64; 6] = [
         |it| key((&it.function, &it.title, it.head, it.body)),
         |it| key((&it.function, &it.title, it.head, it.body)),

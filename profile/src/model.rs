@@ -33,7 +33,8 @@ pub struct Profile {
     pub directives: std::sync::Arc<[Directive]>,
     /// Those of the process whose threads waited longest for a core.
     pub cores: Option<Cores>,
-    /// By a file's name in the report, the digest of the text that the program was compiled from, if it has that.
+    /// By a file's name in the report, the digest of the text that the program was compiled from, if it has
+    /// that.
     pub(crate) digests: std::collections::BTreeMap<String, u64>,
 }
 
@@ -79,8 +80,9 @@ impl Cores {
     }
 }
 
-/// How uneven a team was from each barrier to the next. Unlike [`Region::imbalance`], it sees a load that moves between
-/// threads, and leaves out uneven work that `nowait` lets other work make up for. Times are summed over processes.
+/// How uneven a team was from each barrier to the next. Unlike [`Region::imbalance`], it sees a load that
+/// moves between threads, and leaves out uneven work that `nowait` lets other work make up for. Times are
+/// summed over processes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Phases {
@@ -247,7 +249,8 @@ pub struct Tasks {
     pub work_s: Option<f64>,
 }
 
-/// The graph of the tasks, with those of one directive merged. A region is an index into [`Profile::regions`].
+/// The graph of the tasks, with those of one directive merged. A region is an index into
+/// [`Profile::regions`].
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct TaskGraph {
@@ -306,7 +309,8 @@ impl Profile {
             .then_some(ratio - 1.0)
     }
 
-    /// Whether the time inside regions is an estimate, because throttling left calls outside all others untimed.
+    /// Whether the time inside regions is an estimate, because throttling left calls outside all others
+    /// untimed.
     pub(crate) fn is_split_estimated(&self) -> bool {
         self.calls.iter().any(|call| call.depth == 0 && self.regions[call.region].is_throttled)
     }

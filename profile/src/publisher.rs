@@ -1,4 +1,5 @@
-//! Keeps the processes' files on this host's own storage when the run's folder is shared, and copies them there.
+//! Keeps the processes' files on this host's own storage when the run's folder is shared, and copies them
+//! there.
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -53,7 +54,8 @@ impl Publisher {
         self.local.path()
     }
 
-    /// Whether it is time for snapshots of this many processes. The more there are, the less often they are written.
+    /// Whether it is time for snapshots of this many processes. The more there are, the less often they are
+    /// written.
     pub(crate) fn is_due(&mut self, processes: u64) -> bool {
         let is_due = self.published.elapsed() >= Duration::from_millis(180 * processes.clamp(1, 10));
         if is_due {

@@ -7,7 +7,8 @@ use std::fmt::Display;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Record {
     pub(crate) kind: Kind,
-    /// The kind in words, such as `omp parallel for`. For a timer that was written by hand, its name less its place.
+    /// The kind in words, such as `omp parallel for`. For a timer that was written by hand, its name less its
+    /// place.
     pub(crate) title: String,
     pub(crate) function: Option<String>,
     /// The file and the line.

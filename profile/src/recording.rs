@@ -44,7 +44,8 @@ impl Recording {
         fs::create_dir_all(&folder).map_err(io_error(&folder))?;
         let folder = std::path::absolute(&folder).map_err(io_error(&folder))?;
         let Claim { lock, has_foreign_log } = replacing::claim(&folder)?;
-        // Only root's program can become another user, and such a process must still be able to tell of a loss.
+        // Only root's program can become another user, and such a process must still be able to tell of a
+        // loss.
         if nix::unistd::geteuid().is_root() {
             let _ = lock.set_permissions(Permissions::from_mode(0o666));
         }
@@ -95,7 +96,8 @@ impl Recording {
         (self.started, self.info.started) = (Instant::now(), unix_now());
     }
 
-    /// The variables that tell the collector where and when to measure. Call [`Recording::start_clock`] first.
+    /// The variables that tell the collector where and when to measure. Call [`Recording::start_clock`]
+    /// first.
     pub fn environment(&self) -> Vec<(&'static str, OsString)> {
         let control = self.info.control;
         let nanoseconds = |seconds: f64| OsString::from(((seconds * 1e9) as u64).min(1 << 62).to_string());
@@ -115,7 +117,8 @@ impl Recording {
         variables.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
     }
 
-    /// Call it several times a second, so that the figures are right even if accview is killed with the program.
+    /// Call it several times a second, so that the figures are right even if accview is killed with the
+    /// program.
     pub fn heartbeat(&mut self) {
         // The collector reports a full disk, and the last save reports it again.
         let _ = self.follow_processes(false);
@@ -137,7 +140,8 @@ impl Recording {
         }
     }
 
-    /// On rank 0, gives the other ranks that have started some time to end, so that a summary can include them.
+    /// On rank 0, gives the other ranks that have started some time to end, so that a summary can include
+    /// them.
     pub fn wait_for_ranks(&self) {
         let deadline = Instant::now() + Duration::from_secs(10);
         let others_run =

@@ -73,7 +73,8 @@ fn lock(folder: &Path) -> Result<File, Error> {
         match file.try_lock() {
             // A reader holds the lock for a moment, to see whether anyone else does.
             Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(10)),
-            // Some shared file systems have no locks. On this host, a live run then reads as one that was killed.
+            // Some shared file systems have no locks. On this host, a live run then reads as one that was
+            // killed.
             Ok(()) | Err(TryLockError::Error(_)) => return Ok(file),
         }
     }

@@ -1,7 +1,7 @@
 //! The files of a run's folder: `run.json`, one `.profile` file for each process, and `loss`.
 //!
-//! `loss` is one byte, the errno of a process that could not make its file. accview holds a lock on it while it
-//! records, which tells a reader that the run is live.
+//! `loss` is one byte, the errno of a process that could not make its file. accview holds a lock on it while
+//! it records, which tells a reader that the run is live.
 
 use std::fs::{self, File, TryLockError};
 use std::io::ErrorKind;
@@ -179,7 +179,8 @@ pub(crate) fn is_collectors_file(path: &Path) -> bool {
     named_process(path).is_some_and(|(_, pid)| process::writer_of(path) == Some(pid))
 }
 
-/// The files that are named as a collector's are. Beside a collector's own, one with another process's id is a kept copy.
+/// The files that are named as a collector's are. Beside a collector's own, one with another process's id is
+/// a kept copy.
 pub(crate) fn process_files(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     let entries = fs::read_dir(folder).map_err(io_error(folder))?.flatten().map(|entry| entry.path());
     let is_renamed = |path: &PathBuf| {

@@ -1,4 +1,5 @@
-//! `sources.json` in a run's folder: the timed files as they were compiled, so that later edits can be followed.
+//! `sources.json` in a run's folder: the timed files as they were compiled, so that later edits can be
+//! followed.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -55,7 +56,8 @@ impl Profile {
         self.digests.get(file).copied()
     }
 
-    /// Whether parts of the program were compiled from different texts of a file, as when old objects have an old header.
+    /// Whether parts of the program were compiled from different texts of a file, as when old objects have an
+    /// old header.
     #[doc(hidden)]
     pub fn mixes_texts_of(&self, file: &str) -> bool {
         self.digest(file) == Some(SEVERAL_TEXTS)
@@ -97,7 +99,8 @@ impl RunInfo {
         replace_file(&folder.join(FILE_NAME), serde_json::to_string(texts).expect("texts are plain data"))
     }
 
-    /// The text of a file, by its name in the report, if it has not changed since the program was built or started.
+    /// The text of a file, by its name in the report, if it has not changed since the program was built or
+    /// started.
     pub fn unchanged_text(&self, file: &str) -> Option<String> {
         let text = self.text_as_of(file, self.built.unwrap_or(self.started).min(self.started));
         text.filter(|_| !self.edited_files.iter().any(|edited| edited == file))

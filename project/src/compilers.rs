@@ -138,7 +138,8 @@ impl Toolchain {
         ROWS.iter().find(|row| row.vendor == self.vendor).map_or("", |row| row.title)
     }
 
-    /// The flag that switches a model on, if the compiler has that model. LLVM reads OpenACC but generates no code for it.
+    /// The flag that switches a model on, if the compiler has that model. LLVM reads OpenACC but generates no
+    /// code for it.
     pub fn flag(self, model: Model) -> Option<&'static str> {
         match (self.vendor, model, self.language) {
             (Vendor::Nvhpc | Vendor::Pgi, Model::OpenAcc, _) => Some("-acc"),
@@ -152,7 +153,8 @@ impl Toolchain {
         }
     }
 
-    /// All the flags that put a model's regions on a GPU. Cray's wrappers take the GPU from a `craype-accel` module.
+    /// All the flags that put a model's regions on a GPU. Cray's wrappers take the GPU from a `craype-accel`
+    /// module.
     pub fn offload_flags(self, model: Model) -> Option<Vec<&'static str>> {
         let flag = self.flag(model)?;
         Some(match (self.vendor, model) {

@@ -1,5 +1,6 @@
-//! What is known of a project beyond one file's text: its configuration, its compile database, its headers, its
-//! modules and its calls. Reads files, and never starts a process, so that an editor can trust it with any folder.
+//! What is known of a project beyond one file's text: its configuration, its compile database, its headers,
+//! its modules and its calls. Reads files, and never starts a process, so that an editor can trust it with
+//! any folder.
 //!
 //! Only accinst's own crates use it, and its interface may change in any release.
 #![doc(hidden)]

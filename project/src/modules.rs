@@ -33,8 +33,8 @@ impl Area {
         Area { folders, limit: LARGEST_SEARCH }
     }
 
-    /// A file's folder and then those above it, up to the top of its repository. A folder that everything lies in,
-    /// such as the user's home, says nothing about what belongs together.
+    /// A file's folder and then those above it, up to the top of its repository. A folder that everything
+    /// lies in, such as the user's home, says nothing about what belongs together.
     pub(crate) fn around(folder: &Path) -> Vec<Area> {
         let shared = [dirs::home_dir(), Some(std::env::temp_dir()), Some("/tmp".into())];
         let is_shared = |above: &&Path| shared.iter().flatten().any(|it| it.starts_with(above));

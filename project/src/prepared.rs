@@ -12,7 +12,8 @@ use anyhow::Result;
 
 use crate::config::InstrumentSettings;
 
-/// A round makes one change to each line, so a directive that lacks a hundred private variables takes as many.
+/// A round makes one change to each line, so a directive that lacks a hundred private variables takes as
+/// many.
 const MOST_ROUNDS: usize = 500;
 
 /// A file with all that bears on its findings.
@@ -95,7 +96,8 @@ impl Prepared {
         })
     }
 
-    /// Applies the wanted fixes until none is left. Returns the new text, its findings and the number of fixes.
+    /// Applies the wanted fixes until none is left. Returns the new text, its findings and the number of
+    /// fixes.
     pub fn fixed(
         mut self,
         mut findings: Vec<Finding>,

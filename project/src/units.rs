@@ -49,7 +49,8 @@ impl Units {
         *self.known.get(&identity(path).ok()?)?
     }
 
-    /// A plan for each file, which is empty for one that is refused. `problems` then has those that the filters admit.
+    /// A plan for each file, which is empty for one that is refused. `problems` then has those that the
+    /// filters admit.
     pub fn plan(&mut self, options: &Options) -> Vec<Plan> {
         let results = accinst_instrumentor::plan(&self.files, options).into_iter().zip(&self.paths);
         let plans = results

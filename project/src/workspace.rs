@@ -1,4 +1,5 @@
-//! Finds what a file needs to be checked: its settings, its flags, its headers and its modules. Each is read once.
+//! Finds what a file needs to be checked: its settings, its flags, its headers and its modules. Each is read
+//! once.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ffi::OsString;
@@ -60,8 +61,8 @@ fn locked<T>(mutex: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }
 
-/// Makes a value if the map lacks it. No lock is held meanwhile: the work is parallel, and a thread that waits for it
-/// takes on other tasks, which may want the same value.
+/// Makes a value if the map lacks it. No lock is held meanwhile: the work is parallel, and a thread that
+/// waits for it takes on other tasks, which may want the same value.
 fn remembered<K: Eq + Hash + Clone, V: Clone>(
     map: &Mutex<HashMap<K, V>>,
     key: &K,
@@ -314,7 +315,8 @@ impl Workspace {
         found
     }
 
-    /// The one file that defines a module. Of several, the build's own counts. Otherwise the module stays unknown.
+    /// The one file that defines a module. Of several, the build's own counts. Otherwise the module stays
+    /// unknown.
     fn file_with(&self, project: &Project, areas: &[Area], module: &str) -> Option<PathBuf> {
         if Module::is_the_compilers(module) {
             return None;

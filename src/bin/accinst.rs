@@ -18,8 +18,8 @@ use clap::{Parser, Subcommand};
 use indicatif::{ProgressBar, ProgressStyle};
 use shared::{Filters, TextOrJson, print};
 
-/// Checks the OpenACC and OpenMP directives of C, C++ and Fortran, and puts PerfStubs and TaskStubs timers around
-/// their regions.
+/// Checks the OpenACC and OpenMP directives of C, C++ and Fortran, and puts PerfStubs and TaskStubs timers
+/// around their regions.
 #[derive(Parser)]
 #[command(
     name = "accinst",

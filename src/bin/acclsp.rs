@@ -6,7 +6,8 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-/// The language server for OpenACC and OpenMP directives. An editor starts it, and talks to it on stdin and stdout.
+/// The language server for OpenACC and OpenMP directives. An editor starts it, and talks to it on stdin and
+/// stdout.
 #[derive(Parser)]
 #[command(name = "acclsp", version)]
 struct Arguments {

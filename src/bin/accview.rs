@@ -21,9 +21,8 @@ const LAST_LINES: usize = 10;
 /// Builds an OpenACC or OpenMP program with timers, runs it, and shows its profile live.
 #[derive(Parser)]
 #[command(name = "accview", version, args_conflicts_with_subcommands = true)]
-#[command(
-    after_help = "Examples:\n  accview --demo\n  accview --build make -- ./app input.txt\n  accview solver.f90 main.f90"
-)]
+#[command(after_help = "Examples:\n  accview --demo\n  accview --build make -- ./app input.txt\n  accview \
+        solver.f90 main.f90")]
 struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,

@@ -8,7 +8,8 @@ use crate::support::{Sandbox, assert_contains};
 
 const GCC: &str = "gcc -fopenmp -foffload=disable";
 
-/// `diff` is the body of `main`, from line 7 on. Its `-` lines are in the faulty program, and its `+` lines in the twin.
+/// `diff` is the body of `main`, from line 7 on. Its `-` lines are in the faulty program, and its `+` lines
+/// in the twin.
 #[track_caller]
 fn earned_with(compiler: &str, run: &str, rule: &str, diff: &str) -> Value {
     let [faulty, mended] = ['+', '-'].map(|other| {
@@ -32,7 +33,8 @@ fn earned(rule: &str, diff: &str) -> Value {
 
 #[test]
 fn uneven_threads() {
-    let diff = "-#pragma omp parallel for\n+#pragma omp parallel for schedule(dynamic)\n for (int i = 40; i > 0; i--) nap(i);";
+    let diff = "-#pragma omp parallel for\n+#pragma omp parallel for schedule(dynamic)\n for (int i = 40; i \
+        > 0; i--) nap(i);";
     let advice = earned("uneven-threads", diff);
     assert_contains(advice["evidence"].as_str().unwrap(), "under a static schedule");
     assert_eq!(advice["line"], 7);
@@ -40,7 +42,8 @@ fn uneven_threads() {
 
 #[test]
 fn short_region() {
-    let diff = " volatile int x;\n for (int step = 0; step < 20000; step++)\n-#pragma omp parallel for\n+#pragma omp parallel for if (0)\n for (int i = 0; i < 4; i++) x = i;";
+    let diff = " volatile int x;\n for (int step = 0; step < 20000; step++)\n-#pragma omp parallel for\n\
+        +#pragma omp parallel for if (0)\n for (int i = 0; i < 4; i++) x = i;";
     assert_eq!(earned("short-region", diff)["line"], 9);
 }
 
@@ -52,19 +55,23 @@ fn lock_contention() {
 
 #[test]
 fn fine_tasks() {
-    let diff = " volatile int x;\n #pragma omp parallel num_threads(1)\n-for (int i = 0; i < 2000000; i++)\n+for (int i = 0; i < 20; i++)\n #pragma omp task\n+for (int k = 0; k < 100000; k++)\n x = i;";
+    let diff = " volatile int x;\n #pragma omp parallel num_threads(1)\n-for (int i = 0; i < 2000000; i++)\n\
+        +for (int i = 0; i < 20; i++)\n #pragma omp task\n+for (int k = 0; k < 100000; k++)\n x = i;";
     assert_eq!(earned("fine-tasks", diff)["line"], 10);
 }
 
 #[test]
 fn long_task_chain() {
-    let diff = " int x[4];\n #pragma omp parallel\n #pragma omp single\n for (int i = 0; i < 4; i++)\n-#pragma omp task depend(inout : x[0])\n+#pragma omp task depend(inout : x[i])\n nap(150);";
+    let diff = " int x[4];\n #pragma omp parallel\n #pragma omp single\n for (int i = 0; i < 4; i++)\n\
+        -#pragma omp task depend(inout : x[0])\n+#pragma omp task depend(inout : x[i])\n nap(150);";
     assert_eq!(earned("long-task-chain", diff)["line"], 11);
 }
 
 #[test]
 fn repeated_transfers() {
-    let diff = " static double a[100000];\n+#pragma omp target data map(a)\n for (int step = 0; step < 20; step++)\n #pragma omp target teams distribute parallel for map(a)\n for (int i = 0; i < 100000; i++) a[i]++;";
+    let diff = " static double a[100000];\n+#pragma omp target data map(a)\n for (int step = 0; step < 20; \
+        step++)\n #pragma omp target teams distribute parallel for map(a)\n for (int i = 0; i < 100000; \
+        i++) a[i]++;";
     let advice = earned_with(CLANG_OFFLOAD, "./a.out", "repeated-transfers", diff);
     assert_contains(
         advice["evidence"].as_str().unwrap(),
@@ -75,14 +82,16 @@ fn repeated_transfers() {
 
 #[test]
 fn unshared_loop() {
-    let diff = " static double a[9];\n-#pragma omp parallel\n+#pragma omp parallel for\n for (int i = 0; i < 9; i++) a[i] = i;";
+    let diff = " static double a[9];\n-#pragma omp parallel\n\
+        +#pragma omp parallel for\n for (int i = 0; i < 9; i++) a[i] = i;";
     let slow = diff.replace("[9]", "[9000000]").replace("< 9", "< 9000000");
     assert_eq!(earned("unshared-loop", &slow)["finding"]["rule"], "parallel-without-loop");
 }
 
 #[test]
 fn timer_overhead() {
-    let diff = " volatile int x;\n+#pragma omp critical\n for (int i = 0; i < 10000000; i++)\n-#pragma omp critical\n x = i;";
+    let diff = " volatile int x;\n+#pragma omp critical\n for (int i = 0; i < 10000000; i++)\n\
+        -#pragma omp critical\n x = i;";
     assert_contains(earned("timer-overhead", diff)["remedy"].as_str().unwrap(), "--exclude-kind sync");
 }
 
@@ -103,7 +112,8 @@ fn uneven_ranks() {
 
 #[test]
 fn a_load_that_moves_between_threads_is_uneven_too() {
-    let diff = " #pragma omp parallel\n for (int step = 0; step < 6; step++)\n #pragma omp for\n-for (int i = 0; i < 2; i++) nap(i == step % 2 ? 150 : 0);\n+for (int i = 0; i < 2; i++) nap(150);";
+    let diff = " #pragma omp parallel\n for (int step = 0; step < 6; step++)\n #pragma omp for\n\
+        -for (int i = 0; i < 2; i++) nap(i == step % 2 ? 150 : 0);\n+for (int i = 0; i < 2; i++) nap(150);";
     let advice = earned("uneven-threads", diff);
     assert_contains(advice["evidence"].as_str().unwrap(), "the slowest changes");
     assert_eq!(advice["line"], 9);
@@ -111,13 +121,17 @@ fn a_load_that_moves_between_threads_is_uneven_too() {
 
 #[test]
 fn a_nowait_loop_is_blamed_only_if_nothing_makes_up_for_it() {
-    let diff = " #pragma omp parallel\n {\n #pragma omp for nowait\n for (int i = 0; i < 2; i++) nap(500 * i);\n #pragma omp for\n-for (int i = 0; i < 2; i++) nap(50);\n+for (int i = 0; i < 2; i++) nap(500 - 500 * i);\n }";
+    let diff = " #pragma omp parallel\n {\n #pragma omp for nowait\n for (int i = 0; i < 2; i++) nap(500 * \
+        i);\n #pragma omp for\n-for (int i = 0; i < 2; i++) nap(50);\n\
+        +for (int i = 0; i < 2; i++) nap(500 - 500 * i);\n }";
     assert_eq!(earned("uneven-threads", diff)["line"], 9);
 }
 
 #[test]
 fn waits_for_earlier_iterations_are_no_work() {
-    let diff = " #pragma omp parallel for ordered(1)\n for (int i = 0; i < 8; i++) {\n+nap(60);\n+if (0) {\n #pragma omp ordered depend(sink : i - 1)\n+}\n-nap(60);\n #pragma omp ordered depend(source)\n }";
+    let diff = " #pragma omp parallel for ordered(1)\n for (int i = 0; i < 8; i++) {\n+nap(60);\n\
+        +if (0) {\n #pragma omp ordered depend(sink : i - 1)\n+}\n\
+        -nap(60);\n #pragma omp ordered depend(source)\n }";
     for compiler in [GCC, "clang-19 -fopenmp"] {
         earned_with(compiler, "./a.out", "ordered-wait", diff);
     }
@@ -131,7 +145,8 @@ fn advice_for(body: &str, run: &str) -> Vec<Value> {
 
 #[test]
 fn an_even_loop_is_not_blamed_for_what_one_thread_did_before_it() {
-    let body = "#pragma omp parallel\n{\n#pragma omp master\nnap(400);\n#pragma omp for\nfor (int i = 0; i < 2; i++) nap(50);\n}";
+    let body = "#pragma omp parallel\n{\n#pragma omp master\nnap(400);\n#pragma omp for\n\
+        for (int i = 0; i < 2; i++) nap(50);\n}";
     let advice = advice_for(body, "-- ./a.out");
     let uneven = advice.iter().find(|it| it["rule"] == "uneven-threads").unwrap();
     assert_contains(uneven["remedy"].as_str().unwrap(), "only one thread runs");
@@ -143,7 +158,8 @@ fn an_even_loop_is_not_blamed_for_what_one_thread_did_before_it() {
 
 #[test]
 fn threads_on_one_core_are_named_first_and_the_code_is_not_blamed() {
-    let body = "for (int step = 0; step < 200; step++)\n#pragma omp parallel\nfor (volatile int i = 0; i < 300000; i++) {}";
+    let body = "for (int step = 0; step < 200; step++)\n#pragma omp parallel\n\
+        for (volatile int i = 0; i < 300000; i++) {}";
     let advice = advice_for(
         body,
         "-- taskset -c $(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status) ./a.out",

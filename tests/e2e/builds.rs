@@ -17,8 +17,11 @@ contains
   end subroutine
 end module
 ";
-const MAIN_F90: &str = "use kernel\ninterface\ninteger function shared() bind(c)\nend function\nend interface\ncall fill(n)\nprint '(i0)', n + shared()\nend\n";
-const HELPER_H: &str = "#pragma once\n#include \"../common/size.h\"\nstatic inline int helper(void) {\n  int n = 0;\n#pragma omp parallel reduction(+ : n) num_threads(SIZE)\n  n++;\n  return n;\n}\n";
+const MAIN_F90: &str = "use kernel\ninterface\ninteger function shared() bind(c)\nend function\n\
+    end interface\ncall fill(n)\nprint '(i0)', n + shared()\nend\n";
+const HELPER_H: &str = "#pragma once\n#include \"../common/size.h\"\n\
+    static inline int helper(void) {\n  int n = 0;\n\
+    #pragma omp parallel reduction(+ : n) num_threads(SIZE)\n  n++;\n  return n;\n}\n";
 const SHARED_C: &str =
     "#include <helper.h>\n#include \"local.h\"\nint shared(void) { return helper() + LOCAL; }\n";
 
@@ -111,7 +114,9 @@ fn cmake_with_ninja_records_nothing_of_ours() {
 
 #[test]
 fn autotools_probes_give_the_same_answers() {
-    let configure = "AC_INIT([a], [1])\nAM_INIT_AUTOMAKE([foreign])\nAC_PROG_CC\nAC_OPENMP\nAC_CHECK_HEADERS([omp.h absent.h])\nAC_CHECK_FUNCS([absent fork])\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n";
+    let configure = "AC_INIT([a], [1])\nAM_INIT_AUTOMAKE([foreign])\nAC_PROG_CC\nAC_OPENMP\n\
+        AC_CHECK_HEADERS([omp.h absent.h])\nAC_CHECK_FUNCS([absent fork])\nAC_CONFIG_FILES([Makefile])\n\
+        AC_OUTPUT\n";
     let sandbox = Sandbox::with(&[
         ("a.c", SMALL_C),
         ("configure.ac", configure),
@@ -146,14 +151,18 @@ fn unusual_command_lines() {
         sandbox.run(&format!("rm -f a.out; accinst cc {arguments}; accview run -- ./a.out"));
         assert_eq!(calls(&sandbox.report()), expect(&[(file, 4, 3)]), "{arguments}");
     }
-    sandbox.run("diff <(gcc -fopenmp -E a.c) <(accinst cc gcc -fopenmp -E a.c); diff <(gcc --version) <(accinst cc gcc --version)");
+    sandbox.run(
+        "diff <(gcc -fopenmp -E a.c) <(accinst cc gcc -fopenmp -E a.c); diff <(gcc --version) \
+        <(accinst cc gcc --version)",
+    );
     sandbox.run("accview --build 'accinst cc gcc -fopenmp a.c' -- ./a.out");
     assert_eq!(calls(&sandbox.report()), expect(&[("a.c", 4, 3)]));
 }
 
 #[test]
 fn fortran_flags_that_change_how_source_reads_or_links() {
-    let body = "integer :: n\nn = 0\n!$omp parallel num_threads(2) shared(n)\n!$omp task\n!$omp atomic\nn = n + 1\n!$omp end task\n!$omp end parallel\nprint '(i1)', n\nend\n";
+    let body = "integer :: n\nn = 0\n!$omp parallel num_threads(2) shared(n)\n!$omp task\n!$omp atomic\n\
+        n = n + 1\n!$omp end task\n!$omp end parallel\nprint '(i1)', n\nend\n";
     let sandbox = Sandbox::with(&[("free.f", body), ("a.f90", body)]);
     for (flags, file) in [
         ("-ffree-form", "free.f"),
@@ -165,7 +174,8 @@ fn fortran_flags_that_change_how_source_reads_or_links() {
         ("-fcheck=all", "a.f90"),
     ] {
         let build = format!(
-            "accinst cc gfortran -fopenmp {flags} -c {file} -o a.o; gfortran -fopenmp a.o; ./a.out; accinst cc gfortran -fopenmp a.o"
+            "accinst cc gfortran -fopenmp {flags} -c {file} -o a.o; gfortran -fopenmp a.o; ./a.out; accinst \
+                cc gfortran -fopenmp a.o"
         );
         assert_eq!(sandbox.run(&format!("{build}; accview run -- ./a.out")).stdout, "2\n2\n");
         assert_eq!(calls(&sandbox.report()), expect(&[(file, 3, 1), (file, 4, 2)]), "{flags}");
@@ -174,7 +184,9 @@ fn fortran_flags_that_change_how_source_reads_or_links() {
 
 #[test]
 fn paths_in_the_program_and_in_messages_are_the_originals() {
-    let main = "#include <stdio.h>\n#include \"near.h\"\nint main(void) {\n#pragma omp parallel\n  ;\n  int unused;\n  printf(\"%s %s %s\\n\", __FILE__, __BASE_FILE__, near);\n}\n";
+    let main = "#include <stdio.h>\n#include \"near.h\"\nint main(void) {\n\
+        #pragma omp parallel\n  ;\n  int unused;\n  printf(\"%s %s %s\\n\", __FILE__, __BASE_FILE__, \
+        near);\n}\n";
     let sandbox = Sandbox::with(&[
         ("src/a.c", main),
         ("src/near.h", "static const char *near = __FILE__;\nstatic int idle(void) { return 0; }\n"),

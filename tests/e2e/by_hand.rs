@@ -36,7 +36,8 @@ fn check_all_of_both_interfaces(libraries: &str) {
     assert_contains(
         &said,
         &format!(
-            "4 timers; outer [{{hand.c}} {{3}}] has Calls 1 and waited: 1\nresidual: 2 4 1.5 2.5 8.5\nsolver={NASTY}\n"
+            "4 timers; outer [{{hand.c}} {{3}}] has Calls 1 and waited: 1\nresidual: 2 4 1.5 2.5 8.5\n\
+                solver={NASTY}\n"
         ),
     );
     let report = sandbox.report();
@@ -107,7 +108,10 @@ fn upstreams_libraries_take_the_place_of_our_stubs() {
     let sandbox = Sandbox::with(&[("src/a.c", DIAMOND_C)]);
     sandbox.run("accinst src -o out; accview run src/a.c");
     let ours = sandbox.report();
-    sandbox.run(&format!("flags=$(accinst flags --cflags --libs); gcc -fopenmp out/a.c ${{flags/-laccinst-stubs/}} {libraries}; accview run -- ./a.out"));
+    sandbox.run(&format!(
+        "flags=$(accinst flags --cflags --libs); gcc -fopenmp out/a.c \
+        ${{flags/-laccinst-stubs/}} {libraries}; accview run -- ./a.out"
+    ));
     assert_eq!((calls(&sandbox.report()), &sandbox.report()["tasks"]["count"]), (calls(&ours), &4.into()));
     assert_contains(&sandbox.run("ldd a.out").stdout, "libperfstubs");
 }

@@ -1,4 +1,5 @@
-//! The hard programs in `tests/cases`. Line 1 gives the flags, and `expect: N` the calls of the directive below.
+//! The hard programs in `tests/cases`. Line 1 gives the flags, and `expect: N` the calls of the directive
+//! below.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -125,13 +126,18 @@ fn the_newest_gcc_through_the_wrapper() {
 fn copies_build_with_the_flags_and_strip_back() {
     cases().par_iter().for_each(|case| {
         let sandbox = case.sandbox();
-        let build = format!("{} {} -foffload=disable", ["gcc", "g++", "gfortran"][case.language], case.arguments);
+        let build =
+            format!("{} {} -foffload=disable", ["gcc", "g++", "gfortran"][case.language], case.arguments);
         let expected_output = sandbox.run(&format!("cp -r src plain; cd plain; {build}; ./a.out")).stdout;
         sandbox.run("accinst src -o copy");
-        sandbox.run(&format!("cd copy; {build} $(accinst flags --cflags) $(accinst flags --libs) -o ../timed"));
+        sandbox
+            .run(&format!("cd copy; {build} $(accinst flags --cflags) $(accinst flags --libs) -o ../timed"));
         case.check(&sandbox, "./timed", &expected_output);
 
-        sandbox.run("cp -r src original; accinst src --in-place; cp -r src once; accinst src --in-place; diff -r src once");
+        sandbox.run(
+            "cp -r src original; accinst src --in-place; cp -r src once; accinst src --in-place; \
+            diff -r src once",
+        );
         assert_ne!(sandbox.try_run("diff -r src original").code, Some(0), "{}", case.name);
         sandbox.run("accinst strip src; diff -r src original");
     });
@@ -214,7 +220,8 @@ fn strips_after(formatter: &str, case: &Case) -> bool {
 fn after_a_formatter_strip_gives_the_users_code_or_refuses() {
     let style = |more: &str| {
         format!(
-            "clang-format-19 '-style={{ReflowComments: false, SortIncludes: false, FixNamespaceComments: false, {more}}}'"
+            "clang-format-19 '-style={{ReflowComments: false, SortIncludes: false, FixNamespaceComments: \
+                false, {more}}}'"
         )
     };
     for (formatter, is_for_fortran) in [

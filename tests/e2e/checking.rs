@@ -4,10 +4,12 @@ use serde_json::json;
 
 use crate::support::{Sandbox, assert_contains};
 
-const RACY: &str = "double sum(int n, double *a) {\n  double s = 0;\n#pragma omp parallel for\n  for (int i = 0; i < n; i++) s += a[i];\n  return s;\n}\n";
+const RACY: &str = "double sum(int n, double *a) {\n  double s = 0;\n\
+    #pragma omp parallel for\n  for (int i = 0; i < n; i++) s += a[i];\n  return s;\n}\n";
 const SHUTDOWN: &str =
     "void f(double *a) {\n#pragma acc parallel\n  { /* é */ a[0] = 1;\n#pragma acc shutdown\n  }\n}\n";
-const SIMD: &str = "void f(int n, double *a) {\n#pragma omp target teams distribute simd map(a[0:n])\n  for (int i = 0; i < n; i++) a[i] = 0;\n}\n";
+const SIMD: &str = "void f(int n, double *a) {\n\
+    #pragma omp target teams distribute simd map(a[0:n])\n  for (int i = 0; i < n; i++) a[i] = 0;\n}\n";
 
 /// The severity and the rule of each finding.
 fn found(sandbox: &Sandbox, arguments: &str) -> Vec<String> {
@@ -48,7 +50,8 @@ fn every_format_gives_the_place_in_characters() {
     let output = |format: &str| format!("accinst check 'my src' --format {format} || test $? = 1");
     assert_eq!(
         sandbox.run(&output("gcc")).stdout,
-        "my src/a.c:2:21: error: `barier` is not an OpenMP directive; did you mean `barrier`? [unknown-directive]\n"
+        "my src/a.c:2:21: error: `barier` is not an OpenMP directive; did you mean `barrier`? \
+            [unknown-directive]\n"
     );
     let finding = &sandbox.json(&output("json"))[0];
     let keys = ["file", "line", "column", "end_line", "end_column", "severity", "rule"];
@@ -79,7 +82,10 @@ fn escape_codes_in_source_do_not_reach_the_terminal() {
 
 #[test]
 fn fix_mends_what_is_safe_and_the_result_compiles() {
-    let fortran = "      SUBROUTINE F(N, A, S)\r\n      REAL A(N) ! caf\u{e9}\r\nC$OMP PARALEL DO SHEDULE(DYNAMIK) SHARED(A) NUM_THREADS(4) IF(N .GT. 9)\r\n      DO I = 1, N\r\n        S = S + A(I)\r\n      END DO\r\n      END\r\n".replace(" IF(N .GT. 9)", " IF(N>9)");
+    let fortran = "      SUBROUTINE F(N, A, S)\r\n      REAL A(N) ! caf\u{e9}\r\n\
+        C$OMP PARALEL DO SHEDULE(DYNAMIK) SHARED(A) NUM_THREADS(4) IF(N .GT. 9)\r\n      DO I = 1, \
+        N\r\n        S = S + A(I)\r\n      END DO\r\n      END\r\n"
+        .replace(" IF(N .GT. 9)", " IF(N>9)");
     let sandbox = Sandbox::with(&[("a.f", &fortran)]);
     sandbox.run("accinst check --fix a.f; gfortran -fopenmp -c a.f");
     let mended = fortran.replace("PARALEL", "PARALLEL").replace("SHEDULE(DYNAMIK", "SCHEDULE(DYNAMIC");
@@ -87,7 +93,10 @@ fn fix_mends_what_is_safe_and_the_result_compiles() {
         (sandbox.read("a.f"), found(&sandbox, "a.f")),
         (mended.clone(), vec!["warning missing-reduction".to_owned()])
     );
-    sandbox.run("accinst check --fix --unsafe-fixes --deny-warnings a.f; gfortran -fopenmp -Werror=line-truncation -c a.f");
+    sandbox.run(
+        "accinst check --fix --unsafe-fixes --deny-warnings a.f; gfortran -fopenmp \
+        -Werror=line-truncation -c a.f",
+    );
     assert_eq!(sandbox.read("a.f"), mended.replace("IF(N>9)", "IF(N>9)\r\nC$OMP& REDUCTION(+: S)"));
 }
 
@@ -161,12 +170,15 @@ fn cmakes_database_supplies_headers_and_macros() {
     let sandbox = Sandbox::with(&[
         (
             "CMakeLists.txt",
-            "cmake_minimum_required(VERSION 3.10)\nproject(p C)\nadd_library(p src/a.c)\ntarget_include_directories(p PRIVATE include)\ntarget_compile_definitions(p PRIVATE EXTRA=1)\n",
+            "cmake_minimum_required(VERSION 3.10)\nproject(p C)\nadd_library(p src/a.c)\n\
+                target_include_directories(p PRIVATE include)\n\
+                target_compile_definitions(p PRIVATE EXTRA=1)\n",
         ),
         ("include/depth.h", "#define DEPTH (1 + EXTRA)\n"),
         (
             "src/a.c",
-            "#include <depth.h>\nvoid f(int n, int *a) {\n#pragma omp for collapse(DEPTH)\n  for (int i = 0; i < n; i++) a[i] = 0;\n}\n",
+            "#include <depth.h>\nvoid f(int n, int *a) {\n\
+                #pragma omp for collapse(DEPTH)\n  for (int i = 0; i < n; i++) a[i] = 0;\n}\n",
         ),
     ]);
     assert_eq!(found(&sandbox, "src"), [""; 0]);

@@ -90,7 +90,8 @@ fn the_profile_is_whole_after_any_ending() {
         ("_exit(0)", 0, true),
     ] {
         let body = format!(
-            "#include <signal.h>\nint main(void) {{\n  for (int i = 0; i < 1000; i++)\n#pragma omp critical\n    if (i == 776) {{ nap(300); {ending}; }}\n}}"
+            "#include <signal.h>\nint main(void) {{\n  for (int i = 0; i < 1000; i++)\n\
+                #pragma omp critical\n    if (i == 776) {{ nap(300); {ending}; }}\n}}"
         );
         let sandbox = Sandbox::with(&[("a.c", &format!("{NAP}{body}"))]);
         assert_eq!(sandbox.try_run("accview a.c || exit $?").code, Some(status));
@@ -141,7 +142,8 @@ int main(void) {
   int after = errno;
   for (int number = 1; number < 32; number++) {
     struct sigaction action;
-    handlers += sigaction(number, 0, &action) == 0 && action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;
+    handlers += sigaction(number, 0, &action) == 0 && action.sa_handler != SIG_DFL && action.sa_handler != \
+        SIG_IGN;
   }
   printf(\"%d %d %d %d\\n\", inside == EDOM, after == EDOM, handlers, open(\"a.c\", O_RDONLY));
 }",
@@ -243,7 +245,10 @@ int main(void) {
 #[test]
 fn the_runtime_builds_and_measures_on_aarch64() {
     let sandbox = Sandbox::with(&[("a.c", SMALL_C)]);
-    sandbox.run("aarch64-linux-gnu-gcc -std=c11 -O2 -Wall -Wextra -Werror -shared -fPIC \"$ROOT\"/runtime/{collector,guest}/*.c -o arm.so");
+    sandbox.run(
+        "aarch64-linux-gnu-gcc -std=c11 -O2 -Wall -Wextra -Werror -shared \
+        -fPIC \"$ROOT\"/runtime/{collector,guest}/*.c -o arm.so",
+    );
     sandbox.run("accinst cc aarch64-linux-gnu-gcc -fopenmp a.c");
     sandbox.run("accview run -- qemu-aarch64 -L /usr/aarch64-linux-gnu -E LD_PRELOAD=./arm.so ./a.out");
     assert_eq!(calls(&sandbox.report()), expect(&[("a.c", 4, 3)]));

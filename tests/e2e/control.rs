@@ -62,7 +62,8 @@ fn throttling_keeps_counts_exact_and_marks_its_estimates() {
 
 #[test]
 fn an_estimate_never_exceeds_the_run() {
-    let body = "int main(void) {\n  for (int i = 0; i < 2000300; i++)\n#pragma omp critical\n    if (i >= 2000000) nap(3);\n}";
+    let body = "int main(void) {\n  for (int i = 0; i < 2000300; i++)\n\
+        #pragma omp critical\n    if (i >= 2000000) nap(3);\n}";
     let sandbox = Sandbox::with(&[("a.c", &format!("{NAP}{body}"))]);
     let report = sandbox.json("accview run --throttle a.c; accview report --format json");
     assert!(region(&report, 8)["exclusive_s"].as_f64() <= report["wall_s"].as_f64(), "{report}");

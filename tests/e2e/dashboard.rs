@@ -46,12 +46,16 @@ fn row_of(screen: &str, place: &str) -> String {
 }
 
 /// Two regions, at lines 3 and 5, of which the first takes longer.
-const NAPS: &str = "#include <unistd.h>\nint main(void) {\n#pragma omp critical\n  usleep(600000);\n#pragma omp single\n  usleep(100000);\n}\n";
+const NAPS: &str = "#include <unistd.h>\nint main(void) {\n#pragma omp critical\n  usleep(600000);\n\
+    #pragma omp single\n  usleep(100000);\n}\n";
 
 #[test]
 fn it_builds_shows_regions_live_and_stops_the_program_on_quit() {
-    let source = "#include <stdio.h>\n#include <unistd.h>\nint main(void) {\n  printf(\"\\033[2Jpid %d\\n\", getpid());\n  for (;;)\n#pragma omp parallel\n    usleep(1000);\n}\n";
-    let build = "accview --build 'echo compiling; while ! test -e go; do sleep 0.1; done; gcc -fopenmp a.c' -- ./a.out";
+    let source = "#include <stdio.h>\n#include <unistd.h>\n\
+        int main(void) {\n  printf(\"\\033[2Jpid %d\\n\", getpid());\n  for (;;)\n\
+        #pragma omp parallel\n    usleep(1000);\n}\n";
+    let build = "accview --build 'echo compiling; while ! test -e go; do sleep 0.1; done; gcc -fopenmp a.c' \
+        -- ./a.out";
     let terminal = Terminal::start(&[("a.c", source)], build);
     assert_contains(&terminal.screen_with("compiling"), "BUILDING");
     terminal.0.write("go", "");

@@ -84,7 +84,8 @@ fn a_run_that_fell_back_to_the_host_says_so() {
         ("omp target", CLANG_OFFLOAD),
     ] {
         let source = format!(
-            "int a[9];\nint main(void) {{\n  for (int i = 0; i < 2; i++)\n#pragma {directive}\n    a[0]++;\n}}"
+            "int a[9];\nint main(void) {{\n  for (int i = 0; i < 2; i++)\n#pragma {directive}\n    a[0]++;\n\
+                }}"
         );
         let sandbox = Sandbox::with(&[("a.c", &source)]);
         let run = format!("accinst cc {build} a.c; OMP_TARGET_OFFLOAD=disabled accview run -- ./a.out");
@@ -109,7 +110,10 @@ int main(void) {
     }
 }";
     let sandbox = Sandbox::with(&[("a.c", &source.replace("acc data", "acc data create(i)"))]);
-    sandbox.run("gcc -shared -fPIC \"$ROOT/tests/tools/mock_gpu.c\" -o gpu.so; accinst cc gcc -fopenacc -foffload=disable a.c ./gpu.so");
+    sandbox.run(
+        "gcc -shared -fPIC \"$ROOT/tests/tools/mock_gpu.c\" -o gpu.so; accinst cc gcc -fopenacc \
+        -foffload=disable a.c ./gpu.so",
+    );
     sandbox.run("ACCVIEW_CUPTI=./gpu.so accview run -- ./a.out");
     let report = sandbox.report();
     assert_eq!(json!([traffic(&report, 4), traffic(&report, 7)]), json!([[0, 12000, 0], [6, 0, 150]]));
@@ -122,7 +126,10 @@ int main(void) {
 fn a_gpu_has_exact_bytes_and_asynchronous_kernels() {
     let sandbox = Sandbox::new();
     sandbox.run("nvidia-smi -L");
-    sandbox.run("accinst cc gcc -O2 -fopenacc -foffload=nvptx-none -no-pie \"$ROOT/tests/tools/queues.c\"; accview run -- ./a.out");
+    sandbox.run(
+        "accinst cc gcc -O2 -fopenacc -foffload=nvptx-none -no-pie \"$ROOT/tests/tools/queues.c\"; \
+        accview run -- ./a.out",
+    );
     let report = sandbox.report();
     assert_eq!(
         json!([traffic(&report, 6), traffic(&report, 13)]),

@@ -16,5 +16,8 @@ fn neovim_shows_findings_fixes_completions_hovers_and_times() {
 
 #[test]
 fn vscode_shows_findings_fixes_completions_hovers_and_times() {
-    project().run("flock \"$ROOT/editors/vscode/package.json\" npm run --silent --prefix \"$ROOT/editors/vscode\" package; node \"$ROOT/editors/vscode/test/editor.test.mjs\"");
+    project().run(
+        "flock \"$ROOT/editors/vscode/package.json\" npm run --silent \
+        --prefix \"$ROOT/editors/vscode\" package; node \"$ROOT/editors/vscode/test/editor.test.mjs\"",
+    );
 }

@@ -8,7 +8,10 @@ use crate::support::{DIAMOND_C, Sandbox, assert_contains};
 const BROWSER: &str = "node \"$ROOT/editors/vscode/test/page.mjs\"";
 
 pub(crate) fn read_csv(sandbox: &Sandbox, path: &str) -> Value {
-    sandbox.json(&format!("python3 -c 'import csv, json, sys; print(json.dumps(list(csv.DictReader(sys.stdin, strict=True))))' < {path}"))
+    sandbox.json(&format!(
+        "python3 -c 'import csv, json, sys; \
+        print(json.dumps(list(csv.DictReader(sys.stdin, strict=True))))' < {path}"
+    ))
 }
 
 fn with_nasty_names() -> Sandbox {
@@ -58,9 +61,13 @@ fn apexs_task_tree_has_several_parents_and_each_before_its_child() {
 #[test]
 fn taus_files_add_up_and_replace_only_our_own() {
     let sandbox = Sandbox::with(&[("a.c", DIAMOND_C), ("theirs/profile.0.0.0", "kept")]);
-    sandbox.run("accview run a.c; accview report --format tau -o tau; cp tau/profile.0.0.{1,2}; accview report --format tau -o tau");
+    sandbox.run(
+        "accview run a.c; accview report --format tau -o tau; cp tau/profile.0.0.{1,2}; accview \
+        report --format tau -o tau",
+    );
     assert_eq!(sandbox.run("ls tau").stdout, "profile.0.0.0\nprofile.0.0.1\n");
-    let total = "grep -hv '=>' tau/* | awk -F '\" ' '/^\"main/ { split($2, figures, \" \"); calls += figures[1] } END { print calls }'";
+    let total = "grep -hv '=>' tau/* | awk -F '\" ' '/^\"main/ { split($2, figures, \" \"); calls += \
+        figures[1] } END { print calls }'";
     assert_eq!(sandbox.run(total).stdout, "12\n");
     assert_contains(
         &sandbox.try_run("accview report --format tau -o theirs").stderr,
@@ -90,9 +97,13 @@ fn pprof_reads_the_export() {
 
 #[test]
 fn the_page_works_in_chromium_and_loads_nothing() {
-    let source = "#include <unistd.h>\nint main(void) { /* </div><script>alert(1)</script><img src=x> */\n#pragma omp parallel for\n  for (int i = 0; i < 2; i++) usleep(i * 300000);\n}\n";
+    let source = "#include <unistd.h>\nint main(void) { /* </div><script>alert(1)</script><img src=x> */\n\
+        #pragma omp parallel for\n  for (int i = 0; i < 2; i++) usleep(i * 300000);\n}\n";
     let sandbox = Sandbox::with(&[("<u>a.c", source)]);
-    let page = sandbox.json(&format!("accview run '<u>a.c' -- '</title><svg>'; rm '<u>a.c'; accview report --format html -o a.html; {BROWSER} a.html"));
+    let page = sandbox.json(&format!(
+        "accview run '<u>a.c' -- '</title><svg>'; rm '<u>a.c'; accview report \
+        --format html -o a.html; {BROWSER} a.html"
+    ));
     assert_eq!(
         json!([page["requests"], page["foreign"], page["rows"][0][4], page["rows"][0][8]]),
         json!([1, 0, "1", "<u>a.c:3"])

@@ -64,7 +64,9 @@ fn mended(name: &str, text: &str) -> String {
 
 fn in_c(directive: &str, body: &str) -> String {
     format!(
-        "#include <stdio.h>\nint main(void) {{\n  long s = 0, u = 0, t = 0, a[999] = {{0}};\n#pragma {directive}\n  for (int i = 0; i < 999; i++) {{ {body} }}\n  printf(\"%ld %ld %ld\\n\", s, u, a[7]);\n}}\n"
+        "#include <stdio.h>\nint main(void) {{\n  long s = 0, u = 0, t = 0, a[999] = {{0}};\n\
+            #pragma {directive}\n  for (int i = 0; i < 999; i++) {{ {body} }}\n  printf(\"%ld %ld %ld\\n\", \
+            s, u, a[7]);\n}}\n"
     )
 }
 
@@ -97,7 +99,9 @@ fn many_variables_continue_a_full_line_in_either_form() {
         names.windows(2).map(|pair| format!("      {} = {} + 1\n", pair[1], pair[0])).collect();
     let program = |directive: &str| {
         format!(
-            "      implicit integer (a-z)\n      total = 0\n{directive}\n      do i = 1, 999\n      value_0 = i\n{body}      total = total + value_39\n      end do\n      print *, total\n      end\n"
+            "      implicit integer (a-z)\n      total = 0\n\
+                {directive}\n      do i = 1, 999\n      value_0 = i\n\
+                {body}      total = total + value_39\n      end do\n      print *, total\n      end\n"
         )
     };
     for (name, directive) in [
@@ -116,7 +120,8 @@ fn many_variables_continue_a_full_line_in_either_form() {
 fn no_fix_is_offered_that_would_lose_something_or_not_compile() {
     let fortran = |declaration: &str, directive: &str, statement: &str| {
         format!(
-            "subroutine f(a)\nreal :: a(9)\n{declaration}\n!${directive}\ndo i = 1, 9\n{statement}\nend do\nend\n"
+            "subroutine f(a)\nreal :: a(9)\n{declaration}\n!${directive}\ndo i = 1, 9\n{statement}\nend do\n\
+                end\n"
         )
     };
     for (name, text) in [
@@ -167,7 +172,8 @@ fn a_new_spelling_waits_for_a_compiler_that_knows_it() {
 fn a_fix_holds_for_commas_conditional_lines_and_values_that_outlive_the_function() {
     let fortran = |directive: &str| {
         format!(
-            "integer :: a(99), t, u\n{directive}\ndo i = 1, 99\nt = i\na(i) = t\nend do\nprint *, sum(a)\nend\n"
+            "integer :: a(99), t, u\n{directive}\ndo i = 1, 99\nt = i\na(i) = t\nend do\nprint *, sum(a)\n\
+                end\n"
         )
     };
     for (directive, wanted) in [
@@ -180,6 +186,8 @@ fn a_fix_holds_for_commas_conditional_lines_and_values_that_outlive_the_function
     ] {
         assert_contains(&mended("a.F90", &fortran(directive)), wanted);
     }
-    let global = "#include <stdio.h>\nint t, a[99];\nvoid fill(void) {\n#pragma omp parallel for\n  for (int i = 0; i < 99; i++) { t = i; a[i] = t; }\n}\nint main(void) { fill(); printf(\"%d\", t); }\n";
+    let global = "#include <stdio.h>\nint t, a[99];\nvoid fill(void) {\n\
+        #pragma omp parallel for\n  for (int i = 0; i < 99; i++) { t = i; a[i] = t; }\n}\n\
+        int main(void) { fill(); printf(\"%d\", t); }\n";
     assert_contains(&mended("a.c", global), "lastprivate(t)");
 }

@@ -30,12 +30,17 @@ fn a_new_folder_may_hold_the_log_or_what_a_failed_start_left() {
 fn runs_at_once_each_build_and_run_their_own_program() {
     let source = |name: &str| {
         format!(
-            "#include <stdio.h>\n#include <unistd.h>\nint main(void) {{\n#pragma omp single\n  puts(\"{name}\");\n}}\n"
+            "#include <stdio.h>\n#include <unistd.h>\nint main(void) {{\n\
+                #pragma omp single\n  puts(\"{name}\");\n}}\n"
         )
     };
     let sandbox = Sandbox::with(&[("a/main.c", &source("a")), ("b/main.c", &source("b"))]);
     // The first is held between its build and its run, while the second does both.
-    sandbox.write("slow", "#!/bin/sh\ngcc \"$@\" || exit\ncase $* in *-lm) touch built; until test -e go; do sleep 0.1; done;; esac\n");
+    sandbox.write(
+        "slow",
+        "#!/bin/sh\ngcc \"$@\" || exit\n\
+        case $* in *-lm) touch built; until test -e go; do sleep 0.1; done;; esac\n",
+    );
     let mut first = sandbox
         .command("chmod +x slow; CC=./slow accview run a/main.c > first 2> /dev/null")
         .spawn()
@@ -52,7 +57,8 @@ fn ctrl_c_leaves_no_temporary_file() {
         ("a.c", SMALL_C),
         (
             "gcc",
-            "#!/bin/sh\ncase $* in *accinst-*) touch started; exec sleep 20;; esac\nexec /usr/bin/gcc \"$@\"\n",
+            "#!/bin/sh\ncase $* in *accinst-*) touch started; exec sleep 20;; esac\n\
+                exec /usr/bin/gcc \"$@\"\n",
         ),
     ]);
     let mut wrapper = sandbox

@@ -13,7 +13,8 @@ end subroutine
 #[test]
 fn text_that_only_looks_like_ours_stays() {
     let sandbox = Sandbox::with(&[("a.c", crate::support::SMALL_C)]);
-    let mine = "#define ACCINST_MINE(x) x\nint a = ACCINST_MINE(1);\nchar *b = \" ACCINST_END(omp) \";\n// ACCINST_END(omp) ends one\n";
+    let mine = "#define ACCINST_MINE(x) x\nint a = ACCINST_MINE(1);\nchar *b = \" ACCINST_END(omp) \";\n\
+        // ACCINST_END(omp) ends one\n";
     sandbox.run("accinst --in-place a.c");
     sandbox.write("a.c", sandbox.read("a.c") + mine);
     sandbox.run("accinst strip a.c");
@@ -33,7 +34,10 @@ fn where_our_text_has_become_mixed_with_the_users_no_file_is_changed() {
         ("b.f90", "s| ! accinst$||", "no longer be told"),
     ] {
         let sandbox = Sandbox::with(&[("src/a.c", crate::support::SMALL_C), ("src/b.f90", RETURNS)]);
-        sandbox.run(&format!("accinst --in-place --time-functions src; cp src/{file} before; sed -i '{edit}' src/{file}; cp -r src edited"));
+        sandbox.run(&format!(
+            "accinst --in-place --time-functions src; cp src/{file} before; sed -i \
+            '{edit}' src/{file}; cp -r src edited"
+        ));
         assert_ne!(sandbox.read("before"), sandbox.read(&format!("src/{file}")), "{edit}");
         let ran = sandbox.try_run("accinst strip src");
         assert_eq!(ran.code, Some(2), "{edit}");

@@ -162,8 +162,10 @@ fn check_programs(file: &'static str, compiler: &str) {
     let check = |program: Node| {
         let mut writer = Writer { file, lines: Vec::new(), expected: Calls::new(), work: 0 };
         writer.line(
-            "#include <stdio.h>\nint one = 1, total;\nvoid work(void) {\n#pragma omp atomic\ntotal++;\n}\nint main(void) {",
-            "module m\ninteger :: one = 1, total = 0\ncontains\nsubroutine work()\n!$omp atomic\ntotal = total + 1\nend subroutine\nend module\nuse m",
+            "#include <stdio.h>\nint one = 1, total;\nvoid work(void) {\n#pragma omp atomic\ntotal++;\n}\n\
+                int main(void) {",
+            "module m\ninteger :: one = 1, total = 0\ncontains\nsubroutine work()\n!$omp atomic\n\
+                total = total + 1\nend subroutine\nend module\nuse m",
         );
         writer.node(&program, 1, Team::None, 0);
         writer.line(

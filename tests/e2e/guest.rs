@@ -22,13 +22,18 @@ fn each_program_sees_the_same_with_timers_and_under_accview() {
 
 #[test]
 fn a_plugin_that_is_closed_and_opened_again_runs_its_new_code() {
-    let plugin = "int version(void) {\n  int number = 0;\n#pragma omp parallel num_threads(1)\n#pragma omp critical\n  number = VERSION;\n  return number;\n}\n";
-    let host = "#include <dlfcn.h>\n#include <stdio.h>\nint main(int count, char **names) {\n  for (int at = 1; at < count; at++) {\n    rename(names[at], \"hot.so\");\n    void *plugin = dlopen(\"./hot.so\", RTLD_NOW);\n    printf(\"%d \", ((int (*)(void))dlsym(plugin, \"version\"))());\n    dlclose(plugin);\n  }\n}\n";
+    let plugin = "int version(void) {\n  int number = 0;\n#pragma omp parallel num_threads(1)\n\
+        #pragma omp critical\n  number = VERSION;\n  return number;\n}\n";
+    let host = "#include <dlfcn.h>\n#include <stdio.h>\n\
+        int main(int count, char **names) {\n  for (int at = 1; at < count; at++) {\n    \
+        rename(names[at], \"hot.so\");\n    void *plugin = dlopen(\"./hot.so\", RTLD_NOW);\n    \
+        printf(\"%d \", ((int (*)(void))dlsym(plugin, \"version\"))());\n    dlclose(plugin);\n  }\n}\n";
     // The second compiler brings another runtime.
     for compilers in ["gcc gcc gcc", "gcc clang-19 gcc"] {
         let sandbox = Sandbox::with(&[("plugin.c", plugin), ("host.c", host)]);
         let ran = sandbox.run(&format!(
-            "n=0; for cc in {compilers}; do n=$((n + 1)); accinst cc $cc -fopenmp -shared -fPIC -DVERSION=$n plugin.c -o $n.so; done
+            "n=0; for cc in {compilers}; do n=$((n + 1)); accinst cc $cc -fopenmp -shared -fPIC \
+                -DVERSION=$n plugin.c -o $n.so; done
              gcc host.c; accview run -- ./a.out 1.so 2.so 3.so"
         ));
         assert_eq!(ran.stdout, "1 2 3 ", "{compilers}");
@@ -91,8 +96,13 @@ fn a_source_keeps_its_time_for_the_compiler() {
 
 #[test]
 fn a_plugin_may_need_more_of_its_own_runtime_than_the_program_has() {
-    let plugin = "int a[9];\nint count(void) {\n#pragma omp parallel for ordered(1)\n  for (int i = 1; i < 9; i++) {\n#pragma omp ordered depend(sink : i - 1)\n    a[i] = a[i - 1] + 1;\n#pragma omp ordered depend(source)\n  }\n  return a[8];\n}\n";
-    let host = "#include <dlfcn.h>\n#include <stdio.h>\nint main(void) {\n#pragma omp parallel num_threads(1)\n  putchar('=');\n  printf(\"%d\", ((int (*)(void))dlsym(dlopen(\"./plugin.so\", RTLD_NOW), \"count\"))());\n}\n";
+    let plugin = "int a[9];\nint count(void) {\n\
+        #pragma omp parallel for ordered(1)\n  for (int i = 1; i < 9; i++) {\n\
+        #pragma omp ordered depend(sink : i - 1)\n    a[i] = a[i - 1] + 1;\n\
+        #pragma omp ordered depend(source)\n  }\n  return a[8];\n}\n";
+    let host = "#include <dlfcn.h>\n#include <stdio.h>\nint main(void) {\n\
+        #pragma omp parallel num_threads(1)\n  putchar('=');\n  printf(\"%d\", ((int \
+        (*)(void))dlsym(dlopen(\"./plugin.so\", RTLD_NOW), \"count\"))());\n}\n";
     let sandbox = Sandbox::with(&[("plugin.c", plugin), ("host.c", host)]);
     let ran = sandbox.run("clang-19 -fopenmp -shared -fPIC plugin.c -o plugin.so; accview run host.c");
     assert_eq!(ran.stdout, "=8");
@@ -100,7 +110,9 @@ fn a_plugin_may_need_more_of_its_own_runtime_than_the_program_has() {
 
 #[test]
 fn libomp_finds_nothing_of_ours_at_a_taskwait_with_dependences() {
-    let text = "int main(void) {\n  for (int round = 0; round < 9; round++)\n#pragma omp parallel num_threads(2)\n  {\n    int x = 0;\n#pragma omp task depend(out : x) shared(x)\n    x++;\n#pragma omp taskwait depend(in : x)\n  }\n}\n";
+    let text = "int main(void) {\n  for (int round = 0; round < 9; round++)\n\
+        #pragma omp parallel num_threads(2)\n  {\n    int x = 0;\n\
+        #pragma omp task depend(out : x) shared(x)\n    x++;\n#pragma omp taskwait depend(in : x)\n  }\n}\n";
     let sandbox = Sandbox::with(&[("a.c", text)]);
     sandbox.run("accinst cc clang-19 -fopenmp a.c; accview run -- ./a.out");
     assert_eq!(crate::support::region(&sandbox.report(), 6)["calls"], 18);

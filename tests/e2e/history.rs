@@ -50,7 +50,9 @@ fn a_run_that_crashed_never_passes_a_threshold() {
 #[test]
 fn with_no_arguments_it_says_exactly_what_to_run_and_then_runs_the_config() {
     let makefile = "NAME = solver\n$(NAME): a.c\n\t$(CC) -fopenmp a.c -o $@; echo built\n";
-    let cmake = "cmake_minimum_required(VERSION 3.16)\nproject(solver C)\nadd_compile_options(-fopenmp)\nadd_link_options(-fopenmp)\nif(EXTRA)\nadd_subdirectory(${EXTRA})\nendif()\nadd_executable(${PROJECT_NAME} a.c)\n";
+    let cmake = "cmake_minimum_required(VERSION 3.16)\nproject(solver C)\nadd_compile_options(-fopenmp)\n\
+        add_link_options(-fopenmp)\nif(EXTRA)\nadd_subdirectory(${EXTRA})\nendif()\n\
+        add_executable(${PROJECT_NAME} a.c)\n";
     for project in [("Makefile", makefile), ("CMakeLists.txt", cmake)] {
         let sandbox = Sandbox::with(&[("a.c", SMALL_C), project]);
         let said = sandbox.try_run("accview").stderr;
@@ -91,7 +93,9 @@ fn like_directives_of_one_function_are_told_apart_by_their_code() {
 
 #[test]
 fn runs_of_different_programs_are_not_compared() {
-    let other = "#include <math.h>\nint main(void) {\n  static double field[99];\n#pragma omp parallel num_threads(1)\n  for (int cell = 0; cell < 99; cell++) field[cell] = cell * 0.5;\n}\n";
+    let other = "#include <math.h>\nint main(void) {\n  static double field[99];\n\
+        #pragma omp parallel num_threads(1)\n  for (int cell = 0; cell < 99; cell++) field[cell] = cell * \
+        0.5;\n}\n";
     let solver = SMALL_C.replace("int team(void)", "int main(void)").replace("int main(void) { printf", "//");
     let edited = solver.replace("n++;", "n += 2;").replace("return n", "return !n");
     let sandbox = Sandbox::with(&[

@@ -144,7 +144,9 @@ fn what_cannot_work_is_refused_before_building() {
 #[test]
 fn a_baseline_has_no_timers_and_gives_the_overhead() {
     // With timers, which the compiler's macro shows, it takes far longer.
-    let source = "#include <stdio.h>\n#include <unistd.h>\nint main(void) {\n  int c = getchar();\n#ifdef ACCINST_WEAK\n  usleep(2000000);\n#endif\n#pragma omp single\n  putchar(c), usleep(100000);\n  return c != 'x';\n}\n";
+    let source = "#include <stdio.h>\n#include <unistd.h>\nint main(void) {\n  int c = getchar();\n\
+        #ifdef ACCINST_WEAK\n  usleep(2000000);\n#endif\n\
+        #pragma omp single\n  putchar(c), usleep(100000);\n  return c != 'x';\n}\n";
     let sandbox =
         Sandbox::with(&[("a.c", source), ("input", "x"), ("Makefile", "a.out: a.c\n\tgcc -fopenmp a.c\n")]);
     let ran = sandbox.run("accview run --baseline=2 --build 'make -B' -- ./a.out < input");

@@ -36,8 +36,8 @@ fn what_the_fortran_grammar_lacks_spoils_no_other_statement() {
 
 #[test]
 fn blanks_mean_nothing_in_fixed_form() {
-    let text = "      SUBROUTINEF(N,A,S)\n      REAL*8A(N),S,D1\n      INTE\n     &GERN,I\n      IF(N.EQ.0)G O TO20\n\
-        C$OMP PARALLELDO\n      DO10I=1,N\n   10 S=S+A(I)\n   20 END\n";
+    let text = "      SUBROUTINEF(N,A,S)\n      REAL*8A(N),S,D1\n      INTE\n     &GERN,I\n      \
+        IF(N.EQ.0)G O TO20\nC$OMP PARALLELDO\n      DO10I=1,N\n   10 S=S+A(I)\n   20 END\n";
     assert_finds_the_sum("a.f", text);
 }
 
@@ -76,8 +76,10 @@ fn no_timer_parts_a_combined_directive_from_its_loop() {
 
 #[test]
 fn a_task_that_calls_what_only_a_directive_has_named_still_compiles() {
-    let text = "subroutine f(n)\n!$omp declare target (init)\n!$omp task depend(out: n)\ncall init(n)\n!$omp end task\nend\n";
-    let build = "gfortran -fopenmp -c a.f90 && accinst a.f90 -o out && gfortran -fopenmp $(accinst flags --cflags) -c out/a.f90";
+    let text = "subroutine f(n)\n!$omp declare target (init)\n!$omp task depend(out: n)\ncall init(n)\n\
+        !$omp end task\nend\n";
+    let build = "gfortran -fopenmp -c a.f90 && accinst a.f90 -o out && gfortran -fopenmp $(accinst flags \
+        --cflags) -c out/a.f90";
     Sandbox::with(&[("a.f90", text)]).run(build);
 }
 

@@ -161,7 +161,8 @@ fn completion_offers_only_what_is_legal_at_the_cursor() {
         (
             "a.c",
             format!(
-                "void f(int n, double *a) {{\n{{ int gone; }}\n{directive}\nfor (int i = 0; i < n; i++) ;\nint later;\n}}\n"
+                "void f(int n, double *a) {{\n{{ int gone; }}\n{directive}\nfor (int i = 0; i < n; i++) ;\n\
+                    int later;\n}}\n"
             ),
         )
     };
@@ -219,7 +220,11 @@ fn hover_explains_directives_clauses_and_sharing() {
     let sandbox = Sandbox::new();
     let mut client = Client::start(&sandbox, "utf-16");
     client.open("a.f90", SUM);
-    client.open("a.c", "void f(int n, double *a, double k) {\n#pragma acc data copyin(a[0:n])\n#pragma acc serial\na[0] = k;\n}\n");
+    client.open(
+        "a.c",
+        "void f(int n, double *a, double k) {\n#pragma acc data copyin(a[0:n])\n\
+        #pragma acc serial\na[0] = k;\n}\n",
+    );
     for (name, line, column, expected) in [
         ("a.f90", 3, 9, "**omp parallel** (OpenMP, since 1.0)"),
         ("a.f90", 4, 12, "partial result"),
@@ -290,7 +295,8 @@ fn actions_fix_one_fix_all_and_suppress() {
 #[test]
 fn hints_follow_a_live_run_and_stay_with_their_directives() {
     let region = |name: &str| format!("void {name}(void) {{\n#pragma omp parallel\n  work();\n}}\n");
-    let main = "int main(void) { once(); twice(); twice(); while (access(\"go\", F_OK)) usleep(999); once(); twice(); }\n";
+    let main = "int main(void) { once(); twice(); twice(); while (access(\"go\", F_OK)) usleep(999); \
+        once(); twice(); }\n";
     let head = "#include <unistd.h>\nvoid work(void) {}\n";
     let text = [head, &region("once"), &region("twice"), main].concat();
     let sandbox = Sandbox::with(&[("src/a.c", &text)]);

@@ -94,10 +94,14 @@ fn two_hosts_publish_snapshots_from_storage_of_their_own() {
 
 #[test]
 fn a_rank_that_dies_or_never_starts_spoils_no_other() {
-    let body = "#include <signal.h>\nint main(void) {\n  for (int i = 0; i < 10; i++)\n#pragma omp critical\n    if (i == 3 && atoi(getenv(\"SLURM_PROCID\")) == 1) raise(SIGKILL);\n}";
+    let body = "#include <signal.h>\nint main(void) {\n  for (int i = 0; i < 10; i++)\n\
+        #pragma omp critical\n    if (i == 3 && atoi(getenv(\"SLURM_PROCID\")) == 1) raise(SIGKILL);\n}";
     let sandbox = Sandbox::with(&[("a.c", &format!("{NAP}{body}"))]);
     sandbox.run("accinst cc gcc -fopenmp a.c");
-    sandbox.run("for rank in 2 1 0; do SLURM_PROCID=$rank SLURM_STEP_NUM_TASKS=4 accview run -o run -- ./a.out || true; done");
+    sandbox.run(
+        "for rank in 2 1 0; do SLURM_PROCID=$rank SLURM_STEP_NUM_TASKS=4 accview run -o run -- \
+        ./a.out || true; done",
+    );
     let report = sandbox.json("accview report run --format json");
     assert_eq!(
         json!([report["ranks"], report["complete"], region(&report, 9)["calls"]]),

@@ -36,7 +36,8 @@ fn loose_files_of_several_languages_in_any_order() {
         ("main.f90", "use solver\ncall solve()\nend\n"),
         (
             "solver.f90",
-            "module solver\ncontains\nsubroutine solve()\n!$acc kernels\nx = sin(1.0)\n!$acc end kernels\nend subroutine\nend module\n",
+            "module solver\ncontains\nsubroutine solve()\n!$acc kernels\nx = sin(1.0)\n!$acc end kernels\n\
+                end subroutine\nend module\n",
         ),
         ("it's.c", "void unused(void) {}\n"),
     ]);
@@ -77,7 +78,8 @@ fn an_empty_or_partial_profile_is_explained() {
 
 #[test]
 fn skipped_regions_reach_the_report() {
-    let source = "real a(4)\n!$omp parallel workshare\n!$omp critical\na = 1\n!$omp end critical\n!$omp end parallel workshare\nend\n";
+    let source = "real a(4)\n!$omp parallel workshare\n!$omp critical\na = 1\n!$omp end critical\n\
+        !$omp end parallel workshare\nend\n";
     let sandbox = Sandbox::with(&[("a.f90", source)]);
     assert_contains(
         &sandbox.run("accview a.f90").stderr,

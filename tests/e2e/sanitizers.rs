@@ -2,7 +2,8 @@
 
 use crate::support::{Sandbox, assert_contains};
 
-/// Returns the shell commands after which the runtime is compiled with a sanitizer, whose first report ends the program.
+/// Returns the shell commands after which the runtime is compiled with a sanitizer, whose first report ends
+/// the program.
 pub(crate) fn sanitizing(sandbox: &Sandbox, sanitizer: &str) -> String {
     sandbox
         .write("sanitizing-cc", format!("#!/bin/sh\nexec gcc -g -fsanitize={sanitizer} -Wno-tsan \"$@\"\n"));
@@ -10,8 +11,8 @@ pub(crate) fn sanitizing(sandbox: &Sandbox, sanitizer: &str) -> String {
     sandbox.run("chmod +x sanitizing-cc");
     let folder = sandbox.path("").display().to_string();
     format!(
-        "export ACCINST_CC='{folder}/sanitizing-cc' XDG_CACHE_HOME='{folder}/cache' ASAN_OPTIONS=detect_leaks=0 \
-         TSAN_OPTIONS='halt_on_error=1 suppressions=suppressions'"
+        "export ACCINST_CC='{folder}/sanitizing-cc' XDG_CACHE_HOME='{folder}/cache' \
+            ASAN_OPTIONS=detect_leaks=0 TSAN_OPTIONS='halt_on_error=1 suppressions=suppressions'"
     )
 }
 
@@ -50,7 +51,8 @@ fn the_runtime_keeps_within_its_own_memory() {
         "__asan_poison_memory_region",
     );
     sandbox.run(&format!(
-        "{}; cp \"$ROOT/tests/tools/by_hand.c\" .; eval gcc -fsanitize=address by_hand.c \"$(accinst flags --libs)\"
+        "{}; cp \"$ROOT/tests/tools/by_hand.c\" .; eval gcc -fsanitize=address by_hand.c \"$(accinst flags \
+            --libs)\"
          accview run --trace -- ./a.out name",
         sanitizing(&sandbox, "address")
     ));

@@ -133,7 +133,8 @@ impl Sandbox {
     #[track_caller]
     pub(crate) fn run_strictly(&self, program: &str, tool_flags: &str) -> (String, String) {
         let build = format!(
-            "gcc -shared -fPIC -Wall -Wextra -Werror {tool_flags} \"$ROOT/tests/tools/strict_tool.c\" -o strict.so"
+            "gcc -shared -fPIC -Wall -Wextra -Werror {tool_flags} \"$ROOT/tests/tools/strict_tool.c\" -o \
+                strict.so"
         );
         let ran = self
             .run(&format!("{build}; : > strict.log; STRICT_LOG=strict.log LD_PRELOAD=./strict.so {program}"));
@@ -163,8 +164,8 @@ pub(crate) fn assert_contains(text: &str, wanted: &str) {
     assert!(text.contains(wanted), "no {wanted:?} in:\n{text}");
 }
 
-/// Compares a reported time with the one that the program measured itself around the same sleeps, so that a busy
-/// machine changes both alike.
+/// Compares a reported time with the one that the program measured itself around the same sleeps, so that a
+/// busy machine changes both alike.
 #[track_caller]
 pub(crate) fn assert_near(reported: &Value, truth: f64) {
     let reported = reported.as_f64().unwrap();

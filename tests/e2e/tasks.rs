@@ -181,7 +181,8 @@ int main(void) {
 
 #[test]
 fn a_cancelled_fortran_task_is_counted_and_not_timed() {
-    let source = "!$omp parallel\n!$omp single\n!$omp taskgroup\n!$omp task\n!$omp cancel taskgroup\n!$omp end task\n!$omp end taskgroup\n!$omp end single\n!$omp end parallel\nend\n";
+    let source = "!$omp parallel\n!$omp single\n!$omp taskgroup\n!$omp task\n!$omp cancel taskgroup\n\
+        !$omp end task\n!$omp end taskgroup\n!$omp end single\n!$omp end parallel\nend\n";
     let sandbox = Sandbox::with(&[("a.f90", source)]);
     for (setting, is_timed) in [("false", true), ("true", false)] {
         sandbox.run(&format!("OMP_CANCELLATION={setting} accview a.f90"));

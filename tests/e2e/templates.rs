@@ -142,7 +142,8 @@ fn two_routines_from_one_line_are_two_rows() {
 #[test]
 fn cuda_fortran_is_timed_only_on_the_host() {
     let text = "attributes(global) subroutine kernel(a)\n!$omp barrier\nend\n\
-        subroutine host(a)\nreal, device :: a(9)\n!$omp parallel\ncall kernel<<<1, 9>>>(a)\n!$omp end parallel\nend\n";
+        subroutine host(a)\nreal, device :: a(9)\n!$omp parallel\ncall kernel<<<1, 9>>>(a)\n\
+        !$omp end parallel\nend\n";
     let listed = Sandbox::with(&[("a.CUF", text)]).json("accinst list a.CUF --format json");
     assert_eq!(columns(&listed, &["function", "status"]), json!([["kernel", "skipped"], ["host", "timed"]]));
 }

@@ -40,7 +40,10 @@ fn objects_from_two_texts_of_a_header_are_reported() {
         ("old.c", "#include \"step.h\"\nvoid old(void) { step(); }\n"),
         ("a.c", "#include \"step.h\"\nvoid old(void);\nint main(void) { old(), step(); }\n"),
     ]);
-    let ran = sandbox.run("accinst cc gcc -fopenmp -c old.c; echo >> step.h; accview run --build 'gcc -fopenmp a.c old.o' -- ./a.out");
+    let ran = sandbox.run(
+        "accinst cc gcc -fopenmp -c old.c; echo >> step.h; accview run --build 'gcc \
+        -fopenmp a.c old.o' -- ./a.out",
+    );
     assert_contains(&ran.stderr, "compiled from different texts of step.h");
 }
 

@@ -109,8 +109,12 @@ fn waits_at_barriers_and_for_locks_are_told_apart_from_work() {
 
 #[test]
 fn a_library_that_is_loaded_late_brings_its_own_runtime() {
-    let library = "double work(void) {\n  double t = 0;\n#pragma omp parallel num_threads(2) reduction(+ : t)\n  t += nap(200 * omp_get_thread_num());\n  return t;\n}";
-    let main = "#include <dlfcn.h>\n#include <stdio.h>\nint main(void) { printf(\"%f\", ((double (*)(void))dlsym(dlopen(\"./a.so\", RTLD_NOW), \"work\"))()); }";
+    let library = "double work(void) {\n  double t = 0;\n\
+        #pragma omp parallel num_threads(2) reduction(+ : t)\n  t += nap(200 * omp_get_thread_num());\n  \
+        return t;\n}";
+    let main = "#include <dlfcn.h>\n#include <stdio.h>\n\
+        int main(void) { printf(\"%f\", ((double (*)(void))dlsym(dlopen(\"./a.so\", \
+        RTLD_NOW), \"work\"))()); }";
     for compiler in COMPILERS {
         let sandbox = Sandbox::with(&[("a.c", &format!("{NAP}{library}")), ("main.c", main)]);
         sandbox.run(&format!("accinst cc {compiler} -fopenmp -shared -fPIC a.c -o a.so; gcc main.c"));

@@ -11,7 +11,10 @@ fn each_vendor_gets_its_own_flags_also_behind_wrappers() {
         ("bin/mpif90", "#!/bin/sh\necho ftn -lmpi"),
         ("bin/ftn", "#!/bin/sh\necho 'Cray Fortran : Version 17'"),
     ]);
-    sandbox.run("cd bin; for name in nvc nvfortran pgcc icx ifx amdclang craycc cc; do echo '#!/bin/sh' > $name; done; chmod +x *");
+    sandbox.run(
+        "cd bin; for name in nvc nvfortran pgcc icx ifx amdclang craycc cc; do echo '#!/bin/sh' > \
+        $name; done; chmod +x *",
+    );
     for (setting, file, flags) in [
         ("CC=nvc", "a.c", "-acc -mp"),
         ("CC=pgcc", "a.c", "-acc -mp"),

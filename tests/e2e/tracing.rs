@@ -47,7 +47,10 @@ fn devtools_reads_the_nesting_and_the_arrows_of_a_diamond() {
 #[test]
 fn arguments_counters_transfers_and_odd_names_are_in_the_trace() {
     let sandbox = built(OUR_STUBS);
-    let read = sandbox.json(&format!(". ./name; accview run --trace -- ./hand \"$NAME\" >&2; accview report --format trace -o a.json; {READER} a.json"));
+    let read = sandbox.json(&format!(
+        ". ./name; accview run --trace -- ./hand \"$NAME\" >&2; accview report \
+        --format trace -o a.json; {READER} a.json"
+    ));
     assert_eq!(read["flows"], json!([["first", "last"], ["second", "last"]]));
     let slices = json!(events(&sandbox, "X"));
     let wanted =
@@ -57,7 +60,9 @@ fn arguments_counters_transfers_and_odd_names_are_in_the_trace() {
     assert_eq!([otf2_counts(&sandbox, NASTY), otf2_counts(&sandbox, "paused")], [[2, 2], [0, 0]]);
 }
 
-const LOOP: &str = "#include <signal.h>\n#include <stdlib.h>\n#include <unistd.h>\nint main(int n, char **words) {\n#pragma omp single\n  for (int i = 0; i < 100000; i++)\n#pragma omp critical\n    if (n > 1 && i == atoi(words[1])) usleep(300000), raise(SIGKILL);\n}\n";
+const LOOP: &str = "#include <signal.h>\n#include <stdlib.h>\n#include <unistd.h>\n\
+    int main(int n, char **words) {\n#pragma omp single\n  for (int i = 0; i < 100000; i++)\n\
+    #pragma omp critical\n    if (n > 1 && i == atoi(words[1])) usleep(300000), raise(SIGKILL);\n}\n";
 
 #[test]
 fn a_kill_loses_no_event() {
@@ -93,7 +98,10 @@ fn the_limit_says_exactly_what_it_dropped() {
 
 #[test]
 fn ranks_share_one_axis_and_a_window_cuts_it() {
-    let source = "#include <stdio.h>\n#include <time.h>\n#include <unistd.h>\nint main(void) {\n  struct timespec now;\n#pragma omp single\n  usleep(400000);\n#pragma omp critical\n  clock_gettime(CLOCK_REALTIME, &now);\n  printf(\"%f \", now.tv_sec + now.tv_nsec * 1e-9);\n}\n";
+    let source = "#include <stdio.h>\n#include <time.h>\n#include <unistd.h>\n\
+        int main(void) {\n  struct timespec now;\n#pragma omp single\n  usleep(400000);\n\
+        #pragma omp critical\n  clock_gettime(CLOCK_REALTIME, &now);\n  printf(\"%f \", now.tv_sec + \
+        now.tv_nsec * 1e-9);\n}\n";
     let sandbox = Sandbox::with(&[("a.c", source)]);
     let ranks =
         "accinst cc gcc -fopenmp a.c; accview run --trace -- sh -c 'PMI_RANK=1 ./a.out; PMI_RANK=0 ./a.out'";

@@ -11,11 +11,20 @@ fn a_copy_carries_everything_and_follows_its_original() {
         ("src/run.sh", "exit 0"),
         ("outside.c", SMALL_C),
     ]);
-    sandbox.run("chmod +x src/run.sh; mkdir src/empty; ln -s a/b.c src/near.c; ln -s ../outside.c src/far.c; cp -a src before");
+    sandbox.run(
+        "chmod +x src/run.sh; mkdir src/empty; ln -s a/b.c src/near.c; ln -s ../outside.c \
+        src/far.c; cp -a src before",
+    );
     assert_contains(&sandbox.run("accinst src").stderr, "2 regions timed, 0 skipped");
-    sandbox.run("diff -r --no-dereference src before; cd accinst-out; ./run.sh; test -d empty -a -L near.c -a -f .gitignore; grep -q ACCINST far.c");
+    sandbox.run(
+        "diff -r --no-dereference src before; cd accinst-out; ./run.sh; test -d empty -a -L near.c \
+        -a -f .gitignore; grep -q ACCINST far.c",
+    );
     assert_eq!(sandbox.read("outside.c"), SMALL_C);
-    sandbox.run("rm src/old.txt; touch accinst-out/built.o; accinst src; test ! -e accinst-out/old.txt -a -e accinst-out/built.o");
+    sandbox.run(
+        "rm src/old.txt; touch accinst-out/built.o; accinst src; test ! -e accinst-out/old.txt -a \
+        -e accinst-out/built.o",
+    );
 }
 
 #[test]
@@ -66,7 +75,10 @@ fn bad_files_are_reported_and_the_rest_are_done() {
 fn a_patch_gives_what_in_place_does() {
     let sandbox =
         Sandbox::with(&[("my src/a.c", &SMALL_C.replace('\n', "\r\n")), ("my src/b.f90", "!$acc wait\nend")]);
-    sandbox.run("cp -r 'my src' saved; accinst --diff 'my src' > changes; diff -r saved 'my src'; git apply changes; mv 'my src' patched");
+    sandbox.run(
+        "cp -r 'my src' saved; accinst --diff 'my src' > changes; diff -r saved 'my src'; git apply \
+        changes; mv 'my src' patched",
+    );
     sandbox
         .run("mv saved 'my src'; chmod 640 my*/a.c; accinst --in-place 'my src'; diff -r patched 'my src'");
     assert_eq!(sandbox.run("accinst --diff 'my src'; stat -c %a my*/a.c").stdout, "640\n");

@@ -20,7 +20,8 @@ const FEW: &str = "--space schedule=static,dynamic --space chunk=default";
 
 #[test]
 fn an_incremental_build_gets_a_patch_that_the_editor_and_the_report_offer_too() {
-    let makefile = "app: a.o\n\tgcc -fopenmp a.o -o app\na.o: my\\ src/a.c\n\techo >> builds; gcc -fopenmp -c 'my src/a.c'\n";
+    let makefile = "app: a.o\n\tgcc -fopenmp a.o -o app\n\
+        a.o: my\\ src/a.c\n\techo >> builds; gcc -fopenmp -c 'my src/a.c'\n";
     let text = UNEVEN_C.replace('\n', "\r\n");
     let sandbox = Sandbox::with(&[("my src/a.c", &text), ("Makefile", makefile)]);
     let said = sandbox
@@ -54,7 +55,9 @@ fn an_incremental_build_gets_a_patch_that_the_editor_and_the_report_offer_too() 
 
 #[test]
 fn fortran_patches_keep_within_their_columns() {
-    let body = "      use iso_c_binding\n      interface\n      subroutine usleep(n) bind(c)\n      integer, value :: n\n      end\n      end interface\nDIRECTIVE\n      do i = 1, 8\n      call usleep(i / 5 * 50000)\n      end do\n      end\n";
+    let body = "      use iso_c_binding\n      interface\n      subroutine usleep(n) bind(c)\n      \
+        integer, value :: n\n      end\n      end interface\n\
+        DIRECTIVE\n      do i = 1, 8\n      call usleep(i / 5 * 50000)\n      end do\n      end\n";
     let padded = |start: &str, end: &str, columns: usize| format!("{start}{end:>0$}", columns - start.len());
     for (file, directive, last_line) in [
         ("a.f", padded("C$OMP PARALLEL DO", "PRIVATE(I)", 70), "C$OMP& SCHEDULE(dynamic)"),
@@ -63,7 +66,10 @@ fn fortran_patches_keep_within_their_columns() {
         ("b.f90", padded("  !$omp parallel do", "schedule(static)", 132), "  !$omp schedule(dynamic)"),
     ] {
         let sandbox = Sandbox::with(&[(file, &body.replace("DIRECTIVE", &directive))]);
-        sandbox.run(&format!("accview tune {FEW} {file}; patch -p1 < .accview/tune.patch; gfortran -fopenmp -Werror=line-truncation {file}"));
+        sandbox.run(&format!(
+            "accview tune {FEW} {file}; patch -p1 < .accview/tune.patch; gfortran -fopenmp \
+            -Werror=line-truncation {file}"
+        ));
         let patched = sandbox.read(file);
         assert_eq!(
             patched.lines().take_while(|line| !line.contains("do i =")).last().map(str::to_lowercase),
@@ -75,7 +81,10 @@ fn fortran_patches_keep_within_their_columns() {
 
 #[test]
 fn a_class_that_only_sizes_things_by_the_threads_stops_no_tuning() {
-    let source = "#include <omp.h>\n#include <unistd.h>\nstruct Grid { int n; Grid() { n = omp_get_max_threads() + omp_get_thread_num(); } };\nint main() {\n  Grid grid;\n#pragma omp parallel for\n  for (int i = 0; i < 8; i++) usleep(grid.n + i / 4 * 50000);\n}\n";
+    let source = "#include <omp.h>\n#include <unistd.h>\n\
+        struct Grid { int n; Grid() { n = omp_get_max_threads() + omp_get_thread_num(); } };\n\
+        int main() {\n  Grid grid;\n#pragma omp parallel for\n  for (int i = 0; i < 8; i++) usleep(grid.n + \
+        i / 4 * 50000);\n}\n";
     assert_contains(
         &Sandbox::with(&[("a.cpp", source)]).run(&format!("accview tune {FEW} a.cpp")).stdout,
         "  schedule(dynamic) saves",
@@ -117,7 +126,12 @@ int main(void) {
 #[test]
 fn regions_share_runs_and_a_bad_candidate_is_dropped_for_its_own_region_alone() {
     let sandbox = Sandbox::with(&[("a.c", FRAGILE_C)]);
-    let said = sandbox.run("accview tune --space schedule=dynamic --space chunk=1,2,3,4 --space num_threads= --verify 'grep -x 0' a.c").stdout;
+    let said = sandbox
+        .run(
+            "accview tune --space schedule=dynamic --space chunk=1,2,3,4 --space \
+        num_threads= --verify 'grep -x 0' a.c",
+        )
+        .stdout;
     let (fragile, other) = said.split_at(said.find("a.c:8").unwrap()).1.split_once("saves").unwrap();
     assert_contains(fragile, "4 settings tried\n  schedule(dynamic)");
     ["2) fails (signal: 6", "3) times out", "4) fails `grep -x 0`"]
@@ -198,7 +212,9 @@ int main(int n, char **words) {
 
 #[test]
 fn a_devices_clauses_are_read_at_run_time() {
-    let source = "int usleep(unsigned);\nint main(void) {\n  if (1)\n#pragma omp target teams distribute num_teams(1)\n    for (int i = 0; i < 4; i++) usleep(50000);\n  else return 1;\n}\n";
+    let source = "int usleep(unsigned);\nint main(void) {\n  if (1)\n\
+        #pragma omp target teams distribute num_teams(1)\n    for (int i = 0; i < 4; i++) usleep(50000);\n  \
+        else return 1;\n}\n";
     let sandbox = Sandbox::with(&[("a.c", source)]);
     let space = "--space num_teams=1,2 --space thread_limit=";
     assert_contains(
@@ -209,7 +225,8 @@ fn a_devices_clauses_are_read_at_run_time() {
 
 #[test]
 fn a_winner_that_changes_the_output_is_dropped_unless_verify_accepts_it() {
-    // Which thread runs an iteration shows in the address of a local, which no reading of the source can know.
+    // Which thread runs an iteration shows in the address of a local, which no reading of the source can
+    // know.
     let source = UNEVEN_C
         .replace("  int sum = 0;", "  int sum = 0;\n  char top;")
         .replace("sum += i +", "sum += (&top - (char *)&i < 1 << 20) * i +");

@@ -1,6 +1,6 @@
 //! The dashboard: builds and runs a job, and shows its regions live.
-//! Measures nothing itself. `app` holds the state, `view` draws it, and `event_loop` has the threads, files and
-//! processes.
+//! Measures nothing itself. `app` holds the state, `view` draws it, and `event_loop` has the threads, files
+//! and processes.
 
 mod app;
 mod event_loop;

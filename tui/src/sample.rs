@@ -45,7 +45,8 @@ pub(crate) struct Baseline {
 /// How a run differs from its baseline.
 pub(crate) struct Contrast {
     pub(crate) name: String,
-    /// Of the whole run, if both ran to their end. Otherwise totals do not compare, and `regions` has the change per call.
+    /// Of the whole run, if both ran to their end. Otherwise totals do not compare, and `regions` has the
+    /// change per call.
     pub(crate) whole: Option<f64>,
     pub(crate) regions: Vec<Verdict>,
     /// What `accview diff` prints, once the run has ended.

@@ -1,5 +1,5 @@
-//! Prints how many runs each strategy needs to come within 5% of the optimum: the median and the most, over 21 seeds
-//! with 2% of noise.
+//! Prints how many runs each strategy needs to come within 5% of the optimum: the median and the most, over
+//! 21 seeds with 2% of noise.
 
 #[path = "../tests/surfaces/mod.rs"]
 mod surfaces;

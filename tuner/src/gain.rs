@@ -18,7 +18,8 @@ pub struct Gain {
 impl Gain {
     /// Each pair is the original's time and the other's, from runs next to each other. It needs two pairs.
     pub fn of(pairs: &[(f64, f64)]) -> Option<Gain> {
-        // A machine's slow spells multiply both times of a pair, so their ratio's logarithm is what is averaged.
+        // A machine's slow spells multiply both times of a pair, so their ratio's logarithm is what is
+        // averaged.
         let logarithms: Vec<f64> = pairs.iter().map(|(original, other)| (other / original).ln()).collect();
         let count = logarithms.len() as f64;
         let mean = logarithms.iter().sum::<f64>() / count;

@@ -1,8 +1,9 @@
-//! Searches a space of choices for the cheapest, and judges a gain. Knows nothing of directives, programs or time.
+//! Searches a space of choices for the cheapest, and judges a gain. Knows nothing of directives, programs or
+//! time.
 //!
-//! A strategy is an ordinary loop that asks for costs. It is seeded, so [`Strategy::next`] runs it again from its start
-//! over the costs that are known, up to the first that is not. Several searches can so share each run of a program, and
-//! any search resumes from its costs alone.
+//! A strategy is an ordinary loop that asks for costs. It is seeded, so [`Strategy::next`] runs it again from
+//! its start over the costs that are known, up to the first that is not. Several searches can so share each
+//! run of a program, and any search resumes from its costs alone.
 
 mod gain;
 mod strategies;
@@ -30,7 +31,8 @@ pub struct Problem<'a> {
     /// A point that is likely to be good.
     pub start: &'a [usize],
     pub seed: u64,
-    /// How many points may be tried. By default that is all for `exhaustive`, and for the others a quarter, or 25.
+    /// How many points may be tried. By default that is all for `exhaustive`, and for the others a quarter,
+    /// or 25.
     pub budget: Option<usize>,
     /// The cost of a point if it is known, which is infinite for one that failed.
     pub known: &'a dyn Fn(&[usize]) -> Option<f64>,

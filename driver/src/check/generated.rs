@@ -56,7 +56,8 @@ fn drop_repeats(file: &mut Flagged) {
     file.findings.sort_by_key(|finding| finding.span.start);
 }
 
-/// Shares out the findings of a generated file. It keeps those whose lines are not to be found, or have changed.
+/// Shares out the findings of a generated file. It keeps those whose lines are not to be found, or have
+/// changed.
 fn by_origin(mut generated: Flagged) -> Vec<Flagged> {
     let (source, index) = (&generated.source, LineIndex::new(&generated.source));
     let mut origins: HashMap<&str, Option<Origin>> = HashMap::new();

@@ -97,7 +97,8 @@ pub fn check(paths: &[PathBuf], workspace: &Workspace, fixing: Fixing) -> Result
     };
     for folder in paths.iter().filter(holds_no_source) {
         outcome.remarks.warnings.push(format!(
-            "{}: nothing was checked, because it holds no C, C++ or Fortran file that is not excluded; check the path",
+            "{}: nothing was checked, because it holds no C, C++ or Fortran file that is not excluded; \
+                check the path",
             folder.display()
         ));
         outcome.is_remark_denied |= workspace.denies_warnings_in(folder)?;

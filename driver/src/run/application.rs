@@ -115,14 +115,19 @@ impl Application {
     pub(super) fn check_openacc(&self) -> Result<()> {
         ensure!(
             self.has_openacc != Some(false),
-            "OpenACC cannot be measured, because no source here has an OpenACC directive; leave out --openacc, or run accview in the sources' folder"
+            "OpenACC cannot be measured, because no source here has an OpenACC directive; leave out \
+                --openacc, or run accview in the sources' folder"
         );
         let lacking = self
             .compilers
             .first()
             .filter(|_| self.compilers.iter().all(|(_, it)| it.flag(Model::OpenAcc).is_none()));
         lacking.map_or(Ok(()), |(name, toolchain)| {
-            anyhow::bail!("OpenACC cannot be measured, because {name} ({}) lacks it; build with GCC, NVHPC or Cray Fortran", toolchain.title())
+            anyhow::bail!(
+                "OpenACC cannot be measured, because {name} ({}) lacks it; build with GCC, NVHPC \
+                or Cray Fortran",
+                toolchain.title()
+            )
         })
     }
 }

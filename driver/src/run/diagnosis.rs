@@ -94,7 +94,8 @@ pub(super) fn hidden_failures(build: &BuildFacts, info: &RunInfo) -> Option<Stri
     let names = unmade.filter_map(|(path, _)| Some(info.shorten(path.to_str()?)));
     let names: Vec<&str> = names.filter(|name| !is_probe(name)).collect();
     Some(format!(
-        "the build went on after it failed to make {}, so the program may have old code; see the build's messages",
+        "the build went on after it failed to make {}, so the program may have old code; see the build's \
+            messages",
         list(&names)?
     ))
 }
@@ -112,17 +113,20 @@ fn why_nothing_ran(build: Option<&BuildFacts>, program: &Path, name: &str) -> St
         Some(_) if !has_timers && !missing.is_empty() => {
             let flags = missing.into_iter().collect::<Vec<_>>().join(" or ");
             format!(
-                "the build lacks {flags}, so the compiler ignores the directives; add that to its compile and link flags"
+                "the build lacks {flags}, so the compiler ignores the directives; add that to its compile \
+                    and link flags"
             )
         }
         _ if calls_timers(program) => format!(
-            "{name} has timers but reached none, or was last linked without accinst; check its input, or link it again with --build"
+            "{name} has timers but reached none, or was last linked without accinst; check its input, or \
+                link it again with --build"
         ),
         None => format!(
             "{name} has no timers; build it through accview, as in `accview --build 'make -B' -- {name}`"
         ),
         Some(_) if has_timers => format!(
-            "the build made code with timers, but {name} reached none; check that it is the program that the build makes"
+            "the build made code with timers, but {name} reached none; check that it is the program that \
+                the build makes"
         ),
         Some(build) if steps.iter().all(|step| step.files.is_empty()) => {
             format!(
@@ -132,7 +136,8 @@ fn why_nothing_ran(build: Option<&BuildFacts>, program: &Path, name: &str) -> St
             )
         }
         Some(build) => format!(
-            "none of the files that were compiled has a region to time (see `accinst list`); if others have, {}",
+            "none of the files that were compiled has a region to time (see `accinst list`); if others \
+                have, {}",
             rebuild_advice(build.script)
         ),
     }

@@ -29,8 +29,8 @@ pub(super) fn preload(command: &mut Command, library: &Path) {
     append(command, "ASAN_OPTIONS", ":", "verify_asan_link_order=0".as_ref());
 }
 
-/// MPICH and Slurm pass all variables on to other hosts. Open MPI passes those that it is told to, so this tells it
-/// of all that have been set for the command.
+/// MPICH and Slurm pass all variables on to other hosts. Open MPI passes those that it is told to, so this
+/// tells it of all that have been set for the command.
 pub(super) fn forward_to_ranks(command: &mut Command, collector: &Path) -> Result<()> {
     const LIST_VARIABLE: &str = "OMPI_MCA_mca_base_env_list";
     let names: Vec<String> =

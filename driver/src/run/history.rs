@@ -61,7 +61,10 @@ pub(super) fn take_build_folder() -> Result<(PathBuf, File)> {
 
 /// The newest run in the working directory.
 pub fn latest() -> Result<PathBuf> {
-    latest_in(Path::new("")).context("there is no run under .accview here; record one with `accview run -- PROGRAM`, or name a run's folder")
+    latest_in(Path::new("")).context(
+        "there is no run under .accview here; record one with `accview run -- \
+        PROGRAM`, or name a run's folder",
+    )
 }
 
 /// The newest run that was started in a directory.
@@ -99,8 +102,8 @@ pub fn pin(run: Option<&Path>) -> Result<()> {
     std::os::unix::fs::symlink(target, PIN).with_context(|| format!("cannot make the link {PIN}"))
 }
 
-/// The run to compare one with: the pinned one, or else the last before it that ran to its end. A run of another program
-/// is never chosen.
+/// The run to compare one with: the pinned one, or else the last before it that ran to its end. A run of
+/// another program is never chosen.
 pub fn baseline(run: &Path) -> Option<PathBuf> {
     Some(comparable_run(run, &Profile::read(run).ok()?)?.0)
 }

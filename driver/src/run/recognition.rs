@@ -58,7 +58,8 @@ fn suggestion() -> String {
     };
     format!(
         "this is a {kind}, so run\n\n    accview --build '{build}' -- {word}\n{others}\n\
-         To make that the default, put this in accinst.toml:\n\n    [run]\n    build = \"{build}\"\n    command = [{}]",
+         To make that the default, put this in accinst.toml:\n\n    [run]\n    build = \"{build}\"\n    \
+         command = [{}]",
         toml::Value::from(program)
     )
 }

@@ -76,7 +76,8 @@ impl Survey {
         was_edited
     }
 
-    /// An instrumented copy has no digest, and its original may have been edited before the copy was compiled.
+    /// An instrumented copy has no digest, and its original may have been edited before the copy was
+    /// compiled.
     fn drop_if_lines_disagree(&mut self, info: &mut RunInfo, profile: &Profile, file: &str) {
         let Some(directives) = self.directives.get(file).filter(|it| !it.is_empty()) else { return };
         // The macros of a template may put out any number of directives.
@@ -120,7 +121,8 @@ fn is_template(file: &str, text: &str) -> bool {
     source.is_some_and(|source| source.is_template())
 }
 
-/// The lines of a file's directives that ran. Timers that were written by hand may name any path, and do not count.
+/// The lines of a file's directives that ran. Timers that were written by hand may name any path, and do not
+/// count.
 fn timed_lines<'a>(profile: &'a Profile, file: &'a str) -> impl Iterator<Item = u64> + 'a {
     let regions = profile.regions.iter().filter(move |it| it.file.as_deref() == Some(file));
     regions.filter(|it| it.kind.construct().is_some()).filter_map(|it| it.line)
@@ -129,20 +131,20 @@ fn timed_lines<'a>(profile: &'a Profile, file: &'a str) -> impl Iterator<Item = 
 fn warnings(edited: &[&str], mixed: &[&str], unknown: &[&str]) -> impl Iterator<Item = String> {
     let edited = list(edited).map(|files| {
         format!(
-            "the program is older than {files}, so the run has the text that was compiled, and not the present \
-             one; build it again"
+            "the program is older than {files}, so the run has the text that was compiled, and not the \
+                present one; build it again"
         )
     });
     let mixed = list(mixed).map(|files| {
         format!(
-            "parts of the program were compiled from different texts of {files}, so lines may be wrong and no text \
-             is shown; build all of it again"
+            "parts of the program were compiled from different texts of {files}, so lines may be wrong and \
+                no text is shown; build all of it again"
         )
     });
     let unknown = list(unknown).map(|files| {
         format!(
-            "the text that {files} had when it was compiled is not at hand, so none is shown; build the program \
-             again with --build"
+            "the text that {files} had when it was compiled is not at hand, so none is shown; build the \
+                program again with --build"
         )
     });
     [edited, mixed, unknown].into_iter().flatten()

@@ -91,7 +91,10 @@ pub(crate) fn find_nvtx() -> Result<PathBuf> {
         std::env::var_os("ACCVIEW_NVTX").map_or_else(|| usual.collect(), |path| vec![PathBuf::from(path)]);
     // SAFETY: an NVTX library does nothing until one of its functions is called.
     let found = paths.into_iter().find(|path| unsafe { libloading::Library::new(path) }.is_ok());
-    let found = found.context("there is no NVTX library; load CUDA's module, or set ACCVIEW_NVTX to libnvtx3interop.so.1 or libnvToolsExt.so.1")?;
+    let found = found.context(
+        "there is no NVTX library; load CUDA's module, or set ACCVIEW_NVTX to \
+        libnvtx3interop.so.1 or libnvToolsExt.so.1",
+    )?;
     Ok(if found.components().count() > 1 { std::path::absolute(found)? } else { found })
 }
 
@@ -186,7 +189,8 @@ impl Job {
         let control = self.control;
         ensure!(
             !control.has_window() && control.throttle_s.is_none() && self.baselines == 0,
-            "--delay, --duration, --throttle and --baseline are for accview's own measurement; leave them out with --tool"
+            "--delay, --duration, --throttle and --baseline are for accview's own measurement; leave them \
+                out with --tool"
         );
         let Some((launcher, advice)) = self.tool.launcher() else { return find_nvtx().map(drop) };
         ensure!(which::which(launcher).is_ok(), "{launcher} is not on the path; {advice}");

@@ -17,7 +17,8 @@ use crate::walk::Item;
 const MARKER_HEADING: &[u8] = b"accinst copy 1\n";
 
 impl Tree {
-    /// The folder must be new, empty or an earlier copy. Files that a build has added to such a copy are kept.
+    /// The folder must be new, empty or an earlier copy. Files that a build has added to such a copy are
+    /// kept.
     pub fn write_copy(&mut self, output: &Path, progress: &dyn Progress) -> Result<()> {
         let marker = output.join(COPY_MARKER);
         let earlier = fs::read(&marker).ok();
@@ -26,7 +27,8 @@ impl Tree {
             && !fs::read_dir(output).is_ok_and(|mut entries| entries.next().is_none())
         {
             bail!(
-                "{} exists and accinst did not make it, so it is not overwritten; choose another folder with -o",
+                "{} exists and accinst did not make it, so it is not overwritten; choose another folder \
+                    with -o",
                 output.display()
             );
         }
@@ -86,8 +88,8 @@ fn remove_leftovers(output: &Path, marker: &[u8], names: &[&[u8]]) {
     }
 }
 
-/// Sets times so that `make` rebuilds what has changed and no more: a file that is carried over for the first time
-/// keeps its own, a file that is already right is not touched, and any other is new.
+/// Sets times so that `make` rebuilds what has changed and no more: a file that is carried over for the first
+/// time keeps its own, a file that is already right is not touched, and any other is new.
 fn write_item(item: &Item, instrumented: Option<Vec<u8>>, destination: &Path) -> std::io::Result<()> {
     let existing = fs::symlink_metadata(destination).ok();
     if let Some(existing) = &existing {

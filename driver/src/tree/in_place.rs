@@ -25,7 +25,8 @@ impl Tree {
             let undone = accinst_instrumentor::strip(&text).ok().flatten();
             ensure!(
                 undone.as_ref().unwrap_or(&text) == self.project.files[index].source.text(),
-                "it has text that looks like accinst's, so `accinst strip` could not restore it; instrument a copy instead"
+                "it has text that looks like accinst's, so `accinst strip` could not restore it; instrument \
+                    a copy instead"
             );
             if files::read(path)? == text { Ok(()) } else { replace(path, &text) }
         };
@@ -37,7 +38,8 @@ impl Tree {
     }
 }
 
-/// Undoes [`Tree::write_in_place`], and returns how many files it changed. If it must refuse one, it changes none.
+/// Undoes [`Tree::write_in_place`], and returns how many files it changed. If it must refuse one, it changes
+/// none.
 pub fn strip(paths: &[PathBuf], progress: &dyn Progress) -> Result<(usize, Remarks)> {
     let mut remarks = Remarks::default();
     let listing = Listing::new(paths, None, &mut remarks)?;
@@ -53,7 +55,8 @@ pub fn strip(paths: &[PathBuf], progress: &dyn Progress) -> Result<(usize, Remar
         let is_source = Dialect::of_unit(path).or(Dialect::of_header(path, b"")).is_some();
         if let Some(line) = stray_timer(&text).filter(|_| is_source) {
             bail!(
-                "line {line} is accinst's, but the first line that accinst wrote is gone; put that back, or remove the timers by hand"
+                "line {line} is accinst's, but the first line that accinst wrote is gone; put that back, or \
+                    remove the timers by hand"
             );
         }
         Ok(if text.contains(&0) { None } else { accinst_instrumentor::strip(&text)? })

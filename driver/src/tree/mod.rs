@@ -1,5 +1,5 @@
-//! Works on files and folders of source: lists their directives, and instruments them as a copy, in place or as a
-//! patch. A file that cannot be handled becomes a problem in the result, and the others are still done.
+//! Works on files and folders of source: lists their directives, and instruments them as a copy, in place or
+//! as a patch. A file that cannot be handled becomes a problem in the result, and the others are still done.
 
 mod copy;
 mod in_place;
@@ -120,7 +120,11 @@ impl Tree {
             if item.path.is_file()
                 && Dialect::of_unit(&item.path).or(Dialect::of_header(&item.path, b"")).is_none()
             {
-                remarks.problem(&item.path, "its name is not that of a C, C++ or Fortran file; build it with `accinst cc COMPILER -x LANGUAGE`");
+                remarks.problem(
+                    &item.path,
+                    "its name is not that of a C, C++ or Fortran file; build it \
+                    with `accinst cc COMPILER -x LANGUAGE`",
+                );
             }
         }
         let tree = Tree { remarks, listing, project, plans, sources };
@@ -146,7 +150,8 @@ impl Tree {
         self
     }
 
-    /// The sources under the given paths, once each. Headers from elsewhere are read, but not changed or listed.
+    /// The sources under the given paths, once each. Headers from elsewhere are read, but not changed or
+    /// listed.
     fn listed_sources(&self) -> Vec<(&Item, usize)> {
         let mut seen = HashSet::new();
         let pairs =

@@ -21,7 +21,8 @@ pub(super) struct First {
     pub(super) is_from_gcc: bool,
 }
 
-/// A copy of the executable, so that variants can take turns. It is beside the original, to find the same libraries.
+/// A copy of the executable, so that variants can take turns. It is beside the original, to find the same
+/// libraries.
 pub(super) struct Program {
     pub(super) command: Vec<OsString>,
     copy: TempPath,
@@ -95,7 +96,8 @@ impl<'a> Builds<'a> {
             );
             ensure!(
                 contains_any(&self.original.copy, &[&name(path)]),
-                "{} is not in the program itself; link it statically, or name the program in place of a script that starts it",
+                "{} is not in the program itself; link it statically, or name the program in place of a \
+                    script that starts it",
                 path.display()
             );
         }

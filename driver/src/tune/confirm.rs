@@ -1,5 +1,6 @@
-//! Confirms the winners with fresh runs, in turns with the original: first each region's time, and then the whole
-//! program's in two builds that have no timers. Timers move code, which alone can make a loop a tenth slower.
+//! Confirms the winners with fresh runs, in turns with the original: first each region's time, and then the
+//! whole program's in two builds that have no timers. Timers move code, which alone can make a loop a tenth
+//! slower.
 
 use accinst_profile::Tuned;
 use accinst_profile::report::duration;
@@ -15,7 +16,8 @@ use super::trials::Trial;
 use super::variants::{self, Variant};
 use super::{Outcome, Progress, Report, Verdict};
 
-/// A region's gain counts if all of its interval is above the first, and the whole program's above the second.
+/// A region's gain counts if all of its interval is above the first, and the whole program's above the
+/// second.
 const LEAST_GAINS: (f64, f64) = (0.03, 0.005);
 const PAIRS: std::ops::RangeInclusive<usize> = 6..=30;
 
@@ -34,7 +36,8 @@ struct Pairs {
     count: usize,
     /// Of each thing that was timed.
     gains: Vec<Option<Gain>>,
-    /// Without timers, what the original printed in each run, and the other side in its second, which the original's runs surround.
+    /// Without timers, what the original printed in each run, and the other side in its second, which the
+    /// original's runs surround.
     outputs: (Vec<Output>, Option<Output>),
 }
 
@@ -129,7 +132,8 @@ impl Bench<'_> {
                 )),
                 None => {
                     reasons[winner] = Some(format!(
-                        "with {clauses} the program prints {change}; if that is right too, give a --verify that accepts it"
+                        "with {clauses} the program prints {change}; if that is right too, give a --verify \
+                            that accepts it"
                     ))
                 }
             }

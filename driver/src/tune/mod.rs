@@ -1,5 +1,5 @@
-//! `accview tune`: profiles a program, searches the clauses of its costly regions, confirms the best against the
-//! original, and makes a patch. Only the compiler wrapper sees changed sources.
+//! `accview tune`: profiles a program, searches the clauses of its costly regions, confirms the best against
+//! the original, and makes a patch. Only the compiler wrapper sees changed sources.
 
 mod builds;
 mod cache;

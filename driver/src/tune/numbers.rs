@@ -67,8 +67,8 @@ impl Pair<'_> {
         }
     }
 
-    /// A timing with many digits differs between runs of the original too. One with few may not, and is known by the
-    /// text before and after it, and by the seconds that each run took.
+    /// A timing with many digits differs between runs of the original too. One with few may not, and is known
+    /// by the text before and after it, and by the seconds that each run took.
     pub(super) fn is_coarse_timing(self, label: &str, unit: &str, [old_wall, new_wall]: [f64; 2]) -> bool {
         const MOST_DIGITS: usize = 4;
         let Some((old, new)) = self.values().filter(|_| self.significant_digits() <= MOST_DIGITS) else {

@@ -1,5 +1,5 @@
-//! Compares what a tuned program prints with what the original does, apart from timings, rounding and whatever differs
-//! between runs of the original.
+//! Compares what a tuned program prints with what the original does, apart from timings, rounding and
+//! whatever differs between runs of the original.
 
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
@@ -59,7 +59,8 @@ enum Mismatch {
 }
 
 /// The first difference that the originals do not have among themselves, as words that follow "it prints".
-/// At least one original should have run before the candidate and one after, so that they span its date and time.
+/// At least one original should have run before the candidate and one after, so that they span its date and
+/// time.
 pub(super) fn difference(originals: &[Output], candidate: &Output, rounding: Rounding) -> Option<String> {
     let sorted: Vec<Output> = originals.iter().map(Output::sorted).collect();
     let (noise, noise_when_sorted) = (noise_in(originals, rounding), noise_in(&sorted, rounding));

@@ -1,4 +1,5 @@
-//! Finds the code that asks which thread it is on, or that has a `nowait`, through calls and macros in all the sources.
+//! Finds the code that asks which thread it is on, or that has a `nowait`, through calls and macros in all
+//! the sources.
 
 use accinst_grammars::program::Readings;
 use accinst_grammars::{Source, Span};

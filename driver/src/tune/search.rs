@@ -14,8 +14,8 @@ use super::trials::{Trial, Trials};
 use super::variants::Variant;
 use super::{Options, Progress, Report};
 
-/// One run's time is too noisy to choose by. Those within `CLOSE` times the best are measured again, and by their
-/// rank so often in all.
+/// One run's time is too noisy to choose by. Those within `CLOSE` times the best are measured again, and by
+/// their rank so often in all.
 const RUNS_BY_RANK: [usize; 10] = [7, 7, 7, 4, 4, 2, 2, 2, 2, 2];
 const CLOSE: f64 = 1.4;
 /// A setting that changes more clauses must be faster by this much for each.

@@ -45,7 +45,8 @@ impl std::str::FromStr for Choice {
         };
         if let Some(value) = values.iter().find(|value| !is_valid(value)) {
             return Err(format!(
-                "{name} cannot be `{value}`; a schedule is static, dynamic or guided, and the rest are positive numbers"
+                "{name} cannot be `{value}`; a schedule is static, dynamic or guided, and the rest are \
+                    positive numbers"
             ));
         }
         values.sort_by_key(|it| (it.parse::<u32>().ok(), it.clone()));

@@ -38,7 +38,8 @@ pub(super) struct Targets {
     pub(super) left_alone: Vec<Outcome>,
 }
 
-/// What a region costs the run, in seconds: its kernels' time on a device, and otherwise its slowest thread's.
+/// What a region costs the run, in seconds: its kernels' time on a device, and otherwise its slowest
+/// thread's.
 pub(super) fn cost(region: &Region) -> Option<f64> {
     let on_device = region.device.filter(|it| it.launches > 0).and_then(|it| it.kernel_s);
     let ranks = region.by_rank.len().max(1) as f64;
@@ -213,7 +214,8 @@ impl Chooser<'_> {
         })
     }
 
-    /// Looks at all that the region's team runs. Returns whether a `nowait` in another function may bear on it.
+    /// Looks at all that the region's team runs. Returns whether a `nowait` in another function may bear on
+    /// it.
     fn check_team(&self, at: usize, file: &Prepared, tunable: &TunableClauses) -> Result<bool, String> {
         let mut parts = vec![(file, tunable.outermost.clone())];
         let teams = callers(self.profile, at)

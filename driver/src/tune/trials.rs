@@ -54,7 +54,8 @@ impl<'a> Trials<'a> {
         Ok(())
     }
 
-    /// Does some work with a console whose children stop at a signal, and returns the end of their output too.
+    /// Does some work with a console whose children stop at a signal, and returns the end of their output
+    /// too.
     pub(super) fn capturing<T: Send>(
         &self,
         work: impl FnOnce(&Console) -> Result<T> + Send,
@@ -82,7 +83,8 @@ impl<'a> Trials<'a> {
         Ok((result?, end.to_str_lossy().into_owned()))
     }
 
-    /// Reads the original's profile, which sets the time limit, and makes sure that it passes the user's check.
+    /// Reads the original's profile, which sets the time limit, and makes sure that it passes the user's
+    /// check.
     pub(super) fn first(&self, folder: &Path) -> Result<Profile> {
         let profile = Profile::read(folder)?;
         ensure!(!profile.regions.is_empty(), "{}", profile.info.warnings.join("; "));

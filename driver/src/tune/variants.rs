@@ -1,4 +1,5 @@
-//! The changed sources: those that take their clauses' values at run time, and those with the winners written in.
+//! The changed sources: those that take their clauses' values at run time, and those with the winners written
+//! in.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -124,7 +125,8 @@ impl Variant {
     }
 }
 
-/// A device's clauses take their values from variables, since no setting of the host's thread reaches it. Each has a number.
+/// A device's clauses take their values from variables, since no setting of the host's thread reaches it.
+/// Each has a number.
 fn knobs(number: usize, target: &Target) -> impl Iterator<Item = (usize, &'static str)> {
     let keywords =
         target.space.written.iter().map(|it| it.0).filter(|it| !["schedule", "num_threads"].contains(it));

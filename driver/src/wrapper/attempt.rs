@@ -80,7 +80,8 @@ impl Attempts<'_> {
         };
         if invocation.units.iter().any(|unit| self.has_fortran_timers(unit, units)) {
             let has_flag = |part: &str| invocation.flags.iter().any(|flag| flag.contains(part));
-            // The calls have implicit interfaces, and `ld -r` cannot merge an object that holds no machine code.
+            // The calls have implicit interfaces, and `ld -r` cannot merge an object that holds no machine
+            // code.
             let silence = ["-Wno-implicit-interface", "-Wno-implicit-procedure"];
             command.args(
                 silence.iter().filter(|flag| self.family == Family::Gnu && has_flag(&flag["-Wno-".len()..])),

@@ -30,8 +30,8 @@ pub(crate) fn is_static_program(path: &Path) -> bool {
     was_read && start.starts_with(b"\x7fELF") && !start.contains_str("/ld")
 }
 
-/// Whether any input calls a timer. Other links are left exactly as they are, which matters because CMake records
-/// the libraries that it sees in its trial links.
+/// Whether any input calls a timer. Other links are left exactly as they are, which matters because CMake
+/// records the libraries that it sees in its trial links.
 pub(super) fn has_instrumented_input(invocation: &Invocation) -> bool {
     let in_folders = invocation.values("-L").flat_map(|folder| {
         let names = invocation.values("-l").map(|name| name.to_string_lossy());
@@ -68,8 +68,8 @@ pub(super) fn plain_objects(invocation: &Invocation) -> Vec<PathBuf> {
         .collect()
 }
 
-/// Fortran has no weak references, so weak subroutines that do nothing are merged into the object. A later link
-/// without the wrapper uses those, and a wrapped one replaces them.
+/// Fortran has no weak references, so weak subroutines that do nothing are merged into the object. A later
+/// link without the wrapper uses those, and a wrapped one replaces them.
 pub(super) fn make_self_sufficient(object: &Path, libraries: &Path) -> Result<()> {
     if !object.is_file() {
         return Ok(());

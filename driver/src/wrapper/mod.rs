@@ -93,7 +93,8 @@ impl Compiler<'_> {
         }
         if is_link && (has_timers_already || gains_timers || linking::has_instrumented_input(invocation)) {
             let builder = self.builder()?;
-            // As an object, and not as a member of the archive, it replaces the weak subroutines and pulls in the rest.
+            // As an object, and not as a member of the archive, it replaces the weak subroutines and pulls in
+            // the rest.
             extra.push(joined("-Wl,", &builder.libraries()?.join("probes-fortran.o")));
             extra.extend(builder.link_flags()?);
         }

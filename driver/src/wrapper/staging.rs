@@ -1,5 +1,5 @@
-//! Puts instrumented copies of a command's sources in a temporary folder, such that the compiler finds the same
-//! headers and reports the same paths as it would for the originals.
+//! Puts instrumented copies of a command's sources in a temporary folder, such that the compiler finds the
+//! same headers and reports the same paths as it would for the originals.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;

@@ -35,7 +35,8 @@ struct Cutter<'a> {
     code: &'a Code,
     pieces: Pieces,
     open: Vec<Open>,
-    /// When the file's braces do not add up, the tokens in column 1, whose braces are trusted to end functions.
+    /// When the file's braces do not add up, the tokens in column 1, whose braces are trusted to end
+    /// functions.
     margin: Vec<usize>,
 }
 

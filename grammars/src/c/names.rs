@@ -8,12 +8,12 @@ use crate::program::Type;
 
 /// Whether a header is the system's, and so declares no name that a user would choose.
 pub(crate) fn is_standard_header(name: &str) -> bool {
-    const C: &str = "assert complex ctype errno fcntl fenv float inttypes limits locale malloc math memory mpi omp \
-        openacc pthread setjmp signal stdalign stdarg stdatomic stdbool stddef stdint stdio stdlib string strings \
-        tgmath time unistd";
-    const CPP: &str = "algorithm array atomic chrono complex deque fstream functional iomanip iostream iterator \
-        limits list map memory mutex numeric random set span sstream string thread tuple type_traits unordered_map \
-        unordered_set utility valarray vector";
+    const C: &str = "assert complex ctype errno fcntl fenv float inttypes limits locale malloc math memory \
+        mpi omp openacc pthread setjmp signal stdalign stdarg stdatomic stdbool stddef stdint stdio stdlib \
+        string strings tgmath time unistd";
+    const CPP: &str = "algorithm array atomic chrono complex deque fstream functional iomanip iostream \
+        iterator limits list map memory mutex numeric random set span sstream string thread tuple \
+        type_traits unordered_map unordered_set utility valarray vector";
     let is_in = |list: &str, name: Option<&str>| list.split_ascii_whitespace().any(|it| Some(it) == name);
     name.starts_with("sys/")
         || is_in(C, name.strip_suffix(".h"))
@@ -112,9 +112,10 @@ pub(crate) fn starts_statement(word: &str) -> bool {
 
 /// Whether the language gives the word a meaning, so that it is neither a user's name nor a macro.
 pub(crate) fn is_keyword(word: &str) -> bool {
-    const OTHERS: &str = "struct union enum class namespace template operator using new delete throw try catch \
-        default sizeof typeof __typeof __typeof__ decltype noexcept override final public private protected and or \
-        not xor requires concept co_await co_return co_yield export static_assert _Static_assert";
+    const OTHERS: &str = "struct union enum class namespace template operator using new delete throw try \
+        catch default sizeof typeof __typeof __typeof__ decltype noexcept override final public private \
+        protected and or not xor requires concept co_await co_return co_yield export static_assert \
+        _Static_assert";
     static WORDS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| OTHERS.split_ascii_whitespace().collect());
     starts_statement(word)
         || is_qualifier(word)

@@ -1,7 +1,7 @@
 //! Parses a piece of C or C++, and masks what the grammar does not know until the rest parses.
 //!
-//! A tree with an error in it may be wrong well beyond the error. So the brackets or the statement around each
-//! error are hidden, and the piece is parsed again.
+//! A tree with an error in it may be wrong well beyond the error. So the brackets or the statement around
+//! each error are hidden, and the piece is parsed again.
 
 use super::{Code, MARKER, Pieces};
 use crate::syntax::{Grammar, Mask, Node, Tree, Trees};
@@ -24,7 +24,8 @@ impl Pieces {
         self.parse(trees, grammar, code, self.bodies[index].range.clone(), Some(index))
     }
 
-    /// The trees of what is outside all bodies, in order. Where there are errors, it is cut after each function.
+    /// The trees of what is outside all bodies, in order. Where there are errors, it is cut after each
+    /// function.
     pub(crate) fn parse_outside<'a>(&self, trees: &Trees, grammar: Grammar, code: &'a Code) -> Vec<Tree<'a>> {
         let whole = 0..code.text.len();
         if let Some(tree) = trees.strict(grammar, &code.text, whole.clone(), self.masks_for(None, &whole)) {

@@ -1,4 +1,5 @@
-//! What the lines of a Fypp template mean to its Fortran. No Python is evaluated, so what it computes is unknown.
+//! What the lines of a Fypp template mean to its Fortran. No Python is evaluated, so what it computes is
+//! unknown.
 
 use bstr::ByteSlice;
 
@@ -13,8 +14,8 @@ pub(super) fn starts_line(line: &[u8]) -> bool {
     matches!(line, [b'#' | b'$' | b'@', b':', ..])
 }
 
-/// What such a line amounts to, with its continuation lines. The bodies of `#:def` and `#:mute` put out nothing
-/// where they stand, like those of `#if 0`.
+/// What such a line amounts to, with its continuation lines. The bodies of `#:def` and `#:mute` put out
+/// nothing where they stand, like those of `#if 0`.
 pub(super) fn command(line: &[u8]) -> Command {
     let Some(text) = line.trim_ascii().strip_prefix(b"#:").map(<[u8]>::trim_ascii) else {
         return Command::Generate;

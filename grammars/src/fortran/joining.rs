@@ -18,7 +18,8 @@ pub(crate) struct Rows {
     pub(crate) text: Placed,
     pub(crate) rows: Vec<Row>,
     pub(crate) directives: Vec<DirectiveText>,
-    /// The continuation lines that continue nothing: the model, the sentinel, and the foreign directive before.
+    /// The continuation lines that continue nothing: the model, the sentinel, and the foreign directive
+    /// before.
     pub(crate) orphans: Vec<(Model, Span, Option<Span>)>,
 }
 
@@ -314,7 +315,8 @@ impl Joiner<'_> {
         self.statement = Statement { start: self.output.text.len(), is_conditional, ..Statement::default() };
     }
 
-    /// A row that nests keeps its role. What it may hide, such as a test of the thread's number, comes after it.
+    /// A row that nests keeps its role. What it may hide, such as a test of the thread's number, comes after
+    /// it.
     fn add_computed_row(&mut self, mut row: Row) {
         let (nests, span, lines) =
             (matches!(row.role, Role::Do { .. } | Role::Nesting(_)), row.span.end, row.lines.end);

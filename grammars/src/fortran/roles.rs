@@ -186,7 +186,8 @@ pub(crate) fn construct_name(text: &[u8]) -> Option<&[u8]> {
     (rest.starts_with(b":") && !rest.starts_with(b"::")).then_some(name)
 }
 
-/// Where a procedure's heading has SUBROUTINE or FUNCTION. Anything may come before, as a macro may be the type.
+/// Where a procedure's heading has SUBROUTINE or FUNCTION. Anything may come before, as a macro may be the
+/// type.
 pub(super) fn procedure_keyword(text: &[u8]) -> Option<crate::Span> {
     let is_outside_brackets =
         |at: usize| text[..at].find_iter("(").count() == text[..at].find_iter(")").count();

@@ -1,7 +1,7 @@
 //! Cuts a file into the pieces that are parsed one by one, and masks what the grammar does not know in each.
 //!
-//! A tree with an error in it may be wrong well beyond the error, so only trees without any are used. When a piece
-//! has one, it is parsed again with less of its text, as [`Attempt`] lists.
+//! A tree with an error in it may be wrong well beyond the error, so only trees without any are used. When a
+//! piece has one, it is parsed again with less of its text, as [`Attempt`] lists.
 
 use super::roles::{END_DO, END_INTERFACE, INTERFACE, Role, closing_bracket, procedure_keyword};
 use super::{Row, Rows};
@@ -177,7 +177,8 @@ impl Rows {
             .collect()
     }
 
-    /// One simple statement, as the only one of a main program. If need be, the insides of its brackets are hidden.
+    /// One simple statement, as the only one of a main program. If need be, the insides of its brackets are
+    /// hidden.
     pub(crate) fn parse_alone(&self, trees: &Trees, row: &Row) -> Option<Tree<'_>> {
         let mut masks = vec![Mask::insertion(row.range.end, "end\n")];
         let steps = [Rows::common_masks, Rows::keyword_masks, Rows::bracket_masks];
@@ -203,8 +204,8 @@ impl Rows {
 
     /// A variable may have the name of any keyword, as in `character class`.
     fn keyword_masks(&self, row: &Row) -> Vec<Mask> {
-        const KEYWORDS: &str = "allocate attributes case character class close common complex deallocate elemental \
-            function impure integer logical program pure recursive simple subroutine use";
+        const KEYWORDS: &str = "allocate attributes case character class close common complex deallocate \
+            elemental function impure integer logical program pure recursive simple subroutine use";
         let is_variable = |word: &Span| match word.start == row.range.start {
             true => row.role == Role::Assignment,
             false => {

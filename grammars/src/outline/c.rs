@@ -37,7 +37,8 @@ pub(super) fn regions(file: &[u8], code: &Code, programs: &[Program]) -> Vec<Fou
         if association == Association::Standalone && file[raw.whole.start] == b'[' {
             last = places.next(last).filter(|&next| code.text.bytes[next] == b';').unwrap_or(last);
         }
-        // A stand-alone directive is no statement to a compiler that ignores it, so it cannot be a whole body.
+        // A stand-alone directive is no statement to a compiler that ignores it, so it cannot be a whole
+        // body.
         let is_whole_body = association == Association::Standalone && governed_at == Some(marker);
         governed_at = places.next(marker).filter(|_| construct.reach > marker + 1);
         let has_end = !matches!(construct.doubt, Some(Obstacle::HiddenEnd | Obstacle::NoStatement));

@@ -41,8 +41,8 @@ impl Directive {
             leaves: directive.leaves.clone(),
             language: directive.language,
         };
-        // A timer must not rest on a guess at what was meant. But it must keep clear of what may be an END, such as
-        // the `end parallel do` that some compilers accept after `acc parallel loop`.
+        // A timer must not rest on a guess at what was meant. But it must keep clear of what may be an END,
+        // such as the `end parallel do` that some compilers accept after `acc parallel loop`.
         if let Some(misspelling) = directive.misspelling.as_ref().filter(|_| !directive.is_end) {
             let name = misspelling.written.split(' ').next().unwrap_or_default().to_owned();
             view.clauses.insert(0, Clause { name, argument: view.argument.take() });

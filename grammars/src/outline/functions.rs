@@ -7,7 +7,8 @@ use crate::fortran::{Role, Row, Rows};
 use crate::program::{self, Expr, ExprKind, Jump, Layout, Program, Statement, StatementKind};
 use crate::{Association, Body, Directive, Exit, Function, Span};
 
-/// `programs` are those of one reading. Each lacks the other model's directives, with which a function may start.
+/// `programs` are those of one reading. Each lacks the other model's directives, with which a function may
+/// start.
 pub(super) fn of(file: &[u8], layout: &Layout, programs: &[Program]) -> Vec<Function> {
     let mut all: Vec<Function> =
         programs.iter().flat_map(|program| in_program(file, layout, program)).collect();

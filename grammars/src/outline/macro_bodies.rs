@@ -1,5 +1,6 @@
-//! Finds constructs that lie wholly inside a macro's definition, as in `#define STEP { a(); _Pragma("...") b(); }`.
-//! Nothing can go around them at the call, but the macro can be given another definition for that one call.
+//! Finds constructs that lie wholly inside a macro's definition, as in `#define STEP { a(); _Pragma("...")
+//! b(); }`. Nothing can go around them at the call, but the macro can be given another definition for that
+//! one call.
 
 use rustc_hash::FxHashSet;
 

@@ -67,12 +67,14 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// A configuration that reaches as many pending goals as fit together. Goals that none reaches are dropped.
+    /// A configuration that reaches as many pending goals as fit together. Goals that none reaches are
+    /// dropped.
     pub(crate) fn next(&mut self) -> Option<Configuration<'a>> {
         let features = Model::ALL.map(|model| Condition::defined(model.feature_macro()));
         let mut assignment = self.settled.clone();
         let mut reached_any = false;
-        // The arm that is taken of each group, which rules out the others of a long `#elif` chain at a glance.
+        // The arm that is taken of each group, which rules out the others of a long `#elif` chain at a
+        // glance.
         let mut chosen: HashMap<usize, BranchId> = HashMap::new();
         self.pending.retain(|goal| {
             let tree = self.conditionals;

@@ -164,8 +164,8 @@ impl<'a> Macros<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Expansion {
     All,
-    /// Only those that hide directives or statements. Timers need this, because they copy text from clauses, which
-    /// must then mean the same in every build.
+    /// Only those that hide directives or statements. Timers need this, because they copy text from clauses,
+    /// which must then mean the same in every build.
     Structural,
 }
 

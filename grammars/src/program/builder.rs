@@ -31,7 +31,8 @@ pub(super) struct Builder<'a> {
     pub(super) generics: Vec<Generic>,
     pub(super) aliases: Vec<(Name, Name)>,
     pub(super) block_hazards: Vec<usize>,
-    /// The names in Fortran's declarative directives, which gfortran takes for variables until they are called.
+    /// The names in Fortran's declarative directives, which gfortran takes for variables until they are
+    /// called.
     pub(super) named_by_directives: FxHashSet<Name>,
     summaries: Vec<(Module, Vec<(Name, SymbolId)>)>,
     mentions: Vec<(SymbolId, Span)>,
@@ -246,7 +247,8 @@ impl<'a> Builder<'a> {
         self.scope().names.insert(name, id);
     }
 
-    /// The symbol of this name in the innermost scope, which is new unless Fortran declares it piece by piece.
+    /// The symbol of this name in the innermost scope, which is new unless Fortran declares it piece by
+    /// piece.
     pub(super) fn declare(&mut self, word: &Word, kind: SymbolKind) -> SymbolId {
         let owner = self.owner;
         let known = self.scope().names.get(&word.text).copied();

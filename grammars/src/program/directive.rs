@@ -5,7 +5,8 @@ use crate::tables::{ClauseName, LeafName};
 use crate::tables::{ClauseSpec, Leaf, name_of};
 use crate::{Association, Class, Language, Model, Span};
 
-/// Generated code may give each of thousands of variables its own clause. Up to this many, a search reads all.
+/// Generated code may give each of thousands of variables its own clause. Up to this many, a search reads
+/// all.
 const FEW_CLAUSES: usize = 32;
 
 #[derive(Debug)]
@@ -28,7 +29,8 @@ pub struct Directive {
     pub stray: Option<Span>,
     /// The line that should have continued it after an `&`, and does not.
     pub cut_off_by: Option<Span>,
-    /// Whether it comes from a macro, `_Pragma` or an attribute, so that its parts have no places of their own.
+    /// Whether it comes from a macro, `_Pragma` or an attribute, so that its parts have no places of their
+    /// own.
     pub is_expanded: bool,
     /// What follows its sentinel, joined and without comments.
     #[doc(hidden)]

@@ -130,8 +130,8 @@ impl Builder<'_> {
         Expr { kind: ExprKind::Unknown(names), span: text.span(&range) }
     }
 
-    /// One item of a directive's list, from its tokens. The language's own grammar parses it, but for the array
-    /// sections of C, which exist only in directives.
+    /// One item of a directive's list, from its tokens. The language's own grammar parses it, but for the
+    /// array sections of C, which exist only in directives.
     pub(super) fn list_item(&mut self, tokens: &[Node]) -> Expr {
         let (text, range) = (tokens[0].text(), tokens[0].start()..tokens[tokens.len() - 1].end());
         let kind = self.deeper(|builder| builder.list_item_kind(tokens, text, &range)).flatten();

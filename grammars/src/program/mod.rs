@@ -92,8 +92,8 @@ pub(crate) struct Heading {
     pub(crate) called_as: Vec<String>,
     pub(crate) is_pure: bool,
     pub(crate) is_recursive: bool,
-    /// In C, the offset after its opening brace. In Fortran, the row of its CONTAINS or END, if all its statements
-    /// have been read.
+    /// In C, the offset after its opening brace. In Fortran, the row of its CONTAINS or END, if all its
+    /// statements have been read.
     pub(crate) edge: Option<usize>,
 }
 

@@ -1,4 +1,5 @@
-//! Reads a file in enough choices of `#if` branches to see every directive, and in more when a finding is in doubt.
+//! Reads a file in enough choices of `#if` branches to see every directive, and in more when a finding is in
+//! doubt.
 
 use std::sync::OnceLock;
 
@@ -27,7 +28,8 @@ const FEW_BRANCHES: usize = 64;
 #[derive(Default)]
 #[non_exhaustive]
 pub struct Surroundings<'a> {
-    /// The files that it includes, at any depth, and one that holds the build's `-D` flags as `#define` lines.
+    /// The files that it includes, at any depth, and one that holds the build's `-D` flags as `#define`
+    /// lines.
     pub headers: Vec<&'a Source>,
     /// The includes whose files were not found.
     pub missing: Vec<&'a Include>,
@@ -50,7 +52,8 @@ pub(crate) enum Purpose {
 }
 
 impl Purpose {
-    /// An instrumented copy may be built with any flags, so timers settle no `#if` test and expand few macros.
+    /// An instrumented copy may be built with any flags, so timers settle no `#if` test and expand few
+    /// macros.
     pub(super) fn is_for_timers(self) -> bool {
         matches!(self, Purpose::Outline | Purpose::Regions)
     }
@@ -202,7 +205,8 @@ impl Iterator for Readings<'_> {
 }
 
 impl Context<'_> {
-    /// The models to make a program for, given those of the directives. Timers want the functions of any file.
+    /// The models to make a program for, given those of the directives. Timers want the functions of any
+    /// file.
     pub(super) fn models(&self, of_directives: impl Iterator<Item = Model>) -> Vec<Model> {
         let used: std::collections::BTreeSet<Model> = of_directives.collect();
         if used.is_empty() && self.purpose != Purpose::Findings {
@@ -212,8 +216,8 @@ impl Context<'_> {
         }
     }
 
-    /// What a directive governs. Findings guess at a misspelt name, and say nothing about what a `metadirective`
-    /// governs. Timers do the opposite.
+    /// What a directive governs. Findings guess at a misspelt name, and say nothing about what a
+    /// `metadirective` governs. Timers do the opposite.
     pub(super) fn association(&self, directive: &Directive) -> Association {
         match self.purpose {
             Purpose::Findings | Purpose::Summary => directive.association(),

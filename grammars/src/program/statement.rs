@@ -21,7 +21,8 @@ pub enum StatementKind {
     },
     /// With its construct name in Fortran.
     Block(Option<Name>, Vec<Statement>),
-    /// IF, SELECT and WHERE, with the construct name. The last arm has no condition if it takes all other cases.
+    /// IF, SELECT and WHERE, with the construct name. The last arm has no condition if it takes all other
+    /// cases.
     If(Option<Name>, Vec<Arm>),
     /// C's `switch`, whose body holds its `Case` labels.
     Switch(Expr, Vec<Statement>),

@@ -4,8 +4,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::program::Name;
 
-/// Follows calls by name, so a mention counts as a call and all functions of one name count as one. It therefore
-/// finds too much and never too little, which suits those who ask in order to keep away from something.
+/// Follows calls by name, so a mention counts as a call and all functions of one name count as one. It
+/// therefore finds too much and never too little, which suits those who ask in order to keep away from
+/// something.
 pub struct CallGraph<Function> {
     functions: FxHashMap<Name, Vec<Function>>,
     aliases: FxHashMap<Name, Vec<Name>>,
@@ -37,8 +38,8 @@ impl<Function> CallGraph<Function> {
         self.functions.iter().map(|(name, functions)| (name.as_str(), functions.as_slice()))
     }
 
-    /// Every name that `names` lead to, those included. `enter` is given each function that is reached, with the name
-    /// that reached it, and returns the names to go on with.
+    /// Every name that `names` lead to, those included. `enter` is given each function that is reached, with
+    /// the name that reached it, and returns the names to go on with.
     pub fn reach<Names: IntoIterator<Item: Into<Name>>>(
         &self,
         names: impl IntoIterator<Item: Into<Name>>,

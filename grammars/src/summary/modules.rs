@@ -17,7 +17,8 @@ pub struct Module {
     pub uses: Vec<Use>,
     pub(crate) entities: BTreeMap<Name, Entity>,
     pub(crate) access: Access,
-    /// Whether text that was not read, or that differs from build to build, may declare more or add to declarations.
+    /// Whether text that was not read, or that differs from build to build, may declare more or add to
+    /// declarations.
     pub(crate) is_incomplete: bool,
 }
 
@@ -63,7 +64,8 @@ pub(crate) enum Export {
     Nothing,
 }
 
-/// The modules of other files that a file can reach, by their names. One that is missing or ambiguous is not among them.
+/// The modules of other files that a file can reach, by their names. One that is missing or ambiguous is not
+/// among them.
 #[derive(Clone, Default)]
 pub struct Modules<'a>(FxHashMap<&'a str, &'a Module>);
 
@@ -118,7 +120,8 @@ impl Entity {
 }
 
 impl Module {
-    /// Whether compilers bring a module of this name, so that one in a project is only a stand-in for some builds.
+    /// Whether compilers bring a module of this name, so that one in a project is only a stand-in for some
+    /// builds.
     pub fn is_the_compilers(name: &str) -> bool {
         RUNTIME_MODULES
             .iter()

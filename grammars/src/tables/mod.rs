@@ -1,5 +1,5 @@
-//! The specifications as tables, which checks, completion and hover all read. Combined constructs have no rows:
-//! they are chains of leaves.
+//! The specifications as tables, which checks, completion and hover all read. Combined constructs have no
+//! rows: they are chains of leaves.
 
 mod clause;
 mod names;

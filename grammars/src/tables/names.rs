@@ -1,4 +1,5 @@
-//! The names of the tables' rows. Code asks for a directive or a clause by one of these, so a typo does not compile.
+//! The names of the tables' rows. Code asks for a directive or a clause by one of these, so a typo does not
+//! compile.
 
 use strum::{AsRefStr, IntoStaticStr};
 

@@ -7,7 +7,8 @@ use super::{Leaf, LeafName, Takes, Words, leaf};
 
 const SIZED: &str = "if self default async num_gangs num_workers vector_length";
 const TUNING: &str = "async wait num_gangs num_workers vector_length";
-const WITH_PRIVATES: &str = "wait device_type copy copyin copyout create no_create present deviceptr attach private firstprivate reduction";
+const WITH_PRIVATES: &str = "wait device_type copy copyin copyout create no_create present deviceptr attach \
+    private firstprivate reduction";
 
 pub(super) const LEAVES: &[Leaf] = &[
     leaf(

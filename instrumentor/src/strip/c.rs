@@ -1,4 +1,5 @@
-//! Recognises our macros and preprocessor lines in C and C++, wherever a formatter has broken or joined lines.
+//! Recognises our macros and preprocessor lines in C and C++, wherever a formatter has broken or joined
+//! lines.
 
 use std::ops::Range;
 
@@ -132,7 +133,8 @@ impl Commands {
     }
 }
 
-/// Copies the user's part of the line at `start`, and of the next lines that a macro runs into. Returns where they end.
+/// Copies the user's part of the line at `start`, and of the next lines that a macro runs into. Returns where
+/// they end.
 fn strip_code(
     text: &[u8],
     start: usize,

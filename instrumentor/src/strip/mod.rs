@@ -1,9 +1,10 @@
-//! Takes our text out of an instrumented file, which may have been edited or formatted since. It removes only what has
-//! the very form that [`crate::rewrite`] gives it, and refuses a file in which that has become mixed with other text.
+//! Takes our text out of an instrumented file, which may have been edited or formatted since. It removes only
+//! what has the very form that [`crate::rewrite`] gives it, and refuses a file in which that has become mixed
+//! with other text.
 //!
-//! Each line of ours ends with an `accinst` comment, except the `# 12` that follows such a line in Fortran. In C
-//! and C++ our macros also stand within the user's lines. Where a line was cut in two, the next one's comment
-//! says `joins A B`: A bytes were added before the cut, and B blanks after it.
+//! Each line of ours ends with an `accinst` comment, except the `# 12` that follows such a line in Fortran.
+//! In C and C++ our macros also stand within the user's lines. Where a line was cut in two, the next one's
+//! comment says `joins A B`: A bytes were added before the cut, and B blanks after it.
 
 mod c;
 mod fortran;
@@ -85,7 +86,8 @@ pub fn is_instrumented(text: &[u8]) -> bool {
     format(text).is_some()
 }
 
-/// The first line with one of our timers, in a file that has lost the line which says that it is instrumented.
+/// The first line with one of our timers, in a file that has lost the line which says that it is
+/// instrumented.
 #[doc(hidden)]
 pub fn stray_timer(text: &[u8]) -> Option<usize> {
     let is_timer = |line: &[u8]| c::starts_timer(line) || fortran::starts_timer(line);

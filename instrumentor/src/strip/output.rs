@@ -22,7 +22,8 @@ impl Output {
         Output { text: Vec::new(), is_fortran, cut: None }
     }
 
-    /// Takes the last line's end off, and the word that completed it. Returns false if the line no longer ends so.
+    /// Takes the last line's end off, and the word that completed it. Returns false if the line no longer
+    /// ends so.
     #[must_use]
     pub(super) fn reopen_line(&mut self, join: Join) -> bool {
         let completions = [&b""[..], b"then", b"continue"];
@@ -61,7 +62,8 @@ impl Output {
             || line.find_iter(opener).filter(is_outside_strings).any(|at| !is_sentinel(&at))
     }
 
-    /// Adds a line of the user's. After an edit at a cut, the two parts stay apart if joining them could change either.
+    /// Adds a line of the user's. After an edit at a cut, the two parts stay apart if joining them could
+    /// change either.
     pub(super) fn push(&mut self, mut line: &[u8]) {
         if let Some((line_end, Join { added, padding })) = self.cut.take() {
             let has_separator = self.text.trim_ascii_end().ends_with(b";")

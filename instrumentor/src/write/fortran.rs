@@ -99,8 +99,8 @@ impl Writer {
         }
     }
 
-    /// A constant expression in whole quoted pieces, because the preprocessor misreads a string that is continued.
-    /// It has no byte that a compiler flag or an encoding could change.
+    /// A constant expression in whole quoted pieces, because the preprocessor misreads a string that is
+    /// continued. It has no byte that a compiler flag or an encoding could change.
     fn literal(&self, text: &str) -> Vec<String> {
         let is_plain = |byte: &u8| matches!(byte, b' '..=b'~') && !b"'\\".contains(byte);
         let mut pieces: Vec<String> = Vec::new();

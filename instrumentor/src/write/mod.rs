@@ -1,5 +1,5 @@
-//! Writes a plan into the source text. Nothing of the original is changed or moved, and the compiler sees every
-//! line under its old number.
+//! Writes a plan into the source text. Nothing of the original is changed or moved, and the compiler sees
+//! every line under its old number.
 
 mod c;
 mod fortran;
@@ -82,7 +82,8 @@ pub fn rewrite(source: &Source, plan: &Plan, target: &Target) -> Vec<u8> {
                         Some(writer) => writer.lines(insertion, indent).into_iter().map(Line::Code).collect(),
                         None => c::lines(insertion, indent),
                     };
-                    // Fortran has a sentinel for OpenMP's conditional lines, but only the preprocessor for OpenACC's.
+                    // Fortran has a sentinel for OpenMP's conditional lines, but only the preprocessor for
+                    // OpenACC's.
                     let needs_model = fortran.is_some()
                         && source.dialect().preprocessed
                         && insertion.model == Some(Model::OpenAcc);

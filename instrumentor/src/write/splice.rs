@@ -1,4 +1,5 @@
-//! Adds lines to a text so that the old lines keep their numbers, and so that `strip` can tell which are ours.
+//! Adds lines to a text so that the old lines keep their numbers, and so that `strip` can tell which are
+//! ours.
 
 use accinst_grammars::{Form, Language, LineIndex, Source, Span};
 use bstr::ByteSlice;

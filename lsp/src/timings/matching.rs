@@ -40,7 +40,8 @@ impl Baseline {
         Baseline(prepared.map(|prepared| places(prepared.source().text(), &Outline::new(&prepared))))
     }
 
-    /// For the line and the title of each directive of the run, where it is now and whether its region has changed.
+    /// For the line and the title of each directive of the run, where it is now and whether its region has
+    /// changed.
     pub(super) fn places(&self, snapshot: &Snapshot) -> HashMap<(usize, String), (Span, bool)> {
         let now = places(&snapshot.bytes, snapshot.outline());
         let entry = |old: &Place, new: &Place, is_stale| {

@@ -1,4 +1,5 @@
-//! Says what to change. Each rule needs measured evidence, and estimates the time at stake, by which all are ranked.
+//! Says what to change. Each rule needs measured evidence, and estimates the time at stake, by which all are
+//! ranked.
 
 mod regions;
 mod waits;
@@ -78,7 +79,8 @@ pub fn advise_each(profile: &Profile) -> Vec<Advice> {
     groups(profile).concat()
 }
 
-/// The pieces that have one rule and one remedy, if together they are worth a user's time. Each list is ranked.
+/// The pieces that have one rule and one remedy, if together they are worth a user's time. Each list is
+/// ranked.
 fn groups(profile: &Profile) -> Vec<Vec<Advice>> {
     let mut pieces = pieces(profile);
     pieces

@@ -1,4 +1,5 @@
-//! The advice for threads that wait for each other. A wait is charged to the innermost region that has it, and once.
+//! The advice for threads that wait for each other. A wait is charged to the innermost region that has it,
+//! and once.
 
 use std::collections::BTreeSet;
 
@@ -48,7 +49,8 @@ fn lasting_loss_explains(profile: &Profile, region: &Region, lost: f64) -> bool 
     lasting_loss(profile, region) >= lost / 2.0
 }
 
-/// A barrier shows what was lost since the one before. This is whether too little ran outside the region to explain that.
+/// A barrier shows what was lost since the one before. This is whether too little ran outside the region to
+/// explain that.
 fn is_own_loss(profile: &Profile, region: &Region, phases: Phases, lost: f64) -> bool {
     let threads = region.by_thread.len() as f64;
     let inside = region.by_thread.iter().map(|thread| thread.busy).sum::<f64>() / threads;
@@ -57,8 +59,8 @@ fn is_own_loss(profile: &Profile, region: &Region, phases: Phases, lost: f64) ->
     outside * (threads - 1.0) < lost / 2.0
 }
 
-/// A `nowait` loop has no barrier, so what it loses shows at the next one. This finds such a loop in the same team as
-/// `waiting`, if one is uneven by about the time that was lost there.
+/// A `nowait` loop has no barrier, so what it loses shows at the next one. This finds such a loop in the same
+/// team as `waiting`, if one is uneven by about the time that was lost there.
 fn nowait_cause(profile: &Profile, nesting: &Nesting, waiting: usize, lost: f64) -> Option<usize> {
     let regions = &profile.regions;
     if !is_team(&regions[waiting]) && lasting_loss_explains(profile, &regions[waiting], lost) {

@@ -126,8 +126,8 @@ fn profile_rows(rank: u64, profile: &Profile) -> Vec<Row> {
         .collect()
 }
 
-/// The parents of each node. The root is node 0, and each call follows. A task hangs from the tasks that created it
-/// and from those that it depends on.
+/// The parents of each node. The root is node 0, and each call follows. A task hangs from the tasks that
+/// created it and from those that it depends on.
 fn parents(profile: &Profile) -> Vec<BTreeSet<usize>> {
     let node_of_task =
         |region: usize| Some(1 + profile.calls.iter().position(|it| it.depth == 0 && it.region == region)?);
@@ -149,7 +149,8 @@ fn parents(profile: &Profile) -> Vec<BTreeSet<usize>> {
 fn tree_rows(rank: u64, profile: &Profile) -> Vec<Row> {
     let mut parents = parents(profile);
     let (mut depths, mut order) = (vec![None::<usize>; parents.len()], Vec::new());
-    // A node comes after its parents. Tasks that follow each other in a loop have the loop cut where it closes.
+    // A node comes after its parents. Tasks that follow each other in a loop have the loop cut where it
+    // closes.
     for start in 0..parents.len() {
         let mut path = vec![start];
         while let Some(&node) = path.last().filter(|_| depths[start].is_none()) {

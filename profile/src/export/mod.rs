@@ -36,8 +36,8 @@ pub enum FolderFormat {
 }
 
 impl FileFormat {
-    /// `profile` is that of the run in `run`. `open` is called only once the run is known to suit the format, and
-    /// `name` is what errors call the output.
+    /// `profile` is that of the run in `run`. `open` is called only once the run is known to suit the format,
+    /// and `name` is what errors call the output.
     pub fn write<W: Write>(
         self,
         run: &Path,

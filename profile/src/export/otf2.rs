@@ -29,8 +29,8 @@ macro_rules! api {
 
         impl Api {
             fn load(name: &OsString) -> Result<Api, libloading::Error> {
-                // SAFETY: the library runs nothing as it loads, and it outlives the pointers. The first symbol came
-                // with version 3, whose types these are.
+                // SAFETY: the library runs nothing as it loads, and it outlives the pointers. The first
+                // symbol came with version 3, whose types these are.
                 unsafe {
                     let library = Library::new(name)?;
                     library.get::<Handle>(b"OTF2_EvtWriter_CommCreate")?;
@@ -104,7 +104,8 @@ pub fn find_otf2() -> Result<OsString, Error> {
 /// Calls a function that returns an error code.
 macro_rules! call {
     ($archive:ident.$function:ident($($argument:expr),*)) => {
-        // SAFETY: the types are the library's, and each pointer is a live handle of this archive or outlives the call.
+        // SAFETY: the types are the library's, and each pointer is a live handle of this archive or outlives
+        // the call.
         $archive.check(unsafe { ($archive.api.$function)($($argument),*) })
     };
 }

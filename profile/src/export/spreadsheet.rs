@@ -2,7 +2,8 @@
 
 use crate::{Profile, Region};
 
-/// A spreadsheet takes a cell that starts like a formula for one, even in quotes, unless an apostrophe comes first.
+/// A spreadsheet takes a cell that starts like a formula for one, even in quotes, unless an apostrophe comes
+/// first.
 pub(super) fn text(name: &str) -> String {
     let is_formula = name.trim_start().starts_with(['=', '+', '-', '@']);
     format!("{}{}", if is_formula { "'" } else { "" }, crate::report::printable(name))

@@ -44,7 +44,8 @@ pub(super) fn write(run: &Path, profile: &Profile, output: &Path) -> Result<(), 
     Ok(())
 }
 
-/// TAU's readers take these as the marks of a call path and of a parameter, and a quote before a blank as the name's end.
+/// TAU's readers take these as the marks of a call path and of a parameter, and a quote before a blank as the
+/// name's end.
 fn name(text: &str) -> String {
     printable(text).replace("=>", "= >").replace("[ <", "[<").replace("\" ", "\"\u{a0}")
 }

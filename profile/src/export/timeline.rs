@@ -1,4 +1,5 @@
-//! Google's Trace Event JSON, which Perfetto and Chromium show. It is written as it is read, one process at a time.
+//! Google's Trace Event JSON, which Perfetto and Chromium show. It is written as it is read, one process at a
+//! time.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -89,7 +90,8 @@ fn tasks(trace: &Trace) -> FxHashMap<u64, Task> {
     tasks
 }
 
-/// An arrow leaves a creator where it created the child, and any other parent where that last ran before the child.
+/// An arrow leaves a creator where it created the child, and any other parent where that last ran before the
+/// child.
 fn tail(parent: &Task, named: Moment, child_start: u64) -> Option<Moment> {
     let last_by =
         |time: u64| parent.slices[..parent.slices.partition_point(|(start, _)| start.time <= time)].last();

@@ -111,8 +111,8 @@ pub(crate) fn text(words: &[u64], length: usize) -> String {
 /// Copies the first `limit` words of the file, each in one load.
 pub(crate) fn snapshot(file: &File, limit: usize) -> std::io::Result<Vec<u64>> {
     let mapping = MmapOptions::new().map_raw_read_only(file)?;
-    // SAFETY: a mapping is page-aligned and lives until the function returns. The collector changes the words only
-    // with whole stores and never shrinks the file, and a relaxed load is allowed on read-only memory.
+    // SAFETY: a mapping is page-aligned and lives until the function returns. The collector changes the words
+    // only with whole stores and never shrinks the file, and a relaxed load is allowed on read-only memory.
     let words =
         unsafe { std::slice::from_raw_parts(mapping.as_ptr().cast::<AtomicU64>(), mapping.len() / 8) };
     let load = |word: &AtomicU64| {
@@ -150,7 +150,8 @@ pub(crate) fn writer_of(path: &Path) -> Option<u64> {
     }
 }
 
-/// The bytes of a copy that other hosts can read, or `None` if the header is not written yet. Call [`mark_seen`] first.
+/// The bytes of a copy that other hosts can read, or `None` if the header is not written yet. Call
+/// [`mark_seen`] first.
 pub(crate) fn copy_for_publishing(path: &Path, has_gone: bool) -> std::io::Result<Option<Vec<u8>>> {
     let mut words = snapshot(&File::open(path)?, usize::MAX)?;
     if words.len() < HEADER_WORDS || words[0] != MAGIC {

@@ -120,7 +120,8 @@ pub fn tasks_line(profile: &Profile) -> Option<String> {
     })
 }
 
-/// Each task directive under those that create it, with the ones that it depends on. Each line has its region.
+/// Each task directive under those that create it, with the ones that it depends on. Each line has its
+/// region.
 pub fn task_tree(profile: &Profile) -> Vec<(usize, String)> {
     let edges = &profile.graph.edges;
     let created_by = |parent: usize| edges.iter().filter(move |it| !it.is_dependence && it.parent == parent);

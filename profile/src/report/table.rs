@@ -1,6 +1,7 @@
 //! Lines up the columns of a text table.
 
-/// The first `numeric` columns are aligned to the right. A column that has only `-` under its heading is left out.
+/// The first `numeric` columns are aligned to the right. A column that has only `-` under its heading is left
+/// out.
 pub(super) fn table(headings: &[&str], numeric: usize, rows: Vec<Vec<String>>) -> Vec<String> {
     let is_used = |&column: &usize| rows.iter().any(|row| !["-", ""].contains(&row[column].as_str()));
     let columns: Vec<usize> = (0..headings.len()).filter(is_used).collect();

@@ -80,14 +80,15 @@ impl Diff {
         let pinned = run::pinned().filter(is_other_run);
         let Some(before) = self.before.map(run::named).or(pinned).or_else(|| run::baseline(&after)) else {
             bail!(
-                "there is no earlier run of this program under .accview to compare with; name two, as in `accview diff DIR DIR`"
+                "there is no earlier run of this program under .accview to compare with; name two, as in \
+                    `accview diff DIR DIR`"
             )
         };
         let (before, after) = (Profile::read(&before)?, Profile::read(&after)?);
         if !self.force && before.is_of_other_program(&after) {
             bail!(
-                "these runs are of different programs, `{}` and `{}`, with few regions in common or none; name or pin \
-                 a run of the same program, or add --force",
+                "these runs are of different programs, `{}` and `{}`, with few regions in common or none; \
+                    name or pin a run of the same program, or add --force",
                 before.info.command.join(" "),
                 after.info.command.join(" ")
             );

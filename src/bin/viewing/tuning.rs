@@ -41,7 +41,8 @@ pub(crate) struct Tune {
     /// Tune this region, in place of the costly ones
     #[arg(long, value_name = "FILE:LINE")]
     region: Vec<String>,
-    /// The values to try, as in schedule=dynamic,guided or chunk=8,64; with none, as in num_threads=, it is not tuned
+    /// The values to try, as in schedule=dynamic,guided or chunk=8,64; with none, as in num_threads=, it is
+    /// not tuned
     #[arg(long, value_name = "NAME=VALUES")]
     space: Vec<Choice>,
     /// Measure again what an earlier search has measured

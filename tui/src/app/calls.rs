@@ -1,4 +1,5 @@
-//! What the call tree and the flame view have selected, folded and zoomed into. A call is an index into the profile's.
+//! What the call tree and the flame view have selected, folded and zoomed into. A call is an index into the
+//! profile's.
 
 use std::collections::HashSet;
 

@@ -1,4 +1,5 @@
-//! The dashboard's state, which only [`App::update`] changes. It does no I/O, and asks for that with an [`Effect`].
+//! The dashboard's state, which only [`App::update`] changes. It does no I/O, and asks for that with an
+//! [`Effect`].
 
 mod actions;
 mod calls;

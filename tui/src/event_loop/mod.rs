@@ -62,7 +62,8 @@ pub(crate) fn open(folder: &Path) -> Result<()> {
     event_loop.run()
 }
 
-/// The fields are dropped in this order, so that no thread waits for the inbox while the worker is being stopped.
+/// The fields are dropped in this order, so that no thread waits for the inbox while the worker is being
+/// stopped.
 struct EventLoop {
     inbox: Receiver<Input>,
     terminal: Terminal,

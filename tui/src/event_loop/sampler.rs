@@ -44,7 +44,8 @@ impl Sampler {
                 }
                 match Profile::read_after(&folder, last.as_ref().map(|it| &*it.profile)) {
                     Ok(profile) => {
-                        // Which program a run is of shows only in its regions, so more of them may change the choice.
+                        // Which program a run is of shows only in its regions, so more of them may change the
+                        // choice.
                         let stage = (profile.regions.len().checked_ilog2(), profile.info.ending.is_some());
                         if chosen_at.replace(stage) != Some(stage) {
                             baseline = choose_baseline(&folder, &profile, replaced.as_ref());

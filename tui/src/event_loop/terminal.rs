@@ -14,7 +14,8 @@ use super::{Input, Post};
 use crate::app::App;
 use crate::view::{self, Screen};
 
-/// The alternate screen, and reports of clicks and the wheel. crossterm would ask for every move of the mouse too.
+/// The alternate screen, and reports of clicks and the wheel. crossterm would ask for every move of the mouse
+/// too.
 const ENTER: &str = "\x1b[?1049h\x1b[?1000h\x1b[?1006h";
 const LEAVE: &str = "\x1b[?1006l\x1b[?1000l\x1b[0m\x1b[?1049l\x1b[?25h";
 
@@ -130,7 +131,8 @@ mod tests {
             wait-for -S done; sleep 60";
         let script = format!(
             "tmux -S socket -f /dev/null new-session -d -x 200 -y 80 '{inner}' \\; wait-for done; sleep 0.2
-             tmux -S socket capture-pane -p \\; display -p 'modes #{{alternate_on}} #{{mouse_any_flag}} #{{cursor_flag}}' \\; kill-server"
+             tmux -S socket capture-pane -p \\; display -p 'modes #{{alternate_on}} #{{mouse_any_flag}} \
+                 #{{cursor_flag}}' \\; kill-server"
         );
         let mut command = Command::new("sh");
         command

@@ -1,4 +1,5 @@
-//! Notices that a source file has been saved. It polls, because shared file systems send no notice of other hosts' writes.
+//! Notices that a source file has been saved. It polls, because shared file systems send no notice of other
+//! hosts' writes.
 
 use std::collections::{HashMap, HashSet};
 use std::hash::BuildHasher;

@@ -72,8 +72,8 @@ fn random_order(search: &mut Search) -> Result<(), Stop> {
     }
 }
 
-/// Tries all of a small space, and descends along the axes of any other. Where those are all ordered, their valley may
-/// be slanted, so a simplex goes first.
+/// Tries all of a small space, and descends along the axes of any other. Where those are all ordered, their
+/// valley may be slanted, so a simplex goes first.
 fn automatic(search: &mut Search) -> Result<(), Stop> {
     if size(search.axes()) <= SMALL.min(search.budget) {
         return exhaustive(search);

@@ -1,4 +1,5 @@
-//! Nelder and Mead's simplex, with each vertex rounded to the nearest point. Categories are taken in their order.
+//! Nelder and Mead's simplex, with each vertex rounded to the nearest point. Categories are taken in their
+//! order.
 
 use crate::{Point, Search, Stop};
 

@@ -11,7 +11,8 @@ pub(crate) struct Surface {
     cost: fn(&[usize]) -> f64,
 }
 
-/// A loop of 20,000 iterations, by schedule, chunk and threads, with the cost of a fork, a dispatch and the imbalance.
+/// A loop of 20,000 iterations, by schedule, chunk and threads, with the cost of a fork, a dispatch and the
+/// imbalance.
 fn parallel_loop(point: &[usize], work: f64, slope: f64) -> f64 {
     let (count, threads) = (20_000.0, 2f64.powi(point[2] as i32));
     let chunk = if point[1] > 0 {

@@ -121,7 +121,8 @@ pub fn summary(outcome: &Outcome) -> String {
         (safe, other) => format!(" --fix mends {safe}, and with --unsafe-fixes {other} more."),
     };
     format!(
-        "{}{errors}, {warnings} and {hints} in {files}.{offer}\nFor more on a rule, try `accinst explain {}`.",
+        "{}{errors}, {warnings} and {hints} in {files}.{offer}\n\
+            For more on a rule, try `accinst explain {}`.",
         fixed.unwrap_or_default(),
         first.rule
     )

@@ -8,8 +8,8 @@ use crate::tables::LeafName;
 use crate::{Association, Obstacle};
 
 impl Lowering<'_> {
-    /// The next directive of this model or include, if it stands before `end`. A body on the way that holds one is
-    /// in code that was not understood, and is lowered by itself.
+    /// The next directive of this model or include, if it stands before `end`. A body on the way that holds
+    /// one is in code that was not understood, and is lowered by itself.
     pub(super) fn marker_before(&mut self, end: usize) -> Option<Marker> {
         loop {
             let marker = *self.code.markers.get(self.next_marker).filter(|marker| marker.at < end)?;

@@ -179,7 +179,8 @@ impl Lowering<'_> {
         self.builder.close_function(outer, body, end);
     }
 
-    /// Lowers the lambdas in an expression as functions of their own. `holder` is the variable that it initialises.
+    /// Lowers the lambdas in an expression as functions of their own. `holder` is the variable that it
+    /// initialises.
     pub(super) fn lambdas_in(&mut self, node: Node, holder: Option<Node>) {
         let (mut done, mut calls) = (0, Vec::new());
         for inner in std::iter::once(node).chain(node.descendants()) {

@@ -86,7 +86,8 @@ fn admit_doubts(builder: &mut Builder, text: &Placed) {
     let mut unexplained: FxHashSet<&[u8]> = FxHashSet::default();
     for word in text.words_in(0..if local_scopes.is_empty() { 0 } else { text.len() }) {
         let (name, offset) = (&text.bytes[word.clone()], text.origin(word.start).start);
-        // Scopes are listed as they open, so the innermost one around a word is near the last that starts before it.
+        // Scopes are listed as they open, so the innermost one around a word is near the last that starts
+        // before it.
         let is_local_elsewhere = |scopes: &Vec<&Span>| {
             let earlier = &scopes[..scopes.partition_point(|scope| scope.start <= offset)];
             earlier.iter().rev().any(|scope| scope.contains(&offset))

@@ -31,12 +31,13 @@ struct Nester<'a> {
     unattached: Vec<Chain>,
     /// For each name, how many more directives than END directives have been passed.
     unclosed: FxHashMap<String, usize>,
-    /// For each last part of a name, its directives by their index, each with whether the rest of the unit from there
-    /// on has an END directive to spare.
+    /// For each last part of a name, its directives by their index, each with whether the rest of the unit
+    /// from there on has an END directive to spare.
     spare_ends: FxHashMap<&'static str, Vec<(usize, bool)>>,
 }
 
-/// Nests the statements of one unit. Returns whether that was possible. `is_flat` says that its blocks are unknown.
+/// Nests the statements of one unit. Returns whether that was possible. `is_flat` says that its blocks are
+/// unknown.
 pub(super) fn nest(
     context: &Context,
     file: &Rows,
@@ -158,7 +159,8 @@ impl Nester<'_> {
         self.depth -= 1;
     }
 
-    /// Whether an END directive stands here that is for the innermost open construct, or must be taken as its.
+    /// Whether an END directive stands here that is for the innermost open construct, or must be taken as
+    /// its.
     fn is_at_awaited_end(&self) -> bool {
         let Some((end, open)) = self.next_directive().filter(|it| it.is_end).zip(self.open.last()) else {
             return false;
@@ -174,7 +176,8 @@ impl Nester<'_> {
         })
     }
 
-    /// Whether the directives from the one at `index` on have an END directive to spare whose name ends in `leaf`.
+    /// Whether the directives from the one at `index` on have an END directive to spare whose name ends in
+    /// `leaf`.
     fn is_closed_later(&self, leaf: &str, index: usize) -> bool {
         let from_the_last = self.spare_ends.get(leaf).map_or(&[][..], Vec::as_slice);
         from_the_last[..from_the_last.partition_point(|&(at, _)| at >= index)]

@@ -42,8 +42,8 @@ pub(super) fn type_of(node: Node) -> Type {
 
 /// Whether a statement that the grammar does not know may say something about the names in it.
 pub(super) fn starts_declaration(text: &[u8]) -> bool {
-    const KEYWORDS: &str = "byte character class common complex data dimension double doubleprecision equivalence \
-        integer logical parameter pointer real record save type";
+    const KEYWORDS: &str = "byte character class common complex data dimension double doubleprecision \
+        equivalence integer logical parameter pointer real record save type";
     text.contains_str("::") || KEYWORDS.split_ascii_whitespace().any(|it| it.as_bytes() == leading_word(text))
 }
 

@@ -110,8 +110,8 @@ impl Builder<'_> {
         (Expr { kind: ExprKind::Name(id), span: node.span() }, is_call)
     }
 
-    /// After `real f` with no EXTERNAL, or for a dummy argument, only a call makes the name a procedure. That does not
-    /// carry across the edge of a BLOCK.
+    /// After `real f` with no EXTERNAL, or for a dummy argument, only a call makes the name a procedure. That
+    /// does not carry across the edge of a BLOCK.
     pub(super) fn note_call(&mut self, id: crate::program::SymbolId, offset: usize) {
         let is_named_by_directive = self.named_by_directives.contains(&self.symbols[id.index()].name);
         let symbol = self.symbol(id);
@@ -126,11 +126,12 @@ impl Builder<'_> {
 
 /// The common intrinsic functions, and those of the runtimes. Any other unseen name may be an array.
 fn is_intrinsic(name: &str) -> bool {
-    const NAMES: &str = "abs acos aimag aint all allocated amax1 amin1 any asin associated atan atan2 btest ceiling \
-        cmplx conjg cos cosh count dabs dble dcmplx dexp dimag dlog dmax1 dmin1 dot_product dsqrt epsilon erf erfc exp \
-        float floor huge iabs iand ieor int ior ishft kind lbound len len_trim log log10 matmul max max0 maxloc maxval \
-        merge min min0 minloc minval mod modulo nint not present product real reshape shape sign sin sinh size sizeof \
-        sngl sqrt storage_size sum tan tanh tiny transpose trim ubound";
+    const NAMES: &str = "abs acos aimag aint all allocated amax1 amin1 any asin associated atan atan2 btest \
+        ceiling cmplx conjg cos cosh count dabs dble dcmplx dexp dimag dlog dmax1 dmin1 dot_product dsqrt \
+        epsilon erf erfc exp float floor huge iabs iand ieor int ior ishft kind lbound len len_trim log \
+        log10 matmul max max0 maxloc maxval merge min min0 minloc minval mod modulo nint not present \
+        product real reshape shape sign sin sinh size sizeof sngl sqrt storage_size sum tan tanh tiny \
+        transpose trim ubound";
     static KNOWN: std::sync::LazyLock<rustc_hash::FxHashSet<&str>> =
         std::sync::LazyLock::new(|| NAMES.split_ascii_whitespace().collect());
     ["omp_", "acc_", "c_"].iter().any(|prefix| name.starts_with(prefix)) || KNOWN.contains(name)

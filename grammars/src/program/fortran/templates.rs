@@ -37,8 +37,8 @@ impl Lowering<'_> {
         StatementKind::Hidden(vec![Statement { kind, span: row.span.start..self.end }])
     }
 
-    /// A clause with a substitution in it becomes one that is unknown. `None` if the name itself may have one, as
-    /// `parallel ${rest}$` may be `parallel do`, or if nothing sure is left.
+    /// A clause with a substitution in it becomes one that is unknown. `None` if the name itself may have
+    /// one, as `parallel ${rest}$` may be `parallel do`, or if nothing sure is left.
     pub(super) fn without_computed_parts(&self, mut directive: Directive) -> Option<Directive> {
         let source = self.builder.context.source;
         if !source.is_template() {
