@@ -1,3 +1,3 @@
 const { configs } = require("@eslint/js");
 
-module.exports = [configs.recommended, { languageOptions: { globals: { grammar: "readonly", seq: "readonly", choice: "readonly", repeat: "readonly", optional: "readonly", field: "readonly" } } }];
+module.exports = [configs.recommended, { languageOptions: { globals: { grammar: "readonly", seq: "readonly", choice: "readonly", repeat: "readonly", optional: "readonly", field: "readonly", prec: "readonly" } } }];

@@ -30,6 +30,6 @@ export default grammar({
 
     string: () => /"[^"]*"|'[^']*'/,
 
-    operator: () => /::|&&|\|\||->|\.[A-Za-z]+\.|[^\s()\[\]{}A-Za-z0-9_$]/,
+    operator: () => /::|&&|\|\||->|\.[A-Za-z]+\.|[^\s()\x5b\x5d{}A-Za-z0-9_$]/,
   },
 });

@@ -91,3 +91,36 @@ fn a_timed_function_starts_before_its_first_directive_of_either_model() {
         "accinst --time-functions a.f90 -o out && gfortran -fopenmp $(accinst flags --cflags) -c out/a.f90";
     Sandbox::with(&[("a.f90", text)]).run(build);
 }
+
+#[test]
+fn a_heading_or_a_condition_that_the_grammar_lacks_spoils_no_loop() {
+    for (heading, action) in [
+        ("subroutine f(n, a, s, *)", ""),
+        ("REAL_T function f(n, a, s)", ""),
+        ("subroutine f(n, a, s)", "if (%loc(n) > 0) then\nend if"),
+    ] {
+        let text = format!(
+            "{heading}\ninteger n, i\nreal a(n), s\n{action}\n\
+             !$omp parallel do\ndo i = 1, n\ns = s + a(i)\nend do\nend\n"
+        );
+        assert_finds_the_sum("a.F90", &text);
+    }
+}
+
+#[test]
+fn a_function_whose_start_or_return_has_no_safe_place_is_not_timed() {
+    for (definition, code) in [
+        ("#define CHECK(x) if (x /= 0) return", "CHECK(n)"),
+        ("#define INIT real q; q = 0", "INIT"),
+        ("", "do 20 i = 1, n\n20 if (i > 1) return"),
+    ] {
+        let text = format!("{definition}\nsubroutine f(n)\n{code}\n!$omp barrier\nend\n");
+        let rows =
+            Sandbox::with(&[("a.F90", &text)]).json("accinst list --time-functions a.F90 --format json");
+        assert_eq!(
+            (&rows[0]["directive"], &rows[0]["status"]),
+            (&"function".into(), &"skipped".into()),
+            "{text}"
+        );
+    }
+}

@@ -90,3 +90,16 @@ fn one_file_finds_its_modules_nearby_and_a_damaged_cache_is_a_miss() {
     sandbox.write("modules/grid.f90", GRID.replace("threadprivate(scratch)", "threadprivate(width)"));
     assert_eq!(rules(&sandbox, "'my src/a.f90'"), [""; 0]);
 }
+
+#[test]
+fn valid_uses_of_implicit_and_renamed_names_are_no_fault() {
+    let module = "module m\npublic v\ninteger, parameter :: x = 1\nend\n";
+    for (uses, name) in [("use m\nimplicit none", "v"), ("use m, z => x\nuse m", "x")] {
+        let text = format!(
+            "subroutine f\n{uses}\n!$omp parallel private({name})\n{name} = 1\n!$omp end parallel\nend\n"
+        );
+        let sandbox = Sandbox::with(&[("m.f90", module), ("a.f90", &text)]);
+        sandbox.run("gfortran -fopenmp -c m.f90 a.f90");
+        assert_eq!(rules(&sandbox, "."), [""; 0], "{text}");
+    }
+}

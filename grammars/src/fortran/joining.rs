@@ -302,7 +302,7 @@ impl Joiner<'_> {
             self.squeezed.extend(text.bytes[start..].iter().filter(|&&byte| byte != b' '));
             let (role, span) = (self.roles.of(&self.squeezed), text.span(&(start..text.len())));
             if self.form != Form::Free {
-                text.respace(start, &spacing::blanks(&self.squeezed, role));
+                text.respace(start, &spacing::blanks(&self.squeezed, role, &self.roles));
             }
             text.separate(b'\n');
             let row =

@@ -62,6 +62,7 @@ const NESTING: &[(&str, &str)] = &[
     ("endblock", "endblock\n"),
     ("associate(", "associate(x=>x)\n"),
     ("endassociate", "endassociate\n"),
+    ("critical(", "critical\n"),
     ("endcritical", "endcritical\n"),
     ("changeteam(", "critical\n"),
     ("endteam", "endcritical\n"),
@@ -78,6 +79,8 @@ pub(super) struct Roles {
     in_unit: bool,
     in_type: bool,
     open_interfaces: usize,
+    /// How many units have had their CONTAINS, and not yet their END.
+    open_hosts: usize,
 }
 
 impl Roles {
@@ -111,6 +114,11 @@ impl Roles {
             _ if !self.in_unit && self.is_heading(text) => Role::Heading,
             _ => return None,
         };
+        self.open_hosts = match role {
+            Role::Contains => self.open_hosts + 1,
+            Role::EndUnit if !self.in_unit => self.open_hosts.saturating_sub(1),
+            _ => self.open_hosts,
+        };
         self.open_interfaces = match role {
             INTERFACE => self.open_interfaces + 1,
             END_INTERFACE => self.open_interfaces.saturating_sub(1),
@@ -119,6 +127,15 @@ impl Roles {
         };
         (self.in_unit, self.in_type) = (matches!(role, Role::Heading | END_INTERFACE), false);
         Some(role)
+    }
+
+    /// Where a heading has SUBROUTINE or FUNCTION, unless that is only part of a name as in `module subroutines`.
+    pub(super) fn keyword_of_heading(&self, text: &[u8]) -> Option<crate::Span> {
+        let is_module = text.starts_with(b"module") && self.open_hosts + self.open_interfaces == 0;
+        let names_other_unit = ["program", "submodule(", "blockdata", "moduleprocedure"]
+            .iter()
+            .any(|it| text.starts_with_str(it));
+        procedure_keyword(text).filter(|_| !is_module && !names_other_unit)
     }
 
     fn is_heading(&self, text: &[u8]) -> bool {

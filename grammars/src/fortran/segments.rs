@@ -24,7 +24,9 @@ pub(crate) enum Attempt {
     Whole,
     /// The simple statements are parsed one by one, so that one that is unknown spoils no other.
     StatementsApart,
-    /// Also, the statements of constructs are in their plainest spelling.
+    /// Also, the statements of constructs that do not parse alone are in their plainest spelling.
+    FaultsPlain,
+    /// All of those are, and the headings have no arguments.
     PlainConstructs,
     /// The constructs do not nest, and are left out.
     Flat,
@@ -77,11 +79,12 @@ impl Rows {
         let range = self.rows[rows.start].range.start..self.rows[rows.end - 1].range.end;
         let parse = |attempt: Attempt| {
             let handling = self.handling(&rows, depth, attempt);
-            let masks = self.masks(&rows, &handling, attempt);
+            let masks = self.masks(trees, &rows, &handling, attempt);
             let tree = trees.strict(Grammar::Fortran, &self.text, range.clone(), masks);
             Segment { rows: rows.clone(), depth, attempt, handling, tree }
         };
-        let attempts = [Attempt::Whole, Attempt::StatementsApart, Attempt::PlainConstructs];
+        let attempts =
+            [Attempt::Whole, Attempt::StatementsApart, Attempt::FaultsPlain, Attempt::PlainConstructs];
         attempts
             .into_iter()
             .map(parse)
@@ -122,7 +125,7 @@ impl Rows {
         self.rows[rows.clone()].iter().map(handle).collect()
     }
 
-    fn masks(&self, rows: &Span, handling: &[Handling], attempt: Attempt) -> Vec<Mask> {
+    fn masks(&self, trees: &Trees, rows: &Span, handling: &[Handling], attempt: Attempt) -> Vec<Mask> {
         let (rows, is_plain) = (&self.rows[rows.clone()], attempt >= Attempt::PlainConstructs);
         let (first, last) = (&rows[0], &rows[rows.len() - 1]);
         let mut masks = Vec::new();
@@ -135,8 +138,12 @@ impl Rows {
             match row.role {
                 _ if handling != Handling::InTree => masks.push(Mask::respelling(row.range.clone(), "")),
                 Role::Contains | Role::EndUnit => masks.push(Mask::respelling(row.range.clone(), "end\n")),
-                Role::Heading if is_plain => masks.extend(self.heading_masks(row)),
-                Role::Nesting(plain) | Role::Do { plain, .. } if is_plain => {
+                Role::Heading if attempt >= Attempt::FaultsPlain => {
+                    masks.extend(self.heading_masks(row, is_plain))
+                }
+                Role::Nesting(plain) | Role::Do { plain, .. }
+                    if is_plain || attempt == Attempt::FaultsPlain && self.is_faulty(trees, row, plain) =>
+                {
                     masks.push(Mask::opaque(row.range.clone(), plain))
                 }
                 Role::Do { label: Some(_), .. } => {
@@ -166,15 +173,37 @@ impl Rows {
         self.text.words_in(row.range.clone()).find(|word| self.text.bytes[word.start].is_ascii_digit())
     }
 
-    /// Hides a type that is a macro, and the `*` of an alternate return.
-    fn heading_masks(&self, row: &Row) -> Vec<Mask> {
-        let Some(keyword) = procedure_keyword(self.bytes(row)) else { return Vec::new() };
-        let keyword = row.range.start + keyword.start;
-        let stars = (keyword..row.range.end).filter(|&at| self.text.bytes[at] == b'*');
-        stars
-            .map(|at| Mask::respelling(at..at + 1, "x"))
-            .chain([Mask::respelling(row.range.start..keyword, " ")])
-            .collect()
+    /// Whether a statement that opens or continues a construct fails in the smallest construct of its kind.
+    fn is_faulty(&self, trees: &Trees, row: &Row, plain: &str) -> bool {
+        let (before, after) = match plain.split(['(', ' ', '\n']).next().unwrap_or_default() {
+            "if" => ("", "endif\nend\n"),
+            "elseif" => ("if(x)then\n", "endif\nend\n"),
+            "do" => ("", "enddo\nend\n"),
+            "where" => ("", "endwhere\nend\n"),
+            "selectcase" => ("", "endselect\nend\n"),
+            "case" if self.bytes(row).starts_with(b"case") => ("selectcase(x)\n", "endselect\nend\n"),
+            _ => return false,
+        };
+        let mut masks = vec![Mask::insertion(row.range.start, before), Mask::insertion(row.range.end, after)];
+        let has_label = matches!(row.role, Role::Do { label: Some(_), .. });
+        masks
+            .extend(self.terminal_label(row).filter(|_| has_label).map(|label| Mask::respelling(label, " ")));
+        trees.strict(Grammar::Fortran, &self.text, row.range.clone(), masks).is_none()
+    }
+
+    /// Hides a type that is a macro, and either the `*` of an alternate return or all the arguments.
+    fn heading_masks(&self, row: &Row, hides_arguments: bool) -> Vec<Mask> {
+        let keyword =
+            procedure_keyword(self.bytes(row)).map(|it| row.range.start + it.start..row.range.start + it.end);
+        let is_word = |keyword: &Span| self.text.words_in(row.range.clone()).any(|word| word == *keyword);
+        let Some(keyword) = keyword.filter(is_word) else { return Vec::new() };
+        let name_end =
+            self.text.words_in(keyword.end..row.range.end).next().map_or(keyword.end, |name| name.end);
+        let stars = (name_end..row.range.end).filter(|&at| self.text.bytes[at] == b'*');
+        let mut masks: Vec<Mask> = stars.map(|at| Mask::respelling(at..at + 1, "x")).collect();
+        masks.push(Mask::respelling(row.range.start..keyword.start, " "));
+        masks.extend(hides_arguments.then(|| Mask::opaque(name_end..row.range.end, "()\n")));
+        masks
     }
 
     /// One simple statement, as the only one of a main program. If need be, the insides of its brackets are

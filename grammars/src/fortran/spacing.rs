@@ -1,7 +1,7 @@
 //! Blanks mean nothing in fixed form: `DO10I=1,N` is a loop, and `G O T O` a keyword. The grammar needs them
 //! after keywords and nowhere else, so each statement is spelt that way.
 
-use super::roles::{Role, closing_bracket, construct_name, is_assignment, procedure_keyword};
+use super::roles::{Role, Roles, closing_bracket, construct_name, is_assignment};
 
 /// The keywords that a name or a number may follow. Each comes before any that it starts with.
 const KEYWORDS: &[&str] = &[
@@ -73,10 +73,10 @@ const TYPES: &[&str] =
 const QUALIFIERS: &[&str] = &["recursive", "pure", "impure", "elemental", "module"];
 
 /// Where a statement that has no blanks needs them, in order.
-pub(super) fn blanks(text: &[u8], role: Role) -> Vec<usize> {
+pub(super) fn blanks(text: &[u8], role: Role, roles: &Roles) -> Vec<usize> {
     let mut spacer =
         Spacer { text, at: construct_name(text).map_or(0, |name| name.len() + 1), blanks: Vec::new() };
-    match (role, procedure_keyword(text)) {
+    match (role, (role == Role::Heading).then(|| roles.keyword_of_heading(text)).flatten()) {
         (Role::Assignment | Role::Unread | Role::EndUnit, _) => {}
         (Role::Heading, Some(keyword)) => {
             while spacer.at < keyword.start && (spacer.keyword(QUALIFIERS) || spacer.type_name()) {}

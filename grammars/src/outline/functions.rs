@@ -60,7 +60,22 @@ fn in_program(file: &[u8], layout: &Layout, program: &Program) -> Vec<Function> 
 /// `edge` is the row of its CONTAINS or END.
 fn fortran_body(file: &[u8], rows: &Rows, function: &program::Function, edge: usize) -> Option<Body> {
     let row_of = |statement: &Statement| &rows.rows[rows_of(&rows.rows, &statement.span).0];
-    let entry = row_of(function.body.iter().find(|it| is_sure_to_run(it, row_of(it)))?).lines.start;
+    let first = function.body.iter().find(|it| is_sure_to_run(it, row_of(it)))?;
+    let entry = row_of(first).lines.start;
+    // A macro may hold a declaration and then a statement, with no place between them.
+    let is_declared_later =
+        |it: &Statement| matches!(it.kind, StatementKind::Declare { .. }) && it.span.end > entry;
+    if function.body.iter().any(is_declared_later) {
+        return None;
+    }
+    let ends_loop = |row: &Row| {
+        let own = &rows.rows[rows_of(&rows.rows, &function.span).0..edge];
+        row.label.is_some()
+            && own.iter().any(|it| matches!(it.role, Role::Do { label, .. } if label == row.label))
+    };
+    let is_spelt_out = |it: &Statement| {
+        file[it.span.clone()].get(..6).is_some_and(|word| word.eq_ignore_ascii_case(b"return"))
+    };
     let plain_exit = |row: &Row| {
         if row.label.is_some() { Exit::Labelled(row.span.start) } else { Exit::Plain(row.lines.start) }
     };
@@ -69,7 +84,11 @@ fn fortran_body(file: &[u8], rows: &Rows, function: &program::Function, edge: us
     let mut note_exit = |statement: &Statement| {
         let row = row_of(statement);
         match &statement.kind {
-            StatementKind::Jump(Jump::Return(_)) if row.is_conditional => exits.push(None),
+            StatementKind::Jump(Jump::Return(_))
+                if row.is_conditional || !is_spelt_out(statement) || ends_loop(row) =>
+            {
+                exits.push(None)
+            }
             StatementKind::Jump(Jump::Return(_)) if statement.span.start == row.span.start => {
                 exits.push(Some(plain_exit(row)))
             }

@@ -126,6 +126,14 @@ impl<'a> Builder<'a> {
 
     /// Notes a variable that may have only an implicit type, which a BLOCK around its use would make local.
     pub(super) fn note_implicit_use(&mut self, id: SymbolId, offset: usize) {
+        // So would it a procedure that is passed on after only its calls have shown what it is.
+        let symbol = &mut self.symbols[id.index()];
+        let is_undeclared_procedure = symbol.kind == SymbolKind::Procedure && !symbol.is_declared;
+        if is_undeclared_procedure && !std::mem::replace(&mut symbol.is_procedure_by_use, true) {
+            let start = symbol.span.start;
+            let since_first = self.mentions.iter().rev().take_while(|(_, span)| span.start >= start);
+            self.block_hazards.extend(since_first.filter(|it| it.0 == id).map(|(_, span)| span.start));
+        }
         if self.language.is_fortran()
             && !self.symbols[id.index()].is_declared
             && self.scope().implicit != [None; 26]
@@ -219,7 +227,7 @@ impl<'a> Builder<'a> {
     fn find(&self, name: &str) -> (Found, usize) {
         let mut is_in_doubt = false;
         for (depth, scope) in self.scopes.iter().enumerate().rev() {
-            match self.find_in(scope, name, 0) {
+            match self.find_in(scope, name) {
                 Found::Nothing => {}
                 Found::Doubt => is_in_doubt = true,
                 // What cannot be seen in an inner scope would hide it.

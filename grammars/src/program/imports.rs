@@ -1,12 +1,11 @@
 //! The names that USE statements bring into a scope, from this file's modules and from those of other files.
 
+use rustc_hash::FxHashSet;
+
 use super::builder::{Builder, Scope};
 use super::{Storage, SymbolId, SymbolKind, Type};
 use crate::summary::{Entity, Export, Use};
 use crate::text::Word;
-
-/// How many of the file's own modules a name may pass through.
-const LONGEST_CHAIN: usize = 8;
 
 pub(super) enum Found {
     Symbol(SymbolId),
@@ -19,45 +18,40 @@ pub(super) enum Found {
 
 impl Builder<'_> {
     /// What a name means in one scope, leaving out the scopes around that.
-    pub(super) fn find_in(&self, scope: &Scope, name: &str, depth: usize) -> Found {
-        if let Some(&id) = scope.names.get(name) {
-            return Found::Symbol(id);
+    pub(super) fn find_in(&self, scope: &Scope, name: &str) -> Found {
+        match scope.names.get(name) {
+            Some(&id) => Found::Symbol(id),
+            None => self.find_through(&scope.uses, name, scope.is_incomplete),
         }
-        let mut otherwise = if scope.is_incomplete { Found::Doubt } else { Found::Nothing };
-        for statement in &scope.uses {
-            match self.find_through(statement, name, depth) {
-                Found::Nothing => {}
-                Found::Doubt => otherwise = Found::Doubt,
-                found => return found,
-            }
-        }
-        otherwise
     }
 
-    fn find_through(&self, statement: &Use, local: &str, depth: usize) -> Found {
-        match (self.module(&statement.module), statement.remote_name(local)) {
-            (_, None) => Found::Nothing,
-            (Some(_), _) if depth == LONGEST_CHAIN => Found::Doubt,
-            (Some(module), Some(name)) if statement.sees_private || module.access.is_public(name) => {
-                self.find_in(module, name, depth + 1)
-            }
-            (Some(module), _) => {
-                if module.is_incomplete {
-                    Found::Doubt
-                } else {
-                    Found::Nothing
+    /// What some USE statements make visible as `local`.
+    fn find_through<'s>(&'s self, statements: &'s [Use], local: &'s str, mut is_in_doubt: bool) -> Found {
+        let mut pending: Vec<(&Use, &str)> = statements.iter().map(|statement| (statement, local)).collect();
+        let mut seen = FxHashSet::default();
+        while let Some((statement, local)) = pending.pop() {
+            let Some(name) = statement.remote_name(local) else { continue };
+            let Some(module) = self.module(&statement.module) else {
+                match self.context.modules.through(statement, local) {
+                    Export::Known(entity) => return Found::Foreign(entity),
+                    other => is_in_doubt |= other == Export::Unknown,
                 }
+                continue;
+            };
+            // With implicit types, PUBLIC alone declares a variable.
+            is_in_doubt |= module.is_incomplete || module.access.public.contains(name);
+            let is_visible = statement.sees_private || module.access.is_public(name);
+            match module.names.get(name) {
+                _ if !is_visible || !seen.insert((&statement.module, name)) => {}
+                Some(&id) => return Found::Symbol(id),
+                None => pending.extend(module.uses.iter().map(|inner| (inner, name))),
             }
-            (None, _) => match self.context.modules.through(statement, local) {
-                Export::Known(entity) => Found::Foreign(entity),
-                Export::Unknown => Found::Doubt,
-                Export::Nothing => Found::Nothing,
-            },
         }
+        if is_in_doubt { Found::Doubt } else { Found::Nothing }
     }
 
     /// Takes a USE statement. `locals` are the local names of its items.
-    pub(super) fn use_module(&mut self, statement: Use, locals: &[Word]) {
+    pub(super) fn use_module(&mut self, mut statement: Use, locals: &[Word]) {
         let own = self.module(&statement.module);
         let is_known =
             own.is_some() || self.context.modules.has(&statement.module) || statement.is_of_runtime();
@@ -69,7 +63,7 @@ impl Builder<'_> {
         for local in locals {
             let is_known_as_unseen =
                 self.lookup(&local.text).is_some() && self.kind_of(&local.text) == SymbolKind::Unseen;
-            match self.find_through(&statement, &local.text, 0) {
+            match self.find_through(std::slice::from_ref(&statement), &local.text, false) {
                 Found::Symbol(id) => self.import(local.text.clone(), id),
                 Found::Foreign(entity) => {
                     let id = self.declare(local, SymbolKind::Unseen);
@@ -88,6 +82,7 @@ impl Builder<'_> {
         let scope = self.scope();
         scope.hides |= hides;
         scope.has_imports |= renames || is_from_elsewhere;
+        scope.uses.iter_mut().for_each(|earlier| earlier.share_renames(&mut statement));
         scope.uses.push(statement);
     }
 

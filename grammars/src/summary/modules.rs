@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::program::{Name, Shape, Symbol, SymbolKind, Type};
 
 /// The modules of the runtimes, whose names all have prefixes that no user would choose.
-const RUNTIME_MODULES: [&str; 3] = ["omp_lib", "openacc", "iso_c_binding"];
+const RUNTIME_MODULES: [&str; 5] = ["omp_lib", "omp_lib_kinds", "openacc", "openacc_kinds", "iso_c_binding"];
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Module {
@@ -29,6 +29,8 @@ pub struct Use {
     /// The local name and the module's own name of each item that it lists.
     pub(crate) items: Vec<(Name, Name)>,
     pub(crate) is_only: bool,
+    /// The module's names that any USE of it in the same scope renames, and so hides.
+    pub(crate) renamed: BTreeSet<Name>,
     pub(crate) sees_private: bool,
 }
 
@@ -82,14 +84,27 @@ impl Access {
 }
 
 impl Use {
+    pub(crate) fn new(module: Name, items: Vec<(Name, Name)>, is_only: bool) -> Use {
+        let renamed =
+            items.iter().filter(|(local, remote)| local != remote).map(|item| item.1.clone()).collect();
+        Use { module, items, is_only, renamed, sees_private: false }
+    }
+
+    pub(crate) fn share_renames(&mut self, other: &mut Use) {
+        if self.module == other.module {
+            self.renamed.append(&mut other.renamed);
+            other.renamed.clone_from(&self.renamed);
+        }
+    }
+
     pub(crate) fn is_of_runtime(&self) -> bool {
-        RUNTIME_MODULES.iter().any(|name| self.module.starts_with(name))
+        RUNTIME_MODULES.contains(&self.module.as_str())
     }
 
     /// The module's own name for what the statement makes visible as `local`.
     pub(crate) fn remote_name<'a>(&'a self, local: &'a str) -> Option<&'a str> {
         let listed = self.items.iter().find(|item| item.0 == local).map(|item| item.1.as_str());
-        listed.or_else(|| (!self.is_only && !self.items.iter().any(|item| item.1 == local)).then_some(local))
+        listed.or_else(|| (!self.is_only && !self.renamed.contains(local)).then_some(local))
     }
 }
 
@@ -198,7 +213,8 @@ impl<'a> Modules<'a> {
                 continue;
             };
             let is_visible = statement.sees_private || module.access.is_public(name);
-            if module.is_incomplete {
+            // With implicit types, PUBLIC alone declares a variable.
+            if module.is_incomplete || module.access.public.contains(name) {
                 otherwise = Export::Unknown;
             }
             match module.entities.get(name) {

@@ -77,6 +77,11 @@ impl Lowering<'_> {
 
     fn compound(&mut self, node: Node, row: &Row) -> Option<StatementKind> {
         let name = construct_name(self.file.bytes(row)).map(Name::from_utf8_lossy);
+        // A mask has taken the names that these declare.
+        let declares_names = self.file.text.words_in(row.range.clone()).take(3).any(|word| {
+            matches!(&self.file.text.bytes[word], b"concurrent" | b"select" | b"selecttype" | b"selectrank")
+        });
+        self.builder.function().is_broken |= declares_names && node.masks(&row.range);
         let header = match node.kind() {
             "do_loop" => self.loop_header(node.child("do_statement")?)?,
             "forall_statement" => self.concurrent(node, true),

@@ -132,6 +132,7 @@ impl Lowering<'_> {
 
     /// DATA saves what it initialises. In an implied loop only the arrays are initialised.
     fn data(&mut self, statement: Node) {
+        self.builder.block_hazards.push(statement.span().start);
         for object in statement.children().flat_map(Node::children).filter(|it| it.kind() != "data_value") {
             let names =
                 std::iter::once(object).chain(object.descendants()).filter(|it| it.kind() == "identifier");
@@ -231,7 +232,7 @@ impl Lowering<'_> {
         let (locals, remotes): (Vec<_>, Vec<_>) =
             only.unwrap_or(statement).children().filter_map(names).unzip();
         let items = locals.iter().map(|local| local.text.clone()).zip(remotes).collect();
-        self.builder.use_module(Use { module, items, is_only: only.is_some(), sees_private: false }, &locals);
+        self.builder.use_module(Use::new(module, items, only.is_some()), &locals);
         Some(())
     }
 

@@ -3,7 +3,7 @@
 use super::declarations::type_of;
 use super::{Lowering, constructs};
 use crate::fortran::{Attempt, Depth, Role, Segment};
-use crate::program::{FunctionKind, Generic, Heading, Name, Statement, Storage, SymbolKind};
+use crate::program::{FunctionKind, Generic, Heading, Name, Statement, Storage, SymbolKind, Type};
 use crate::summary::Use;
 use crate::syntax::Node;
 use crate::text::Word;
@@ -163,8 +163,7 @@ impl Lowering<'_> {
         let qualified = |name: &str| Name::from(format!("{module}:{name}"));
         let parent = heading.field("parent").map_or(module.clone(), |it| qualified(&it.word().text));
         self.builder.function().name = qualified(&self.builder.function().name);
-        self.builder
-            .use_module(Use { module: parent, items: Vec::new(), is_only: false, sees_private: true }, &[]);
+        self.builder.use_module(Use { sees_private: true, ..Use::new(parent, Vec::new(), false) }, &[]);
     }
 
     /// Declares the dummy arguments and the result.
@@ -176,12 +175,17 @@ impl Lowering<'_> {
             self.builder.symbol(id).storage = Storage::Parameter;
             self.builder.function().parameters.push(id);
         }
+        let has_masked_prefix = heading.start() > self.file.rows[self.next_row - 1].range.start;
         let result = heading.child("function_result").map_or(heading.child("name"), Node::first);
         if let Some(result) = result.filter(|_| heading.kind() == "function_statement") {
             let id = self.builder.declare(&result.word(), SymbolKind::Variable);
             let symbol = self.builder.symbol(id);
-            (symbol.storage, symbol.element) =
-                (Storage::Parameter, heading.field("type").map_or(symbol.element, type_of));
+            (symbol.storage, symbol.element) = (
+                Storage::Parameter,
+                heading
+                    .field("type")
+                    .map_or(if has_masked_prefix { Type::Unknown } else { symbol.element }, type_of),
+            );
         }
     }
 
