@@ -60,6 +60,7 @@ fn it_builds_shows_regions_live_and_stops_the_program_on_quit() {
     assert_contains(&terminal.screen_with("compiling"), "BUILDING");
     terminal.0.write("go", "");
     let row = |screen: String| row_of(&screen, "a.c:6");
+    terminal.screen_with("pid ");
     let screen = terminal.screen_with("─ a.c:6");
     assert_contains(&screen, "RUNNING");
     let pid: u32 = screen.split("pid ").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap();

@@ -124,3 +124,34 @@ fn a_function_whose_start_or_return_has_no_safe_place_is_not_timed() {
         );
     }
 }
+
+#[test]
+fn valid_cpp_that_the_grammar_misreads_is_no_fault() {
+    for (test, statement) in [
+        ("i < std::get<0>(t)", ""),
+        ("i < n >> 1", ""),
+        ("i < n", "auto l = KOKKOS_LAMBDA(int k) { if (k) return; };"),
+        ("i < n", "auto l = [=] DEVICE (int k) { if (k) return; };"),
+        ("i < n", "if UNLIKELY (n) { g(); } else { h(); }"),
+    ] {
+        let text = format!(
+            "namespace q VISIBLE(default) {{\nauto f(int n, Pair t) -> void {{\n\
+             #pragma omp parallel for\nfor (int i = 0; {test}; i++) {{ {statement} }}\n}}\n}}\n"
+        );
+        assert_eq!(read("a.cpp", &text), (vec![], vec!["timed".into()]), "{text}");
+    }
+}
+
+#[test]
+fn no_timer_goes_where_a_macro_hides_a_statements_end_or_device_code() {
+    for (text, status) in [
+        ("void f(int n) {\n#pragma omp parallel\nIF_N(n) { g(); } else { h(); }\n}\n", "skipped"),
+        ("auto f(int n) -> void {\n#pragma omp parallel\nLOG(n)\ng(2);\n}\n", "skipped"),
+        (
+            "#pragma omp declare target\nvoid f() NOEXCEPT {\n#pragma omp parallel\ng();\n}\n#pragma omp end declare target\n",
+            "not-timed",
+        ),
+    ] {
+        assert_eq!(read("a.cpp", text).1.last().unwrap(), status, "{text}");
+    }
+}

@@ -1,10 +1,14 @@
 //! Cuts preprocessed text into the pieces that are parsed one by one: each function's body, and the rest.
 
+use super::headings::Heading;
 use super::repair::{closing_bracket, word_after, word_before};
-use super::unknown_macros::Surrounded;
+use super::unknown_macros::{HEADER, Surrounded};
 use super::{Code, MARKER};
 use crate::syntax::Mask;
 use crate::{Span, is_word_byte, leading_word};
+
+/// No real function lies in more namespaces and classes, and no real word in more brackets.
+const DEEPEST_FUNCTION: usize = 64;
 
 #[derive(Default)]
 pub(crate) struct Pieces {
@@ -43,7 +47,7 @@ struct Cutter<'a> {
 impl Pieces {
     /// `is_macro` says that the text is a macro's, which stands among statements.
     pub(crate) fn new(file: &[u8], code: &Code, is_macro: bool) -> Pieces {
-        let (text, bytes) = (&code.text, &code.text.bytes);
+        let bytes = &code.text.bytes;
         let count = |brace: u8| memchr::memchr_iter(brace, bytes).count();
         let starts_line = |&at: &usize| !bytes[at].is_ascii_whitespace() && is_in_column_one(file, code, at);
         let margin = if count(b'{') == count(b'}') {
@@ -65,10 +69,7 @@ impl Pieces {
                 b'}' => cutter.close_brace(at),
                 _ if is_word_byte(byte) => {
                     end = at + leading_word(&bytes[at..]).len();
-                    let is_in_block = cutter.open.last().map_or(is_macro, |open| open.holds_statements);
-                    let is_masked = cutter.pieces.masks.last().is_some_and(|mask| at < mask.range.end);
-                    let word = Surrounded { file, text, range: at..end, is_in_block };
-                    cutter.pieces.masks.extend((!is_masked).then(|| word.mask()).flatten());
+                    cutter.mask_word(at..end, is_macro);
                 }
                 _ => {}
             }
@@ -102,6 +103,34 @@ fn is_in_column_one(file: &[u8], code: &Code, at: usize) -> bool {
 }
 
 impl Cutter<'_> {
+    fn mask_word(&mut self, range: Span, is_macro: bool) {
+        /// Each macro before a statement nests that statement, so a longer run of them is cut.
+        const LONGEST_RUN: usize = 8;
+        let masks = &self.pieces.masks;
+        if masks.last().is_some_and(|mask| range.start < mask.range.end) {
+            return;
+        }
+        let run = masks.iter().rev().scan(range.start, |start, mask| {
+            (mask.stand_in == HEADER && mask.range.end + 1 >= std::mem::replace(start, mask.range.start))
+                .then_some(())
+        });
+        let word = Surrounded {
+            file: self.file,
+            text: &self.code.text,
+            is_in_block: self.open.last().map_or(is_macro, |open| open.holds_statements),
+            is_in_body: self
+                .open
+                .iter()
+                .rev()
+                .take(DEEPEST_FUNCTION)
+                .find(|open| open.bracket == b'{')
+                .is_some_and(|open| open.holds_statements),
+            ends_long_run: run.count() >= LONGEST_RUN,
+            range,
+        };
+        self.pieces.masks.extend(word.mask());
+    }
+
     /// A bracket that is still open at a semicolon is half typed, unless it is that of a `for` or the like.
     fn end_statement(&mut self) {
         let bytes = &self.code.text.bytes;
@@ -125,17 +154,12 @@ impl Cutter<'_> {
         let is_outside_bodies = self.pieces.bodies.last().is_none_or(|body| body.range.end <= at);
         let unclosed = self.open.pop_if(|open| is_outside_bodies && is_unclosed(open));
         self.pieces.masks.extend(unclosed.iter().map(|open| Mask::opaque(open.at..at, "(x)")));
-        let holds_statements = match before.map(|before| bytes[before]) {
-            _ if unclosed.is_some() => true,
-            None | Some(b')' | b']' | b';' | b'}' | MARKER) => true,
-            Some(b'{' | b':') => is_in_block,
-            _ => {
-                matches!(
-                    word_before(bytes, at),
-                    "else" | "do" | "try" | "const" | "noexcept" | "override" | "mutable"
-                ) || is_in_block && follows_macro
-            }
-        };
+        let heading = Heading::before(&self.code.text, at);
+        let is_known_to = unclosed.is_some() || is_in_block && follows_macro;
+        let holds_statements = is_known_to || heading.opens_statements(is_in_block);
+        if !is_known_to && !is_in_block {
+            self.pieces.masks.extend(heading.macro_masks(holds_statements));
+        }
         let body = (holds_statements && !is_in_block).then(|| {
             self.pieces.bodies.push(Body { range: at..bytes.len(), is_guessed: false });
             self.pieces.bodies.len() - 1
@@ -144,8 +168,6 @@ impl Cutter<'_> {
     }
 
     fn close_brace(&mut self, at: usize) {
-        /// No real function lies in more namespaces and classes.
-        const DEEPEST_FUNCTION: usize = 64;
         while self.open.pop_if(|open| open.bracket != b'{').is_some() {}
         let next_in_margin = self.margin.get(self.margin.partition_point(|&token| token < at)).copied();
         let function = || self.open.iter().take(DEEPEST_FUNCTION).position(|open| open.body.is_some());
@@ -153,7 +175,9 @@ impl Cutter<'_> {
             .filter(|&next| self.code.text.bytes[next] == b'}')
             .and_then(|it| Some((it, function()?)))
         {
+            // A `}` in column 1 ends the function, whatever is still open in it.
             Some((next, depth)) if next == at => self.close_from(depth + 1, at),
+            // This one would end the function, but the next code in column 1 is the `}` that does.
             Some((_, depth)) if depth + 1 == self.open.len() => {
                 self.doubt();
                 return self.pieces.masks.push(Mask::respelling(at..at + 1, " "));

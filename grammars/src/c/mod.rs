@@ -2,6 +2,7 @@
 //! unknown macro would mislead the grammar.
 
 mod bodies;
+mod headings;
 mod lexer;
 pub(crate) mod names;
 mod preprocess;
@@ -13,7 +14,8 @@ use std::collections::HashSet;
 pub(crate) use bodies::Pieces;
 pub(crate) use lexer::{Lexeme, Lexer, quoted_length};
 pub(crate) use preprocess::{Code, MARKER, Marker};
-pub(crate) use repair::name_before_parameters;
+pub(crate) use repair::{name_before_parameters, word_after};
+pub(crate) use unknown_macros::is_capitals;
 
 use crate::preprocessor::{Command, Macros};
 use crate::source::{Scan, Site};

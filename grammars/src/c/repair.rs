@@ -3,6 +3,7 @@
 //! A tree with an error in it may be wrong well beyond the error. So the brackets or the statement around
 //! each error are hidden, and the piece is parsed again.
 
+use super::unknown_macros::is_name;
 use super::{Code, MARKER, Pieces};
 use crate::syntax::{Grammar, Mask, Node, Tree, Trees};
 use crate::{Span, is_word_byte, leading_word};
@@ -186,7 +187,7 @@ pub(super) fn word_before(bytes: &[u8], at: usize) -> &str {
 }
 
 /// The same after `at`, with its range.
-pub(super) fn word_after(bytes: &[u8], at: usize) -> (&str, Span) {
+pub(crate) fn word_after(bytes: &[u8], at: usize) -> (&str, Span) {
     let start = at + bytes[at..].iter().take_while(|&&byte| byte == b' ').count();
     let word = leading_word(&bytes[start..]);
     (str::from_utf8(word).unwrap_or("x"), start..start + word.len())
@@ -194,8 +195,12 @@ pub(super) fn word_after(bytes: &[u8], at: usize) -> (&str, Span) {
 
 /// The `name` of `name(...) {`, where the brace is at `at`.
 pub(crate) fn name_before_parameters(bytes: &[u8], at: usize) -> Option<Span> {
-    let close = bytes[..at].trim_ascii_end().strip_suffix(b")")?.len();
-    let end = bytes[..opening_bracket(bytes, close)?].trim_ascii_end().len();
-    let name = word_before(bytes, end);
-    (!name.is_empty() && !super::names::is_keyword(name)).then(|| end - name.len()..end)
+    let name_before = |at: usize| {
+        let close = bytes[..at].trim_ascii_end().strip_suffix(b")")?.len();
+        let end = bytes[..opening_bracket(bytes, close)?].trim_ascii_end().len();
+        let name = word_before(bytes, end);
+        is_name(name).then(|| end - name.len()..end)
+    };
+    // In `f() NOEXCEPT_IF(x) {`, the last name is a macro's.
+    name_before(at).map(|last| name_before(last.start).unwrap_or(last))
 }

@@ -8,7 +8,7 @@ use crate::syntax::Mask;
 use crate::text::Placed;
 
 /// What the grammar sees for a macro that stands before a statement. It takes that statement as its body.
-const HEADER: &str = "while(0)";
+pub(super) const HEADER: &str = "while(0)";
 /// The same before a declaration, which cannot be a body.
 const WHOLE_STATEMENT: &str = "while(0);";
 
@@ -19,13 +19,17 @@ pub(super) struct Surrounded<'a> {
     pub(super) range: Span,
     /// Whether it stands directly in a block of statements.
     pub(super) is_in_block: bool,
+    /// The same, or in round brackets there.
+    pub(super) is_in_body: bool,
+    /// Whether many macros stand before it, with no statement between them.
+    pub(super) ends_long_run: bool,
 }
 
-fn is_capitals(word: &str) -> bool {
+pub(crate) fn is_capitals(word: &str) -> bool {
     word.len() > 2 && !word.bytes().any(|byte| byte.is_ascii_lowercase())
 }
 
-fn is_name(word: &str) -> bool {
+pub(super) fn is_name(word: &str) -> bool {
     word.starts_with(|first: char| !first.is_ascii_digit()) && !is_keyword(word)
 }
 
@@ -51,7 +55,17 @@ impl Surrounded<'_> {
             }
             "_Thread_local" => Some(Mask::respelling(self.range.clone(), "thread_local")),
             "restrict" | "__restrict" | "__restrict__" | "__host__" | "__device__" | "__global__" => {
-                (!next.is_empty()).then(|| Mask::respelling(self.range.clone(), " "))
+                (!next.is_empty() || self.byte_before() == Some(b']'))
+                    .then(|| Mask::respelling(self.range.clone(), " "))
+            }
+            _ if next.is_empty()
+                && bytes.get(next_range.start) == Some(&b'(')
+                && self.is_amid_syntax(word, previous) =>
+            {
+                Some(Mask::respelling(self.range.clone(), " "))
+            }
+            _ if self.starts_lambda(word, previous, next_range.start) => {
+                Some(Mask::respelling(self.range.clone(), "[]"))
             }
             _ => self.statement_header(word, previous).or_else(|| self.decoration(word, previous)),
         }
@@ -64,6 +78,25 @@ impl Surrounded<'_> {
 
     fn byte_before(&self) -> Option<u8> {
         self.text.bytes[..self.range.start].iter().rfind(|&&byte| byte != b' ').copied()
+    }
+
+    /// `if UNLIKELY (n)` or `[=] DEVICE (int i)`.
+    fn is_amid_syntax(&self, word: &str, previous: &str) -> bool {
+        (previous == "if" || self.byte_before() == Some(b']')) && is_name(word)
+    }
+
+    /// `f(n, KOKKOS_LAMBDA(int i) { ... })`. `open` is where its bracket would be.
+    fn starts_lambda(&self, word: &str, previous: &str, open: usize) -> bool {
+        let bytes = &self.text.bytes;
+        let is_value = match self.byte_before() {
+            Some(b'(' | b',') => self.is_in_body,
+            before => before == Some(b'=') || previous == "return",
+        };
+        let has_body = |close: usize| bytes[close + 1..].trim_ascii_start().starts_with(b"{");
+        is_value
+            && bytes.get(open) == Some(&b'(')
+            && is_capitals(word)
+            && closing_bracket(bytes, open).is_some_and(has_body)
     }
 
     /// `EACH(i, n) { ... }`, `WORK(a) g();` or `PARALLEL for (...)`.
@@ -93,35 +126,36 @@ impl Surrounded<'_> {
             _ => has_arguments || starts_statement(next) || is_capitals(word) && ends_its_line(),
         };
         let is_before_declaration = builtin_type(next).is_some() || is_qualifier(next) || next == "struct";
-        let stand_in = if is_before_declaration { WHOLE_STATEMENT } else { HEADER };
+        let stand_in = if is_before_declaration || self.ends_long_run { WHOLE_STATEMENT } else { HEADER };
         (stands_before_statement && is_name(word)).then(|| Mask::opaque(self.range.start..end, stand_in))
     }
 
-    /// `EXPORT int f()`, `INLINE real g()`, `double *RESTRICT p` or `int a ALIGNED`.
+    /// A macro among the words of a declaration.
     fn decoration(&self, word: &str, previous: &str) -> Option<Mask> {
-        let bytes = &self.text.bytes;
-        let (mut next, mut range) = word_after(bytes, self.range.end);
+        let (next, next_range) = word_after(&self.text.bytes, self.range.end);
         if next.is_empty() || !is_name(word) {
             return None;
         }
-        let is_before_type =
-            matches!(next, "static" | "inline" | "extern" | "struct" | "template" | "constexpr");
-        if next == "const" {
-            (next, range) = word_after(bytes, range.end);
-        }
-        let after_next = bytes[range.end..].iter().find(|byte| !b" *&".contains(byte)).copied();
-        let is_before_type = is_before_type
-            || builtin_type(next).is_some()
-            || is_name(next)
-                && after_next.is_some_and(|it| it.is_ascii_alphabetic() || it == b'_')
-                && !is_keyword(word_after(bytes, range.end).0);
         let is_after_type =
             builtin_type(previous).is_some() || matches!(self.byte_before(), Some(b'*' | b'&'));
-        match is_after_type && is_name(next) {
-            true if is_capitals(next) && !is_capitals(word) => Some(Mask::respelling(range, " ")),
-            is_before_name => {
-                (is_before_name || is_before_type).then(|| Mask::respelling(self.range.clone(), " "))
-            }
-        }
+        // Of the two names in `double *RESTRICT p` or `int a ALIGNED`, the one in capitals is the macro.
+        let masked = match is_after_type && is_name(next) {
+            true if is_capitals(next) && !is_capitals(word) => Some(next_range),
+            true => Some(self.range.clone()),
+            false => self.is_before_type().then(|| self.range.clone()),
+        };
+        masked.map(|range| Mask::respelling(range, " "))
+    }
+
+    /// `EXPORT int f()`, `INLINE static ...` or `INLINE const real *g()`.
+    fn is_before_type(&self) -> bool {
+        let bytes = &self.text.bytes;
+        let (next, range) = match word_after(bytes, self.range.end) {
+            ("static" | "inline" | "extern" | "struct" | "template" | "constexpr", _) => return true,
+            ("const", range) => word_after(bytes, range.end),
+            other => other,
+        };
+        let signs = bytes[range.end..].iter().take_while(|byte| b" *&".contains(byte)).count();
+        builtin_type(next).is_some() || is_name(next) && is_name(word_after(bytes, range.end + signs).0)
     }
 }

@@ -47,7 +47,11 @@ pub(super) fn operator_of(node: Node, suffix: &[u8]) -> Operator {
 impl Builder<'_> {
     /// The expression of a node. Where a mask hides any of it, it is unknown.
     pub(super) fn expression(&mut self, node: Node) -> Expr {
-        if node.has_error() || node.is_masked() { self.unknown(node) } else { self.operand(node) }
+        if node.has_error() || node.is_masked() || self.has_misread_angles(node) {
+            self.unknown(node)
+        } else {
+            self.operand(node)
+        }
     }
 
     /// The same for a part of an expression that is known to be whole.
@@ -190,7 +194,7 @@ impl Builder<'_> {
         let value = tree.root().first()?.first()?.field("right")?;
         let is_all =
             text.bytes[value.end().min(range.end)..range.end].iter().all(|&byte| !is_word_byte(byte));
-        is_all.then(
+        (is_all && !self.has_misread_angles(value)).then(
             || if self.language.is_fortran() { self.designator(value) } else { self.operand(value) }.kind,
         )
     }

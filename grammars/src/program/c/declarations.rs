@@ -162,6 +162,7 @@ impl Lowering<'_> {
         let specifiers = self.specifiers(node, output);
         let may_hide_names = node.has_error() || node.is_masked() && node.bytes().contains(&b',');
         self.builder.scope().hides |= may_hide_names && self.builder.owner > 0;
+        let own_value = node.field("value").or(node.field("default_value"));
         for whole in node.fields("declarator") {
             let mut declarator = Declarator::of(Some(whole), specifiers);
             if declarator.name.is_some_and(|name| name.kind() == "structured_binding_declarator") {
@@ -170,8 +171,7 @@ impl Lowering<'_> {
             }
             let arguments = declarator.brackets.filter(|&brackets| self.are_constructor_arguments(brackets));
             let is_function = declarator.brackets.is_some() && arguments.is_none();
-            declarator.value =
-                declarator.value.or(arguments).or(node.field("value")).or(node.field("default_value"));
+            declarator.value = declarator.value.or(arguments).or(own_value);
             let sizes = declarator.sizes.iter().map(|&size| self.expression(size)).collect();
             let Some(symbol) = self.add_symbol(specifiers, &declarator, is_function) else { continue };
             let is_construction = |value: Node| {

@@ -22,7 +22,7 @@ impl Lowering<'_> {
         if self.builder.descend() {
             for node in holders.into_iter().flat_map(Node::children) {
                 if !self.directives_among_definitions(Some(node), node.start(), output)
-                    && self.definition(node, output)
+                    && !self.definition(node, output)
                 {
                     self.loose_statement(node);
                 }
@@ -60,7 +60,7 @@ impl Lowering<'_> {
         false
     }
 
-    /// Lowers a declaration or a definition of any kind. Returns whether the node is something else.
+    /// Lowers a declaration or a definition of any kind. Returns whether the node is one.
     pub(super) fn definition(&mut self, node: Node, output: &mut Vec<Statement>) -> bool {
         match node.kind() {
             "function_definition" => self.function_definition(node, output),
@@ -78,9 +78,9 @@ impl Lowering<'_> {
             | "friend_declaration"
             | "ERROR" => self.definitions(Some(node), node.end(), output),
             "using_declaration" | "static_assert_declaration" | "namespace_alias_definition" => {}
-            _ => return true,
+            _ => return false,
         }
-        false
+        true
     }
 
     fn named(&mut self, name: Option<Node>, lower: impl FnOnce(&mut Self)) {
@@ -132,7 +132,7 @@ impl Lowering<'_> {
         let is_member =
             plain.contains("::") || self.builder.language == Language::Cpp && node.field("type").is_none();
         let kind = if plain == "main" { FunctionKind::Main } else { FunctionKind::Procedure };
-        let own_name = if name.kind() == "operator_cast" { "operator".to_owned() } else { spelling(name) };
+        let own_name = spelling(name);
         let called_as = callable_names(&own_name, self.path.last().map(String::as_str));
         let outer = self.builder.open_function(plain, kind, node.span().start);
         self.builder.scope().hides |= is_member || node.children().any(|part| part.kind() == "ERROR");
@@ -292,6 +292,7 @@ fn spelling(node: Node) -> String {
 
 /// The identifier whose mention may mean a call: the function's own, or for an operator that of its class.
 fn callable_names(name: &str, scope: Option<&str>) -> Vec<String> {
+    // A name such as `operator_norm` or `operators` is no operator's.
     let before_operator = name.split_once("operator").filter(|(_, symbol)| !symbol.starts_with(['_', 's']));
     let plain = before_operator.map_or(name, |(class, _)| class).split('<').next().unwrap_or(name);
     let last_word = |text: &str| words(text.as_bytes()).last().map(lossy);

@@ -1,5 +1,6 @@
 //! The expressions of C and C++.
 
+use crate::Language;
 use crate::c::names::builtin_type;
 use crate::program::builder::Builder;
 use crate::program::expression_lowering::{number, operator_of};
@@ -71,6 +72,17 @@ impl Builder<'_> {
             "new_expression" => self.allocation(node),
             _ => return None,
         })
+    }
+
+    /// In C++ the grammar cannot tell the `<` of a template from a comparison. It reads `i < get<0>(t)` as three
+    /// comparisons, and `i < n >> 1` as a template `i<n>`.
+    pub(in crate::program) fn has_misread_angles(&self, node: Node) -> bool {
+        let compares = |node: Node| node.kind() == "binary_expression" && operator_of(node, b"").is_order();
+        let is_misread = |part: Node| match part.kind() {
+            "template_function" => self.kind_of(&plain_name(part).text) == SymbolKind::Variable,
+            _ => compares(part) && part.field("left").is_some_and(compares),
+        };
+        self.language == Language::Cpp && std::iter::once(node).chain(node.descendants()).any(is_misread)
     }
 
     /// The grammar cannot tell `(T) *p` from `(a) * b`.

@@ -2,6 +2,7 @@
 
 use super::Lowering;
 use crate::c::names::starts_statement;
+use crate::c::{is_capitals, word_after};
 use crate::program::{Arm, Expr, ExprKind, Header, Jump, Loop, Statement, StatementKind, SymbolKind};
 use crate::syntax::{Node, Tree};
 use crate::{Obstacle, Span, leading_word, lossy};
@@ -43,15 +44,22 @@ impl Lowering<'_> {
             Some(block) => self.statements(block.children(), body.range.end),
             None => self.statements(std::iter::empty(), body.range.end),
         };
-        let is_lost = |node: Node| node.kind() == "ERROR";
-        if body.is_guessed
-            || root.is_some_and(|root| block.is_none() || root.has_error() && root.descendants().any(is_lost))
-        {
+        // Up to its first error, a tree is sound.
+        let first_error =
+            |root: Node| root.descendants().find(|node| node.kind() == "ERROR").map(Node::start);
+        let lost_at = if block.is_some() {
+            root.filter(|it| it.has_error()).and_then(first_error)
+        } else {
+            root.map(|_| 0)
+        };
+        let doubt = if body.is_guessed {
+            Some((0, Obstacle::NoStatement))
+        } else {
+            lost_at.map(|at| (at, Obstacle::HiddenEnd))
+        };
+        if let Some((from, obstacle)) = doubt {
             self.builder.function().is_broken = true;
-            doubt_all(
-                &mut statements,
-                if body.is_guessed { Obstacle::NoStatement } else { Obstacle::HiddenEnd },
-            );
+            doubt_from(from, &mut statements, obstacle);
         }
         statements
     }
@@ -125,6 +133,9 @@ impl Lowering<'_> {
         // `EACH(i, n) { ... }` is a loop, but `WORK(a) g();` may be one statement or two.
         self.is_end_hidden |=
             !(has_arguments && has_statement && (expects_loop || inner.kind() == "compound_statement"));
+        // It may also be an `if` or a lambda, and go on after its block.
+        let (next, range) = word_after(&self.code.text.bytes, node.end());
+        self.is_end_hidden |= next == "else" || self.code.text.bytes.get(range.start) == Some(&b'(');
         Some(StatementKind::Hidden(body))
     }
 
@@ -201,6 +212,8 @@ impl Lowering<'_> {
             let arm = Arm { condition: Some(Expr { kind: ExprKind::Literal, span: handler.span() }), body };
             statements.push(Statement { kind: StatementKind::If(None, vec![arm]), span: handler.span() });
         }
+        // A macro may stand for one more handler.
+        self.is_end_hidden |= is_capitals(word_after(&self.code.text.bytes, node.end()).0);
         Some(statements)
     }
 
@@ -268,7 +281,7 @@ impl Lowering<'_> {
             "declaration" if node.field("type").is_some_and(|it| self.is_variable(&it.word().text)) => {
                 self.pass_over(node)
             }
-            _ => return self.definition(node, output).then(|| self.pass_over(node)),
+            _ => return (!self.definition(node, output)).then(|| self.pass_over(node)),
         })
     }
 
@@ -315,11 +328,15 @@ fn header_of(node: Node) -> Option<Span> {
     Some(node.start()..node.start() + before_body.trim_ascii_end().len())
 }
 
-fn doubt_all(statements: &mut [Statement], obstacle: Obstacle) {
+/// Doubts the constructs that reach as far as an offset, or to the token before it.
+fn doubt_from(offset: usize, statements: &mut [Statement], obstacle: Obstacle) {
     for statement in statements {
-        if let StatementKind::Construct(construct) = &mut statement.kind {
-            construct.doubt = Some(obstacle);
+        match &mut statement.kind {
+            StatementKind::Construct(construct) if construct.reach + 1 >= offset => {
+                construct.doubt = Some(obstacle)
+            }
+            _ => {}
         }
-        statement.bodies_mut().for_each(|body| doubt_all(body, obstacle));
+        statement.bodies_mut().for_each(|body| doubt_from(offset, body, obstacle));
     }
 }
