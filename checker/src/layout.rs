@@ -88,7 +88,11 @@ impl Layout {
                 is_far_reaching: function.is_broken
                     || has_one_in(&setting, &span)
                     || on_device.contains(&*function.name),
-                outside: if has_directive { digest(arguments) } else { digest(&text[span.clone()]) },
+                outside: if has_directive {
+                    digest((arguments, program.argument_uses(function)))
+                } else {
+                    digest(&text[span.clone()])
+                },
                 span,
             });
         }

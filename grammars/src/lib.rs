@@ -45,7 +45,8 @@ fn leading_word(text: &[u8]) -> &[u8] {
     &text[..text.iter().position(|&byte| !is_word_byte(byte)).unwrap_or(text.len())]
 }
 
-fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+#[doc(hidden)]
+pub fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     text.split(|&byte| !is_word_byte(byte)).filter(|word| !word.is_empty())
 }
 

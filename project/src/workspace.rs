@@ -9,12 +9,13 @@ use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 use accinst_checker::Options;
-use accinst_grammars::program::Name;
+use accinst_grammars::program::{Name, Surroundings};
 use accinst_grammars::summary::Module;
 use accinst_grammars::{Dialect, Include, Language, Source};
 use accinst_instrumentor::Patterns;
 use anyhow::{Context, Result, anyhow};
 use rayon::prelude::*;
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::arguments::Invocation;
 use crate::check_settings::CheckSettings;
@@ -29,6 +30,8 @@ const MOST_HEADERS: usize = 500;
 /// `None` if it cannot be read.
 type Header = Option<Arc<Source>>;
 
+type Declarations = Vec<Arc<Module>>;
+
 #[derive(Default)]
 pub struct Workspace {
     /// `-D` flags that come after those of the project.
@@ -37,7 +40,9 @@ pub struct Workspace {
     roots: Mutex<Vec<PathBuf>>,
     indices: Mutex<HashMap<Area, Arc<Index>>>,
     /// The modules that each file defines.
-    modules: Mutex<HashMap<PathBuf, Vec<Arc<Module>>>>,
+    modules: Mutex<HashMap<PathBuf, Declarations>>,
+    /// What each header declares, by the digest of its text.
+    header_declarations: Mutex<HashMap<(u64, Dialect), Declarations>>,
     projects: Mutex<HashMap<PathBuf, Result<Arc<Project>, String>>>,
     databases: Mutex<HashMap<PathBuf, Arc<Database>>>,
     headers: Mutex<HashMap<(PathBuf, Dialect), Header>>,
@@ -158,9 +163,22 @@ impl Workspace {
         let project = self.project(path)?;
         let mut prepared = self.prepare_in(&project, path, text, fallback)?;
         if prepared.source.may_hold_directives(&prepared.surroundings().headers) {
-            prepared.modules = self.modules_for(&project, &prepared.source);
+            prepared.modules = self.declarations_for(&project, &prepared);
         }
         Ok(prepared)
+    }
+
+    /// What other files declare for a file: its Fortran modules, or the top levels and classes of its headers.
+    fn declarations_for(&self, project: &Project, file: &Prepared) -> Vec<Arc<Module>> {
+        if file.source.dialect().language.is_fortran() {
+            return self.modules_for(project, &file.source);
+        }
+        let declared_by = |header: &Arc<Source>| {
+            let summarise = || summaries::summary(header, &Surroundings::default()).modules;
+            let key = (xxh3_64(header.text()), header.dialect());
+            remembered(&self.header_declarations, &key, || summarise().into_iter().map(Arc::new).collect())
+        };
+        file.headers.par_iter().flat_map_iter(declared_by).collect()
     }
 
     /// The same with default settings, for when the project's own are broken.

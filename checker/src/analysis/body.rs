@@ -81,13 +81,21 @@ pub(crate) enum EventKind<'a> {
     /// A call of anything but a function that is known to do nothing to its arguments or to the runtime.
     Call {
         name: &'a str,
+        callee: &'a Expr,
         arguments: &'a [Expr],
     },
     Jump(&'a Jump),
     /// A label that a `goto` may reach.
     Label,
     Case,
+    /// The objects and the options of ALLOCATE.
+    Allocate(&'a [Expr]),
     Free(&'a Expr),
+    /// Fortran's `pointer => target`.
+    Associate {
+        pointer: &'a Expr,
+        target: &'a Expr,
+    },
     /// A statement that may do anything.
     Opaque,
     Enter,

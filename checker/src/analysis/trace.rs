@@ -1,8 +1,8 @@
 //! Walks a function once, and records its regions and events.
 
 use accinst_grammars::program::{
-    Construct, Expr, ExprKind, Header, Jump, Loop, Operator, Shape, Statement, StatementKind, SymbolId,
-    SymbolKind, Type,
+    ArgumentUse, Construct, Expr, ExprKind, Header, Jump, Loop, Name, Operator, Shape, Statement,
+    StatementKind, SymbolId, SymbolKind, Type,
 };
 use accinst_grammars::tables::{ClauseName, LeafName};
 use accinst_grammars::{Class, Language, Span};
@@ -143,7 +143,8 @@ impl<'a> Recorder<'_, 'a> {
                     .for_each(|expr| self.touch(expr, if *is_input { Mode::Write } else { Mode::Read }));
             }
             StatementKind::Allocate(objects) => {
-                objects.iter().for_each(|expr| self.touch(expr, Mode::Escape))
+                objects.iter().for_each(|expr| self.touch(expr, Mode::Escape));
+                self.push(EventKind::Allocate(objects), span);
             }
             StatementKind::Free(objects) => objects.iter().for_each(|expr| self.free(expr)),
             StatementKind::Construct(construct) => self.construct(construct, span),
@@ -296,6 +297,7 @@ impl<'a> Recorder<'_, 'a> {
                 self.body.aliased.extend(pointer.root().into_iter().chain(target.root()));
                 self.touch(target, Mode::Escape);
                 self.touch(pointer, Mode::Escape);
+                self.push(EventKind::Associate { pointer, target }, &expr.span);
             }
             ExprKind::Call(callee, arguments) => self.call(expr, callee, arguments),
             ExprKind::Unary(Operator::AddressOf, inner) => {
@@ -436,24 +438,53 @@ impl<'a> Recorder<'_, 'a> {
             _ => {}
         }
         let is_by_value = program.language == Language::C && !self.body.may_be_macro(callee);
-        for argument in arguments {
-            match () {
-                _ if name == "free" => self.free(argument.without_casts()),
-                _ if is_inquiry => self.touch(argument, Mode::Inquire),
-                _ if is_harmless || is_by_value && !self.may_be_row(argument) => self.read(argument),
-                _ => self.touch(argument, Mode::Escape),
+        let uses = function.map(|id| self.body.unit.argument_uses(id)).unwrap_or_default();
+        let mut results = Vec::new();
+        for (position, argument) in arguments.iter().enumerate() {
+            match known_use(self.body, &uses, position, arguments) {
+                Some((Mode::Read, variable)) => self.read(variable),
+                Some((_, variable)) => results.push(variable),
+                None if name == "free" => self.free(argument.without_casts()),
+                None if is_inquiry => self.touch(argument, Mode::Inquire),
+                None if is_harmless || is_by_value && !self.may_be_row(argument) => self.read(argument),
+                None => self.touch(argument, Mode::Escape),
             }
         }
         self.is_stored = was_stored;
         if !is_harmless && !is_inquiry && name != "free" {
-            self.push(EventKind::Call { name, arguments }, &whole.span);
+            self.push(EventKind::Call { name, callee, arguments }, &whole.span);
         }
+        results.into_iter().for_each(|variable| self.touch(variable, Mode::Write));
     }
 
     /// Whether an element or a member may itself be an array or a pointer.
     fn may_be_row(&self, argument: &Expr) -> bool {
         argument.symbol().is_none() && argument.root().is_some()
     }
+}
+
+/// The variable that an argument hands over, if the callee is known to read it or to set it.
+fn known_use<'a>(
+    body: &Body,
+    uses: &[(Name, ArgumentUse)],
+    position: usize,
+    arguments: &'a [Expr],
+) -> Option<(Mode, &'a Expr)> {
+    // In C++ another number of arguments means another function of the name.
+    (body.is_fortran() || uses.len() == arguments.len()).then_some(())?;
+    let ((_, kind), value) = match &arguments[position].kind {
+        ExprKind::Keyword(keyword, value) => (uses.iter().find(|(name, _)| name == keyword)?, &**value),
+        _ => (uses.get(position)?, &arguments[position]),
+    };
+    match (kind, &value.kind) {
+        (ArgumentUse::Reads, _) => Some((Mode::Read, value)),
+        (ArgumentUse::Sets, _) => Some((Mode::Write, value)),
+        (ArgumentUse::SetsPointee, ExprKind::Unary(Operator::AddressOf, inner)) => {
+            Some((Mode::Write, &**inner))
+        }
+        _ => None,
+    }
+    .filter(|(_, variable)| variable.root().is_some())
 }
 
 /// Stands for the name in a declaration, which is no expression.

@@ -1,10 +1,11 @@
 //! What holds for a whole file, and for one reading of it.
 
 use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
 
 use accinst_grammars::program::{
-    DeviceDeclaration, Directive, FunctionKind, Name, Program, SentinelTypo, Statement, StatementKind,
-    SymbolId,
+    ArgumentUse, DeviceDeclaration, Directive, FunctionKind, Name, Program, SentinelTypo, Statement,
+    StatementKind, Storage, SymbolId,
 };
 use accinst_grammars::tables::{ClauseName, LeafName};
 use accinst_grammars::{Language, Source, Span};
@@ -38,8 +39,11 @@ pub(crate) struct Unit<'a> {
     /// The procedures that the file defines once.
     pub(super) procedures: FxHashMap<&'a Name, Option<usize>>,
     pub(super) updates: RefCell<FxHashMap<usize, Vec<SharedUpdate>>>,
+    argument_uses: RefCell<FxHashMap<SymbolId, ArgumentUses>>,
     with_directives: Vec<usize>,
 }
+
+type ArgumentUses = Rc<[(Name, ArgumentUse)]>;
 
 /// OpenACC's levels of parallelism, from the finest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -94,6 +98,7 @@ impl<'a> Unit<'a> {
             has_unified_memory: file.options.has_unified_memory(),
             procedures: FxHashMap::default(),
             updates: RefCell::default(),
+            argument_uses: RefCell::default(),
             with_directives: Vec::new(),
         };
         for (index, function) in program.functions.iter().enumerate() {
@@ -118,6 +123,21 @@ impl<'a> Unit<'a> {
 
     pub(crate) fn is_defined_once(&self, name: &Name) -> bool {
         matches!(self.procedures.get(name), Some(Some(_)))
+    }
+
+    /// What a procedure does with each of its arguments. It is empty if that is not known.
+    pub(super) fn argument_uses(&self, procedure: SymbolId) -> ArgumentUses {
+        let symbol = &self.program[procedure];
+        let is_other_procedure = symbol.is_imported && self.program.language.is_fortran()
+            || symbol.storage == Storage::Parameter
+            || self.program.aliases.iter().any(|(generic, _)| *generic == symbol.name);
+        let find = || match self.procedures.get(&symbol.name).filter(|_| !is_other_procedure) {
+            Some(own) => {
+                own.iter().flat_map(|&it| self.program.argument_uses(&self.program.functions[it])).collect()
+            }
+            None => symbol.arguments().into(),
+        };
+        self.argument_uses.borrow_mut().entry(procedure).or_insert_with(find).clone()
     }
 
     /// Notes what declarative directives say, and returns whether there is any directive.

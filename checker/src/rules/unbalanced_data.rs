@@ -118,7 +118,7 @@ impl Exits {
                 EventKind::Enter => {
                     body.site(event.node).into_iter().for_each(|it| exits.add_directive(it, at))
                 }
-                EventKind::Call { name, arguments }
+                EventKind::Call { name, arguments, .. }
                     if !body.sites_around(event.node).any(Site::is_compute) =>
                 {
                     exits.add_call(name, arguments, at)

@@ -20,7 +20,7 @@ pub(crate) enum Role {
     Simple {
         steers: bool,
     },
-    /// A FORMAT or a component of a type, which nothing asks about.
+    /// A FORMAT, or a component or binding of a type, which is left out of its unit's tree.
     Unread,
     /// With its terminal label.
     Do {

@@ -217,6 +217,14 @@ impl Rows {
         })
     }
 
+    /// A row of a derived type, if it binds procedures.
+    pub(crate) fn parse_binding(&self, trees: &Trees, row: &Row) -> Option<Tree<'_>> {
+        matches!(leading_word(self.bytes(row)), b"procedure" | b"generic").then_some(())?;
+        let before = Mask::insertion(row.range.start, "type t\ncontains\n");
+        let after = Mask::insertion(row.range.end, "endtype\nend\n");
+        trees.strict(Grammar::Fortran, &self.text, row.range.clone(), vec![before, after])
+    }
+
     /// The grammar knows neither `common // a` nor the comma in `common /b/ a, /c/ d`.
     fn common_masks(&self, row: &Row) -> Vec<Mask> {
         let (bytes, start) = (self.bytes(row), row.range.start);

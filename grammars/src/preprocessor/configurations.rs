@@ -29,6 +29,11 @@ impl Configuration<'_> {
         self.taken.len() == 1 || self.taken[self.conditionals.branch_at(offset)]
     }
 
+    /// Whether it takes the text around a branch, and not the branch.
+    pub(crate) fn skips(&self, branch: BranchId) -> bool {
+        !self.taken[branch] && self.taken[self.conditionals.branches[branch].parent]
+    }
+
     pub(crate) fn enables(&self, model: Model) -> bool {
         self.enabled[model as usize]
     }
@@ -65,6 +70,14 @@ impl<'a> Planner<'a> {
         if is_open && self.seen.insert(goal.clone()) {
             self.pending.insert(goal);
         }
+    }
+
+    /// Whether some build with the model takes a branch.
+    pub(crate) fn can_reach(&self, branch: BranchId, model: Model) -> bool {
+        let feature = Condition::defined(model.feature_macro());
+        self.settled
+            .clone()
+            .require(self.conditionals.requirements(branch).chain([(&feature, true)]).collect())
     }
 
     /// A configuration that reaches as many pending goals as fit together. Goals that none reaches are

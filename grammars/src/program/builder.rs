@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::imports::Found;
 use super::readings::{Context, Purpose};
 use super::{
-    Function, FunctionKind, Generic, Heading, Name, Program, Statement, Storage, Symbol, SymbolId,
+    Function, FunctionKind, Generic, Heading, Name, Program, Shape, Statement, Storage, Symbol, SymbolId,
     SymbolKind, Type,
 };
 use crate::summary::{Access, Module, Use};
@@ -30,6 +30,7 @@ pub(super) struct Builder<'a> {
     pub(super) is_in_directive: bool,
     pub(super) generics: Vec<Generic>,
     pub(super) aliases: Vec<(Name, Name)>,
+    pub(super) bindings: Vec<(Name, Name)>,
     pub(super) block_hazards: Vec<usize>,
     /// The names in Fortran's declarative directives, which gfortran takes for variables until they are
     /// called.
@@ -74,6 +75,7 @@ impl<'a> Builder<'a> {
             is_in_directive: false,
             generics: Vec::new(),
             aliases: Vec::new(),
+            bindings: Vec::new(),
             summaries: Vec::new(),
             block_hazards: Vec::new(),
             named_by_directives: FxHashSet::default(),
@@ -99,6 +101,7 @@ impl<'a> Builder<'a> {
             orphans,
             generics,
             aliases,
+            bindings: self.bindings,
             modules,
             block_hazards,
             mentions,
@@ -199,12 +202,17 @@ impl<'a> Builder<'a> {
         (function.body, function.span.end) = (body, end);
         if function.kind == FunctionKind::Declarations {
             let name = function.name.clone();
-            if self.context.purpose == Purpose::Summary && self.language.is_fortran() {
-                self.summarise(name.clone(), &scope);
-            }
-            self.modules.insert(name, scope);
+            self.keep_module(name, scope);
         }
         self.owner = outer;
+    }
+
+    /// Keeps the names of a module, a class or a C file's top level, for the code that comes to see them.
+    pub(super) fn keep_module(&mut self, name: Name, scope: Scope) {
+        if self.context.purpose == Purpose::Summary {
+            self.summarise(name.clone(), &scope);
+        }
+        self.modules.insert(name, scope);
     }
 
     pub(super) fn module(&self, name: &str) -> Option<&Scope> {
@@ -235,7 +243,11 @@ impl<'a> Builder<'a> {
                 found => return (found, depth),
             }
         }
-        (if is_in_doubt { Found::Doubt } else { Found::Nothing }, 0)
+        match self.context.modules.in_headers(name) {
+            // A base class that is not seen may have a member of the same name as a header's variable.
+            Some(entity) if !is_in_doubt || !entity.is_variable() => (Found::Foreign(entity), 0),
+            _ => (if is_in_doubt { Found::Doubt } else { Found::Nothing }, 0),
+        }
     }
 
     pub(super) fn lookup(&self, name: &str) -> Option<SymbolId> {
@@ -243,7 +255,24 @@ impl<'a> Builder<'a> {
     }
 
     pub(super) fn kind_of(&self, name: &str) -> SymbolKind {
-        self.lookup(name).map_or(SymbolKind::Unseen, |id| self.symbols[id.index()].kind)
+        match self.find(name).0 {
+            Found::Symbol(id) => self.symbols[id.index()].kind,
+            Found::Foreign(entity) if !self.language.is_fortran() => entity.kind,
+            _ => SymbolKind::Unseen,
+        }
+    }
+
+    /// The type of the elements, and the shape, that the name of a C type stands for.
+    pub(super) fn type_named(&self, name: &str) -> Option<(Type, Shape)> {
+        let (kind, element, shape) = match self.find(name).0 {
+            Found::Symbol(id) => {
+                let symbol = &self.symbols[id.index()];
+                (symbol.kind, symbol.element, symbol.shape)
+            }
+            Found::Foreign(entity) => (entity.kind, entity.element, entity.shape),
+            _ => return None,
+        };
+        (kind == SymbolKind::Type).then_some((element, shape))
     }
 
     pub(super) fn symbol(&mut self, id: SymbolId) -> &mut Symbol {

@@ -96,7 +96,8 @@ impl Program {
     }
 
     /// The names by which the procedures that are declared for a device may be called. Some may be variables.
-    pub(crate) fn device_procedures(&self) -> impl Iterator<Item = String> {
+    #[doc(hidden)]
+    pub fn device_procedures(&self) -> impl Iterator<Item = String> {
         let is_for_device =
             |it: &DeviceDeclaration| it.directive.keyword(ClauseName::DeviceType) != Some("host");
         self.device_declarations().into_iter().filter(is_for_device).flat_map(|declaration| {

@@ -96,6 +96,19 @@ impl Expr {
         }
     }
 
+    /// What stands before and after the colon of an array section. `None` if it has a stride, or is no section.
+    #[doc(hidden)]
+    pub fn section_parts(&self) -> Option<(Option<&Expr>, Option<&Expr>)> {
+        let ExprKind::Section(parts) = &self.kind else { return None };
+        match &parts[..] {
+            [] => Some((None, None)),
+            [only] if only.span.start == self.span.start => Some((Some(only), None)),
+            [only] => Some((None, Some(only))),
+            [first, second] if first.span.start == self.span.start => Some((Some(first), Some(second))),
+            _ => None,
+        }
+    }
+
     pub fn without_casts(&self) -> &Expr {
         if let ExprKind::Cast(inner) = &self.kind { inner.without_casts() } else { self }
     }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::builder::{Builder, Scope};
-use super::{Storage, SymbolId, SymbolKind, Type};
+use super::{Shape, Storage, SymbolId, SymbolKind, Type};
 use crate::summary::{Entity, Export, Use};
 use crate::text::Word;
 
@@ -34,7 +34,8 @@ impl Builder<'_> {
             let Some(module) = self.module(&statement.module) else {
                 match self.context.modules.through(statement, local) {
                     Export::Known(entity) => return Found::Foreign(entity),
-                    other => is_in_doubt |= other == Export::Unknown,
+                    Export::Unknown => is_in_doubt = true,
+                    Export::Nothing => {}
                 }
                 continue;
             };
@@ -86,9 +87,25 @@ impl Builder<'_> {
         scope.uses.push(statement);
     }
 
+    /// Makes the members of a class visible in a method that is defined outside it.
+    pub(super) fn use_class(&mut self, class: &str) {
+        self.scope().uses.push(Use::new(class.into(), Vec::new(), false));
+    }
+
     pub(super) fn describe_import(&mut self, id: SymbolId, entity: Entity) {
+        let is_fortran = self.language.is_fortran();
+        let type_name = entity.type_name.clone();
+        let of_other_header =
+            (entity.element == Type::Unknown).then(|| self.type_named(&type_name)).flatten();
         let symbol = self.symbol(id);
         entity.describe(symbol);
-        (symbol.storage, symbol.is_declared, symbol.is_imported) = (Storage::Static, true, true);
+        (symbol.is_declared, symbol.is_imported) = (true, true);
+        if !is_fortran {
+            symbol.owner = 0;
+        }
+        if let Some((element, shape)) = of_other_header {
+            symbol.element = element;
+            symbol.shape = if symbol.shape == Shape::Scalar { shape } else { symbol.shape };
+        }
     }
 }

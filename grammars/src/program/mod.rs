@@ -3,6 +3,7 @@
 //! It is lowered from tree-sitter's trees, and needs no header or module. What the grammars do not understand
 //! becomes an `Unknown` that lists the variables in it, so that a rule can tell when to say nothing.
 
+mod arguments;
 mod builder;
 pub(crate) mod c;
 mod device;
@@ -18,6 +19,8 @@ mod sentinel_typos;
 mod statement;
 mod symbol;
 
+#[doc(hidden)]
+pub use arguments::ArgumentUse;
 #[doc(hidden)]
 pub use device::DeviceDeclaration;
 pub use directive::{Arguments, Clause, Directive, Item, Misspelling};
@@ -49,8 +52,12 @@ pub struct Program {
     pub orphans: Vec<Orphan>,
     pub(crate) generics: Vec<Generic>,
     /// Generic names with their procedures, and the local names of USE statements with what they rename.
-    pub(crate) aliases: Vec<(Name, Name)>,
-    /// For a summary, its Fortran modules, each with the symbols that it declares.
+    #[doc(hidden)]
+    pub aliases: Vec<(Name, Name)>,
+    /// The type-bound procedures of Fortran that are passed their object first, each with what it stands for.
+    #[doc(hidden)]
+    pub bindings: Vec<(Name, Name)>,
+    /// For a summary, its Fortran modules or its C++ classes and top level, each with the symbols that it declares.
     pub(crate) modules: Vec<(Module, Vec<(Name, SymbolId)>)>,
     /// The offsets, in order, of what gfortran would read differently inside a BLOCK construct.
     pub(crate) block_hazards: Vec<usize>,

@@ -16,7 +16,7 @@ use crate::summary::Modules;
 use crate::syntax::Trees;
 use crate::tables::LeafName;
 use crate::text::Word;
-use crate::{Association, Include, Language, Model, Refusal, Source, is_word_byte, words};
+use crate::{Association, Include, Language, Model, Refusal, Source, Span, is_word_byte, words};
 
 /// Real files need fewer than ten. The limit keeps time linear in the size of the file.
 const MOST_READINGS: usize = 128;
@@ -43,6 +43,8 @@ pub struct Surroundings<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Purpose {
     Findings,
+    /// The same, for a file with no directive too, since other files call its procedures.
+    Behaviour,
     /// What every `#if` branch declares and mentions.
     Summary,
     /// Every region, and the body of every function.
@@ -96,6 +98,12 @@ pub struct Reading {
 impl<'a> Readings<'a> {
     pub fn new(source: &'a Source, surroundings: &Surroundings<'a>) -> Readings<'a> {
         Readings::with_purpose(source, surroundings, Purpose::Findings)
+    }
+
+    /// Readings that have a program even if the file has no directive.
+    #[doc(hidden)]
+    pub fn of_any_file(source: &'a Source, surroundings: &Surroundings<'a>) -> Readings<'a> {
+        Readings::with_purpose(source, surroundings, Purpose::Behaviour)
     }
 
     pub(crate) fn with_purpose(
@@ -177,6 +185,16 @@ impl<'a> Readings<'a> {
         self.context.trees.refusal().or(is_cut_short.then_some(Refusal::TooIntricate))
     }
 
+    /// The text that a reading lacks and that another build with the model may have, in order.
+    #[doc(hidden)]
+    pub fn skipped(&self, reading: usize, model: Model) -> Vec<Span> {
+        let branches = self.context.source.conditionals.branches.iter().enumerate();
+        let skipped = branches.filter(|(id, branch)| {
+            !branch.span.is_empty() && self.done[reading].skips(*id) && self.planner.can_reach(*id, model)
+        });
+        skipped.map(|(_, branch)| branch.span.clone()).collect()
+    }
+
     /// Whether the reading with this number has the text at `offset`, and obeys the model.
     pub fn has(&self, reading: usize, offset: usize, model: Model) -> bool {
         self.done[reading].is_active(offset) && self.done[reading].enables(model)
@@ -220,7 +238,7 @@ impl Context<'_> {
     /// `metadirective` governs. Timers do the opposite.
     pub(super) fn association(&self, directive: &Directive) -> Association {
         match self.purpose {
-            Purpose::Findings | Purpose::Summary => directive.association(),
+            Purpose::Findings | Purpose::Behaviour | Purpose::Summary => directive.association(),
             _ if directive.misspelling.is_some() => Association::Declaration,
             _ if directive.is(LeafName::Metadirective) => crate::Directive::of(directive, 0..0).association(),
             _ => directive.association(),

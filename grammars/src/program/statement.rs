@@ -148,6 +148,32 @@ impl Statement {
         body.into_iter().chain(arms.iter().map(|arm| arm.body.as_slice()))
     }
 
+    /// The expressions in it, without those of its directive and of the statements inside it.
+    #[doc(hidden)]
+    pub fn expressions(&self) -> Vec<&Expr> {
+        use StatementKind::*;
+        match &self.kind {
+            Expression(expr) | Switch(expr, _) => vec![expr],
+            Declare { sizes, value, .. } => sizes.iter().chain(value).collect(),
+            If(_, arms) => arms.iter().filter_map(|arm| arm.condition.as_ref()).collect(),
+            Jump(self::Jump::Return(value) | self::Jump::GoTo(_, value)) => value.iter().collect(),
+            Transfer { control, items, .. } => control.iter().chain(items).collect(),
+            Allocate(objects) | Free(objects) => objects.iter().collect(),
+            Loop(repeated) => match &repeated.header {
+                Header::For { start, test, step } => {
+                    start.iter().flat_map(Statement::expressions).chain(test).chain(step).collect()
+                }
+                Header::Do { index, first, last, step } => {
+                    [index, first, last].into_iter().chain(step).collect()
+                }
+                Header::Range { values: expr, .. } | Header::Unknown(expr) => vec![expr],
+                Header::Concurrent { bounds, .. } => bounds.iter().collect(),
+                Header::While(condition) => condition.iter().collect(),
+            },
+            _ => Vec::new(),
+        }
+    }
+
     pub(super) fn bodies_mut(&mut self) -> impl Iterator<Item = &mut Vec<Statement>> {
         use StatementKind::*;
         let (body, arms): (Option<&mut Vec<Statement>>, &mut [Arm]) = match &mut self.kind {

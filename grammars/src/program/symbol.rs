@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Name;
+use super::{ArgumentUse, Expr, Name};
 use crate::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -52,10 +52,72 @@ pub struct Symbol {
     pub(crate) is_declared: bool,
     /// Whether only a call shows that it is a procedure, as after `real f` with no EXTERNAL.
     pub(crate) is_procedure_by_use: bool,
-    /// Whether it belongs to a module of another file. Its span is then where this file first names it.
-    pub(crate) is_imported: bool,
+    /// Whether a header or another file's module declares it. Its span is then where this file first names it.
+    #[doc(hidden)]
+    pub is_imported: bool,
     /// Whether another file's directive, or an attribute of CUDA Fortran, puts it on a device.
-    pub(crate) is_on_device: bool,
+    #[doc(hidden)]
+    pub is_on_device: bool,
+    /// `intent(out)`.
+    #[doc(hidden)]
+    pub is_output: bool,
+    #[doc(hidden)]
+    pub is_optional: bool,
+    /// `class(...)` in Fortran.
+    #[doc(hidden)]
+    pub is_polymorphic: bool,
+    /// `static` in C, which at the top level keeps other files from it.
+    #[doc(hidden)]
+    pub is_internal: bool,
+    /// `extern` in C.
+    #[doc(hidden)]
+    pub is_defined_elsewhere: bool,
+    /// The number of a Fortran array's dimensions, or 0 if that is not known.
+    #[doc(hidden)]
+    pub rank: u8,
+    pub(crate) details: Option<Box<Details>>,
+}
+
+/// What few symbols have. It is kept apart so that the others stay small.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Details {
+    pub(crate) extents: Vec<Expr>,
+    pub(crate) initial: Option<Expr>,
+    pub(crate) type_name: Name,
+    pub(crate) origin: Name,
+    pub(crate) arguments: Vec<(Name, ArgumentUse)>,
+}
+
+#[doc(hidden)]
+impl Symbol {
+    pub(crate) fn details_mut(&mut self) -> &mut Details {
+        self.details.get_or_insert_default()
+    }
+
+    /// The extents that a Fortran array is declared with in this file. `0:n` and `:` are sections.
+    pub fn extents(&self) -> &[Expr] {
+        self.details.as_ref().map_or(&[], |it| &it.extents)
+    }
+
+    /// The value that a Fortran declaration in this file gives it.
+    pub fn initial(&self) -> Option<&Expr> {
+        self.details.as_ref()?.initial.as_ref()
+    }
+
+    /// The name of its C or C++ type, without template arguments, if that is not built in.
+    pub fn type_name(&self) -> &str {
+        self.details.as_ref().map_or("", |it| &it.type_name)
+    }
+
+    /// `module::name`, if another file's module declares it.
+    pub fn origin(&self) -> &str {
+        self.details.as_ref().map_or("", |it| &it.origin)
+    }
+
+    /// What a procedure of another file does with each of its arguments.
+    pub fn arguments(&self) -> &[(Name, ArgumentUse)] {
+        self.details.as_ref().map_or(&[], |it| &it.arguments)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

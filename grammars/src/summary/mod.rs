@@ -12,7 +12,10 @@ pub(crate) use modules::{Access, Export};
 pub use modules::{Entity, Module, Modules, Use};
 use serde::{Deserialize, Serialize};
 
-use crate::program::{FunctionKind, Name, Program, Purpose, Readings, StatementKind, Surroundings};
+use crate::program::{
+    Function, FunctionKind, Name, Program, Purpose, Readings, StatementKind, Surroundings, SymbolId,
+    SymbolKind,
+};
 use crate::tables::ClauseName;
 use crate::{Model, Source, Span};
 
@@ -58,7 +61,8 @@ impl Summary {
         }
         // A template may compute any name.
         if readings.refusal().is_none() && !source.is_template() {
-            summary.modules = modules::agreed(modules_of_readings);
+            let is_fortran = source.dialect().language.is_fortran();
+            summary.modules = if is_fortran { modules::agreed } else { modules::united }(modules_of_readings);
         }
         summary.procedures = procedures.into_values().collect();
         summary.add_macros(source);
@@ -123,10 +127,24 @@ impl Program {
 
     fn take_modules(&mut self) -> Vec<Module> {
         let on_device = self.device_variables();
+        let device_procedures: BTreeSet<String> = self.device_procedures().collect();
+        let mut definitions: BTreeMap<&str, Option<&Function>> = BTreeMap::new();
         let mut modules = std::mem::take(&mut self.modules);
+        for function in self.functions.iter().filter(|it| it.kind == FunctionKind::Procedure) {
+            definitions.entry(&function.name).and_modify(|it| *it = None).or_insert(Some(function));
+        }
+        let entity = |(name, id): &(Name, SymbolId)| {
+            let is_procedure = self[*id].kind == SymbolKind::Procedure;
+            let is_on_device =
+                on_device.contains(id) || is_procedure && device_procedures.contains(name.as_str());
+            let mut entity = Entity::of(&self[*id], is_on_device);
+            let is_specific = is_procedure && !self.generics.iter().any(|generic| generic.name == *name);
+            if let (Some(Some(function)), true) = (definitions.get(name.as_str()), is_specific) {
+                entity.arguments = self.argument_uses(function);
+            }
+            (name.clone(), entity)
+        };
         for (module, symbols) in &mut modules {
-            let entity =
-                |(name, id): &(Name, _)| (name.clone(), Entity::of(&self[*id], on_device.contains(id)));
             module.entities = symbols.iter().map(entity).collect();
         }
         modules.into_iter().map(|(module, _)| module).collect()

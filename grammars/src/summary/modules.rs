@@ -1,18 +1,19 @@
-//! Fortran modules, and what a name means to a scope that uses one.
+//! Fortran modules, and what a name means to a scope that uses one. The top level of a C header, and each of
+//! its classes, are modules too.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use crate::program::{Name, Shape, Symbol, SymbolKind, Type};
+use crate::program::{ArgumentUse, Name, Shape, Storage, Symbol, SymbolKind, Type};
 
 /// The modules of the runtimes, whose names all have prefixes that no user would choose.
 const RUNTIME_MODULES: [&str; 5] = ["omp_lib", "omp_lib_kinds", "openacc", "openacc_kinds", "iso_c_binding"];
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Module {
-    /// A submodule's is `module:submodule`.
+    /// A submodule's is `module:submodule`, and a header's is empty.
     pub name: Name,
     pub uses: Vec<Use>,
     pub(crate) entities: BTreeMap<Name, Entity>,
@@ -43,22 +44,32 @@ pub(crate) struct Access {
 }
 
 /// What a module declares under a name. Its kind is `Unseen` if builds disagree about it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Entity {
-    kind: SymbolKind,
-    element: Type,
-    shape: Shape,
+    pub(crate) kind: SymbolKind,
+    pub(crate) element: Type,
+    pub(crate) shape: Shape,
+    pub(crate) type_name: Name,
+    pub(super) arguments: Vec<(Name, ArgumentUse)>,
+    /// `module::name`, once it has been found through a USE statement.
+    #[serde(skip)]
+    origin: Name,
+    common_block: Option<Name>,
+    rank: u8,
+    is_member: bool,
+    is_read_only: bool,
+    is_internal: bool,
+    is_polymorphic: bool,
     is_alias: bool,
     is_pointer: bool,
     is_allocatable: bool,
     is_thread_private: bool,
-    is_on_device: bool,
+    pub(crate) is_on_device: bool,
     is_in_namelist: bool,
     may_be_hidden: bool,
 }
 
 /// What a module offers under a name.
-#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Export {
     Known(Entity),
     /// It may offer something, which cannot be seen.
@@ -69,11 +80,19 @@ pub(crate) enum Export {
 /// The modules of other files that a file can reach, by their names. One that is missing or ambiguous is not
 /// among them.
 #[derive(Clone, Default)]
-pub struct Modules<'a>(FxHashMap<&'a str, &'a Module>);
+pub struct Modules<'a> {
+    named: FxHashMap<&'a str, &'a Module>,
+    headers: Vec<&'a Module>,
+}
 
 impl<'a> FromIterator<&'a Module> for Modules<'a> {
     fn from_iter<I: IntoIterator<Item = &'a Module>>(modules: I) -> Modules<'a> {
-        Modules(modules.into_iter().map(|module| (module.name.as_str(), module)).collect())
+        let (headers, named): (Vec<_>, Vec<_>) = modules.into_iter().partition(|it| it.name.is_empty());
+        let mut counts: FxHashMap<&str, usize> = FxHashMap::default();
+        named.iter().for_each(|module| *counts.entry(&module.name).or_default() += 1);
+        // Two namespaces may each have a class of one name.
+        let unique = named.iter().filter(|module| counts[module.name.as_str()] == 1);
+        Modules { named: unique.map(|&module| (module.name.as_str(), module)).collect(), headers }
     }
 }
 
@@ -114,6 +133,15 @@ impl Entity {
             kind: symbol.kind,
             element: symbol.element,
             shape: symbol.shape,
+            type_name: symbol.type_name().into(),
+            arguments: Vec::new(),
+            origin: Name::default(),
+            common_block: symbol.common_block.clone(),
+            rank: symbol.rank,
+            is_member: symbol.storage == Storage::Member,
+            is_read_only: symbol.is_read_only,
+            is_internal: symbol.is_internal,
+            is_polymorphic: symbol.is_polymorphic,
             // Another unit may know a member of a common block by another name.
             is_alias: symbol.is_alias || symbol.common_block.is_some(),
             is_pointer: symbol.is_fortran_pointer,
@@ -131,6 +159,19 @@ impl Entity {
         (symbol.is_allocatable, symbol.is_in_namelist) = (self.is_allocatable, self.is_in_namelist);
         (symbol.is_thread_private, symbol.is_on_device) = (self.is_thread_private, self.is_on_device);
         symbol.may_be_hidden = self.may_be_hidden || self.kind == SymbolKind::Unseen;
+        symbol.storage = if self.is_member { Storage::Member } else { Storage::Static };
+        (symbol.is_read_only, symbol.is_internal) = (self.is_read_only, self.is_internal);
+        (symbol.rank, symbol.is_polymorphic) = (self.rank, self.is_polymorphic);
+        let details = symbol.details_mut();
+        (details.type_name, details.arguments) = (self.type_name, self.arguments);
+        details.origin = match self.common_block {
+            Some(block) => format!("/{block}/{}", self.origin.rsplit(':').next().unwrap_or_default()).into(),
+            None => self.origin,
+        };
+    }
+
+    pub(crate) fn is_variable(&self) -> bool {
+        !matches!(self.kind, SymbolKind::Type | SymbolKind::Procedure)
     }
 }
 
@@ -196,9 +237,33 @@ pub(super) fn agreed(readings: Vec<Vec<Module>>) -> Vec<Module> {
     readings.into_iter().reduce(merge).unwrap_or_default()
 }
 
+/// What any reading of a header declares. An include guard makes one reading empty, and a name that some builds
+/// lack is not used in those. What readings declare differently is unknown.
+pub(super) fn united(readings: Vec<Vec<Module>>) -> Vec<Module> {
+    let mut modules: BTreeMap<Name, Module> = BTreeMap::new();
+    for module in readings.into_iter().flatten() {
+        let empty = || Module { name: module.name.clone(), ..Module::default() };
+        let known = modules.entry(module.name.clone()).or_insert_with(empty);
+        for (name, entity) in module.entities {
+            let earlier = known.entities.entry(name).or_insert_with(|| entity.clone());
+            if *earlier != entity {
+                *earlier = Entity::default();
+            }
+        }
+    }
+    modules.into_values().collect()
+}
+
 impl<'a> Modules<'a> {
     pub(crate) fn has(&self, module: &str) -> bool {
-        self.0.contains_key(module)
+        self.named.contains_key(module)
+    }
+
+    /// What the headers declare under a name, if they agree.
+    pub(crate) fn in_headers(&self, name: &str) -> Option<Entity> {
+        let mut declared = self.headers.iter().filter_map(|header| header.entities.get(name));
+        let first = declared.next().filter(|it| it.kind != SymbolKind::Unseen)?;
+        declared.all(|other| other == first).then(|| first.clone())
     }
 
     /// What a USE statement makes visible as `local`.
@@ -207,7 +272,7 @@ impl<'a> Modules<'a> {
         let mut otherwise = Export::Nothing;
         while let Some((statement, local)) = pending.pop() {
             let Some(name) = statement.remote_name(local) else { continue };
-            let Some(module) = self.0.get(statement.module.as_str()) else {
+            let Some(module) = self.named.get(statement.module.as_str()) else {
                 let is_listed = statement.items.iter().any(|item| item.0 == local);
                 otherwise = if is_listed || !statement.is_of_runtime() { Export::Unknown } else { otherwise };
                 continue;
@@ -219,10 +284,11 @@ impl<'a> Modules<'a> {
             }
             match module.entities.get(name) {
                 _ if !is_visible || !seen.insert((&module.name, name)) => {}
-                Some(&entity) => {
+                Some(entity) => {
                     return Export::Known(Entity {
                         may_be_hidden: entity.may_be_hidden || module.is_incomplete,
-                        ..entity
+                        origin: format!("{}::{name}", module.name).into(),
+                        ..entity.clone()
                     });
                 }
                 None => pending.extend(module.uses.iter().map(|inner| (inner, name))),

@@ -52,7 +52,7 @@ impl<'a> Flow<'_, 'a> {
     fn library_effect(&self, used: &Use) -> Option<Mode> {
         let body = self.body;
         let call = body.landmarks.calls.first_in(used.at..body.events.len())?;
-        let EventKind::Call { name, arguments } = body.events[call].kind else { return None };
+        let EventKind::Call { name, arguments, .. } = body.events[call].kind else { return None };
         match (name, arguments.iter().position(|it| std::ptr::eq(it.without_casts(), used.expr))?) {
             ("memset" | "memcpy" | "memmove" | "fread", 0) => Some(Mode::Write),
             ("memcpy" | "memmove", 1) | ("fwrite", 0) => Some(Mode::Read),

@@ -171,7 +171,7 @@ impl<'a> Flow<'_, 'a> {
                     at = body.nodes[event.node].events.end - 1;
                 }
                 EventKind::Access(access) => self.host_access(Use { at, node: event.node, access }),
-                EventKind::Call { name, arguments } => self.call(name, arguments),
+                EventKind::Call { name, arguments, .. } => self.call(name, arguments),
                 EventKind::Opaque | EventKind::Label | EventKind::Case => {
                     self.forget_all();
                     self.wait_for_all();

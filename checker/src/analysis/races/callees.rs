@@ -91,7 +91,7 @@ impl<'a> Body<'a> {
     ) {
         for &at in self.landmarks.calls.within(self.extent(site.id)) {
             let (event, unit) = (&self.events[at], self.unit);
-            let EventKind::Call { name, arguments } = event.kind else { continue };
+            let EventKind::Call { name, arguments, .. } = event.kind else { continue };
             let Some(&Some(callee)) = unit.procedures.get(&Name::from(name)) else {
                 continue;
             };

@@ -9,7 +9,10 @@ use crate::{Language, lossy, words};
 
 /// What stands before the names.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Specifiers {
+pub(super) struct Specifiers<'a> {
+    /// The type, unless it is built in.
+    named_type: Option<Node<'a>>,
+    is_extern: bool,
     element: Type,
     shape: Shape,
     is_const: bool,
@@ -62,11 +65,14 @@ impl<'a> Declarator<'a> {
 }
 
 impl Lowering<'_> {
-    pub(super) fn specifiers(&mut self, node: Node, output: &mut Vec<Statement>) -> Specifiers {
+    pub(super) fn specifiers<'n>(&mut self, node: Node<'n>, output: &mut Vec<Statement>) -> Specifiers<'n> {
         let (element, shape) = node.field("type").map(|it| self.type_of(it, output)).unwrap_or_default();
         let mut found = Specifiers {
             element,
             shape,
+            named_type: node.field("type").filter(|it| {
+                matches!(it.kind(), "type_identifier" | "qualified_identifier" | "template_type")
+            }),
             is_typedef: node.kind() == "type_definition",
             ..Specifiers::default()
         };
@@ -76,7 +82,8 @@ impl Lowering<'_> {
             match word.bytes() {
                 b"const" => found.is_const = true,
                 b"constexpr" => (found.is_const, found.is_constexpr) = (true, true),
-                b"static" | b"extern" => found.is_static = true,
+                b"static" => found.is_static = true,
+                b"extern" => (found.is_static, found.is_extern) = (true, true),
                 b"thread_local" | b"_Thread_local" | b"__thread" => found.is_thread_local = true,
                 b"_Atomic" => found.element = Type::Record,
                 _ => {}
@@ -101,8 +108,8 @@ impl Lowering<'_> {
                 let name = plain_name(node).text;
                 let is_atomic =
                     ["atomic_", "std::atomic", "_Atomic"].iter().any(|start| name.starts_with(start));
-                match self.builder.lookup(&name).map(|id| &*self.builder.symbol(id)) {
-                    Some(symbol) if symbol.kind == SymbolKind::Type => return (symbol.element, symbol.shape),
+                match self.builder.type_named(&name) {
+                    Some(known) => return known,
                     _ if is_atomic || node.bytes().ends_with(b">") => Type::Record,
                     _ => builtin_type(&name).unwrap_or_default(),
                 }
@@ -125,8 +132,16 @@ impl Lowering<'_> {
         let name = plain_name(declarator.name.filter(|name| !name.is_missing())?);
         let earlier = self.builder.lookup(&name.text).filter(|_| self.builder.owner == 0);
         let was_thread_private = earlier.is_some_and(|id| self.builder.symbol(id).is_thread_private);
+        let in_header =
+            (self.builder.owner == 0).then(|| self.builder.context.modules.in_headers(&name.text));
+        let is_on_device = in_header.flatten().is_some_and(|entity| entity.is_on_device);
         let (id, is_member) = (self.builder.declare(&name, kind), self.builder.scope().is_class);
         let symbol = self.builder.symbol(id);
+        if let Some(named) = specifiers.named_type.filter(|_| !self.is_shallow) {
+            symbol.details_mut().type_name = plain_name(named).text;
+        }
+        symbol.is_internal = specifiers.is_static && !specifiers.is_extern;
+        (symbol.is_defined_elsewhere, symbol.is_on_device) = (specifiers.is_extern, is_on_device);
         (symbol.element, symbol.shape) = (specifiers.element, declarator.shape);
         (symbol.is_read_only, symbol.is_alias) = (declarator.is_const, declarator.is_reference);
         symbol.is_thread_private = specifiers.is_thread_local || was_thread_private;

@@ -104,12 +104,15 @@ impl Lowering<'_> {
                 self.builder.declare(&name.word(), SymbolKind::Constant(None));
             }
         } else if is_cpp {
-            self.scoped(body.span(), |it| {
-                // Members may be declared further down, or in a base class.
-                it.builder.scope().hides = true;
-                it.builder.scope().is_class = true;
-                it.named(node.field("name"), |it| it.definitions(Some(body), body.end(), output));
-            });
+            self.builder.open_scope(body.span().start);
+            // Members may be declared further down, or in a base class.
+            self.builder.scope().hides = true;
+            self.builder.scope().is_class = true;
+            self.named(node.field("name"), |it| it.definitions(Some(body), body.end(), output));
+            let members = self.builder.close_scope(body.span().end);
+            if let Some(name) = node.field("name") {
+                self.builder.keep_module(plain_name(name).text, members);
+            }
         }
         element
     }
@@ -134,7 +137,8 @@ impl Lowering<'_> {
         let kind = if plain == "main" { FunctionKind::Main } else { FunctionKind::Procedure };
         let own_name = spelling(name);
         let called_as = callable_names(&own_name, self.path.last().map(String::as_str));
-        let outer = self.builder.open_function(plain, kind, node.span().start);
+        let outer = self.builder.open_function(plain.clone(), kind, node.span().start);
+        plain.rsplit("::").nth(1).into_iter().for_each(|class| self.builder.use_class(class));
         self.builder.scope().hides |= is_member || node.children().any(|part| part.kind() == "ERROR");
         let is_shallow = self.is_shallow;
         let old_style = node.children().filter(|child| child.kind() == "declaration");

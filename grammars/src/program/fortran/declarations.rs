@@ -3,13 +3,21 @@
 use bstr::ByteSlice;
 
 use super::Lowering;
+use crate::fortran::Row;
 use crate::leading_word;
-use crate::program::{Name, Shape, Statement, StatementKind, Storage, Symbol, SymbolId, SymbolKind, Type};
+use crate::program::{
+    Name, Purpose, Shape, Statement, StatementKind, Storage, Symbol, SymbolId, SymbolKind, Type,
+};
 use crate::summary::Use;
 use crate::syntax::Node;
 
 #[derive(Clone, Copy, Default)]
-struct Attributes {
+struct Attributes<'a> {
+    /// The brackets of DIMENSION.
+    extents: Option<Node<'a>>,
+    is_output: bool,
+    is_optional: bool,
+    is_polymorphic: bool,
     is_procedure: bool,
     is_array: bool,
     is_assumed_size: bool,
@@ -56,11 +64,12 @@ fn is_assumed_size(extents: Node) -> bool {
     extents.children().last().is_some_and(|last| last.bytes().ends_with(b"*"))
 }
 
-impl Attributes {
-    fn of(statement: Node) -> Attributes {
+impl<'a> Attributes<'a> {
+    fn of(statement: Node<'a>) -> Attributes<'a> {
         let is_procedure = statement.field("type").is_some_and(|it| it.kind() == "procedure");
         let is_on_device = statement.child("variable_attributes").is_some();
-        let mut found = Attributes { is_procedure, is_on_device, ..Attributes::default() };
+        let is_polymorphic = statement.field("type").is_some_and(|it| it.bytes().starts_with(b"class"));
+        let mut found = Attributes { is_procedure, is_on_device, is_polymorphic, ..Attributes::default() };
         for attribute in statement.children().filter(|child| child.kind() == "type_qualifier") {
             match squeezed(attribute).as_str() {
                 "external" | "intrinsic" => found.is_procedure = true,
@@ -69,11 +78,14 @@ impl Attributes {
                 "pointer" => found.is_pointer = true,
                 "allocatable" => found.is_allocatable = true,
                 "intent(in)" => found.is_input = true,
+                "intent(out)" => found.is_output = true,
+                "optional" => found.is_optional = true,
                 "public" => found.is_public = Some(true),
                 "private" => found.is_public = Some(false),
                 "device" | "managed" | "constant" => found.is_on_device = true,
                 "value" => found.is_value = true,
                 other if other.starts_with("dimension(") => {
+                    found.extents = attribute.first();
                     (found.is_array, found.is_assumed_size) =
                         (true, attribute.first().is_some_and(is_assumed_size))
                 }
@@ -158,9 +170,20 @@ impl Lowering<'_> {
         let declarator = node.first().filter(|_| has_value).unwrap_or(node);
         let kind = if attributes.is_procedure { SymbolKind::Procedure } else { SymbolKind::Variable };
         let id = self.declarator(declarator, kind);
-        let value = node.children().last().filter(|_| has_value && attributes.is_constant);
-        let value = value.and_then(|value| self.builder.expression(value).constant(&self.builder.symbols));
+        if let Some(extents) = attributes.extents.filter(|_| declarator.child("size").is_none()) {
+            self.set_extents(id, extents);
+        }
+        let is_value_needed = attributes.is_constant || self.builder.context.purpose == Purpose::Behaviour;
+        let initial = node.children().last().filter(|_| has_value && is_value_needed);
+        let initial = initial.map(|value| self.builder.expression(value));
+        let value = initial.as_ref().and_then(|value| value.constant(&self.builder.symbols));
         let symbol = self.builder.symbol(id);
+        if initial.is_some() {
+            symbol.details_mut().initial = initial;
+        }
+        symbol.is_output |= attributes.is_output;
+        symbol.is_optional |= attributes.is_optional;
+        symbol.is_polymorphic |= attributes.is_polymorphic;
         symbol.element = element.unwrap_or(symbol.element);
         symbol.is_fortran_pointer |= attributes.is_pointer;
         symbol.is_alias |= attributes.is_pointer;
@@ -192,8 +215,38 @@ impl Lowering<'_> {
         (symbol.span, symbol.may_be_hidden) = (name.span, false);
         if let Some(extents) = node.descendants().find(|it| it.kind() == "size") {
             (symbol.shape, symbol.is_assumed_size) = (Shape::Array, is_assumed_size(extents));
+            self.set_extents(id, extents);
         }
         id
+    }
+
+    fn set_extents(&mut self, id: SymbolId, list: Node) {
+        let is_assumed_rank = list.child("assumed_rank").is_some();
+        self.builder.symbol(id).rank = if is_assumed_rank { 0 } else { list.children().count() as u8 };
+        if matches!(self.builder.context.purpose, Purpose::Findings | Purpose::Behaviour) {
+            let extents = self.expressions(list.children());
+            self.builder.symbol(id).details_mut().extents = extents;
+        }
+    }
+
+    /// `procedure :: area => circle_area` or `generic :: add => add_one, add_many`, inside a type.
+    pub(super) fn bindings(&mut self, row: &Row) -> Option<()> {
+        let tree = self.file.parse_binding(&self.builder.context.trees, row)?;
+        let statement = tree.root().descendants().find(|it| it.field("declarator").is_some())?;
+        let passes_object_first =
+            |attribute: Node| !attribute.bytes().contains_str("pass") || squeezed(attribute) == "pass";
+        statement
+            .children()
+            .filter(|it| it.kind() == "procedure_attribute")
+            .all(passes_object_first)
+            .then_some(())?;
+        for declarator in statement.fields("declarator") {
+            let name = declarator.child("binding_name").unwrap_or(declarator).word().text;
+            let targets =
+                declarator.children().skip(1).chain(declarator.first().is_none().then_some(declarator));
+            self.builder.bindings.extend(targets.map(|target| (name.clone(), target.word().text)));
+        }
+        Some(())
     }
 
     fn cray_pointer(&mut self, pair: Node) -> Option<()> {

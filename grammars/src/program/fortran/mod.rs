@@ -69,7 +69,7 @@ fn depth(purpose: Purpose, rows: &[Row], deferred: &FxHashSet<usize>) -> Depth {
     let has_deferred = |row: &Row| matches!(row.role, Role::Directive(index) if deferred.contains(&index));
     let may_declare_for_one = !deferred.is_empty() && rows[rows.len() - 1].role == Role::Contains;
     match purpose {
-        Purpose::Findings | Purpose::Summary | Purpose::Outline => Depth::Everything,
+        Purpose::Findings | Purpose::Behaviour | Purpose::Summary | Purpose::Outline => Depth::Everything,
         Purpose::Regions if may_declare_for_one || rows.iter().any(has_deferred) => Depth::Everything,
         Purpose::Regions if rows.iter().any(|row| matches!(row.role, Role::Directive(_))) => Depth::Structure,
         Purpose::Regions => Depth::Heading,
@@ -116,6 +116,11 @@ impl<'a> Lowering<'a> {
                 (Role::Include, _) => {
                     self.take(row, output);
                     self.include(row)
+                }
+                (Role::Unread, _) if self.builder.context.purpose == Purpose::Behaviour => {
+                    self.bindings(row);
+                    self.next_row += 1;
+                    None
                 }
                 (Role::Computed, _) => {
                     self.take(row, output);
