@@ -1,9 +1,15 @@
 //! What a rule reports.
 
+use std::path::PathBuf;
+
 use accinst_grammars::Span;
 use serde::{Deserialize, Serialize};
 
 use crate::Rule;
+use crate::analysis::{Fault, Spot};
+
+/// A finding shows this many of the calls that lead to it, from the innermost.
+const MOST_CALLS: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -39,11 +45,16 @@ pub struct Finding {
     pub fix: Option<Fix>,
     /// The directive that it is about, if any. A suppression comment on that applies too.
     pub directive: Option<Span>,
+    /// Its file, while it is among the findings of a whole program.
+    #[doc(hidden)]
+    pub file: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Related {
+    /// The file that the span is in, if that is not the finding's own.
+    pub file: Option<PathBuf>,
     pub span: Span,
     pub message: String,
 }
@@ -81,8 +92,20 @@ impl Report {
             help: None,
             fix: None,
             directive: self.directive.clone(),
+            file: None,
         });
         self.findings.last_mut().expect("one has just been added")
+    }
+
+    pub(crate) fn add_at(&mut self, at: Spot, message: impl Into<String>) -> &mut Finding {
+        let finding = self.add(at.span, message);
+        finding.file = Some(at.file.to_owned());
+        finding
+    }
+
+    /// A finding at a fault, which says by which calls it is reached.
+    pub(crate) fn add_fault(&mut self, fault: &Fault, message: impl Into<String>) -> &mut Finding {
+        self.add_at(fault.at, message).reached_by(&fault.calls)
     }
 }
 
@@ -107,7 +130,7 @@ impl Finding {
 
     pub(crate) fn related(&mut self, span: &Span, message: impl Into<String>) -> &mut Finding {
         if *span != self.span {
-            self.related.push(Related { span: span.clone(), message: message.into() });
+            self.related.push(Related { file: None, span: span.clone(), message: message.into() });
         }
         self
     }
@@ -116,6 +139,37 @@ impl Finding {
     pub(crate) fn under(&mut self, directive: &Span, message: impl Into<String>) -> &mut Finding {
         self.directive = Some(directive.clone());
         self.related(directive, message)
+    }
+
+    /// Points at a place in any file, if there is one and the finding does not point there yet.
+    pub(crate) fn see(&mut self, at: Option<Spot>, message: impl Into<String>) -> &mut Finding {
+        let Some(at) = at else { return self };
+        let file = Some(at.file.to_owned()).filter(|file| Some(file) != self.file.as_ref());
+        let is_shown = file.is_none() && *at.span == self.span
+            || self.related.iter().any(|it| it.file == file && it.span == *at.span);
+        self.related.extend((!is_shown).then(|| Related {
+            file,
+            span: at.span.clone(),
+            message: message.into(),
+        }));
+        self
+    }
+
+    /// The same for a part of the directive that the finding is about.
+    pub(crate) fn see_under(&mut self, at: Option<Spot>, message: impl Into<String>) -> &mut Finding {
+        self.directive = at.filter(|it| Some(it.file) == self.file.as_deref()).map(|it| it.span.clone());
+        self.see(at, message)
+    }
+
+    /// `calls` start with the innermost.
+    pub(crate) fn reached_by(&mut self, calls: &[Spot]) -> &mut Finding {
+        for (depth, &call) in calls.iter().take(MOST_CALLS).enumerate() {
+            self.see(
+                Some(call),
+                if depth == 0 { "it is reached through this call" } else { "and that through this one" },
+            );
+        }
+        self
     }
 
     pub(crate) fn help(&mut self, help: impl Into<String>) -> &mut Finding {

@@ -11,16 +11,21 @@ mod fixes;
 mod freedom;
 mod layout;
 mod options;
+mod program;
 mod recheck;
 mod rules;
 mod run;
 mod suppression;
 
+#[doc(hidden)]
+pub use analysis::Behaviour;
 pub use describe::describe_variable;
 pub use edits::apply;
 pub use finding::{Edit, Finding, Fix, Related, Severity};
 pub use freedom::{Freedom, TunableClauses, freedom, set_clause};
 pub use options::{Compiler, Options};
+#[doc(hidden)]
+pub use program::{add_program_findings, check_program};
 pub use recheck::Checked;
 pub use rules::{RULES, Rule, manual, reduction_operators, rule};
 pub use run::check;

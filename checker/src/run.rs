@@ -1,11 +1,13 @@
 //! Runs every rule on each reading of a file, and keeps the findings on which the readings agree. A
 //! reading is one choice of the file's `#if` branches.
 
+use std::path::Path;
+
 use accinst_grammars::program::{Program, Readings, Surroundings};
 use accinst_grammars::{Model, Source};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::{Body, File, Unit};
+use crate::analysis::{Body, Fault, File, Part, Unit, Whole};
 use crate::finding::Report;
 use crate::layout::Layout;
 use crate::recheck::Checked;
@@ -34,13 +36,31 @@ fn apply_rules(source: &Source, surroundings: &Surroundings, options: &Options) 
     if source.may_hold_directives(&surroundings.headers) {
         findings.extend(agreed(&file, Readings::new(source, surroundings), &mut layout));
     }
+    apply_settings(&file, &mut findings);
+    Checked { findings, layout: layout.unwrap_or_default() }
+}
+
+/// Gives findings the project's levels, drops those that are switched off, and sorts the rest.
+pub(crate) fn apply_settings(file: &File, findings: &mut Vec<Finding>) {
     findings.retain_mut(|finding| {
-        let level = options.levels.get(finding.rule).copied().unwrap_or(Some(finding.severity));
+        let level = file.options.levels.get(finding.rule).copied().unwrap_or(Some(finding.severity));
         level.map(|level| finding.severity = level).is_some()
     });
-    suppression::filter(&file, &mut findings);
+    suppression::filter(file, findings);
     findings.sort_by(Finding::order);
-    Checked { findings, layout: layout.unwrap_or_default() }
+}
+
+/// The checks of every rule that take faults of the data on a device.
+pub(crate) fn report_faults(faults: &[Fault], report: &mut Report) {
+    report.directive = None;
+    for rule in RULES {
+        report.rule = rule;
+        for check in rule.checks() {
+            if let Check::Fault(check) = check {
+                faults.iter().for_each(|fault| check(fault, report));
+            }
+        }
+    }
 }
 
 /// The build's macros are unknown, so a finding stands only if every reading that has its places makes it
@@ -95,9 +115,10 @@ fn check_program(file: &File, program: &Program) -> Vec<Finding> {
 
 fn check_function(body: &Body, report: &mut Report) {
     let earlier = report.findings.len();
-    for rule in RULES.iter().filter(|rule| body.options().levels.get(rule.name) != Some(&None)) {
+    let wanted = RULES.iter().filter(|rule| body.options().levels.get(rule.name) != Some(&None));
+    for (rule, check) in wanted.flat_map(|rule| rule.checks().iter().map(move |check| (rule, check))) {
         report.rule = rule;
-        match rule.check {
+        match *check {
             Check::Directive(check) => {
                 for site in body.sites() {
                     report.directive = Some(site.directive.span.clone());
@@ -118,8 +139,13 @@ fn check_function(body: &Body, report: &mut Report) {
             _ => {}
         }
     }
+    if body.uses_device() && !body.function.is_broken {
+        let part = Part::of_function(body);
+        report_faults(&Whole::link(vec![(Path::new(""), &part)], true).faults_of_first(), report);
+    }
     // A suppression comment stands above a whole directive, so a finding about one clause is about all of it.
     for finding in &mut report.findings[earlier..] {
+        finding.file = None;
         let place = finding.directive.as_ref().unwrap_or(&finding.span).start;
         let site =
             body.sites_around(body.node_at(place)).next().filter(|site| site.directive.span.contains(&place));

@@ -6,7 +6,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use accinst_checker::{Finding, Options, RULES, Severity, apply, check, suppress};
+use accinst_checker::{
+    Behaviour, Finding, Options, RULES, Severity, add_program_findings, apply, check, check_program, suppress,
+};
 use accinst_grammars::program::Surroundings;
 use accinst_grammars::tables::Version;
 use accinst_grammars::{Dialect, Source};
@@ -21,7 +23,15 @@ fn findings_with(name: &str, text: &[u8], options: &Options) -> Vec<Finding> {
     let source = source(name, text);
     let mut surroundings = Surroundings::default();
     surroundings.missing = source.includes().iter().collect();
-    check(&source, &surroundings, options).findings
+    let (mut findings, behaviour) =
+        (check(&source, &surroundings, options).findings, Behaviour::of(&source, &surroundings, options));
+    add_program_findings(
+        &source,
+        options,
+        &mut findings,
+        check_program(&[(Path::new(name), &behaviour)], false),
+    );
+    findings
 }
 
 fn findings(name: &str, text: impl AsRef<[u8]>) -> Vec<Finding> {

@@ -16,6 +16,7 @@ pub mod files;
 pub mod history;
 mod modules;
 mod prepared;
+mod programs;
 mod summaries;
 pub mod units;
 mod workspace;

@@ -1,14 +1,18 @@
-//! Finds the files that define Fortran modules.
+//! Finds the files of a project, and those among them that define Fortran modules.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use accinst_grammars::program::Name;
+use accinst_grammars::summary::Module;
 use accinst_grammars::{Dialect, Source};
 use rayon::prelude::*;
 use walkdir::{DirEntry, WalkDir};
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::files::{self, COPY_MARKER};
+use crate::summaries;
 
 /// A folder with more entries is not searched, so that a file in some huge folder is still checked at once.
 const LARGEST_SEARCH: usize = 200_000;
@@ -28,7 +32,37 @@ pub(crate) struct Area {
 #[derive(Default)]
 pub(crate) struct Index(HashMap<Name, Vec<PathBuf>>);
 
+/// Some modules, with a digest of all that they declare.
+#[derive(Clone, Default)]
+pub(crate) struct Declarations {
+    pub(crate) modules: Vec<Arc<Module>>,
+    pub(crate) digest: u64,
+}
+
+impl Declarations {
+    pub(crate) fn of(module: Module) -> Declarations {
+        Declarations { digest: xxh3_64(&summaries::encode(&module)), modules: vec![Arc::new(module)] }
+    }
+
+    pub(crate) fn add(&mut self, other: &Declarations) {
+        self.modules.extend(other.modules.iter().cloned());
+        self.digest = self.digest.wrapping_add(other.digest);
+    }
+}
+
 impl Area {
+    /// What lies in it, but for hidden folders and instrumented copies. `None` if that is past its limit.
+    pub(crate) fn entries(&self) -> Option<Vec<DirEntry>> {
+        let is_own = |entry: &DirEntry| {
+            let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
+            let is_copy = entry.file_type().is_dir() && entry.path().join(COPY_MARKER).exists();
+            entry.depth() == 0 || !(is_hidden || is_copy)
+        };
+        let walk = |folder: &PathBuf| WalkDir::new(folder).into_iter().filter_entry(is_own).flatten();
+        let entries: Vec<DirEntry> = self.folders.iter().flat_map(walk).take(self.limit + 1).collect();
+        (entries.len() <= self.limit).then_some(entries)
+    }
+
     pub(crate) fn project(folders: Vec<PathBuf>) -> Area {
         Area { folders, limit: LARGEST_SEARCH }
     }
@@ -56,16 +90,7 @@ impl Area {
 
 impl Index {
     pub(crate) fn of(area: &Area) -> Index {
-        let is_own = |entry: &DirEntry| {
-            let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
-            let is_copy = entry.file_type().is_dir() && entry.path().join(COPY_MARKER).exists();
-            entry.depth() == 0 || !(is_hidden || is_copy)
-        };
-        let walk = |folder: &PathBuf| WalkDir::new(folder).into_iter().filter_entry(is_own).flatten();
-        let entries: Vec<DirEntry> = area.folders.iter().flat_map(walk).take(area.limit + 1).collect();
-        if entries.len() > area.limit {
-            return Index::default();
-        }
+        let entries = area.entries().unwrap_or_default();
         let modules_in = |entry: &DirEntry| {
             let dialect = Dialect::of_unit(entry.path()).filter(|it| it.language.is_fortran())?;
             let source = Source::scan(files::read(entry.path()).ok()?, dialect).ok()?;

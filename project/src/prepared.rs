@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use accinst_checker::{Checked, Finding, Fix, Options};
 use accinst_grammars::program::Surroundings;
-use accinst_grammars::summary::Module;
 use accinst_grammars::{Include, Source};
 use accinst_instrumentor::{File, Target, plan, rewrite};
 use anyhow::Result;
 
 use crate::config::InstrumentSettings;
+use crate::modules::Declarations;
 
 /// A round makes one change to each line, so a directive that lacks a hundred private variables takes as
 /// many.
@@ -21,8 +21,8 @@ pub struct Prepared {
     pub(crate) source: Source,
     pub(crate) headers: Vec<Arc<Source>>,
     pub(crate) missing: Vec<Include>,
-    /// The modules of other files that it can reach.
-    pub(crate) modules: Vec<Arc<Module>>,
+    /// What its headers, or the modules of other files that it can reach, declare.
+    pub(crate) declarations: Declarations,
     pub(crate) is_included: bool,
     pub(crate) options: Options,
     pub(crate) denies_warnings: bool,
@@ -46,7 +46,7 @@ impl Prepared {
         let mut surroundings = Surroundings::default();
         surroundings.headers = self.headers.iter().map(|header| &**header).collect();
         surroundings.missing = self.missing.iter().collect();
-        surroundings.modules = self.modules.iter().map(|module| &**module).collect();
+        surroundings.modules = self.declarations.modules.iter().map(|module| &**module).collect();
         surroundings.is_included = self.is_included;
         surroundings
     }
@@ -90,7 +90,7 @@ impl Prepared {
             source: Source::scan(text, self.source.dialect())?,
             headers,
             missing,
-            modules: self.modules.clone(),
+            declarations: self.declarations.clone(),
             options,
             ..*self
         })

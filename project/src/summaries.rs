@@ -1,16 +1,18 @@
-//! Keeps each file's summary in the cache, under a digest of all that it was made from.
+//! Keeps each file's summary and behaviour in the cache, under a digest of all that they were made from.
 
 use std::fs;
-use std::path::PathBuf;
 use std::sync::{LazyLock, Once};
 use std::time::Duration;
 
+use accinst_checker::Behaviour;
 use accinst_grammars::Source;
 use accinst_grammars::program::Surroundings;
 use accinst_grammars::summary::Summary;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use crate::cache;
+use crate::{Prepared, cache};
 
 const LIFETIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 
@@ -21,37 +23,46 @@ static PROGRAM: LazyLock<String> = LazyLock::new(|| {
 });
 
 pub(crate) fn summary(source: &Source, surroundings: &Surroundings) -> Summary {
-    let path = path_of(source, surroundings);
-    path.as_ref().and_then(|path| decode(&fs::read(path).ok()?)).unwrap_or_else(|| {
-        let summary = Summary::of(source, surroundings);
-        if let Some((path, folder)) = path.as_ref().and_then(|path| Some((path, path.parent()?))) {
-            static TIDYING: Once = Once::new();
-            TIDYING.call_once(|| cache::remove_old(folder, LIFETIME));
-            cache::keep(path, encode(&summary));
-        }
-        summary
+    cached(key("summary", source, surroundings), || Summary::of(source, surroundings))
+}
+
+pub(crate) fn behaviour(file: &Prepared) -> Behaviour {
+    let (surroundings, options) = (file.surroundings(), file.options());
+    let settings = format!("{:?} {:?} {}", options.compiler, options.flags, file.declarations.digest);
+    let key = key(&settings, file.source(), &surroundings);
+    cached(key, || Behaviour::of(file.source(), &surroundings, options))
+}
+
+fn cached<T: Serialize + DeserializeOwned>(key: u128, make: impl FnOnce() -> T) -> T {
+    let Ok(folder) = cache::root().map(|root| root.join("summaries")) else { return make() };
+    let path = folder.join(format!("{key:032x}"));
+    fs::read(&path).ok().and_then(|bytes| decode(&bytes)).unwrap_or_else(|| {
+        static TIDYING: Once = Once::new();
+        TIDYING.call_once(|| cache::remove_old(&folder, LIFETIME));
+        let value = make();
+        cache::keep(&path, encode(&value));
+        value
     })
 }
 
-fn path_of(source: &Source, surroundings: &Surroundings) -> Option<PathBuf> {
+fn key(settings: &str, source: &Source, surroundings: &Surroundings) -> u128 {
     let missing: Vec<&str> = surroundings.missing.iter().map(|include| include.name.as_str()).collect();
     let mut digest = Xxh3::new();
-    digest.update(
-        format!("{} {:?} {missing:?} {}", *PROGRAM, source.dialect(), surroundings.is_included).as_bytes(),
-    );
+    let (dialect, is_included) = (source.dialect(), surroundings.is_included);
+    digest.update(format!("{} {settings} {dialect:?} {missing:?} {is_included}", *PROGRAM).as_bytes());
     for file in surroundings.headers.iter().chain([&source]) {
         digest.update(&xxh3_64(file.text()).to_le_bytes());
     }
-    Some(cache::root().ok()?.join("summaries").join(format!("{:032x}", digest.digest128())))
+    digest.digest128()
 }
 
-/// JSON after its own digest, so that any damage is a miss.
-fn encode(summary: &Summary) -> Vec<u8> {
-    let json = serde_json::to_vec(summary).expect("a summary is plain data");
-    [&xxh3_64(&json).to_le_bytes()[..], &json].concat()
+/// The bytes follow their own digest, so that any damage is a miss.
+pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
+    let bytes = postcard::to_stdvec(value).expect("it is plain data");
+    [&xxh3_64(&bytes).to_le_bytes()[..], &bytes].concat()
 }
 
-fn decode(bytes: &[u8]) -> Option<Summary> {
-    let (digest, json) = bytes.split_first_chunk()?;
-    (u64::from_le_bytes(*digest) == xxh3_64(json)).then(|| serde_json::from_slice(json).ok())?
+fn decode<T: DeserializeOwned>(stored: &[u8]) -> Option<T> {
+    let (digest, bytes) = stored.split_first_chunk()?;
+    (u64::from_le_bytes(*digest) == xxh3_64(bytes)).then(|| postcard::from_bytes(bytes).ok())?
 }

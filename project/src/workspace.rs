@@ -21,7 +21,7 @@ use crate::arguments::Invocation;
 use crate::check_settings::CheckSettings;
 use crate::config::{self, Config};
 use crate::database::{self, Database};
-use crate::modules::{Area, Index};
+use crate::modules::{Area, Declarations, Index};
 use crate::{Prepared, files, original, summaries};
 
 /// Past this many headers, the rest count as not found.
@@ -30,7 +30,8 @@ const MOST_HEADERS: usize = 500;
 /// `None` if it cannot be read.
 type Header = Option<Arc<Source>>;
 
-type Declarations = Vec<Arc<Module>>;
+/// The modules of one file, each on its own.
+type Defined = Arc<[Declarations]>;
 
 #[derive(Default)]
 pub struct Workspace {
@@ -40,9 +41,9 @@ pub struct Workspace {
     roots: Mutex<Vec<PathBuf>>,
     indices: Mutex<HashMap<Area, Arc<Index>>>,
     /// The modules that each file defines.
-    modules: Mutex<HashMap<PathBuf, Declarations>>,
+    modules: Mutex<HashMap<PathBuf, Defined>>,
     /// What each header declares, by the digest of its text.
-    header_declarations: Mutex<HashMap<(u64, Dialect), Declarations>>,
+    header_declarations: Mutex<HashMap<(u64, Dialect), Defined>>,
     projects: Mutex<HashMap<PathBuf, Result<Arc<Project>, String>>>,
     databases: Mutex<HashMap<PathBuf, Arc<Database>>>,
     headers: Mutex<HashMap<(PathBuf, Dialect), Header>>,
@@ -163,22 +164,32 @@ impl Workspace {
         let project = self.project(path)?;
         let mut prepared = self.prepare_in(&project, path, text, fallback)?;
         if prepared.source.may_hold_directives(&prepared.surroundings().headers) {
-            prepared.modules = self.declarations_for(&project, &prepared);
+            prepared.declarations = self.declarations_for(&project, &prepared);
         }
         Ok(prepared)
     }
 
     /// What other files declare for a file: its Fortran modules, or the top levels and classes of its headers.
-    fn declarations_for(&self, project: &Project, file: &Prepared) -> Vec<Arc<Module>> {
+    fn declarations_for(&self, project: &Project, file: &Prepared) -> Declarations {
         if file.source.dialect().language.is_fortran() {
             return self.modules_for(project, &file.source);
         }
         let declared_by = |header: &Arc<Source>| {
             let summarise = || summaries::summary(header, &Surroundings::default()).modules;
             let key = (xxh3_64(header.text()), header.dialect());
-            remembered(&self.header_declarations, &key, || summarise().into_iter().map(Arc::new).collect())
+            remembered(&self.header_declarations, &key, || {
+                summarise().into_iter().map(Declarations::of).collect()
+            })
         };
-        file.headers.par_iter().flat_map_iter(declared_by).collect()
+        let mut all = Declarations::default();
+        file.headers
+            .par_iter()
+            .map(declared_by)
+            .collect::<Vec<_>>()
+            .iter()
+            .flat_map(|it| &**it)
+            .for_each(|it| all.add(it));
+        all
     }
 
     /// The same with default settings, for when the project's own are broken.
@@ -245,7 +256,7 @@ impl Workspace {
             source,
             headers,
             missing,
-            modules: Vec::new(),
+            declarations: Declarations::default(),
             is_included,
             options,
             denies_warnings: project.settings.deny_warnings,
@@ -297,22 +308,43 @@ impl Workspace {
 
     /// Where a file's modules are looked for, in turn.
     fn areas(&self, project: &Project) -> Vec<Area> {
+        self.own_area(project).map_or_else(|| Area::around(&project.folder), |area| vec![area])
+    }
+
+    /// The folders of a file's project, if a configuration or the user has named them.
+    pub(crate) fn area_of(&self, file: &Path) -> Option<Area> {
+        self.own_area(&*self.project(file).ok()?)
+    }
+
+    /// Whether a file belongs to the build, as far as a compile database tells.
+    pub(crate) fn may_be_built(&self, file: &Path) -> bool {
+        let database = self.project(file).ok().and_then(|project| project.database.clone());
+        Dialect::of_unit(file).is_none() || database.is_none_or(|it| it.has(file))
+    }
+
+    /// A file with its declarations, whether it has directives or not.
+    pub(crate) fn prepare_any(&self, path: &Path, text: Vec<u8>) -> Result<Prepared> {
+        let project = self.project(path)?;
+        let mut prepared = self.prepare_in(&project, path, text, None)?;
+        prepared.declarations = self.declarations_for(&project, &prepared);
+        Ok(prepared)
+    }
+
+    fn own_area(&self, project: &Project) -> Option<Area> {
         let roots = locked(&self.roots).clone();
         // A configuration may be that of the working directory, and so of another project.
         if project.is_configured && project.folder.starts_with(&project.root) {
-            vec![Area::project(vec![project.root.clone()])]
-        } else if roots.iter().any(|root| project.folder.starts_with(root)) {
-            vec![Area::project(roots)]
-        } else {
-            Area::around(&project.folder)
+            return Some(Area::project(vec![project.root.clone()]));
         }
+        roots.iter().any(|root| project.folder.starts_with(root)).then(|| Area::project(roots))
     }
 
     /// The modules that a file uses, and those that they use in turn.
-    fn modules_for(&self, project: &Project, source: &Source) -> Vec<Arc<Module>> {
+    fn modules_for(&self, project: &Project, source: &Source) -> Declarations {
         let (names, areas) = (source.module_names(), self.areas(project));
         let mut wanted: Vec<Name> = names.used.difference(&names.defined).cloned().collect();
-        let (mut seen, mut found): (BTreeSet<Name>, Vec<_>) = (&names.used | &names.defined, Vec::new());
+        let (mut seen, mut found): (BTreeSet<Name>, _) =
+            (&names.used | &names.defined, Declarations::default());
         while !wanted.is_empty() {
             let files: Vec<_> = wanted
                 .into_iter()
@@ -321,13 +353,16 @@ impl Workspace {
             let distinct: BTreeSet<&PathBuf> = files.iter().map(|(path, _)| path).collect();
             let summarised: HashMap<_, _> =
                 distinct.into_par_iter().map(|path| (path, self.modules_in(path))).collect();
-            let first_new = found.len();
-            found.extend(
-                files
+            let first_new = found.modules.len();
+            for (path, name) in &files {
+                summarised[path]
                     .iter()
-                    .filter_map(|(path, name)| summarised[path].iter().find(|it| it.name == *name).cloned()),
-            );
-            let used = found[first_new..].iter().flat_map(|module| &module.uses).map(|it| it.module.clone());
+                    .find(|it| it.modules[0].name == *name)
+                    .into_iter()
+                    .for_each(|it| found.add(it));
+            }
+            let used =
+                found.modules[first_new..].iter().flat_map(|module| &module.uses).map(|it| it.module.clone());
             wanted = used.filter(|name| seen.insert(name.clone())).collect();
         }
         found
@@ -349,7 +384,7 @@ impl Workspace {
         candidates.pop().filter(|_| candidates.is_empty())
     }
 
-    fn modules_in(&self, path: &PathBuf) -> Vec<Arc<Module>> {
+    fn modules_in(&self, path: &PathBuf) -> Defined {
         let summarise = || {
             let text = original(files::read(path).ok().filter(|_| self.exists(path))?).ok()?;
             let file = self.prepare_in(&*self.project(path).ok()?, path, text, None).ok()?;
@@ -357,7 +392,7 @@ impl Workspace {
                 summaries::summary(file.source(), &file.surroundings())
                     .modules
                     .into_iter()
-                    .map(Arc::new)
+                    .map(Declarations::of)
                     .collect(),
             )
         };

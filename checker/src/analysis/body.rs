@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::index::{Index, Landmarks};
 use super::races::Synchronisation;
-use super::{DeviceFault, Race, Site, Unit, trace};
+use super::{Race, Site, Unit, trace};
 use crate::Options;
 
 /// Regions are numbered in source order, so those inside one follow it.
@@ -39,7 +39,6 @@ pub(crate) struct Body<'a> {
     pub(super) synchronisation: OnceCell<Synchronisation>,
     pub(super) constructs: Vec<NodeId>,
     pub(super) races: OnceCell<Vec<Race<'a>>>,
-    pub(super) device_faults: OnceCell<Vec<DeviceFault>>,
 }
 
 pub(crate) struct Node<'a> {
@@ -132,6 +131,13 @@ pub(crate) enum Mode {
     Mention,
 }
 
+impl<'a> Access<'a> {
+    pub(super) fn of(symbol: SymbolId, expr: &'a Expr, mode: Mode) -> Access<'a> {
+        let (value, update) = (None, None);
+        Access { symbol, expr, mode, value, update, is_control: false, is_compared: false, is_result: false }
+    }
+}
+
 impl Mode {
     pub(crate) fn may_write(self) -> bool {
         matches!(self, Mode::Write | Mode::Escape | Mode::Mention)
@@ -177,7 +183,6 @@ impl<'a> Body<'a> {
             synchronisation: OnceCell::new(),
             constructs: Vec::new(),
             races: OnceCell::new(),
-            device_faults: OnceCell::new(),
         };
         trace::record(&mut body);
         body

@@ -1,5 +1,7 @@
 //! What is known of library functions. Each is known by its exact name: a part of a name says nothing.
 
+use super::behaviour::Effect;
+
 /// Functions that only read their arguments, and never reach a directive or the runtime's state.
 const HARMLESS: &str = "abs acos aimag aint all amax1 amin1 any asin assert atan atan2 atof atoi btest \
     calloc cbrt ceil ceiling cmplx conjg cos cosh count dabs dble dcmplx dexp dimag dlog dmax1 dmin1 \
@@ -38,6 +40,18 @@ const KEEPING_MAPPINGS: &str = "acc_async_wait acc_async_wait_all acc_update_dev
     acc_wait_all_device acc_wait_all_device_async acc_wait_any acc_wait_any_device acc_wait_async \
     acc_wait_device acc_wait_device_async";
 
+/// Functions that give their arguments other names, or other storage.
+const TAKING_ADDRESSES: &str = "c_f_pointer c_loc loc move_alloc posix_memalign realloc swap";
+
+/// Routines after which another device is in use, or the same one has lost its data.
+const CHANGING_DEVICE: &str = "acc_set_device acc_set_device_num acc_set_device_type acc_shutdown \
+    acc_shutdown_device omp_pause_resource omp_pause_resource_all omp_set_default_device";
+
+/// MPI's routines that read the buffer that comes first, and those that write it.
+const MPI_SENDING: &str = "allgather allgatherv allreduce alltoall alltoallv bsend gather gatherv iallreduce \
+    isend issend reduce rsend scan scatter scatterv send sendrecv ssend";
+const MPI_RECEIVING: &str = "irecv recv";
+
 fn is_among(names: &str, name: &str) -> bool {
     names.split_ascii_whitespace().any(|known| known == name)
 }
@@ -66,6 +80,41 @@ pub(super) fn never_synchronises(name: &str) -> bool {
 /// The specifications reserve these prefixes, and vendors add routines of their own under them.
 pub(super) fn is_device_routine(name: &str) -> bool {
     name.starts_with("acc_") || name.starts_with("omp_target") || name == "omp_set_default_device"
+}
+
+pub(super) fn takes_address(name: &str) -> bool {
+    is_among(TAKING_ADDRESSES, name)
+}
+
+pub(super) fn changes_device(name: &str) -> bool {
+    is_among(CHANGING_DEVICE, name)
+}
+
+/// The standard reserves the prefix.
+pub(super) fn is_mpi(name: &str) -> bool {
+    name.get(.."mpi_".len()).is_some_and(|prefix| prefix.eq_ignore_ascii_case("mpi_"))
+}
+
+/// Whether it is surely a library's, and so no procedure of the project that is missing.
+pub(super) fn is_known(name: &str) -> bool {
+    never_synchronises(name)
+        || is_device_routine(name)
+        || is_mpi(name)
+        || takes_address(name)
+        || takes_lock(name)
+}
+
+/// What a function does to the memory that it is handed at a position.
+pub(super) fn buffer_effect(name: &str, position: usize) -> Option<Effect> {
+    let routine = if is_mpi(name) { name["mpi_".len()..].to_ascii_lowercase() } else { String::new() };
+    match (name, routine.as_str(), position) {
+        ("memset" | "memcpy" | "memmove" | "fread" | "random_number", _, 0) => Some(Effect::Write),
+        ("memcpy" | "memmove" | "memcmp", _, 1) | ("fwrite" | "memcmp", _, 0) => Some(Effect::Read),
+        (_, "sendrecv", 5) => Some(Effect::Write),
+        (_, routine, 0) if is_among(MPI_SENDING, routine) => Some(Effect::Read),
+        (_, routine, 0) if is_among(MPI_RECEIVING, routine) => Some(Effect::Write),
+        _ => None,
+    }
 }
 
 pub(super) fn keeps_mappings(name: &str) -> bool {

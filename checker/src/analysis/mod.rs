@@ -1,6 +1,7 @@
 //! What the rules share.
 
 mod affine;
+mod behaviour;
 mod body;
 mod carried;
 mod dependence;
@@ -15,9 +16,12 @@ mod sharing;
 mod site;
 mod trace;
 mod unit;
+mod whole;
 
+pub use behaviour::Behaviour;
+pub(crate) use behaviour::{Part, Step, Threads};
 pub(crate) use body::{Access, Body, Event, EventKind, Mode, NodeId, NodeKind};
-pub(crate) use device_flow::{DeviceFault, DeviceFaultKind};
+pub(crate) use device_flow::{Fault, FaultKind};
 pub(crate) use index::{Positions, PositionsBySymbol};
 pub(crate) use loops::{flattened, for_index, stride};
 pub(crate) use movement::{Movement, movement};
@@ -25,3 +29,4 @@ pub(crate) use races::{Race, RaceKind};
 pub(crate) use sharing::{Attribute, Reason};
 pub(crate) use site::Site;
 pub(crate) use unit::{File, Level, Unit};
+pub(crate) use whole::{Callee, Spot, Stored, Whole};

@@ -3,8 +3,9 @@
 use accinst_grammars::Model;
 use accinst_grammars::program::{Clause, Directive};
 use accinst_grammars::tables::LeafName;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Movement {
     pub(crate) to_device: bool,
     pub(crate) to_host: bool,
@@ -15,6 +16,8 @@ pub(crate) struct Movement {
     pub(crate) is_zeroed: bool,
     /// Whether it deals in addresses, so that what the name stands for is unknown.
     pub(crate) is_address: bool,
+    /// Whether it gives the host code in its region the address on the device.
+    pub(crate) uses_device_address: bool,
 }
 
 pub(crate) fn movement(directive: &Directive, clause: &Clause) -> Option<Movement> {
@@ -44,10 +47,13 @@ pub(crate) fn movement(directive: &Directive, clause: &Clause) -> Option<Movemen
         (Model::OpenMp, "map") => {
             moves(!directive.is(LeafName::TargetExitData), !directive.is(LeafName::TargetEnterData))
         }
+        (_, "use_device" | "use_device_ptr" | "use_device_addr") => {
+            Some(Movement { is_address: true, uses_device_address: true, ..base })
+        }
         (
             _,
-            "no_create" | "deviceptr" | "attach" | "detach" | "use_device" | "device_resident" | "link"
-            | "is_device_ptr" | "has_device_addr" | "use_device_ptr" | "use_device_addr",
+            "no_create" | "deviceptr" | "attach" | "detach" | "device_resident" | "link" | "is_device_ptr"
+            | "has_device_addr",
         ) => Some(Movement { is_address: true, ..base }),
         _ => None,
     }

@@ -231,16 +231,7 @@ impl<'a> Recorder<'_, 'a> {
     }
 
     fn access(&self, symbol: SymbolId, expr: &'a Expr, mode: Mode) -> Access<'a> {
-        Access {
-            symbol,
-            expr,
-            mode,
-            value: None,
-            update: None,
-            is_control: self.is_control,
-            is_compared: false,
-            is_result: false,
-        }
+        Access { is_control: self.is_control, ..Access::of(symbol, expr, mode) }
     }
 
     fn initialise(&mut self, symbol: SymbolId, value: &'a Expr) {

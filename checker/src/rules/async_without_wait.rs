@@ -12,32 +12,17 @@ pub(super) const RULE: Rule = Rule {
 +#pragma acc wait(1)
  s = a[0];
 ",
-    check: Check::Function(check),
+    check: Check::Fault(check),
 };
 
-fn check(body: &Body, report: &mut Report) {
-    for fault in body
-        .device_faults()
-        .iter()
-        .filter(|it| matches!(it.kind, DeviceFaultKind::StillQueued | DeviceFaultKind::EndsTooSoon))
-    {
-        let queue = body.quote(&fault.cause);
-        let wait = if body.program.model == Model::OpenAcc {
-            format!("wait{}", queue.get("async".len()..).unwrap_or_default())
-        } else {
-            "taskwait".to_owned()
-        };
-        let (when, place) = if fault.kind == DeviceFaultKind::EndsTooSoon {
-            (" when this region copies it back", "the region's end")
-        } else {
-            ("", "it")
-        };
-        let finding = report.add(
-            &fault.span,
-            format!("the device may still be working on `{}`{when}", body.name(fault.symbol)),
-        );
-        finding
-            .under(&fault.cause, "the host does not wait for this")
-            .help(format!("put `{wait}` before {place}"));
-    }
+fn check(fault: &Fault, report: &mut Report) {
+    let (wait, when, place) = match fault.kind {
+        FaultKind::StillQueued(wait) => (wait, "", "it"),
+        FaultKind::EndsTooSoon(wait) => (wait, " when this region copies it back", "the region's end"),
+        _ => return,
+    };
+    report
+        .add_fault(fault, format!("the device may still be working on `{}`{when}", fault.name))
+        .see_under(fault.cause, "the host does not wait for this")
+        .help(format!("put `{wait}` before {place}"));
 }

@@ -16,7 +16,7 @@ pub(super) const RULE: Rule = Rule {
    for (i = 0; i < n; i++) a[i] = s;
  }
 ",
-    check: Check::Function(check),
+    check: Check::Several(&[Check::Function(check), Check::Whole(in_callees)]),
 };
 
 fn check(body: &Body, report: &mut Report) {
@@ -51,5 +51,39 @@ fn check(body: &Body, report: &mut Report) {
         let finding = report.add(&race.span, message);
         race.other.as_ref().map(|other| finding.related(other, "the other use is here"));
         finding.under(&race.directive.span, "they run at once under this").help(help);
+    }
+}
+
+/// What a call stores to at any depth, when all threads make it at once.
+fn in_callees(whole: &Whole, report: &mut Report) {
+    let stores = whole.stores();
+    for linked in &whole.procedures {
+        for &(call, _) in &linked.calls {
+            let (Threads::AtOnce(directive), &Callee::One(callee)) =
+                (&call.threads, whole.callee(linked.file, call))
+            else {
+                continue;
+            };
+            let shared = stores[callee].iter().find_map(|store| {
+                let name = match store.target {
+                    Stored::Global(id) => &whole.globals[id].variable.name,
+                    Stored::Parameter(id) => {
+                        let argument = whole.argument_for(callee, call, id).filter(|it| it.is_shared)?;
+                        &whole.variable(linked.file, argument.place.as_ref()?.variable).name
+                    }
+                };
+                Some((name, store))
+            });
+            let Some((name, store)) = shared else { continue };
+            let finding = report.add_at(
+                whole.spot(linked.file, &call.span),
+                format!("all threads store to the one `{name}` through this call"),
+            );
+            finding
+                .see(Some(store.at), "the store is here")
+                .reached_by(&store.calls)
+                .see_under(Some(whole.spot(linked.file, directive)), "they run at once under this")
+                .help("give each thread its own, as a local or with `threadprivate`, or protect the store");
+        }
     }
 }

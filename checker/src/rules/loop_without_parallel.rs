@@ -3,9 +3,9 @@ use super::prelude::*;
 pub(super) const RULE: Rule = Rule {
     name: "loop-without-parallel",
     severity: Severity::Warning,
-    summary: "A worksharing loop in the main program has no team around it.",
-    explanation: "It runs in one thread. In any other procedure the caller may have started a team, so \
-        nothing is said.",
+    summary: "A worksharing loop has no team around it, in its own procedure or in any caller.",
+    explanation: "It runs in one thread. Nothing is said of a procedure that a library exports, or that \
+        may be called through a pointer.",
     example: "
  int main(void) {
    double a[100];
@@ -14,7 +14,7 @@ pub(super) const RULE: Rule = Rule {
    for (int i = 0; i < 100; i++) a[i] = i;
  }
 ",
-    check: Check::Construct(check),
+    check: Check::Several(&[Check::Construct(check), Check::Whole(in_callees)]),
 };
 
 fn check(site: Site, report: &mut Report) {
@@ -52,5 +52,28 @@ fn check(site: Site, report: &mut Report) {
                 && !directive.has_clause(ClauseName::Nowait)
         });
         finding.help(format!("write `{name}`")).suggestion(fix);
+    }
+}
+
+fn in_callees(whole: &Whole, report: &mut Report) {
+    let never_in_team = whole.never_in_team();
+    for &id in never_in_team.iter().filter(|&&id| !whole.procedures[id].procedure.orphans.is_empty()) {
+        let linked = &whole.procedures[id];
+        let caller = whole.procedures.iter().find_map(|caller| {
+            let call = caller
+                .calls
+                .iter()
+                .find(|(call, _)| whole.callee(caller.file, call).candidates().contains(&id))?;
+            Some(whole.spot(caller.file, &call.0.span))
+        });
+        for (name, span) in &linked.procedure.orphans {
+            report
+                .add_at(
+                    whole.spot(linked.file, span),
+                    format!("this loop runs in one thread, because no caller puts its `{name}` in a team"),
+                )
+                .see(caller, "it is called here, outside any `parallel`")
+                .help(format!("write `parallel {name}`"));
+        }
     }
 }

@@ -11,6 +11,7 @@ mod bad_list_item;
 mod bad_map_type;
 mod bad_nesting;
 mod bad_reduction;
+mod bad_section;
 mod bad_suppression;
 mod bad_workshare;
 mod branch_in;
@@ -28,6 +29,8 @@ mod deprecated;
 mod directive_truncated;
 mod duplicate_clause;
 mod exclusive_clauses;
+mod exit_after_free;
+mod few_gangs;
 mod host_directive_in_compute;
 mod loop_carried_dependence;
 mod loop_expected;
@@ -38,16 +41,21 @@ mod lost_continuation;
 mod malformed_clause;
 mod mismatched_end;
 mod missing_clause;
+mod missing_declare;
 mod missing_end;
 mod missing_private;
 mod missing_reduction;
+mod missing_routine;
 mod nested_parallel_loop;
 mod non_canonical_loop;
 mod not_constant;
 mod not_positive;
+mod not_present;
 mod nowait_race;
 mod orphaned_directive;
+mod overwritten_data;
 mod parallel_without_loop;
+mod pointer_not_mapped;
 mod private_uninitialized;
 mod sentinel_column;
 mod sentinel_typo;
@@ -65,6 +73,7 @@ mod unbalanced_data;
 mod undeclared_variable;
 mod unknown_clause;
 mod unknown_directive;
+mod unused_data;
 mod use_after_shutdown;
 mod wrong_data_direction;
 
@@ -75,7 +84,7 @@ use accinst_grammars::program::Directive;
 pub use bad_reduction::reduction_operators;
 
 use crate::Severity;
-use crate::analysis::{Body, File, Site, Unit};
+use crate::analysis::{Body, Fault, File, Site, Unit, Whole};
 use crate::finding::Report;
 
 /// In the order of the manual.
@@ -137,11 +146,20 @@ pub const RULES: &[&Rule] = &[
     &stale_device_data::RULE,
     &wrong_data_direction::RULE,
     &unbalanced_data::RULE,
+    &not_present::RULE,
+    &pointer_not_mapped::RULE,
+    &bad_section::RULE,
+    &overwritten_data::RULE,
+    &exit_after_free::RULE,
+    &missing_routine::RULE,
+    &missing_declare::RULE,
     &parallel_without_loop::RULE,
     &nested_parallel_loop::RULE,
     &loop_without_parallel::RULE,
     &use_after_shutdown::RULE,
     &transfer_in_loop::RULE,
+    &unused_data::RULE,
+    &few_gangs::RULE,
     &simd_in_target::RULE,
     &deprecated::RULE,
     &compiler_support::RULE,
@@ -171,6 +189,11 @@ pub(crate) enum Check {
     Construct(fn(Site, &mut Report)),
     /// Each function that has directives, and whose blocks match.
     Function(fn(&Body, &mut Report)),
+    /// Each fault of the data on a device, in one function or in a whole program.
+    Fault(fn(&Fault, &mut Report)),
+    /// All the files of a program, linked.
+    Whole(fn(&Whole, &mut Report)),
+    Several(&'static [Check]),
 }
 
 /// The rule of this name, or a message that suggests the nearest.
@@ -183,6 +206,10 @@ pub fn rule(name: &str) -> Result<&'static Rule, String> {
 }
 
 impl Rule {
+    pub(crate) fn checks(&self) -> &[Check] {
+        if let Check::Several(checks) = self.check { checks } else { std::slice::from_ref(&self.check) }
+    }
+
     /// Its page, in Markdown.
     pub fn page(&self) -> String {
         let Rule { name, summary, explanation, example, .. } = self;

@@ -14,17 +14,16 @@ pub(super) const RULE: Rule = Rule {
    for (i = 0; i < n; i++) a[i] = b[i];
  }
 ",
-    check: Check::Function(check),
+    check: Check::Fault(check),
 };
 
-fn check(body: &Body, report: &mut Report) {
-    for fault in body.device_faults().iter().filter(|it| it.kind == DeviceFaultKind::StaleOnDevice) {
-        let name = body.name(fault.symbol);
-        let update = if body.program.model == Model::OpenAcc { "update device" } else { "target update to" };
-        let finding =
-            report.add(&fault.span, format!("the device reads `{name}`, but the new values are on the host"));
-        finding
-            .related(&fault.cause, "the host stores them here")
+fn check(fault: &Fault, report: &mut Report) {
+    let (name, update) = (&fault.name, if fault.is_acc { "update device" } else { "target update to" });
+    if fault.kind == FaultKind::StaleOnDevice {
+        report
+            .add_fault(fault, format!("the device reads `{name}`, but the new values are on the host"))
+            .see(fault.cause, "the host stores them here")
+            .see(fault.mapped_at, "it is put on the device here")
             .help(format!("put `{update}` for `{name}` after that"));
     }
 }

@@ -15,17 +15,16 @@ pub(super) const RULE: Rule = Rule {
    s = a[n - 1];
  }
 ",
-    check: Check::Function(check),
+    check: Check::Fault(check),
 };
 
-fn check(body: &Body, report: &mut Report) {
-    for fault in body.device_faults().iter().filter(|it| it.kind == DeviceFaultKind::StaleOnHost) {
-        let name = body.name(fault.symbol);
-        let update = if body.program.model == Model::OpenAcc { "update self" } else { "target update from" };
-        let finding =
-            report.add(&fault.span, format!("the host reads `{name}`, but the new values are on the device"));
-        finding
-            .related(&fault.cause, "the device stores them here")
+fn check(fault: &Fault, report: &mut Report) {
+    let (name, update) = (&fault.name, if fault.is_acc { "update self" } else { "target update from" });
+    if fault.kind == FaultKind::StaleOnHost {
+        report
+            .add_fault(fault, format!("the host reads `{name}`, but the new values are on the device"))
+            .see(fault.cause, "the device stores them here")
+            .see(fault.mapped_at, "it is put on the device here")
             .help(format!("put `{update}` for `{name}` before it"));
     }
 }

@@ -15,7 +15,7 @@ pub(super) const RULE: Rule = Rule {
    for (i = 0; i < n; i++) a[i] *= 0.5;
  }
 ",
-    check: Check::Function(check),
+    check: Check::Several(&[Check::Function(check), Check::Fault(in_callee)]),
 };
 
 /// What a function does on the host, and how it manages its data.
@@ -139,4 +139,17 @@ fn check_region(site: Site, host_loop: NodeId, host: &Host, report: &mut Report)
 
 fn name_of(designator: &Expr) -> &Expr {
     designator.children().next().map_or(designator, name_of)
+}
+
+fn in_callee(fault: &Fault, report: &mut Report) {
+    let (name, data) = (&fault.name, if fault.is_acc { "data" } else { "target data" });
+    if fault.kind == FaultKind::CopiedEachPass {
+        report
+            .add_fault(
+                fault,
+                format!("`{name}` is copied on every pass of a loop that never uses it on the host"),
+            )
+            .see(fault.cause, "this is the loop")
+            .help(format!("put a `{data}` region for it around that loop"));
+    }
 }

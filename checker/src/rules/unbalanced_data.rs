@@ -15,7 +15,7 @@ pub(super) const RULE: Rule = Rule {
 +#pragma acc exit data delete(work[0:n])
  free(work);
 ",
-    check: Check::Function(check),
+    check: Check::Several(&[Check::Function(check), Check::Fault(freed_elsewhere)]),
 };
 
 fn check(body: &Body, report: &mut Report) {
@@ -25,6 +25,16 @@ fn check(body: &Body, report: &mut Report) {
     for site in body.sites().filter(is_entry) {
         report.directive = Some(site.directive.span.clone());
         check_entry(site, &exits, report);
+    }
+}
+
+fn freed_elsewhere(fault: &Fault, report: &mut Report) {
+    let (name, exit) = (&fault.name, if fault.is_acc { "exit data" } else { "target exit data" });
+    if fault.kind == FaultKind::FreedWhileMapped {
+        report
+            .add_fault(fault, format!("`{name}` is freed while it is still on the device"))
+            .see(fault.cause, "it is put there here")
+            .help(format!("put `{exit}` for `{name}` before that"));
     }
 }
 

@@ -14,21 +14,23 @@ pub(super) const RULE: Rule = Rule {
  #pragma acc exit data copyout(a[0:n])
 +#pragma acc shutdown
 ",
-    check: Check::Function(check),
+    check: Check::Fault(check),
 };
 
-fn check(body: &Body, report: &mut Report) {
-    for fault in body.device_faults().iter().filter(|it| it.kind == DeviceFaultKind::AfterShutdown) {
-        let name = body.name(fault.symbol);
-        if fault.span.start < fault.cause.start {
-            let finding =
-                report.add(&fault.cause, format!("this frees the device's `{name}`, which is still needed"));
-            finding.related(&fault.span, "this needs it later").help("move `shutdown` after the last use");
-            continue;
-        }
-        let finding = report.add(&fault.span, format!("`{name}` is no longer on the device"));
-        finding
-            .under(&fault.cause, "the device's data is lost here")
+fn check(fault: &Fault, report: &mut Report) {
+    let (FaultKind::AfterShutdown, Some(shutdown), name) = (fault.kind, fault.cause, &fault.name) else {
+        return;
+    };
+    let is_end_of_region = fault.calls.is_empty() && fault.at.span.start < shutdown.span.start;
+    if is_end_of_region {
+        report
+            .add_at(shutdown, format!("this frees the device's `{name}`, which is still needed"))
+            .see(Some(fault.at), "this needs it later")
+            .help("move `shutdown` after the last use");
+    } else {
+        report
+            .add_fault(fault, format!("`{name}` is no longer on the device"))
+            .see_under(fault.cause, "the device's data is lost here")
             .help("move `shutdown` after the last use, or put the data on the device again");
     }
 }

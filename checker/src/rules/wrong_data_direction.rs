@@ -11,38 +11,32 @@ pub(super) const RULE: Rule = Rule {
 +#pragma acc parallel loop copy(a[0:n])
  for (i = 0; i < n; i++) a[i] += 1;
 ",
-    check: Check::Function(check),
+    check: Check::Fault(check),
 };
 
-fn check(body: &Body, report: &mut Report) {
-    let both_ways = if body.program.model == Model::OpenAcc { "`copy`" } else { "`map(tofrom: ...)`" };
-    for fault in body.device_faults() {
-        let name = body.name(fault.symbol);
-        match &fault.kind {
-            DeviceFaultKind::NotCopiedIn => {
-                let finding = report.add(
-                    &fault.span,
-                    format!("the device reads `{name}`, but nothing has given it values there"),
-                );
-                finding
-                    .under(&fault.cause, "this copies nothing in")
-                    .help(format!("use {both_ways}, or a clause that copies it in"));
-            }
-            DeviceFaultKind::NotCopiedBack(clause) => {
-                let finding = report.add(
-                    &fault.span,
-                    format!("the host reads `{name}`, but the device's values were never copied back"),
-                );
-                match clause {
-                    Some(clause) => finding
-                        .related(&fault.cause, "the device stores them here")
-                        .under(clause, "this copies nothing back"),
-                    None => finding
-                        .related(&fault.cause, "this stores to the device's private copy of the scalar"),
-                };
-                finding.help(format!("use {both_ways} for it"));
-            }
-            _ => {}
+fn check(fault: &Fault, report: &mut Report) {
+    let (name, both_ways) = (&fault.name, if fault.is_acc { "`copy`" } else { "`map(tofrom: ...)`" });
+    match fault.kind {
+        FaultKind::NotCopiedIn => {
+            report
+                .add_fault(fault, format!("the device reads `{name}`, but nothing has given it values there"))
+                .see_under(fault.cause, "this copies nothing in")
+                .help(format!("use {both_ways}, or a clause that copies it in"));
         }
+        FaultKind::NotCopiedBack(clause) => {
+            let store = match clause {
+                Some(_) => "the device stores them here",
+                None => "this stores to the device's private copy of the scalar",
+            };
+            report
+                .add_fault(
+                    fault,
+                    format!("the host reads `{name}`, but the device's values were never copied back"),
+                )
+                .see(fault.cause, store)
+                .see_under(clause, "this copies nothing back")
+                .help(format!("use {both_ways} for it"));
+        }
+        _ => {}
     }
 }

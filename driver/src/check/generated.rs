@@ -77,7 +77,9 @@ fn by_origin(mut generated: Flagged) -> Vec<Flagged> {
         };
         let mut moved = finding.clone();
         (moved.span, moved.directive) = (place(&finding.span)?, finding.directive.as_ref().and_then(place));
-        moved.related.retain_mut(|related| place(&related.span).map(|span| related.span = span).is_some());
+        moved
+            .related
+            .retain_mut(|it| it.file.is_some() || place(&it.span).map(|span| it.span = span).is_some());
         origin.file.findings.push(moved);
         Some(())
     };

@@ -1,6 +1,7 @@
 //! Checks files and folders: finds each file's settings and headers, runs the rules, and applies their fixes.
 
 mod generated;
+mod program;
 pub mod report;
 mod views;
 
@@ -37,6 +38,8 @@ pub struct Outcome {
     pub remarks: Remarks,
     /// Whether one of the remarks is a warning in a project that makes warnings fail.
     is_remark_denied: bool,
+    /// The files that findings of other files point into.
+    related: Vec<Flagged>,
 }
 
 #[non_exhaustive]
@@ -110,7 +113,7 @@ pub fn check(paths: &[PathBuf], workspace: &Workspace, fixing: Fixing) -> Result
         })
     };
     let results: Vec<_> = sources.par_iter().with_max_len(1).map(guarded).collect();
-    for (path, result) in sources.into_iter().zip(results) {
+    for (path, result) in sources.iter().zip(results) {
         match result {
             Ok((checked, fixes)) => {
                 outcome.files_read += 1;
@@ -120,6 +123,7 @@ pub fn check(paths: &[PathBuf], workspace: &Workspace, fixing: Fixing) -> Result
             Err(error) => outcome.remarks.problem(path, error),
         }
     }
+    program::add_findings(&sources, workspace, &mut outcome);
     outcome.files = generated::move_to_templates(outcome.files);
     Ok(outcome)
 }

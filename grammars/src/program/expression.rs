@@ -1,5 +1,7 @@
 //! Expressions.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Name, Symbol, SymbolId, SymbolKind};
 use crate::Span;
 
@@ -42,7 +44,7 @@ pub enum ExprKind {
     Unknown(Vec<Expr>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Operator {
     Add,

@@ -1,202 +1,278 @@
 //! What reads and writes do, on the host and in a kernel.
 
-use accinst_grammars::program::{Expr, Storage, SymbolKind};
-use accinst_grammars::tables::ClauseName;
+use accinst_grammars::program::Shape;
 
-use super::{DeviceFaultKind, Flow, Fresh, Group, Reach, key};
-use crate::analysis::body::Use;
-use crate::analysis::dependence::subscripts;
-use crate::analysis::{Attribute, EventKind, Mode, Reason, Site};
+use super::objects::{Found, ObjectId};
+use super::queues::{OnQueue, Work};
+use super::state::{Datum, Fresh, Storage, Write};
+use super::{Fault, FaultKind, Side, Time, Walk};
+use crate::analysis::behaviour::{Effect, Place, Start, Touch, Touched};
+use crate::analysis::whole::Spot;
 
-impl<'a> Flow<'_, 'a> {
-    /// Whether the subscripts suggest that two accesses are to different parts of an array.
-    fn are_apart(&self, one: &Use, other_at: usize) -> bool {
-        let body = self.body;
-        let Some(other) = body.uses(other_at..other_at + 1).next() else { return false };
-        let start = |used: &Use, subscript: &Expr| {
-            let counted = body
-                .around(used.node)
-                .filter_map(|id| body.counted(id))
-                .find(|it| subscript.symbol() == Some(it.index));
-            counted.map(|it| (body.program.constant(it.first).filter(|_| it.step > 0), it.step < 0))
-        };
-        subscripts(one.expr).into_iter().zip(subscripts(other.expr)).any(|(a, b)| {
-            match ((body.program.constant(a), start(one, a)), (body.program.constant(b), start(&other, b))) {
-                ((Some(a), _), (Some(b), _)) => a != b,
-                ((Some(fixed), _), (_, Some((Some(first), _))))
-                | ((_, Some((Some(first), _))), (Some(fixed), _)) => fixed < first,
-                ((_, Some((None, false))), _) | (_, (_, Some((None, false)))) => true,
+#[derive(Clone, Copy)]
+pub(super) struct Kernel<'a> {
+    pub(super) start: Time,
+    /// How many frames there were when it started.
+    pub(super) depth: usize,
+    pub(super) needs_present: bool,
+    pub(super) queue: Option<OnQueue<'a>>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Use<'a> {
+    pub(super) found: Found,
+    pub(super) place: &'a Place,
+    pub(super) effect: Effect,
+    pub(super) at: Spot<'a>,
+    /// `None` for a library's.
+    pub(super) touched: Option<&'a Touched>,
+    pub(super) is_guarded: bool,
+}
+
+impl<'a> Use<'a> {
+    fn is_indexed(&self) -> bool {
+        self.touched.is_none_or(|it| !it.starts.is_empty())
+    }
+
+    /// Whether the subscripts suggest that it is to another part of the array than a write was.
+    fn is_apart_from(&self, write: &Write) -> bool {
+        let starts = |touched: Option<&'a Touched>| touched.map_or(&[][..], |it| &it.starts);
+        let written = write.touched.map_or(&[][..], |it| &it.starts);
+        self.found.is_part
+            || starts(self.touched).iter().zip(written).any(|pair| match pair {
+                (Start::Only(a), Start::Only(b)) => a != b,
+                (Start::Only(only), Start::From(first)) | (Start::From(first), Start::Only(only)) => {
+                    only < first
+                }
+                (Start::Somewhere, _) | (_, Start::Somewhere) => true,
                 _ => false,
+            })
+    }
+}
+
+impl<'a> Walk<'_, 'a> {
+    pub(super) fn access(&mut self, touch: &'a Touch) {
+        let (place, at) = (&touch.what.place, self.spot(&touch.span));
+        let found = self.find(place);
+        self.objects[found.object].is_array |=
+            !touch.what.starts.is_empty() && !found.is_part && self.objects[found.object].parent.is_some();
+        self.use_data(Use {
+            found,
+            place,
+            effect: touch.what.effect,
+            at,
+            touched: Some(&touch.what),
+            is_guarded: touch.is_guarded,
+        });
+    }
+
+    pub(super) fn use_data(&mut self, used: Use<'a>) {
+        let guard = self.guard;
+        if used.is_guarded {
+            self.guard = self.tick();
+        }
+        match self.side {
+            Side::Host => self.host_use(used),
+            Side::Device(kernel) if self.objects[used.found.object].born < kernel.start => {
+                self.device_use(used, kernel)
             }
-        })
-    }
-
-    /// Whether the host only compares what the device always sets to a constant. That asks if memory is
-    /// shared.
-    fn is_probe(&self, read: &Use, write: usize) -> bool {
-        let body = self.body;
-        let is_constant = |write: Use| {
-            write.value.is_some_and(|value| {
-                !value.any(&mut |it| {
-                    it.symbol().is_some_and(|id| body.program[id].kind == SymbolKind::Variable)
-                })
-            }) && body
-                .sites_around(write.node)
-                .find(|site| site.is_compute())
-                .is_some_and(|site| body.conditions(write.node, site.id).next().is_none())
-        };
-        read.is_compared && body.uses(write..write + 1).any(is_constant)
-    }
-
-    /// What a function of C's library does to the memory that it is handed.
-    fn library_effect(&self, used: &Use) -> Option<Mode> {
-        let body = self.body;
-        let call = body.landmarks.calls.first_in(used.at..body.events.len())?;
-        let EventKind::Call { name, arguments, .. } = body.events[call].kind else { return None };
-        match (name, arguments.iter().position(|it| std::ptr::eq(it.without_casts(), used.expr))?) {
-            ("memset" | "memcpy" | "memmove" | "fread", 0) => Some(Mode::Write),
-            ("memcpy" | "memmove", 1) | ("fwrite", 0) => Some(Mode::Read),
-            _ => None,
+            Side::Device(_) => {}
+            Side::Either => self.forget_contents(used.found.object),
         }
+        self.guard = guard;
     }
 
-    pub(super) fn host_access(&mut self, mut used: Use<'a>) {
-        let effect = (used.mode == Mode::Escape && !self.body.is_fortran())
-            .then(|| self.library_effect(&used))
-            .flatten();
-        used.access.mode = effect.unwrap_or(used.mode);
-        let is_pointer_itself =
-            effect.is_none() && self.body.is_pointer(used.symbol) && used.expr.children().next().is_none();
-        if used.mode == Mode::Inquire {
+    fn fault(&mut self, kind: FaultKind<'a>, used: &Use<'a>, cause: Option<Spot<'a>>) {
+        let (fault, mapped_at) =
+            (self.new_fault(kind, self.name(used.place), used.at), self.datum(used.found.object).mapped_at);
+        self.report(Fault { cause, mapped_at, ..fault });
+    }
+
+    fn new_write(&mut self, used: &Use<'a>) -> Write<'a> {
+        Write { at: used.at, touched: used.touched, conditional: used.is_guarded.then(|| self.tick()) }
+    }
+
+    /// Whether the device has a copy of it, or of the structure that it is a plain member of.
+    fn has_copy(&self, used: &Use, datum: &Datum) -> bool {
+        let object = used.found.object;
+        let is_plain_member =
+            !used.is_indexed() && !self.objects[object].is_array && !datum.is_lost && !datum.is_allocated();
+        datum.is_mapped()
+            || is_plain_member && self.objects[object].parent.is_some_and(|it| self.datum(it).is_mapped())
+    }
+
+    fn shows(&self, used: &Use<'a>, write: &Write<'a>) -> bool {
+        self.can_trust(write.conditional) && !used.is_apart_from(write)
+    }
+
+    fn host_use(&mut self, used: Use<'a>) {
+        let (object, now) = (used.found.object, self.tick());
+        self.log.last_host_use.insert(object, now);
+        let mut datum = self.datum(object);
+        if datum.is_lost {
             return;
+        } else if used.effect == Effect::Unknown {
+            return self.forget_contents(object);
         }
-        if !used.mode.is_plain() || is_pointer_itself {
-            return self.forget(Group::KnownOf(used.symbol));
-        }
-        let key = key(used.symbol, used.expr);
-        let Some(mut datum) = self.data.get(&key) else {
-            if used.mode == Mode::Write {
-                self.forget(Group::KnownOf(used.symbol));
-            }
-            return;
-        };
-        let span = &used.expr.span;
-        if let Some(queued) =
-            datum.queued.take_if(|it| it.writes_host || it.reads_host && used.mode == Mode::Write)
-        {
-            self.fault(DeviceFaultKind::StillQueued, used.symbol, span, queued.clause);
-        }
-        match (used.mode, &datum.fresh) {
-            (Mode::Read, Fresh::OnDevice(write) | Fresh::Discarded(write, _))
-                if self.is_probe(&used, *write) =>
+        self.check_host_against_queue(&used);
+        let has_copy = self.has_copy(&used, &datum);
+        match (used.effect, datum.fresh) {
+            (Effect::Read, Fresh::OnDevice(write) | Fresh::Discarded(write, _))
+                if used
+                    .touched
+                    .zip(write.touched)
+                    .is_some_and(|(read, write)| read.may_probe && write.may_probe) =>
             {
-                self.has_probe = true
+                self.log.probing.extend(self.frames.iter().map(|frame| frame.procedure));
             }
-            (Mode::Read, &Fresh::OnDevice(write)) if !self.are_apart(&used, write) => {
-                self.fault(DeviceFaultKind::StaleOnHost, used.symbol, span, self.body.events[write].span);
+            (Effect::Read, Fresh::OnDevice(write) | Fresh::PartlyOnDevice(write))
+                if self.shows(&used, &write) =>
+            {
+                self.fault(FaultKind::StaleOnHost, &used, Some(write.at))
             }
-            (Mode::Read, Fresh::Discarded(write, clause)) if !self.are_apart(&used, *write) => {
-                self.fault(
-                    DeviceFaultKind::NotCopiedBack(clause.clone()),
-                    used.symbol,
-                    span,
-                    self.body.events[*write].span,
-                );
+            (Effect::Read, Fresh::Discarded(write, clause)) if self.shows(&used, &write) => {
+                self.fault(FaultKind::NotCopiedBack(clause), &used, Some(write.at))
             }
-            (Mode::Read, _) => {}
-            (_, Fresh::OnDevice(_) | Fresh::Discarded(..)) => datum.fresh = Fresh::Unknown,
-            _ if datum.is_mapped() => datum.fresh = Fresh::OnHost(used.at),
+            (Effect::Read, _) => {}
+            (_, Fresh::OnHost(earlier)) if used.is_guarded && earlier.conditional.is_none() => {}
+            (_, Fresh::OnDevice(_) | Fresh::PartlyOnDevice(_) | Fresh::Discarded(..)) => {
+                datum.fresh = Fresh::Unknown
+            }
+            _ if used.found.is_part => datum.fresh = Fresh::Unknown,
+            _ if has_copy => datum.fresh = Fresh::OnHost(self.new_write(&used)),
             _ => {}
         }
-        self.data.insert(key, datum);
-    }
-
-    pub(super) fn kernel(&mut self, site: Site<'_, 'a>) {
-        let body = self.body;
-        let mut uses: Vec<Use> = body.uses_in(site.id).filter(|used| used.mode != Mode::Inquire).collect();
-        uses.sort_by_cached_key(|used| key(used.symbol, used.expr));
-        for group in uses.chunk_by(|a, b| key(a.symbol, a.expr) == key(b.symbol, b.expr)) {
-            let symbol = group[0].symbol;
-            let copy = |used: &Use| body.copy_reached(used).filter(|copy| copy.node >= site.id);
-            if let Some(write) = group.iter().rfind(|it| {
-                it.mode == Mode::Write && copy(it).is_some_and(|it| matches!(it.reason, Reason::Scalar))
-            }) {
-                let is_result = !write.is_control
-                    && !write.is_result
-                    && !body.is_index_in(symbol, site.id)
-                    && body.program[symbol].storage != Storage::Static;
-                let is_temporary =
-                    group.iter().skip_while(|it| it.mode != Mode::Write).any(|it| it.mode == Mode::Read);
-                let fresh = if is_result && !is_temporary && (write.update.is_none() || !site.is_acc()) {
-                    Fresh::Discarded(write.at, None)
-                } else {
-                    Fresh::Unknown
-                };
-                self.data.change(key(symbol, write.expr), |datum| datum.fresh = fresh);
+        if used.effect != Effect::Read {
+            datum.is_set_on_host |= !used.is_guarded && !used.found.is_part;
+            if used.effect == Effect::Replace {
+                datum.bounds = None;
+                datum.storage = if datum.is_allocated() { datum.storage } else { Storage::Unknown };
             }
-            let is_original = |used: &&Use| {
-                copy(used).is_none_or(|it| it.attribute == Attribute::Reduction && used.is_result)
-            };
-            let on_device: Vec<&Use> = group.iter().filter(is_original).collect();
-            if !on_device.is_empty() {
-                self.device_uses(site, &on_device);
-            }
-        }
-        if body.has_unknown_effects(site.id) {
-            self.forget(Group::Known(Reach::Static));
+            self.store(object, datum);
+            self.forget_relatives(object, used.is_indexed());
         }
     }
 
-    /// All that one kernel does to one variable.
-    fn device_uses(&mut self, site: Site<'_, 'a>, uses: &[&Use<'a>]) {
-        let (first, symbol) = (uses[0], uses[0].symbol);
-        let key = key(symbol, first.expr);
-        let mut datum = self.data.get(&key).unwrap_or_default();
-        if uses.iter().any(|used| used.mode.may_write()) {
-            self.forget(Group::KnownOf(symbol));
-        }
-        if !datum.is_lost {
-            if site.directive.keyword(ClauseName::Default) == Some("present")
-                || self.body.is_pointer(symbol)
-                || site.sees_mapped(symbol)
-            {
-                self.after_shutdown(symbol, &first.expr.span, &mut datum);
+    /// A store to all of a structure changes its members, and one to a member changes the structure.
+    pub(super) fn forget_relatives(&mut self, object: ObjectId, is_indexed: bool) {
+        let members = if is_indexed && self.objects[object].members.is_empty() {
+            Vec::new()
+        } else {
+            self.objects.family(object).split_off(1)
+        };
+        for relative in members.into_iter().chain(self.objects.holders(object).collect::<Vec<_>>()) {
+            if self.state.data.get(&relative).is_some_and(|it| it.fresh != Fresh::Unknown) {
+                self.change(relative, |datum| datum.fresh = Fresh::Unknown);
             }
-            let write = uses.iter().rfind(|used| used.mode == Mode::Write);
-            let may_come_later = self.body.conditions(first.node, site.id).next().is_some()
-                && uses.iter().any(|it| it.mode.may_write());
-            match datum.fresh.clone() {
-                _ if first.mode != Mode::Read || may_come_later || !datum.is_mapped() => {}
-                Fresh::OnHost(write) => {
-                    if let Some(read) = uses
-                        .iter()
-                        .take_while(|it| it.mode == Mode::Read)
-                        .find(|it| !self.are_apart(it, write))
-                    {
-                        self.fault(
-                            DeviceFaultKind::StaleOnDevice,
-                            symbol,
-                            &read.expr.span,
-                            self.body.events[write].span,
-                        );
-                    }
-                }
-                Fresh::Unfilled(clause) => {
-                    self.fault(DeviceFaultKind::NotCopiedIn, symbol, &first.expr.span, &clause)
-                }
-                _ => {}
-            }
-            // What no clause here maps is copied back at the end. If a caller holds it, a read is no better
-            // off.
-            let comes_back = !datum.is_mapped() && write.is_some();
-            self.enqueue(site, symbol, &first.expr.span, &mut datum, [write.is_some(), comes_back, false]);
-            datum.fresh = match (write, &datum.fresh) {
-                _ if uses.iter().any(|used| !used.mode.is_plain()) || !datum.is_mapped() => Fresh::Unknown,
-                (Some(_), Fresh::OnHost(_)) => Fresh::Unknown,
-                (Some(write), _) => Fresh::OnDevice(write.at),
-                (None, fresh) => fresh.clone(),
-            };
         }
-        self.data.insert(key, datum);
+    }
+
+    fn device_use(&mut self, used: Use<'a>, kernel: Kernel<'a>) {
+        let object = used.found.object;
+        if used.effect == Effect::LostWrite {
+            let write = self.new_write(&used);
+            return self.change(object, |datum| datum.fresh = Fresh::Discarded(write, None));
+        }
+        for holder in self.objects.holders(object).collect::<Vec<_>>() {
+            self.change(holder, |datum| datum.may_be_used_on_device = true);
+        }
+        let mut datum = self.datum(object);
+        if !datum.is_absent() {
+            self.log.satisfied.insert(used.at);
+        }
+        if datum.is_lost {
+            return;
+        }
+        let is_pointer = self.variable(used.place.variable).shape == Shape::Pointer;
+        if let Some(shutdown) = datum.shutdown.filter(|_| kernel.needs_present || is_pointer) {
+            self.fault(FaultKind::AfterShutdown, &used, Some(shutdown));
+            return self.lose(object);
+        }
+        let has_copy = self.has_copy(&used, &datum);
+        if datum.is_absent() && !has_copy {
+            self.use_without_clause(&used, &datum, kernel);
+        } else if has_copy {
+            self.check_reach(&used, &datum);
+        }
+        match datum.fresh {
+            _ if used.effect != Effect::Read || !has_copy => {}
+            Fresh::OnHost(write) if self.shows(&used, &write) => {
+                self.fault(FaultKind::StaleOnDevice, &used, Some(write.at))
+            }
+            Fresh::Unfilled(clause) => self.fault(FaultKind::NotCopiedIn, &used, Some(clause)),
+            _ => {}
+        }
+        let is_write = matches!(used.effect, Effect::Write | Effect::Replace);
+        // What no clause maps is copied back at the end. If a caller holds it, a read is no better off.
+        let work = Work {
+            writes_device: is_write,
+            reads_device: !is_write,
+            writes_host: is_write && !has_copy,
+            reads_host: false,
+        };
+        self.enqueue(object, used.place, used.at, kernel.queue, work);
+        datum.fresh = match datum.fresh {
+            _ if used.effect == Effect::Unknown || !has_copy => Fresh::Unknown,
+            fresh if !is_write => fresh,
+            Fresh::OnHost(_) => Fresh::Unknown,
+            _ if used.found.is_part => Fresh::Unknown,
+            Fresh::Unfilled(_) if self.leaves_out_elements(&used, &datum) => {
+                Fresh::PartlyOnDevice(self.new_write(&used))
+            }
+            Fresh::OnDevice(earlier) if used.is_guarded && earlier.conditional.is_none() => {
+                Fresh::OnDevice(earlier)
+            }
+            _ => Fresh::OnDevice(self.new_write(&used)),
+        };
+        datum.may_be_used_on_device = true;
+        self.store(object, datum);
+        if used.effect.may_write() {
+            self.forget_relatives(object, used.is_indexed());
+        }
+    }
+
+    /// A kernel uses what is not on the device. It gets a copy, unless it must be there or lies behind a pointer.
+    fn use_without_clause(&mut self, used: &Use<'a>, datum: &Datum<'a>, kernel: Kernel<'a>) {
+        let (object, part) = (&self.objects[used.found.object], self.part());
+        let is_member = !used.place.members.is_empty();
+        let is_in_kernel_itself = self.frames.len() == kernel.depth;
+        let is_behind_pointer = match is_member {
+            // OpenMP maps the allocatable components of what it maps.
+            true => datum.is_allocated() && (part.is_acc || !part.is_fortran),
+            false => {
+                self.variable(used.place.variable).shape == Shape::Pointer
+                    && used.is_indexed()
+                    && !part.infers_sections
+            }
+        };
+        let allocation = if let Storage::Allocated(at) = datum.storage { Some(at) } else { None };
+        let is_whole_array = object.is_array && object.parent.is_none() && is_in_kernel_itself;
+        if kernel.needs_present && (is_whole_array || is_behind_pointer && is_member) {
+            self.fault(FaultKind::NotPresent, used, datum.removed_at.or(allocation));
+        } else if is_behind_pointer && (is_member || is_in_kernel_itself && datum.storage != Storage::None) {
+            self.fault(FaultKind::PointerNotMapped, used, datum.removed_at.or(allocation));
+        } else if is_whole_array {
+            self.note_transfer(used.found.object, used.place, used.at);
+        }
+    }
+
+    fn reach_of(&mut self, used: &Use<'a>) -> Option<super::extents::Extent<'a>> {
+        let reach = &used.touched.filter(|it| !it.reach.is_empty())?.reach;
+        let view = self.view(used.place, used.found, reach.len()).filter(|it| !it.is_reshaped)?;
+        self.extent(&view, reach, used.at)
+    }
+
+    fn check_reach(&mut self, used: &Use<'a>, datum: &Datum<'a>) {
+        let Some(section) = datum.section.as_ref().filter(|it| self.can_trust(it.conditional)) else {
+            return;
+        };
+        if self.reach_of(used).is_some_and(|reach| reach.exceeds(section)) {
+            self.fault(FaultKind::PastSection, used, Some(section.at));
+        }
+    }
+
+    fn leaves_out_elements(&mut self, used: &Use<'a>, datum: &Datum<'a>) -> bool {
+        let section = datum.section.as_ref().filter(|_| datum.is_set_on_host);
+        section.is_some_and(|section| self.reach_of(used).is_some_and(|reach| section.exceeds(&reach)))
     }
 }

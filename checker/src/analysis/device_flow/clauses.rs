@@ -1,158 +1,376 @@
-//! What data clauses do.
+//! What directives for a device, and their data clauses, do.
 
-use accinst_grammars::program::{Clause, Directive, Expr, ExprKind, Storage, SymbolId};
-use accinst_grammars::tables::{ClauseName, LeafName};
-use accinst_grammars::{Association, Span};
+use super::accesses::Kernel;
+use super::extents::Extent;
+use super::fault::Transfer;
+use super::objects::{Found, ObjectId};
+use super::queues::{OnQueue, Work};
+use super::state::{Datum, Fresh, Storage};
+use super::{Fault, FaultKind, Side, Walk};
+use crate::analysis::behaviour::{DataItem, DeviceStep, DeviceStepKind, Place};
+use crate::analysis::whole::Spot;
 
-use super::{Datum, DeviceFaultKind, Flow, Fresh, Group, key};
-use crate::analysis::dependence::subscripts;
-use crate::analysis::{Movement, Site, movement};
+/// A GPU has some hundred multiprocessors, and each gang runs on one.
+const FEW_GANGS: i64 = 16;
 
-impl<'a> Flow<'_, 'a> {
-    pub(super) fn each_item(
-        &mut self,
-        site: Site<'_, 'a>,
-        act: fn(&mut Self, Site<'_, 'a>, &'a Clause, Movement, SymbolId, &Span, &mut Datum<'a>),
-    ) {
-        for clause in &site.directive.clauses {
-            let Some(movement) = movement(site.directive, clause) else { continue };
-            for (symbol, expr) in clause.variables() {
-                let key = key(symbol, expr);
-                let mut datum = self.data.get(&key).unwrap_or_default();
-                self.forget(Group::KnownOf(symbol));
-                let is_named_twice = site
-                    .clauses_naming(symbol)
-                    .filter(|it| crate::analysis::movement(site.directive, it).is_some())
-                    .nth(1)
-                    .is_some();
-                // `copy(p)` maps the pointer, and not what it points at.
-                let is_pointer_alone =
-                    self.body.is_pointer(symbol) && expr.symbol().is_some() && !movement.needs_present;
-                if movement.is_address
-                    || is_named_twice
-                    || self.is_partial(site.directive, expr)
-                    || clause.has_modifier("mapper")
-                    || is_pointer_alone
-                {
-                    datum = Datum::lost();
-                } else if !datum.is_lost {
-                    act(self, site, clause, movement, symbol, &expr.span, &mut datum);
+/// A list item, with the data that it stands for.
+#[derive(Clone, Copy)]
+struct Listed<'a> {
+    item: &'a DataItem,
+    step: &'a DeviceStep,
+    found: Found,
+    queue: Option<OnQueue<'a>>,
+}
+
+impl Listed<'_> {
+    fn is_structured(&self) -> bool {
+        matches!(self.step.kind, DeviceStepKind::Kernel { .. } | DeviceStepKind::Region)
+    }
+}
+
+impl<'a> Walk<'_, 'a> {
+    pub(super) fn device_step(&mut self, step: &'a DeviceStep) {
+        use DeviceStepKind::*;
+        if !matches!(self.side, Side::Host) {
+            return self.steps(&step.steps);
+        }
+        match self.number(&step.condition) {
+            Some(0) => return self.steps(&step.steps),
+            Some(_) => self.waits(step),
+            None => return self.may_not_act(step),
+        }
+        let queue = self.queue_of(step);
+        let mut items: Vec<Listed> = step
+            .items
+            .iter()
+            .map(|item| Listed { item, step, found: self.find(&item.place), queue })
+            .collect();
+        items.retain(|listed| self.can_follow(listed));
+        match &step.kind {
+            Enter => items.iter().for_each(|it| self.enter(it)),
+            Exit => items.iter().for_each(|it| self.exit(it)),
+            Update => items.iter().for_each(|it| self.update(it)),
+            Shutdown => self.shut_down(self.spot(&step.span)),
+            OtherDevice => self.lose_all(),
+            Wait => {}
+            Addresses | Region | Kernel { .. } => {
+                let (addresses, mapped): (Vec<_>, Vec<_>) =
+                    items.into_iter().partition(|it| it.item.movement.is_address);
+                mapped.iter().for_each(|it| self.enter(it));
+                addresses.iter().for_each(|it| self.take_address(it));
+                self.body(step, queue);
+                addresses
+                    .iter()
+                    .for_each(|it| self.change(it.found.object, |datum| datum.is_device_address = false));
+                if !self.state.is_dead {
+                    mapped.iter().for_each(|it| self.exit(it));
                 }
-                self.data.insert(key, datum);
             }
         }
     }
 
-    /// Whether a list item starts somewhere inside its array, as the pieces of a pipeline do.
-    fn is_partial(&self, directive: &Directive, item: &Expr) -> bool {
-        use ExprKind::Section;
-        let is_update = directive.is(LeafName::Update) || directive.is(LeafName::TargetUpdate);
-        !(is_update && !directive.has_clause(ClauseName::Async) && !directive.has_clause(ClauseName::Nowait))
-            && subscripts(item).iter().any(|subscript| match &subscript.kind {
-                Section(parts) => {
-                    parts.len() > 1 && self.body.program.constant(&parts[0]).is_none_or(|start| start > 1)
-                }
-                _ => true,
-            })
+    fn body(&mut self, step: &'a DeviceStep, queue: Option<OnQueue<'a>>) {
+        let DeviceStepKind::Kernel { needs_present, gangs } = &step.kind else {
+            self.steps(&step.steps);
+            // Since OpenMP 6.0, `target data` waits for the tasks in it.
+            return if !self.part().is_acc {
+                self.wait_for_all()
+            };
+        };
+        match gangs.as_ref().and_then(|it| self.number(it)).filter(|count| (1..=FEW_GANGS).contains(count)) {
+            Some(count) => {
+                self.report(self.new_fault(FaultKind::FewGangs(count), String::new(), self.spot(&step.span)))
+            }
+            None => _ = self.log.satisfied.insert(self.spot(&step.span)),
+        }
+        let (guard, depth) = (self.guard, self.frames.len());
+        self.side = Side::Device(Kernel { start: self.tick(), depth, needs_present: *needs_present, queue });
+        self.steps(&step.steps);
+        (self.side, self.guard) = (Side::Host, guard);
     }
 
-    pub(super) fn after_shutdown(&mut self, symbol: SymbolId, span: &Span, datum: &mut Datum<'a>) {
-        if let Some(shutdown) = datum.shutdown.take() {
-            self.fault(DeviceFaultKind::AfterShutdown, symbol, span, shutdown);
-            datum.is_lost = true;
+    /// `if(on_gpu)`, with a condition that is not known.
+    fn may_not_act(&mut self, step: &'a DeviceStep) {
+        if !step.waits.is_empty() {
+            self.wait_for_all();
+        }
+        for item in &step.items {
+            self.log.satisfied.insert(self.spot(&item.span));
+            self.lose_place(&item.place);
+        }
+        match step.kind {
+            DeviceStepKind::Kernel { .. } => self.side = Side::Either,
+            DeviceStepKind::Shutdown | DeviceStepKind::OtherDevice => self.lose_all(),
+            _ => {}
+        }
+        self.steps(&step.steps);
+        self.side = Side::Host;
+    }
+
+    /// Gives up on an item that is not all of its data, or that deals in addresses which are not followed.
+    fn can_follow(&mut self, listed: &Listed<'a>) -> bool {
+        let Listed { item, found, step, .. } = *listed;
+        let datum = self.datum(found.object);
+        if !datum.is_absent() {
+            self.log.satisfied.insert(self.spot(&item.span));
+        }
+        let is_update = matches!(step.kind, DeviceStepKind::Update);
+        let only_asks = item.movement.needs_present && !is_update;
+        let is_host_data = matches!(step.kind, DeviceStepKind::Addresses | DeviceStepKind::Region)
+            && item.movement.uses_device_address;
+        if item.movement.needs_present || is_host_data {
+            self.check_present(listed, &datum);
+        }
+        let is_clear = !item.is_unclear
+            && (!found.is_part || is_update && step.queue.is_none())
+            && !item.movement.is_address;
+        if !is_clear && !only_asks && !is_host_data {
+            self.lose(found.object);
+        }
+        self.objects[found.object].is_array |= !item.section.is_empty();
+        (is_clear || is_host_data) && !self.datum(found.object).is_lost
+    }
+
+    fn item_fault(&mut self, kind: FaultKind<'a>, listed: &Listed<'a>, cause: Option<Spot<'a>>) {
+        let fault = self.new_fault(kind, self.name(&listed.item.place), self.spot(&listed.item.span));
+        self.report(Fault { cause, ..fault });
+    }
+
+    fn check_present(&mut self, listed: &Listed<'a>, datum: &Datum<'a>) {
+        let object = &self.objects[listed.found.object];
+        // A plain member is on the device when its structure is.
+        let may_be_in_holder = !datum.is_allocated()
+            && self.objects.holders(listed.found.object).any(|it| !self.datum(it).is_absent());
+        // So is a structure, in part, when a member is.
+        let has_mapped_member = object.members.iter().any(|&it| !self.datum(it).is_absent());
+        // What has no storage counts as present.
+        let is_null = datum.storage == Storage::None
+            || object.parent.is_some() && !datum.is_allocated() && !object.is_array;
+        let allocation = if let Storage::Allocated(at) = datum.storage { Some(at) } else { None };
+        if let Some(shutdown) = datum.shutdown.filter(|_| !listed.item.is_optional) {
+            self.item_fault(FaultKind::AfterShutdown, listed, Some(shutdown));
+            self.lose(listed.found.object);
+        } else if datum.is_absent()
+            && !may_be_in_holder
+            && !has_mapped_member
+            && !is_null
+            && !listed.item.is_optional
+            && !self.is_alone
+        {
+            self.item_fault(FaultKind::NotPresent, listed, datum.removed_at.or(allocation));
+            self.lose(listed.found.object);
         }
     }
 
-    pub(super) fn enter(
-        &mut self,
-        _: Site<'_, 'a>,
-        clause: &'a Clause,
-        movement: Movement,
-        symbol: SymbolId,
-        span: &Span,
-        datum: &mut Datum<'a>,
-    ) {
-        if movement.needs_present {
-            self.after_shutdown(symbol, span, datum);
-            datum.is_held_outside |= datum.depth == 0;
-        } else if !datum.is_mapped() || movement.is_always && movement.to_device {
-            datum.shutdown = None;
+    fn take_address(&mut self, listed: &Listed<'a>) {
+        self.change(listed.found.object, |datum| {
+            (datum.is_device_address, datum.may_be_used_on_device) = (true, true)
+        });
+    }
+
+    /// The section that an item names, once it has been checked against the array and against what is mapped.
+    fn checked_section(&mut self, listed: &Listed<'a>, datum: &Datum<'a>) -> Option<Extent<'a>> {
+        let (item, at) = (listed.item, self.spot(&listed.item.span));
+        let view = self.view(&item.place, listed.found, item.section.len())?;
+        let section = self.extent(&view, &item.section, at)?;
+        let is_larger = |other: &&Extent| {
+            self.can_trust(other.conditional)
+                && if view.is_reshaped { section.outnumbers(other) } else { section.exceeds(other) }
+        };
+        let mapped = datum.section.as_ref().filter(|_| datum.is_mapped()).filter(is_larger);
+        match (mapped, view.array.as_ref().filter(is_larger)) {
+            (Some(mapped), _) => self.item_fault(FaultKind::PartlyPresent, listed, Some(mapped.at)),
+            (None, Some(array)) => self.item_fault(FaultKind::PastArray, listed, Some(array.at)),
+            (None, None) => return Some(section).filter(|_| !view.is_reshaped),
+        }
+        None
+    }
+
+    pub(super) fn note_transfer(&mut self, object: ObjectId, place: &Place, at: Spot<'a>) {
+        if self.objects[object].is_array && self.frames.len() > 1 && self.repeats > 0 {
+            let fault = self.new_fault(FaultKind::CopiedEachPass, self.name(place), at);
+            self.log.transfers.push(Transfer { object, fault });
+        }
+    }
+
+    fn enter(&mut self, listed: &Listed<'a>) {
+        let (item, object) = (listed.item, listed.found.object);
+        let (mut datum, movement) = (self.datum(object), item.movement);
+        let section = self.checked_section(listed, &datum);
+        let is_within_holder =
+            !datum.is_allocated() && self.objects.holders(object).any(|it| !self.datum(it).is_absent());
+        let is_new = datum.is_absent() && !is_within_holder;
+        if movement.needs_present && !movement.is_always {
+            datum.least = datum.least.max(u32::from(!datum.is_mapped()));
+            datum.most =
+                datum.most.filter(|_| !datum.is_absent() || !is_within_holder).map(|it| it.max(datum.least));
+        } else if !datum.is_mapped() {
+            let is_taken_as_new = is_new || self.is_alone && !item.may_be_held;
             datum.fresh = match () {
                 _ if movement.to_device => Fresh::Both,
-                _ if movement.is_zeroed
-                    || self.may_be_held(clause, symbol)
-                    || self.body.unit.declared_on_device.contains(&symbol) =>
-                {
-                    Fresh::Unknown
-                }
-                _ => Fresh::Unfilled(clause.span.clone()),
+                _ if movement.is_zeroed || !is_taken_as_new => Fresh::Unknown,
+                _ => Fresh::Unfilled(self.spot(&item.clause)),
             };
+            (datum.shutdown, datum.mapped_at) = (None, Some(self.spot(&item.span)));
+            datum.section = section.filter(|_| is_taken_as_new);
+            datum.may_be_used_on_device = !is_new;
+            self.forget_relatives(object, false);
+        } else if movement.is_always && movement.to_device {
+            datum.fresh = Fresh::Both;
+            self.forget_relatives(object, false);
         }
-        datum.depth += 1;
+        if is_new && movement.to_device {
+            self.note_transfer(object, &item.place, self.spot(&item.span));
+        }
+        match listed.is_structured() {
+            true => datum.regions += 1,
+            false => (datum.least, datum.most) = (datum.least + 1, datum.most.map(|it| it + 1)),
+        }
+        self.store(object, datum);
     }
 
-    /// Whether the code counts on a caller having put the data on the device.
-    fn may_be_held(&self, clause: &Clause, symbol: SymbolId) -> bool {
-        let declared = &self.body.program[symbol];
-        let says_so = clause.spec.is_some_and(|spec| spec.stands_for.is_some());
-        match declared.storage {
-            Storage::Automatic if !declared.may_be_hidden => declared.is_alias,
-            Storage::Parameter => says_so,
-            _ => says_so || clause.has_modifier("alloc"),
-        }
-    }
-
-    pub(super) fn exit(
-        &mut self,
-        site: Site<'_, 'a>,
-        clause: &'a Clause,
-        movement: Movement,
-        symbol: SymbolId,
-        span: &Span,
-        datum: &mut Datum<'a>,
-    ) {
-        if movement.to_host {
-            self.after_shutdown(symbol, span, datum);
-        }
-        let is_final = site.directive.has_clause(ClauseName::Finalize) || clause.has_modifier("delete");
-        let was_mapped_here = datum.depth > 0;
-        datum.depth = if is_final { 0 } else { datum.depth.saturating_sub(1) };
-        let is_unstructured = site.directive.association() == Association::Standalone;
-        datum.is_held_outside &= !is_unstructured;
-        let is_gone = !datum.is_mapped();
-        if movement.to_host && (is_gone || movement.is_always) {
-            if site.is_compute() {
-                datum.queued.iter_mut().for_each(|queued| queued.writes_host = true);
-            } else {
-                self.enqueue(site, symbol, span, datum, [false, true, false]);
+    fn exit(&mut self, listed: &Listed<'a>) {
+        let (item, object) = (listed.item, listed.found.object);
+        let (mut datum, at) = (self.datum(object), self.spot(&item.span));
+        let was_mapped = datum.is_mapped();
+        if datum.is_lost {
+            return;
+        } else if listed.is_structured() {
+            datum.regions = datum.regions.saturating_sub(1);
+        } else {
+            match (datum.storage, datum.shutdown.filter(|_| item.movement.to_host)) {
+                (Storage::Freed(freed), _) if self.is_here(datum.mapped_at) && self.is_here(Some(freed)) => {}
+                (Storage::Freed(freed), _) if !datum.is_absent() => {
+                    self.item_fault(FaultKind::ExitAfterFree, listed, Some(freed))
+                }
+                (_, Some(shutdown)) => self.item_fault(FaultKind::AfterShutdown, listed, Some(shutdown)),
+                _ if item.movement.to_host && datum.is_absent() => self.check_present(listed, &datum),
+                _ => _ = self.checked_section(listed, &datum),
             }
+            let lowered = |count: u32| if item.is_final { 0 } else { count.saturating_sub(1) };
+            (datum.least, datum.most) = (lowered(datum.least), datum.most.map(lowered));
+        }
+        let is_gone = !datum.is_mapped();
+        if item.movement.to_host && (is_gone || item.movement.is_always) {
+            if datum.is_absent() || self.is_alone || item.movement.is_always {
+                self.check_overwriting(listed, &datum);
+            }
+            self.copy_back(listed);
             datum.fresh = Fresh::Unknown;
+            datum.is_set_on_host = true;
         } else if is_gone {
             datum.fresh = match datum.fresh {
-                Fresh::OnDevice(write) if was_mapped_here => {
-                    Fresh::Discarded(write, Some(clause.span.clone()))
+                Fresh::OnDevice(write) if was_mapped => {
+                    Fresh::Discarded(write, Some(self.spot(&item.clause)))
                 }
                 _ => Fresh::Unknown,
             };
         }
+        if was_mapped && datum.is_absent() {
+            self.note_removal(listed, &datum);
+        }
+        if is_gone {
+            (datum.section, datum.removed_at) = (None, was_mapped.then_some(at).or(datum.removed_at));
+            self.forget_plain_members(object);
+        }
+        self.store(object, datum);
     }
 
-    pub(super) fn update(
-        &mut self,
-        site: Site<'_, 'a>,
-        _: &'a Clause,
-        movement: Movement,
-        symbol: SymbolId,
-        span: &Span,
-        datum: &mut Datum<'a>,
-    ) {
-        if site.directive.has_clause(ClauseName::IfPresent) || !site.is_acc() && !datum.is_mapped() {
-            datum.shutdown = None;
-        } else {
-            self.after_shutdown(symbol, span, datum);
-            datum.is_held_outside |= datum.depth == 0;
+    fn copy_back(&mut self, listed: &Listed<'a>) {
+        let (object, place, at) = (listed.found.object, &listed.item.place, self.spot(&listed.item.span));
+        match (&listed.step.kind, listed.queue) {
+            (DeviceStepKind::Kernel { .. }, _) => self.copy_back_later(object),
+            (DeviceStepKind::Region, None) => self.check_region_end(object, place, at),
+            _ => self.enqueue(object, place, at, listed.queue, Work { writes_host: true, ..Work::default() }),
         }
-        self.enqueue(site, symbol, span, datum, [movement.to_device, movement.to_host, movement.to_device]);
-        datum.fresh = Fresh::Both;
+    }
+
+    fn note_removal(&mut self, listed: &Listed<'a>, datum: &Datum<'a>) {
+        let (object, item) = (listed.found.object, listed.item);
+        let Some(mapped_at) = datum.mapped_at else { return };
+        if item.movement.to_host {
+            self.note_transfer(object, &item.place, self.spot(&item.span));
+        }
+        let is_plain_array = self.objects[object].is_array && self.objects[object].members.is_empty();
+        if datum.may_be_used_on_device || !is_plain_array || self.is_alone {
+            self.log.satisfied.insert(mapped_at);
+        } else {
+            let fault = self.new_fault(FaultKind::NeverUsed, self.name(&item.place), mapped_at);
+            self.report(Fault { calls: Vec::new(), ..fault });
+        }
+    }
+
+    /// What is known of the members that go where their structure goes.
+    fn forget_plain_members(&mut self, object: ObjectId) {
+        for member in self.objects.family(object).split_off(1) {
+            if self.state.data.get(&member).is_some_and(|it| !it.is_mapped() && !it.is_allocated()) {
+                self.change(member, |datum| datum.fresh = Fresh::Unknown);
+            }
+        }
+    }
+
+    /// Before a copy to the host.
+    fn check_overwriting(&mut self, listed: &Listed<'a>, datum: &Datum<'a>) {
+        match datum.fresh {
+            Fresh::OnHost(write) if write.conditional.is_none() => {
+                self.item_fault(FaultKind::OverwritesHost, listed, Some(write.at))
+            }
+            Fresh::Unfilled(clause) if datum.is_set_on_host => {
+                self.item_fault(FaultKind::OverwritesHost, listed, Some(clause))
+            }
+            Fresh::PartlyOnDevice(write) => {
+                self.item_fault(FaultKind::OverwritesRest, listed, Some(write.at))
+            }
+            _ => {}
+        }
+    }
+
+    fn update(&mut self, listed: &Listed<'a>) {
+        let (item, object) = (listed.item, listed.found.object);
+        let mut datum = self.datum(object);
+        let section = self.checked_section(listed, &datum);
+        let is_all = !listed.found.is_part
+            && (item.section.is_empty() || section.is_some() && section == datum.section);
+        match datum.fresh {
+            _ if !is_all || !datum.is_mapped() => {}
+            _ if item.movement.to_host => self.check_overwriting(listed, &datum),
+            Fresh::OnDevice(write) if write.conditional.is_none() => {
+                self.item_fault(FaultKind::OverwritesDevice, listed, Some(write.at))
+            }
+            _ => {}
+        }
+        if item.is_optional {
+            datum.shutdown = None;
+        } else if !datum.is_mapped() && self.objects[object].parent.is_none() {
+            (datum.least, datum.most) = (1, None);
+        }
+        let (to_device, to_host) = (item.movement.to_device, item.movement.to_host);
+        let work = Work {
+            writes_device: to_device,
+            reads_host: to_device,
+            writes_host: to_host,
+            reads_device: false,
+        };
+        self.enqueue(object, &item.place, self.spot(&item.span), listed.queue, work);
+        (datum.fresh, datum.is_set_on_host) = (Fresh::Both, true);
+        self.store(object, datum);
+        self.forget_plain_members(object);
+    }
+
+    fn shut_down(&mut self, directive: Spot<'a>) {
+        for (object, datum) in self.state.data.clone().into_iter().filter(|(_, datum)| datum.is_mapped()) {
+            self.store(object, Datum { shutdown: Some(directive), target: datum.target, ..Datum::default() });
+        }
+        self.wait_for_all();
+    }
+
+    /// Each device has its own data, and which one is in use is not followed.
+    pub(super) fn lose_all(&mut self) {
+        for (object, _) in self.state.data.clone().into_iter().filter(|(_, datum)| datum.is_mapped()) {
+            // Choosing a device at the start leaves what `declare` keeps there as it is.
+            let is_resident = self.objects[object].variable.is_some_and(|(_, it)| it.residence.is_some());
+            self.change(object, |datum| datum.is_lost = !is_resident);
+        }
+        self.wait_for_all();
     }
 }

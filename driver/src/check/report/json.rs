@@ -3,7 +3,7 @@
 use accinst_checker::Severity;
 use serde::Serialize;
 
-use super::{Locator, Outcome, Place};
+use super::{Locator, Locators, Outcome, Place};
 
 #[derive(Serialize)]
 struct Finding<'a> {
@@ -20,6 +20,7 @@ struct Finding<'a> {
 
 #[derive(Serialize)]
 struct Related<'a> {
+    file: String,
     #[serde(flatten)]
     place: Place,
     message: &'a str,
@@ -35,7 +36,7 @@ struct Fix<'a> {
 }
 
 pub fn json(outcome: &Outcome) -> String {
-    let mut findings = Vec::new();
+    let (mut findings, others) = (Vec::new(), Locators::new(outcome));
     for file in &outcome.files {
         let locator = Locator::new(file);
         findings.extend(file.findings.iter().map(|finding| {
@@ -49,7 +50,11 @@ pub fn json(outcome: &Outcome) -> String {
                 related: finding
                     .related
                     .iter()
-                    .map(|it| Related { place: locator.place(&it.span), message: &it.message })
+                    .map(|it| {
+                        let locator = others.of(it, &locator);
+                        let file = locator.file.path.display().to_string();
+                        Related { file, place: locator.place(&it.span), message: &it.message }
+                    })
                     .collect(),
                 fix: finding.fix.as_ref().map(|fix| Fix {
                     place: locator.place(&fix.edit.span),

@@ -4,7 +4,10 @@ mod json;
 mod sarif;
 mod text;
 
-use accinst_checker::Severity;
+use std::collections::HashMap;
+use std::path::Path;
+
+use accinst_checker::{Related, Severity};
 use accinst_grammars::{LineIndex, Span};
 use accinst_profile::report::printable;
 pub use json::json;
@@ -31,6 +34,20 @@ struct Locator<'a> {
     lines: LineIndex<'a>,
     /// Some offsets, each with the number of characters before it.
     milestones: Vec<(usize, usize)>,
+}
+
+/// For the files that findings of other files point into.
+struct Locators<'a>(HashMap<&'a Path, Locator<'a>>);
+
+impl<'a> Locators<'a> {
+    fn new(outcome: &'a Outcome) -> Locators<'a> {
+        Locators(outcome.related.iter().map(|file| (file.path.as_path(), Locator::new(file))).collect())
+    }
+
+    /// `own` is that of the finding's file.
+    fn of<'b>(&'b self, related: &Related, own: &'b Locator<'a>) -> &'b Locator<'a> {
+        related.file.as_deref().map_or(own, |path| &self.0[path])
+    }
 }
 
 fn count_characters(bytes: &[u8]) -> usize {
@@ -75,19 +92,22 @@ impl Locator<'_> {
 
 /// One line for each finding and each related place, as GCC writes them.
 pub fn gcc(outcome: &Outcome) -> String {
-    let mut output = String::new();
+    let (mut output, others) = (String::new(), Locators::new(outcome));
     for file in &outcome.files {
         let locator = Locator::new(file);
-        let mut add = |span: &Span, level: &str, message: &str| {
+        let mut add = |locator: &Locator, span: &Span, level: &str, message: &str| {
             let Place { line, column, .. } = locator.place(span);
             output +=
-                &(printable(&format!("{}:{line}:{column}: {level}: {message}", file.path.display())) + "\n");
+                &(printable(&format!("{}:{line}:{column}: {level}: {message}", locator.file.path.display()))
+                    + "\n");
         };
         for finding in &file.findings {
             let level = if finding.severity == Severity::Hint { "note" } else { finding.severity.name() };
             let help = finding.help.as_ref().map(|help| format!("; {help}")).unwrap_or_default();
-            add(&finding.span, level, &format!("{}{help} [{}]", finding.message, finding.rule));
-            finding.related.iter().for_each(|related| add(&related.span, "note", &related.message));
+            add(&locator, &finding.span, level, &format!("{}{help} [{}]", finding.message, finding.rule));
+            finding.related.iter().for_each(|related| {
+                add(others.of(related, &locator), &related.span, "note", &related.message)
+            });
         }
     }
     output

@@ -7,7 +7,7 @@ use accinst_grammars::Span;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde_json::{Value, json};
 
-use super::{Locator, Outcome, Place};
+use super::{Locator, Locators, Outcome, Place};
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
@@ -21,9 +21,10 @@ pub fn sarif(outcome: &Outcome) -> String {
             "defaultConfiguration": { "level": level(rule.severity) },
         })
     });
+    let others = &Locators::new(outcome);
     let results = outcome.files.iter().flat_map(|file| {
         let locator = Locator::new(file);
-        file.findings.iter().map(move |finding| result(&locator, finding))
+        file.findings.iter().map(move |finding| result(&locator, others, finding))
     });
     let problems =
         outcome.remarks.problems.iter().map(|it| json!({ "level": "error", "message": message(it) }));
@@ -52,25 +53,32 @@ fn message(text: &str) -> Value {
     json!({ "text": text.replace('{', "{{").replace('}', "}}").replace("](", "\\](") })
 }
 
-fn result(locator: &Locator, finding: &Finding) -> Value {
+fn artifact(locator: &Locator) -> Value {
     let path = &locator.file.path;
     let scheme = if path.is_absolute() { "file://" } else { "" };
-    let artifact =
-        json!({ "uri": format!("{scheme}{}", percent_encode(path.as_os_str().as_bytes(), ESCAPED)) });
-    let region = |span: &Span| {
-        let Place { line, column, end_line, end_column } = locator.place(span);
-        json!({ "startLine": line, "startColumn": column, "endLine": end_line, "endColumn": end_column })
-    };
-    let location = |span: &Span| json!({ "artifactLocation": artifact, "region": region(span) });
+    json!({ "uri": format!("{scheme}{}", percent_encode(path.as_os_str().as_bytes(), ESCAPED)) })
+}
+
+fn region(locator: &Locator, span: &Span) -> Value {
+    let Place { line, column, end_line, end_column } = locator.place(span);
+    json!({ "startLine": line, "startColumn": column, "endLine": end_line, "endColumn": end_column })
+}
+
+fn location(locator: &Locator, span: &Span) -> Value {
+    json!({ "artifactLocation": artifact(locator), "region": region(locator, span) })
+}
+
+fn result<'a>(locator: &Locator<'a>, others: &Locators<'a>, finding: &Finding) -> Value {
     let related = finding.related.iter().enumerate().map(|(id, related)| {
-        json!({ "id": id, "physicalLocation": location(&related.span), "message": message(&related.message) })
+        let location = location(others.of(related, locator), &related.span);
+        json!({ "id": id, "physicalLocation": location, "message": message(&related.message) })
     });
     let fixes = finding.fix.iter().map(|fix| {
-        let replacement =
-            json!({ "deletedRegion": region(&fix.edit.span), "insertedContent": { "text": fix.edit.text } });
+        let deleted = region(locator, &fix.edit.span);
+        let replacement = json!({ "deletedRegion": deleted, "insertedContent": { "text": fix.edit.text } });
         json!({
             "description": message(&fix.title),
-            "artifactChanges": [{ "artifactLocation": artifact, "replacements": [replacement] }],
+            "artifactChanges": [{ "artifactLocation": artifact(locator), "replacements": [replacement] }],
         })
     });
     let help = finding.help.as_ref().map(|help| format!("; {help}")).unwrap_or_default();
@@ -78,7 +86,7 @@ fn result(locator: &Locator, finding: &Finding) -> Value {
         "ruleId": finding.rule,
         "level": level(finding.severity),
         "message": message(&format!("{}{help}", finding.message)),
-        "locations": [{ "physicalLocation": location(&finding.span) }],
+        "locations": [{ "physicalLocation": location(locator, &finding.span) }],
         "relatedLocations": related.collect::<Value>(),
         "fixes": fixes.collect::<Value>(),
     })

@@ -5,7 +5,7 @@ use accinst_grammars::Span;
 use accinst_profile::report::{plural, printable};
 use annotate_snippets::{Annotation, AnnotationKind, Element, Level, Origin, Renderer, Snippet};
 
-use super::{Locator, Outcome, Place, next_boundary};
+use super::{Locator, Locators, Outcome, Place, next_boundary};
 
 /// Rendering takes time in proportion to all the text between a finding's places, though little of it is
 /// shown. When that is more bytes than this, each place gets an excerpt of its own.
@@ -19,26 +19,33 @@ type Mark<'a> = (&'a Span, Option<&'a str>);
 
 pub fn text(outcome: &Outcome, has_colour: bool) -> String {
     let renderer = if has_colour { Renderer::styled() } else { Renderer::plain() };
-    let mut output = String::new();
+    let (mut output, others) = (String::new(), Locators::new(outcome));
     for file in &outcome.files {
         let locator = Locator::new(file);
         for finding in &file.findings {
-            output += &(render(&renderer, &locator, finding) + "\n\n");
+            output += &(render(&renderer, &locator, &others, finding) + "\n\n");
         }
     }
     output
 }
 
-fn render(renderer: &Renderer, locator: &Locator, finding: &Finding) -> String {
-    let related = finding.related.iter().map(|it| (&it.span, Some(it.message.as_str())));
-    let marks: Vec<Mark> = std::iter::once((&finding.span, None)).chain(related).collect();
-    let path = printable(&locator.file.path.to_string_lossy());
-    let mut elements: Vec<Element> = Vec::new();
-    let lines = lines_around(locator, &marks);
-    let has_origins = lines.is_none();
-    if let Some(lines) = lines {
-        elements.push(excerpt(locator, lines, &marks).path(path).into());
-    } else {
+fn render<'a>(renderer: &Renderer, own: &Locator<'a>, others: &Locators<'a>, finding: &Finding) -> String {
+    let mut files: Vec<(&Locator, Vec<Mark>)> = vec![(own, vec![(&finding.span, None)])];
+    for related in &finding.related {
+        let (locator, mark) = (others.of(related, own), (&related.span, Some(related.message.as_str())));
+        match files.iter_mut().find(|(known, _)| std::ptr::eq(*known, locator)) {
+            Some((_, marks)) => marks.push(mark),
+            None => files.push((locator, vec![mark])),
+        }
+    }
+    let (mut elements, mut has_origins): (Vec<Element>, _) = (Vec::new(), false);
+    for (locator, marks) in files {
+        let path = printable(&locator.file.path.to_string_lossy());
+        if let Some(lines) = lines_around(locator, &marks) {
+            elements.push(excerpt(locator, lines, &marks).path(path).into());
+            continue;
+        }
+        has_origins = true;
         // An excerpt that starts inside a line would count its column from there.
         for mark in marks {
             let Place { line, column, .. } = locator.place(mark.0);

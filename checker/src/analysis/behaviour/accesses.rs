@@ -1,0 +1,451 @@
+//! Reads, writes, allocations and the assignments of pointers, as steps.
+
+use accinst_grammars::Span;
+use accinst_grammars::program::{Expr, ExprKind, Operator, Shape, Storage, SymbolKind, Type};
+use accinst_grammars::tables::LeafName;
+
+use super::record::{Recorder, Steps, last_part};
+use super::terms::{from_zero, last_subscripts};
+use super::variables::THIS;
+use super::{Allocation, Bounds, Effect, Place, Pointing, Start, Step, Target, Term, Touch, Touched};
+use crate::analysis::body::Use;
+use crate::analysis::{Attribute, EventKind, Mode, NodeId, Reason};
+
+/// The variable that stands for what a function returns.
+pub(crate) const RESULT: &str = "return";
+
+#[derive(Clone, Copy)]
+enum End {
+    First,
+    Last,
+}
+
+impl<'a> Recorder<'_, 'a> {
+    pub(super) fn place_of(&mut self, used: &Use) -> Option<Place> {
+        let is_declaration = used.expr.root().is_none();
+        match is_declaration {
+            true => Some(Place {
+                variable: self.variables.id(used.symbol),
+                members: Vec::new(),
+                is_of_element: false,
+            }),
+            false => self.variables.place(used.expr),
+        }
+    }
+
+    pub(super) fn note_operands(&mut self, event: &EventKind<'a>) {
+        let operands: Vec<&Expr> = match *event {
+            EventKind::Call { name, callee, arguments } => {
+                self.takes_lock |= crate::analysis::library::takes_lock(name);
+                let object = callee.children().next().filter(|_| matches!(callee.kind, ExprKind::Member(..)));
+                arguments.iter().map(|it| super::calls::passed(self.body, it).0).chain(object).collect()
+            }
+            EventKind::Allocate(objects) => objects.iter().collect(),
+            EventKind::Free(object) => vec![object],
+            EventKind::Associate { pointer, target } => vec![pointer, target],
+            _ => Vec::new(),
+        };
+        self.operands.extend(operands.into_iter().map(std::ptr::from_ref));
+    }
+
+    /// Whether an access reaches the variable itself, and not a thread's or a kernel's copy.
+    pub(super) fn is_original(&self, used: &Use) -> bool {
+        self.body.copy_reached(used).is_none_or(|copy| match self.kernel {
+            Some(kernel) => copy.node < kernel || copy.attribute == Attribute::Reduction && used.is_result,
+            None => matches!(copy.reason, Reason::Declared | Reason::Unshared),
+        })
+    }
+
+    pub(super) fn access(&mut self, used: Use<'a>, steps: &mut Steps) {
+        let body = self.body;
+        let is_operand = used.mode == Mode::Escape && self.operands.contains(&std::ptr::from_ref(used.expr));
+        if used.mode == Mode::Inquire || is_operand {
+            return;
+        }
+        if !self.is_original(&used) {
+            return self.private_access(&used, steps);
+        }
+        let Some(place) = self.place_of(&used) else { return };
+        let is_whole = matches!(used.expr.kind, ExprKind::Name(_) | ExprKind::Member(..) | ExprKind::Literal);
+        match used.mode {
+            Mode::Mention => return steps.push(Step::Lose(place)),
+            Mode::Write if is_whole && !body.is_fortran() && self.kernel.is_none() => {
+                if self.c_assignment(&used, &place, steps) {
+                    return;
+                }
+            }
+            // C's `if (p)`, or `q = p + 1`, which `c_assignment` deals with.
+            Mode::Escape
+                if is_whole && self.kernel.is_none() && body.program[used.symbol].shape != Shape::Scalar =>
+            {
+                if !body.is_fortran() && !body.aliased.contains(&used.symbol) && body.is_pointer(used.symbol)
+                {
+                    return;
+                }
+            }
+            Mode::Write if !body.is_fortran() => {
+                used.value.into_iter().for_each(|it| self.lose_addresses(it, steps))
+            }
+            _ => {}
+        }
+        let is_declaration = used.expr.root().is_none();
+        let holds_term = match is_declaration {
+            true => matches!(body.program[used.symbol].element, Type::Integer | Type::Logical),
+            false => self.variables.may_hold_term(used.expr),
+        };
+        let value = used
+            .value
+            .filter(|_| used.mode == Mode::Write)
+            .map_or(Term::Unknown, |it| self.variables.term(it));
+        if self.may_reach_device(&used) {
+            let span = body.events[used.at].span.clone();
+            steps.push(Step::Access(Box::new(Touch {
+                what: self.touched(&used, place.clone()),
+                span,
+                is_guarded: false,
+            })));
+        }
+        if used.mode.may_write() && holds_term {
+            steps.push(Step::Set(place, value));
+        }
+    }
+
+    /// A scalar of the function's own can be on a device only if a directive of the function has it there.
+    fn may_reach_device(&self, used: &Use) -> bool {
+        let body = self.body;
+        let is_own_scalar = body.is_own_local(used.symbol) && body.is_plain_scalar(used.symbol);
+        !is_own_scalar || !body.constructs.is_empty() && !used.is_control
+    }
+
+    /// `s = a[i]` in a kernel that has its own `s`, and never reads it again.
+    fn private_access(&mut self, used: &Use<'a>, steps: &mut Steps) {
+        let body = self.body;
+        let Some(site) = self.kernel.and_then(|kernel| body.site(kernel)) else { return };
+        let is_implicit_copy = body.copy_reached(used).is_some_and(|it| matches!(it.reason, Reason::Scalar));
+        if used.mode != Mode::Write || !is_implicit_copy {
+            return;
+        }
+        let mut later =
+            body.uses_of(used.symbol, body.extent(site.id)).skip_while(|it| it.mode != Mode::Write);
+        let is_result = !used.is_control
+            && !used.is_result
+            && !body.is_index_in(used.symbol, site.id)
+            && body.program[used.symbol].storage != Storage::Static
+            && (used.update.is_none() || !site.is_acc())
+            && !later.any(|it| it.mode == Mode::Read);
+        if let Some(place) = self.place_of(used).filter(|_| is_result) {
+            let what = Touched { effect: Effect::LostWrite, ..self.touched(used, place) };
+            steps.push(Step::Access(Box::new(Touch {
+                what,
+                span: used.expr.span.clone(),
+                is_guarded: false,
+            })));
+        }
+    }
+
+    fn touched(&mut self, used: &Use<'a>, place: Place) -> Touched {
+        let (body, subscripts) = (self.body, last_subscripts(used.expr));
+        let is_conditional =
+            self.kernel.is_some_and(|kernel| body.conditions(used.node, kernel).next().is_some());
+        let is_changed = |kernel: NodeId| body.changes_of(used.symbol, body.extent(kernel)).next().is_some();
+        let may_be_allocatable = body.program[used.symbol].is_allocatable || !place.members.is_empty();
+        let is_literal = |value: &Expr| {
+            !value.any(&mut |it| it.symbol().is_some_and(|id| body.program[id].kind == SymbolKind::Variable))
+        };
+        let effect = match used.mode {
+            Mode::Read if is_conditional && self.kernel.is_some_and(is_changed) => Effect::LateRead,
+            Mode::Read => Effect::Read,
+            Mode::Write
+                if body.is_fortran()
+                    && may_be_allocatable
+                    && subscripts.is_empty()
+                    && !used.value.is_some_and(is_literal) =>
+            {
+                Effect::Replace
+            }
+            Mode::Write => Effect::Write,
+            _ => Effect::Unknown,
+        };
+        let is_certain =
+            |kernel: &NodeId| !is_conditional && !body.landmarks.jumps.any_in(body.extent(*kernel));
+        let reach = self.kernel.filter(is_certain).map(|kernel| {
+            let bounds = |subscript: &&Expr| {
+                let [first, last] =
+                    [End::First, End::Last].map(|end| Some(self.extreme(subscript, used.node, kernel, end)));
+                Bounds { first, last }
+            };
+            subscripts.iter().map(bounds).collect()
+        });
+        let mut starts: Vec<Start> = subscripts.iter().map(|it| self.start(it, used.node)).collect();
+        starts.extend(
+            matches!(used.expr.kind, ExprKind::Unary(Operator::Dereference, _)).then_some(Start::Only(0)),
+        );
+        let may_probe = match self.kernel {
+            Some(_) => !is_conditional && used.value.is_some_and(is_literal),
+            None => used.is_compared,
+        };
+        Touched { place, effect, starts, reach: reach.unwrap_or_default(), may_probe }
+    }
+
+    fn start(&self, subscript: &Expr, node: NodeId) -> Start {
+        let body = self.body;
+        let counted = || {
+            body.around(node)
+                .filter_map(|id| body.counted(id))
+                .find(|it| subscript.symbol() == Some(it.index))
+        };
+        match body.program.constant(subscript) {
+            Some(only) => Start::Only(only),
+            None => counted().filter(|it| it.step > 0).map_or(Start::Unknown, |it| {
+                body.program.constant(it.first).map_or(Start::Somewhere, Start::From)
+            }),
+        }
+    }
+
+    /// The least or the greatest value of a subscript over the loops of a kernel. Factors count as positive.
+    fn extreme(&mut self, expr: &Expr, node: NodeId, kernel: NodeId, end: End) -> Term {
+        let body = self.body;
+        let other = if let End::First = end { End::Last } else { End::First };
+        let is_changed = |part: &Expr| {
+            part.symbol().is_some_and(|id| body.changes_of(id, body.extent(kernel)).next().is_some())
+        };
+        match &expr.kind {
+            _ if !expr.any(&mut { is_changed }) => self.variables.term(expr),
+            ExprKind::Binary(
+                operator @ (Operator::Add | Operator::Subtract | Operator::Multiply),
+                left,
+                right,
+            ) => {
+                // In `i - i / 2` or `j - i` with `j` from `i`, the two sides do not reach their ends at once.
+                let are_tied = *operator == Operator::Subtract
+                    && left.any(&mut { is_changed })
+                    && right.any(&mut { is_changed });
+                let right_end = if *operator == Operator::Subtract { other } else { end };
+                let [left, right] =
+                    [(left, end), (right, right_end)].map(|(it, end)| self.extreme(it, node, kernel, end));
+                if are_tied { Term::Unknown } else { Term::binary(*operator, left, right) }
+            }
+            ExprKind::Name(index) => {
+                let mut loops = body.between(node, kernel).filter_map(|id| body.counted(id));
+                let is_rectangular = |first: &Expr, limit: &Expr| {
+                    !first.any(&mut { is_changed }) && !limit.any(&mut { is_changed })
+                };
+                match (loops.find(|it| it.index == *index), end) {
+                    (Some(it), _) if it.step != 1 || !is_rectangular(it.first, it.limit) => Term::Unknown,
+                    (Some(it), End::First) => self.variables.term(it.first),
+                    (Some(it), End::Last) => {
+                        Term::binary(Operator::Add, self.variables.term(it.limit), Term::Number(it.to_last))
+                    }
+                    (None, _) => Term::Unknown,
+                }
+            }
+            _ => Term::Unknown,
+        }
+    }
+
+    /// Records a store to a whole C variable or member that may be a pointer. Returns whether it surely is one.
+    fn c_assignment(&mut self, used: &Use<'a>, place: &Place, steps: &mut Steps) -> bool {
+        let (body, symbol) = (self.body, &self.body.program[used.symbol]);
+        let is_member = matches!(used.expr.kind, ExprKind::Member(..));
+        let is_pointer = !is_member && symbol.shape == Shape::Pointer;
+        let may_be_pointer = is_member
+            || symbol.shape == Shape::Scalar && matches!(symbol.element, Type::Unknown | Type::Record);
+        let Some(value) = used.value.map(Expr::without_casts).filter(|_| is_pointer || may_be_pointer) else {
+            // `p++`.
+            steps.list.extend(is_pointer.then(|| Step::Lose(place.clone())));
+            used.value.into_iter().for_each(|it| self.lose_addresses(it, steps));
+            return is_pointer;
+        };
+        if let Some((bounds, is_filled)) = self.c_allocation(value) {
+            let allocation = Allocation { place: place.clone(), bounds, is_filled, span: value.span.clone() };
+            steps.push(Step::Allocate(Box::new(allocation)));
+            return true;
+        }
+        let is_address = value.symbol().is_some_and(|id| body.program[id].shape != Shape::Scalar);
+        let target = self.target(value, steps);
+        let is_surely_pointer = is_pointer || is_address;
+        if is_surely_pointer || matches!(target, Target::Place(_) | Target::Result) {
+            steps.push(Step::Point(Box::new(Pointing { pointer: place.clone(), is_surely_pointer, target })));
+        }
+        is_surely_pointer
+    }
+
+    fn target(&mut self, value: &Expr, steps: &mut Steps) -> Target {
+        let is_null = |id| self.body.program[id].name == "NULL";
+        match &value.kind {
+            ExprKind::Literal | ExprKind::Integer(0) => Target::Nothing,
+            ExprKind::Name(id) if is_null(*id) => Target::Nothing,
+            ExprKind::Name(_) | ExprKind::Member(..) => {
+                self.variables.place(value).map_or(Target::Unknown, Target::Place)
+            }
+            ExprKind::Call(callee, _)
+                if callee.symbol().is_some() && matches!(steps.list.last(), Some(Step::Call(_))) =>
+            {
+                Target::Result
+            }
+            _ => {
+                self.lose_addresses(value, steps);
+                Target::Unknown
+            }
+        }
+    }
+
+    /// Gives up on what a C expression takes the address of, as in `p + 1`, `&a[i]` or `v.data()`.
+    fn lose_addresses(&mut self, value: &Expr, steps: &mut Steps) {
+        let program = self.body.program;
+        let lost = match &value.kind {
+            _ if self.kernel.is_some() => None,
+            ExprKind::Name(id) => (program[*id].shape != Shape::Scalar).then_some(value),
+            ExprKind::Unary(Operator::AddressOf, inner) => Some(&**inner),
+            ExprKind::Call(callee, _) => callee
+                .children()
+                .next()
+                .filter(|_| matches!(&callee.kind, ExprKind::Member(_, name) if name == "data")),
+            ExprKind::Binary(Operator::Add | Operator::Subtract, ..)
+            | ExprKind::Cast(_)
+            | ExprKind::Conditional(_)
+            | ExprKind::List(_) => {
+                return value.children().for_each(|part| self.lose_addresses(part, steps));
+            }
+            _ => None,
+        };
+        lost.and_then(|it| self.variables.place(it))
+            .into_iter()
+            .for_each(|place| steps.push(Step::Lose(place)));
+    }
+
+    /// The bounds of `malloc(n * sizeof(double))`, `calloc` or `new`, and whether it is filled.
+    fn c_allocation(&mut self, value: &Expr) -> Option<(Vec<Bounds>, bool)> {
+        fn without_size(bytes: Term) -> Option<Term> {
+            let Term::Binary(Operator::Multiply, factors) = bytes else {
+                return (bytes == Term::ElementSize).then_some(Term::Number(1));
+            };
+            let [left, right] = *factors;
+            match without_size(left.clone()) {
+                Some(left) => Some(Term::binary(Operator::Multiply, left, right)),
+                None => Some(Term::binary(Operator::Multiply, left, without_size(right)?)),
+            }
+        }
+        let ExprKind::Call(callee, arguments) = &value.kind else { return None };
+        let name = last_part(&self.body.program[callee.symbol()?].name);
+        let count = match (name, &arguments[..]) {
+            ("malloc", [bytes]) => without_size(self.variables.term(bytes)),
+            ("calloc", [count, size]) => without_size(Term::binary(
+                Operator::Multiply,
+                self.variables.term(count),
+                self.variables.term(size),
+            )),
+            ("new", [count]) if self.body.quote(&value.span).contains('[') => {
+                Some(self.variables.term(count))
+            }
+            ("new", _) if self.body.quote(&value.span).contains('[') => None,
+            _ => return None,
+        };
+        Some((count.map(from_zero).into_iter().collect(), name == "calloc"))
+    }
+
+    /// `return p`, which is kept as an assignment to a member of the object that no program can name.
+    pub(super) fn give_back(&mut self, value: &Expr, steps: &mut Steps) {
+        let (value, program) = (value.without_casts(), self.body.program);
+        let pointer = Place { variable: THIS, members: vec![RESULT.into()], is_of_element: false };
+        if let Some((bounds, is_filled)) = self.c_allocation(value) {
+            let allocation = Allocation { place: pointer, bounds, is_filled, span: value.span.clone() };
+            steps.push(Step::Allocate(Box::new(allocation)));
+        } else if value
+            .symbol()
+            .is_none_or(|id| program[id].shape != Shape::Scalar || program[id].element == Type::Record)
+        {
+            if let target @ Target::Place(_) = self.target(value, steps) {
+                let is_surely_pointer = value.symbol().is_some_and(|id| program[id].shape != Shape::Scalar);
+                steps.push(Step::Point(Box::new(Pointing { pointer, is_surely_pointer, target })));
+            }
+        }
+    }
+
+    pub(super) fn allocate(&mut self, objects: &[Expr], steps: &mut Steps) {
+        let is_filled =
+            objects.iter().any(|it| matches!(&it.kind, ExprKind::Keyword(name, _) if name == "source"));
+        for object in objects {
+            let Some(place) = self.variables.place(object) else { continue };
+            let bounds =
+                last_subscripts(object).into_iter().map(|it| self.variables.fortran_extent(it)).collect();
+            steps.push(Step::Allocate(Box::new(Allocation {
+                place,
+                bounds,
+                is_filled,
+                span: object.span.clone(),
+            })));
+        }
+    }
+
+    pub(super) fn free(&mut self, object: &Expr, steps: &mut Steps) {
+        // `free(rows[i])` leaves `rows` alone.
+        if let Some(place) = self.variables.place(object).filter(|_| last_subscripts(object).is_empty()) {
+            steps.push(Step::Free(place, object.span.clone()));
+        }
+    }
+
+    pub(super) fn associate(&mut self, pointer: &Expr, target: &Expr, steps: &mut Steps) {
+        let is_whole = |it: &Expr| last_subscripts(it).is_empty();
+        let is_null = matches!(target.kind, ExprKind::Literal);
+        let target = match self.variables.place(target) {
+            Some(place) if is_whole(pointer) && is_whole(target) => Target::Place(place),
+            Some(place) => {
+                steps.push(Step::Lose(place));
+                Target::Unknown
+            }
+            None if is_null => Target::Nothing,
+            None => Target::Unknown,
+        };
+        if let Some(pointer) = self.variables.place(pointer) {
+            steps.push(Step::Point(Box::new(Pointing { pointer, is_surely_pointer: true, target })));
+        }
+    }
+
+    /// The stores that every call makes to the same storage, outside any construct and any lock.
+    pub(super) fn stores(&mut self) -> Vec<(super::VariableId, Span)> {
+        let body = self.body;
+        let may_tell_threads_apart =
+            self.takes_lock || body.landmarks.thread_inquiries.any_in(body.extent(0));
+        let events =
+            if may_tell_threads_apart || body.function.is_broken { 0..0 } else { 0..self.first_exit };
+        let is_store = |used: &Use| {
+            let is_literal =
+                used.value.is_some_and(|it| !it.any(&mut |part| part.symbol().is_some())) && !used.is_control;
+            used.mode == Mode::Write
+                && !is_literal
+                && self.is_unconditional(used.node)
+                && self.is_same_in_all_calls(used)
+        };
+        let mut stores: Vec<Use> = body.uses(events).filter(is_store).collect();
+        stores.sort_by_key(|used| used.symbol);
+        stores.dedup_by_key(|used| used.symbol);
+        stores.iter().map(|used| (self.variables.id(used.symbol), used.expr.span.clone())).collect()
+    }
+
+    pub(super) fn is_unconditional(&self, node: NodeId) -> bool {
+        let body = self.body;
+        body.conditions(node, 0).next().is_none()
+            && body.sites_around(node).all(|site| site.is_acc() && site.directive.is(LeafName::Loop))
+            && !body.around(node).any(|id| matches!(body.nodes[id].kind, crate::analysis::NodeKind::Hidden))
+    }
+
+    /// `total`, `work(i)` in a loop from 1, or `*result`.
+    fn is_same_in_all_calls(&self, used: &Use) -> bool {
+        let (body, symbol) = (self.body, &self.body.program[used.symbol]);
+        let is_seen =
+            symbol.kind == SymbolKind::Variable && !symbol.may_be_hidden && !symbol.is_thread_private;
+        let is_fixed =
+            |subscript: &&Expr| matches!(self.start(subscript, used.node), Start::Only(_) | Start::From(_));
+        let is_pointee = matches!(&used.expr.kind, ExprKind::Unary(_, base) if base.symbol().is_some());
+        let is_reached = match symbol.storage {
+            Storage::Static => crate::analysis::dependence::subscripts(used.expr).iter().all(is_fixed),
+            Storage::Parameter if body.is_fortran() || symbol.is_alias => {
+                used.expr.symbol().is_some() && symbol.shape == Shape::Scalar
+            }
+            Storage::Parameter => is_pointee,
+            _ => false,
+        };
+        is_seen && is_reached && !body.may_be_overloaded(used)
+    }
+}

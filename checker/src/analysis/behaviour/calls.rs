@@ -1,0 +1,143 @@
+//! Calls, as steps.
+
+use accinst_grammars::Span;
+use accinst_grammars::program::{Expr, ExprKind, Name, Operator, Shape, Storage, SymbolKind};
+use accinst_grammars::tables::LeafName;
+
+use super::record::{Recorder, Steps, last_part};
+use super::terms::last_subscripts;
+use super::{Argument, Call, CalleeName, Step, Threads};
+use crate::analysis::body::Use;
+use crate::analysis::{Access, Body, EventKind, Mode, NodeId, Site};
+
+/// What an argument hands over, whether that is a part of it, and whether `&` stands before it.
+pub(super) fn passed<'a>(body: &Body, argument: &'a Expr) -> (&'a Expr, bool, bool) {
+    let is_array = |expr: &Expr| expr.symbol().is_some_and(|id| body.program[id].shape != Shape::Scalar);
+    match &argument.kind {
+        ExprKind::Keyword(_, inner) | ExprKind::Cast(inner) => passed(body, inner),
+        ExprKind::Unary(Operator::AddressOf, inner) => (inner, !last_subscripts(inner).is_empty(), true),
+        ExprKind::Binary(Operator::Add, base, _) if !body.is_fortran() && is_array(base) => {
+            (base, true, false)
+        }
+        _ => {
+            let is_whole = |it: &&Expr| matches!(it.section_parts(), Some((None, None)));
+            (argument, !last_subscripts(argument).iter().all(is_whole), false)
+        }
+    }
+}
+
+impl<'a> Recorder<'_, 'a> {
+    pub(super) fn call(&mut self, at: usize, steps: &mut Steps) {
+        let (body, event) = (self.body, &self.body.events[at]);
+        let EventKind::Call { callee, arguments, .. } = event.kind else { return };
+        let is_code = |argument: &Expr| {
+            let is_procedure = |id| body.program[id].kind == SymbolKind::Procedure;
+            matches!(argument.kind, ExprKind::Unknown(_))
+                || passed(body, argument).0.symbol().is_some_and(is_procedure)
+        };
+        let (name, object) = match &callee.kind {
+            _ if arguments.iter().any(is_code) || body.may_be_macro(callee) && !body.is_fortran() => {
+                (CalleeName::Indirect, None)
+            }
+            ExprKind::Member(object, method) => {
+                (CalleeName::Method(method.clone()), self.variables.place(object))
+            }
+            ExprKind::Name(id) => (self.callee_name(&body.program[*id]), None),
+            _ => (CalleeName::Indirect, None),
+        };
+        let team = body.sites_around(event.node).find(|site| site.starts_team() || site.is_compute());
+        let call = Call {
+            index: self.callees.len(),
+            callee: name,
+            object,
+            arguments: arguments.iter().map(|it| self.argument(it, at, team)).collect(),
+            span: event.span.clone(),
+            is_certain: at < self.first_exit && !self.takes_lock && self.is_unconditional(event.node),
+            threads: self.threads(event.node, team),
+        };
+        self.callees.push(callee.span.start);
+        steps.push(Step::Call(Box::new(call)));
+    }
+
+    fn callee_name(&self, symbol: &accinst_grammars::program::Symbol) -> CalleeName {
+        if symbol.kind == SymbolKind::Variable
+            || symbol.storage == Storage::Parameter
+            || symbol.is_fortran_pointer
+        {
+            return CalleeName::Indirect;
+        }
+        let is_from_module = self.body.is_fortran() && !symbol.origin().is_empty();
+        let full = if is_from_module { symbol.origin() } else { &symbol.name };
+        CalleeName::Plain {
+            name: last_part(full).into(),
+            owner: full.rsplit("::").nth(1).unwrap_or_default().into(),
+        }
+    }
+
+    fn argument(&mut self, argument: &'a Expr, at: usize, team: Option<Site>) -> Argument {
+        let body = self.body;
+        let (expr, is_part, is_address) = passed(body, argument);
+        let used = expr.root().map(|symbol| Use {
+            at,
+            node: body.events[at].node,
+            access: Access::of(symbol, expr, Mode::Escape),
+        });
+        let is_shared = |(used, team): (Use, Site)| {
+            let is_seen = body.is_plain_scalar(used.symbol) && !body.program[used.symbol].may_be_hidden;
+            is_seen && expr.symbol().is_some() && !team.is_acc() && body.is_shared_in(&used, team.id)
+        };
+        Argument {
+            keyword: if let ExprKind::Keyword(keyword, _) = &argument.kind {
+                keyword.clone()
+            } else {
+                Name::default()
+            },
+            place: used.filter(|used| self.is_original(used)).and_then(|_| self.variables.place(expr)),
+            is_part,
+            is_address,
+            is_shared: used.zip(team).is_some_and(is_shared),
+            value: self.variables.term(argument),
+            span: expr.span.clone(),
+        }
+    }
+
+    fn threads(&self, node: NodeId, team: Option<Site>) -> Threads {
+        let body = self.body;
+        let is_hidden = |id: NodeId| matches!(body.nodes[id].kind, crate::analysis::NodeKind::Hidden);
+        let Some(innermost) = body.sites_around(node).find(|site| !site.directive.is(LeafName::Simd)) else {
+            let may_be_in_team = body.around(node).any(is_hidden) || body.has_sentinel_typo();
+            return if may_be_in_team { Threads::OfTeam } else { Threads::Callers };
+        };
+        let Some(team) = team.filter(|it| it.starts_team() && !it.is_single_threaded()) else {
+            return if team.is_some() { Threads::OfTeam } else { Threads::Callers };
+        };
+        let is_loop =
+            innermost.directive.has_any(&[LeafName::For, LeafName::Do, LeafName::Loop, LeafName::Distribute]);
+        // `if (i == 1)` may pick one iteration, and any condition may pick one thread of a team.
+        let may_pick_one = |condition: &Expr| {
+            !is_loop || !condition.any(&mut |part| matches!(part.kind, ExprKind::Index(..)))
+        };
+        let is_run_by_many = is_loop || innermost.id == team.id && innermost.directive.last() == "parallel";
+        let is_open = !self.takes_lock
+            && team.directive.is_whole()
+            && !body.between(node, team.id).any(is_hidden)
+            && !body.conditions(node, team.id).any(may_pick_one);
+        if is_run_by_many && is_open {
+            Threads::AtOnce(innermost.directive.span.clone())
+        } else {
+            Threads::OfTeam
+        }
+    }
+
+    /// The `for` and `do` directives that have no team in their own function.
+    pub(super) fn orphans(&self) -> Vec<(Name, Span)> {
+        let is_orphan = |site: &Site| {
+            matches!(site.directive.first(), "for" | "do")
+                && site.outer().next().is_none()
+                && site.has_sure_context()
+                && !self.body.has_sentinel_typo()
+        };
+        let orphans = self.body.sites().filter(is_orphan);
+        orphans.map(|site| (site.directive.name().into(), site.directive.name_span.clone())).collect()
+    }
+}

@@ -1,0 +1,248 @@
+//! Calls: into the callee where that is worth it, and otherwise past it.
+
+use accinst_grammars::program::Shape;
+
+use super::accesses::Use;
+use super::objects::{Found, Object};
+use super::{Frame, Side, Walk};
+use crate::analysis::behaviour::{Argument, Call, CalleeName, Effect, THIS, Term, VariableId};
+use crate::analysis::library;
+use crate::analysis::whole::{Callee, ProcedureId, Reach};
+
+/// Deeper calls are not followed, which bounds the walk's own stack.
+const DEEPEST_CALL: usize = 24;
+
+impl<'a> Walk<'_, 'a> {
+    pub(super) fn call(&mut self, call: &'a Call) {
+        let whole = self.whole;
+        self.result = None;
+        match whole.callee(self.frame().file, call) {
+            Callee::One(callee) if self.is_worth_following(*callee, call) => self.follow(*callee, call),
+            Callee::Library => self.library_call(call),
+            Callee::Unknown => self.pass_by(call, &whole.everything),
+            known => {
+                known.candidates().iter().for_each(|&id| self.pass_by(call, &whole.procedures[id].reach))
+            }
+        }
+    }
+
+    fn is_worth_following(&mut self, callee: ProcedureId, call: &Call) -> bool {
+        let linked = &self.whole.procedures[callee];
+        let has_data = |argument: &Argument| argument.place.is_some();
+        let may_matter = linked.reach.uses_device
+            || !linked.reach.touched.is_clear()
+            || linked.reach.moves_storage
+            || linked.procedure.shares_locals
+            || call.object.is_some()
+            || call.arguments.iter().any(has_data);
+        let is_recursive = self.frames.iter().any(|frame| frame.procedure == callee);
+        let visits = self.visits.entry(callee).or_default();
+        *visits += 1;
+        may_matter && !is_recursive && *visits <= self.visit_limit && self.frames.len() < DEEPEST_CALL
+    }
+
+    fn follow(&mut self, callee: ProcedureId, call: &'a Call) {
+        let (whole, guard) = (self.whole, self.guard);
+        let linked = &whole.procedures[callee];
+        let mut frame = Frame::new(whole, callee, Some(self.spot(&call.span)), self.tick());
+        frame.given.extend(linked.procedure.parameters.iter().map(|&id| (id, false)));
+        let object = match &call.object {
+            Some(place) => Some(self.find(place).object),
+            // A method that is called without an object works on its caller's.
+            None => (!self.part().is_fortran && matches!(call.callee, CalleeName::Plain { .. }))
+                .then(|| self.variable_object(THIS)),
+        };
+        let receiver =
+            if self.part().is_fortran { linked.procedure.parameters.first().copied() } else { Some(THIS) };
+        if let Some((receiver, object)) = receiver.zip(object) {
+            frame.objects.insert(receiver, object);
+            frame.given.insert(receiver, true);
+        }
+        for (position, argument) in call.arguments.iter().enumerate() {
+            match whole.parameter(callee, call, position) {
+                Some(parameter) => self.bind(&mut frame, parameter, argument),
+                None => argument.place.iter().for_each(|place| self.lose_place(place)),
+            }
+        }
+        self.frames.push(frame);
+        self.steps(&linked.procedure.steps);
+        let frame = self.frames.pop().expect("it has just been pushed");
+        self.result = frame.result.map(|object| self.followed(Found { object, is_part: false }).object);
+        if let Some(result) = self.result.take_if(|_| frame.has_several_results) {
+            self.lose(result);
+        }
+        let ended = frame
+            .own
+            .iter()
+            .filter(|&&id| !self.objects[id].is_aliased)
+            .flat_map(|&id| self.objects.family(id));
+        for id in ended.filter(|&id| !self.objects[id].is_aliased) {
+            self.state.data.remove(&id);
+            self.state.values.remove(&id);
+            self.state.queued.remove(&id);
+        }
+        self.guard = guard;
+    }
+
+    fn bind(&mut self, frame: &mut Frame<'a>, id: VariableId, argument: &'a Argument) {
+        let parameter = self.whole.variable(frame.file, id);
+        let slot = argument.place.as_ref().map(|place| self.slot(place));
+        // An optional argument that is passed on is given only if the caller's own is.
+        let own = argument.place.as_ref().filter(|it| it.members.is_empty()).map(|it| it.variable);
+        let is_own_parameter = own.is_some_and(|it| {
+            self.whole.procedures[self.frame().procedure].procedure.parameters.contains(&it)
+        });
+        let is_given = if is_own_parameter {
+            own.and_then(|it| self.frame().given.get(&it).copied())
+        } else {
+            Some(true)
+        };
+        match is_given {
+            Some(is_given) => frame.given.insert(id, is_given),
+            None => frame.given.remove(&id),
+        };
+        if let Some(slot) = slot.filter(|it| parameter.is_reference && !argument.is_part && !it.is_part) {
+            frame.objects.insert(id, slot.object);
+            return;
+        }
+        let is_array = parameter.shape != Shape::Scalar;
+        let may_be_address = is_array || parameter.is_record || parameter.is_reference;
+        let variable = Some((frame.file, parameter));
+        let object =
+            self.new_object(Object { variable, is_array, is_foreign: may_be_address, ..Object::default() });
+        frame.objects.insert(id, object);
+        frame.own.push(object);
+        let value = self.value(&argument.value);
+        self.give_value(object, value.filter(|_| !argument.is_address && argument.value != Term::Unknown));
+        let Some((slot, place)) = slot.zip(argument.place.as_ref()).filter(|_| may_be_address) else {
+            return;
+        };
+        // `set_up(&p)` may point `p` elsewhere, and so may `set_up(&s.p)`.
+        let may_be_pointer =
+            self.variable(place.variable).shape == Shape::Pointer || !place.members.is_empty();
+        let is_repointed = argument.is_address && !argument.is_part && may_be_pointer;
+        if is_repointed && self.whole.procedures[frame.procedure].reach.may_repoint() {
+            self.lose(slot.object);
+        }
+        let target = self.followed(slot);
+        let is_part = target.is_part || argument.is_part;
+        self.change(object, |datum| (datum.target, datum.is_offset) = (Some(target.object), is_part));
+    }
+
+    /// Forgets all that a call which is not followed may have done.
+    fn pass_by(&mut self, call: &'a Call, reach: &Reach) {
+        let may_move = reach.uses_device || reach.may_repoint();
+        let is_on_host = matches!(self.side, Side::Host);
+        let mut objects: Vec<_> = call
+            .arguments
+            .iter()
+            .flat_map(|it| &it.place)
+            .chain(&call.object)
+            .map(|it| self.slot(it).object)
+            .collect();
+        objects.extend(self.frame().objects.get(&THIS));
+        for object in objects {
+            if may_move && is_on_host { self.forget_mapping(object) } else { self.forget_contents(object) }
+        }
+        self.lose_addresses(call, may_move);
+        if self.whole.procedures[self.frame().procedure].procedure.shares_locals {
+            self.forget_shared_locals(may_move);
+        }
+        self.forget_globals(reach);
+        if (reach.uses_device || reach.is_open) && is_on_host {
+            self.wait_for_all();
+        }
+    }
+
+    /// A contained procedure can reach the variables of its host.
+    fn forget_shared_locals(&mut self, may_move: bool) {
+        let file = self.frame().file;
+        let hosts = self
+            .frames
+            .iter()
+            .filter(|it| it.file == file && self.whole.procedures[it.procedure].procedure.shares_locals);
+        let mut objects: Vec<_> = hosts.flat_map(|frame| frame.objects.values().copied()).collect();
+        objects.sort_unstable();
+        objects
+            .into_iter()
+            .for_each(|id| if may_move { self.forget_mapping(id) } else { self.forget_contents(id) });
+        // It may be the first to name some of them.
+        self.frames
+            .iter_mut()
+            .filter(|it| it.file == file)
+            .for_each(|frame| frame.has_unseen_uses |= may_move);
+    }
+
+    /// `allocate_aligned(&p)` gives `p` storage that is not followed.
+    fn lose_addresses(&mut self, call: &'a Call, may_repoint: bool) {
+        let addresses = call.arguments.iter().filter(|it| may_repoint && it.is_address && !it.is_part);
+        for place in addresses.flat_map(|it| &it.place) {
+            if self.variable(place.variable).shape == Shape::Pointer || !place.members.is_empty() {
+                self.lose_place(place);
+            }
+        }
+    }
+
+    fn library_call(&mut self, call: &'a Call) {
+        let name = if let CalleeName::Plain { name, .. } = &call.callee { name.as_str() } else { "" };
+        let is_runtime = library::is_device_routine(name);
+        for (position, argument) in call.arguments.iter().enumerate() {
+            let Some(place) = &argument.place else { continue };
+            let slot = self.slot(place);
+            let found = self.followed(slot);
+            let is_by_value = !self.part().is_fortran
+                && !argument.is_address
+                && !self.variable(place.variable).is_record
+                && self.variable(place.variable).shape == Shape::Scalar;
+            match library::buffer_effect(name, position) {
+                _ if is_by_value => {}
+                _ if is_runtime && !library::keeps_mappings(name) || library::takes_address(name) => {
+                    self.lose(slot.object)
+                }
+                _ if self.datum(found.object).is_device_address => {
+                    self.device_buffer(found.object, place, argument, name)
+                }
+                Some(effect) if argument.keyword.is_empty() => {
+                    let found = Found { is_part: found.is_part || argument.is_part, ..found };
+                    self.use_data(Use {
+                        found,
+                        place,
+                        effect,
+                        at: self.spot(&argument.span),
+                        touched: None,
+                        is_guarded: false,
+                    });
+                    self.forget_value(found.object);
+                }
+                _ if library::is_known(name) => self.forget_contents(found.object),
+                _ => self.forget_mapping(found.object),
+            }
+        }
+        if let Some(place) = &call.object {
+            let object = self.find(place).object;
+            self.forget_mapping(object);
+        }
+        self.lose_addresses(call, !library::is_known(name));
+        if library::changes_device(name) {
+            self.lose_all();
+        }
+        if is_runtime || !library::is_known(name) {
+            self.wait_for_all();
+        }
+    }
+
+    /// A library works on the device's copy, inside `host_data`.
+    fn device_buffer(
+        &mut self,
+        object: usize,
+        place: &'a crate::analysis::behaviour::Place,
+        argument: &'a Argument,
+        name: &str,
+    ) {
+        // A library for the device may be on the same stream as a queue, but MPI never is.
+        if library::is_mpi(name) {
+            self.enqueue(object, place, self.spot(&argument.span), None, Effect::Read.into());
+        }
+        self.forget_contents(object);
+    }
+}

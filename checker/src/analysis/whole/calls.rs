@@ -1,0 +1,171 @@
+//! Which procedure each call leads to. What is ambiguous is never guessed.
+
+use accinst_grammars::program::Name;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{FileId, ProcedureId, Whole};
+use crate::analysis::behaviour::{Call, CalleeName, VariableId};
+use crate::analysis::library;
+
+#[derive(Clone)]
+pub(crate) enum Callee {
+    One(ProcedureId),
+    /// One of these, or one in the other language, whose arguments are not followed.
+    Among(Vec<ProcedureId>),
+    /// No part of the project, and so it can reach only its arguments.
+    Library,
+    /// It may be any procedure.
+    Unknown,
+}
+
+impl Callee {
+    pub(crate) fn candidates(&self) -> &[ProcedureId] {
+        match self {
+            Callee::One(id) => std::slice::from_ref(id),
+            Callee::Among(ids) => ids,
+            Callee::Library | Callee::Unknown => &[],
+        }
+    }
+}
+
+/// Names, each with those that it stands for.
+type Aliases<'a> = FxHashMap<&'a str, Vec<&'a str>>;
+
+fn aliases<'a>(pairs: impl Iterator<Item = &'a (Name, Name)>) -> Aliases<'a> {
+    let mut aliases = Aliases::default();
+    pairs.for_each(|(name, other)| aliases.entry(name).or_default().push(other));
+    aliases
+}
+
+/// All that `names` lead to, with themselves.
+fn expanded<'a>(mut names: Vec<&'a str>, aliases: &Aliases<'a>) -> Vec<&'a str> {
+    let mut seen = FxHashSet::default();
+    std::iter::from_fn(|| {
+        let name = std::iter::from_fn(|| names.pop()).find(|&name| seen.insert(name))?;
+        names.extend(aliases.get(name).into_iter().flatten());
+        Some(name)
+    })
+    .collect()
+}
+
+/// Keeps those that pass a test, unless none does.
+fn prefer(candidates: &mut Vec<ProcedureId>, test: impl Fn(&ProcedureId) -> bool) {
+    if candidates.iter().any(&test) {
+        candidates.retain(test);
+    }
+}
+
+impl<'a> Whole<'a> {
+    pub(super) fn link_calls(&mut self) {
+        let generics = aliases(self.files.iter().flat_map(|(_, part)| &part.aliases));
+        let bindings = aliases(self.files.iter().flat_map(|(_, part)| &part.bindings));
+        let has_main: Vec<bool> =
+            self.files.iter().map(|(_, part)| part.procedures.iter().any(|it| it.is_main)).collect();
+        self.callees = self.files.iter().map(|(_, part)| vec![Callee::Unknown; part.call_count]).collect();
+        for caller in 0..self.procedures.len() {
+            let file = self.procedures[caller].file;
+            for (call, _) in self.procedures[caller].calls.clone() {
+                let names = match &call.callee {
+                    CalleeName::Plain { name, .. } => expanded(vec![name], &generics),
+                    CalleeName::Method(name) if self.part(file).is_fortran => {
+                        expanded(bindings.get(name.as_str()).cloned().unwrap_or_default(), &bindings)
+                    }
+                    CalleeName::Method(name) => vec![name.as_str()],
+                    CalleeName::Indirect => continue,
+                };
+                let named =
+                    names.iter().filter_map(|name| self.procedures_named.get(name.trim_end_matches('_')));
+                let is_reachable = |&id: &ProcedureId| {
+                    let other = &self.procedures[id];
+                    let is_other_program = has_main[file] && has_main[other.file];
+                    other.file == file || !other.procedure.is_internal && !is_other_program
+                };
+                let callee =
+                    self.choose(caller, call, named.flatten().copied().filter(is_reachable).collect());
+                callee.candidates().iter().for_each(|&id| self.procedures[id].has_callers |= id != caller);
+                self.callees[file][call.index] = callee;
+            }
+        }
+    }
+
+    fn choose(&self, caller: ProcedureId, call: &Call, mut candidates: Vec<ProcedureId>) -> Callee {
+        let (file, procedure) =
+            (self.procedures[caller].file, |id: &ProcedureId| self.procedures[*id].procedure);
+        let (is_fortran, file_of) =
+            (self.part(file).is_fortran, |id: &ProcedureId| self.procedures[*id].file);
+        let takes_object = is_fortran && matches!(call.callee, CalleeName::Method(_));
+        let count = call.arguments.len() + usize::from(takes_object);
+        candidates
+            .retain(|id| !procedure(id).is_main && (procedure(id).parameters.len() >= count || !is_fortran));
+        let is_specific = |name: &Name| candidates.iter().all(|id| procedure(id).name == *name);
+        match &call.callee {
+            CalleeName::Plain { name, owner } if is_specific(name) => {
+                if owner.is_empty() {
+                    prefer(&mut candidates, |id| file_of(id) == file);
+                }
+                prefer(&mut candidates, |id| procedure(id).owner == *owner);
+            }
+            CalleeName::Method(_) if !is_fortran => {
+                candidates.retain(|id| self.part(file_of(id)).is_fortran == is_fortran)
+            }
+            _ => {}
+        }
+        if !is_fortran {
+            prefer(&mut candidates, |id| procedure(id).parameters.len() == count);
+        }
+        match (&candidates[..], &call.callee) {
+            ([], CalleeName::Plain { name, .. }) if !self.is_partial || library::is_known(name) => {
+                Callee::Library
+            }
+            ([], CalleeName::Method(_)) if !self.is_partial && !is_fortran => Callee::Library,
+            ([], _) => Callee::Unknown,
+            // `v.clear()` need not be the project's only `clear`, if that belongs to no class.
+            ([only], CalleeName::Method(_)) if !is_fortran && procedure(only).owner.is_empty() => {
+                Callee::Among(candidates)
+            }
+            ([only], _) if self.part(file_of(only)).is_fortran == is_fortran => Callee::One(*only),
+            _ => Callee::Among(candidates),
+        }
+    }
+
+    /// The parameter that takes the argument at a position.
+    pub(crate) fn parameter(&self, callee: ProcedureId, call: &Call, position: usize) -> Option<VariableId> {
+        let (linked, keyword) = (&self.procedures[callee], &call.arguments[position].keyword);
+        let takes_object = self.part(linked.file).is_fortran && matches!(call.callee, CalleeName::Method(_));
+        let mut parameters = linked.procedure.parameters.iter().copied();
+        match keyword.is_empty() {
+            true => parameters.nth(position + usize::from(takes_object)),
+            false => parameters.find(|&id| self.variable(linked.file, id).name.eq_ignore_ascii_case(keyword)),
+        }
+    }
+
+    /// The procedures that one may call directly.
+    pub(crate) fn callees_of(&self, id: ProcedureId) -> impl Iterator<Item = ProcedureId> {
+        let linked = &self.procedures[id];
+        linked.calls.iter().flat_map(|(call, _)| self.callee(linked.file, call).candidates()).copied()
+    }
+
+    /// All procedures, each after those that it calls, as far as recursion allows.
+    pub(super) fn callees_first(&self) -> Vec<ProcedureId> {
+        self.reached_from(0..self.procedures.len())
+    }
+
+    /// Some procedures and all that they lead to, in the same order.
+    pub(crate) fn reached_from(&self, roots: impl Iterator<Item = ProcedureId>) -> Vec<ProcedureId> {
+        let (mut order, mut is_seen) = (Vec::new(), vec![false; self.procedures.len()]);
+        let mut pending: Vec<(ProcedureId, bool)> = roots.map(|id| (id, false)).collect();
+        while let Some((id, are_callees_done)) = pending.pop() {
+            if are_callees_done {
+                order.push(id);
+            } else if !std::mem::replace(&mut is_seen[id], true) {
+                pending.push((id, true));
+                pending.extend(self.callees_of(id).filter(|&it| !is_seen[it]).map(|it| (it, false)));
+            }
+        }
+        order
+    }
+
+    pub(crate) fn file_of(&self, id: ProcedureId) -> FileId {
+        self.procedures[id].file
+    }
+}

@@ -1,0 +1,140 @@
+//! Which procedures run in a team or on a device, and what they store to when they do.
+
+use rustc_hash::FxHashSet;
+
+use super::{Callee, GlobalId, ProcedureId, Spot, Whole};
+use crate::analysis::behaviour::{Argument, Call, Threads, VariableId};
+
+/// A procedure's first stores to this many variables are kept. More would only repeat the finding.
+const MOST_STORES: usize = 4;
+
+/// A store that every call of a procedure makes.
+#[derive(Clone)]
+pub(crate) struct Store<'a> {
+    pub(crate) target: Stored,
+    pub(crate) at: Spot<'a>,
+    /// The calls on the way to it, from the innermost.
+    pub(crate) calls: Vec<Spot<'a>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Stored {
+    Global(GlobalId),
+    Parameter(VariableId),
+}
+
+impl<'a> Whole<'a> {
+    /// The stores of each procedure, at any depth.
+    pub(crate) fn stores(&self) -> Vec<Vec<Store<'a>>> {
+        let mut all: Vec<Vec<Store>> = vec![Vec::new(); self.procedures.len()];
+        for id in self.callees_first() {
+            let (linked, mut stores) = (&self.procedures[id], Vec::new());
+            for (variable, span) in &linked.procedure.stores {
+                let store = |target| Store { target, at: self.spot(linked.file, span), calls: Vec::new() };
+                stores.extend(self.stored(id, *variable).map(store));
+            }
+            for (call, _) in linked.calls.iter().filter(|(call, _)| call.is_certain) {
+                let Callee::One(callee) = *self.callee(linked.file, call) else { continue };
+                for mut store in all[callee].iter().cloned() {
+                    let whole_variable = |argument: &Argument| {
+                        argument
+                            .place
+                            .as_ref()
+                            .filter(|it| it.members.is_empty() && !argument.is_part)
+                            .map(|it| it.variable)
+                    };
+                    let target = match store.target {
+                        Stored::Parameter(parameter) => self
+                            .argument_for(callee, call, parameter)
+                            .and_then(whole_variable)
+                            .and_then(|it| self.stored(id, it)),
+                        global => Some(global),
+                    };
+                    store.calls.push(self.spot(linked.file, &call.span));
+                    let is_new = |target: &Stored| !stores.iter().any(|it: &Store| it.target == *target);
+                    stores.extend(target.filter(is_new).map(|target| Store { target, ..store }));
+                }
+            }
+            stores.truncate(MOST_STORES);
+            all[id] = stores;
+        }
+        all
+    }
+
+    fn stored(&self, procedure: ProcedureId, id: VariableId) -> Option<Stored> {
+        let linked = &self.procedures[procedure];
+        let variable = self.variable(linked.file, id);
+        match self.global_id(linked.file, id) {
+            Some(global) => {
+                let is_shared =
+                    !self.globals[global].is_thread_private && !variable.is_doubtful && !self.unsure[global];
+                is_shared.then_some(Stored::Global(global))
+            }
+            None => {
+                let is_callers = linked.procedure.parameters.contains(&id)
+                    && (variable.is_reference || variable.is_dynamic);
+                is_callers.then_some(Stored::Parameter(id))
+            }
+        }
+    }
+
+    pub(crate) fn argument_for(
+        &self,
+        callee: ProcedureId,
+        call: &'a Call,
+        parameter: VariableId,
+    ) -> Option<&'a Argument> {
+        let position =
+            (0..call.arguments.len()).find(|&at| self.parameter(callee, call, at) == Some(parameter))?;
+        Some(&call.arguments[position])
+    }
+
+    /// The procedures that a main program calls, and that nothing can call from a team.
+    pub(crate) fn never_in_team(&self) -> Vec<ProcedureId> {
+        let ids = || 0..self.procedures.len();
+        let in_team = self.procedures.iter().flat_map(|linked| {
+            let calls = linked.calls.iter().filter(|(call, _)| {
+                !matches!(call.threads, Threads::Callers) || linked.procedure.has_hidden_text
+            });
+            calls.flat_map(|(call, _)| self.callee(linked.file, call).candidates()).copied()
+        });
+        let is_main = |id: &ProcedureId| self.procedures[*id].procedure.is_main;
+        // What nothing here calls may be a library's entry, which its users may call from a team.
+        let unknown = ids().filter(|id| {
+            !is_main(id) && (!self.procedures[*id].has_callers || self.may_have_unseen_callers(*id))
+        });
+        let may_be_in_team: FxHashSet<_> = self.reached_from(in_team.chain(unknown)).into_iter().collect();
+        let mut called = self.reached_from(ids().filter(is_main));
+        called.retain(|id| !may_be_in_team.contains(id) && !is_main(id));
+        called
+    }
+
+    /// The procedures that a directive anywhere declares for a device.
+    pub(crate) fn declared_for_device(&self) -> FxHashSet<&'a str> {
+        self.files.iter().flat_map(|(_, part)| &part.device_procedures).map(|name| name.as_str()).collect()
+    }
+
+    /// Each call that a device makes, with its caller and its callee. A callee's own calls count if `is_built`.
+    pub(crate) fn device_calls(
+        &self,
+        is_built: impl Fn(ProcedureId, ProcedureId) -> bool,
+    ) -> Vec<(ProcedureId, &'a Call, ProcedureId)> {
+        let calls_of = |caller: ProcedureId, in_kernel_only: bool| {
+            let linked = &self.procedures[caller];
+            let calls = linked.calls.iter().filter(move |(_, kernel)| kernel.is_some() == in_kernel_only);
+            calls.filter_map(move |&(call, _)| match self.callee(linked.file, call) {
+                Callee::One(callee) => Some((caller, call, *callee)),
+                _ => None,
+            })
+        };
+        let mut found: Vec<_> = (0..self.procedures.len()).flat_map(|id| calls_of(id, true)).collect();
+        let (mut next, mut seen) = (0, FxHashSet::default());
+        while let Some(&(caller, _, callee)) = found.get(next) {
+            if is_built(caller, callee) && seen.insert(callee) {
+                found.extend(calls_of(callee, false));
+            }
+            next += 1;
+        }
+        found
+    }
+}
