@@ -16,13 +16,24 @@ impl<'a> Walk<'_, 'a> {
     pub(super) fn call(&mut self, call: &'a Call) {
         let whole = self.whole;
         self.result = None;
-        match whole.callee(self.frame().file, call) {
+        let callee = whole.callee(self.frame().file, call);
+        if !matches!(callee, Callee::Library) {
+            self.forget_unsure();
+        }
+        match callee {
             Callee::One(callee) if self.is_worth_following(*callee, call) => self.follow(*callee, call),
             Callee::Library => self.library_call(call),
             Callee::Unknown => self.pass_by(call, &whole.everything),
             known => {
                 known.candidates().iter().for_each(|&id| self.pass_by(call, &whole.procedures[id].reach))
             }
+        }
+    }
+
+    fn forget_unsure(&mut self) {
+        for object in self.frame().unsure.clone() {
+            self.forget_contents(object);
+            self.state.queued.remove(&object);
         }
     }
 

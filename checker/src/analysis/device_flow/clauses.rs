@@ -237,6 +237,9 @@ impl<'a> Walk<'_, 'a> {
             return;
         } else if listed.is_structured() {
             datum.regions = datum.regions.saturating_sub(1);
+            if item.movement.to_host && datum.shutdown.is_some() {
+                self.item_fault(FaultKind::AfterShutdown, listed, datum.shutdown);
+            }
         } else {
             match (datum.storage, datum.shutdown.filter(|_| item.movement.to_host)) {
                 (Storage::Freed(freed), _) if self.is_here(datum.mapped_at) && self.is_here(Some(freed)) => {}

@@ -69,6 +69,8 @@ struct Frame<'a> {
     given: FxHashMap<VariableId, bool>,
     /// The objects that end with it.
     own: Vec<ObjectId>,
+    /// What its pointers lead to where that is not known, which any call may reach by another name.
+    unsure: Vec<ObjectId>,
     /// What is known at the jumps that have not landed yet.
     pending: FxHashMap<Landing, State<'a>>,
     /// The pointer that holds what it returns.
@@ -190,6 +192,7 @@ impl<'a> Frame<'a> {
             objects,
             given,
             own: Vec::new(),
+            unsure: Vec::new(),
             pending,
             result: None,
             has_several_results: false,

@@ -133,8 +133,7 @@ impl<'a> Walk<'_, 'a> {
             (None, _) => {
                 let object =
                     self.new_object(Object { is_foreign: true, is_array: true, ..Object::default() });
-                // It may be another name for anything.
-                self.store(object, Datum::lost());
+                self.frame_mut().unsure.push(object);
                 self.lead(slot.object, Found { object, is_part: false });
             }
         }
