@@ -33,7 +33,7 @@ pub(crate) fn flattened(statements: &[Statement]) -> Vec<&Statement> {
 }
 
 /// The variable that a `for` loop starts, with its first value.
-fn start(header: &Header) -> Option<(SymbolId, &Expr)> {
+pub(crate) fn for_start(header: &Header) -> Option<(SymbolId, &Expr)> {
     let Header::For { start, .. } = header else { return None };
     let mut expr = match &start.first()?.kind {
         StatementKind::Declare { symbol, value, .. } => return Some((*symbol, value.as_ref()?)),
@@ -48,7 +48,7 @@ fn start(header: &Header) -> Option<(SymbolId, &Expr)> {
 }
 
 pub(crate) fn for_index(header: &Header) -> Option<SymbolId> {
-    start(header).map(|(index, _)| index).or_else(|| match header {
+    for_start(header).map(|(index, _)| index).or_else(|| match header {
         Header::For { step: Some(Expr { kind: ExprKind::Assign(_, target, _), .. }), .. } => target.symbol(),
         _ => None,
     })
@@ -85,7 +85,7 @@ impl<'a> Body<'a> {
                 Counted { index: index.symbol()?, first, limit: last, to_last: 0, step }
             }
             Header::For { test: Some(test), step: Some(step), .. } => {
-                let (index, first) = start(header)?;
+                let (index, first) = for_start(header)?;
                 let (amount, is_down) = stride(index, step)?;
                 let step = self.program.constant(amount)?.checked_mul(if is_down { -1 } else { 1 })?;
                 let ExprKind::Binary(operator, left, right) = &test.kind else { return None };

@@ -14,14 +14,15 @@ mod races;
 mod sharing;
 mod site;
 mod trace;
+mod types;
 mod unit;
 
 pub(crate) use body::{Access, Body, Event, EventKind, Mode, NodeId, NodeKind};
 pub(crate) use device_flow::{DeviceFault, DeviceFaultKind};
 pub(crate) use index::{Positions, PositionsBySymbol};
-pub(crate) use loops::{flattened, for_index, stride};
+pub(crate) use loops::{flattened, for_index, for_start, stride};
 pub(crate) use movement::{Movement, movement};
 pub(crate) use races::{Race, RaceKind};
-pub(crate) use sharing::{Attribute, Reason};
+pub(crate) use sharing::{Attribute, Copy as PrivateCopy, Reason};
 pub(crate) use site::Site;
 pub(crate) use unit::{File, Level, Unit};

@@ -35,6 +35,9 @@ pub(crate) struct Unit<'a> {
     /// The level of each `acc routine`, with its clause.
     pub(crate) routines: FxHashMap<&'a str, (Level, Span)>,
     pub(crate) declares_reduction: bool,
+    /// Its `requires` directives.
+    pub(crate) requirements: Vec<&'a Directive>,
+    symbols_by_name: OnceCell<FxHashMap<&'a str, Vec<SymbolId>>>,
     pub(crate) has_unified_memory: bool,
     /// The procedures that the file defines once.
     pub(super) procedures: FxHashMap<&'a Name, Option<usize>>,
@@ -95,6 +98,8 @@ impl<'a> Unit<'a> {
             declared_on_device: program.device_variables(),
             routines: FxHashMap::default(),
             declares_reduction: false,
+            requirements: Vec::new(),
+            symbols_by_name: OnceCell::new(),
             has_unified_memory: file.options.has_unified_memory(),
             procedures: FxHashMap::default(),
             updates: RefCell::default(),
@@ -119,6 +124,18 @@ impl<'a> Unit<'a> {
 
     pub(crate) fn functions_with_directives(&self) -> impl Iterator<Item = usize> {
         self.with_directives.iter().copied()
+    }
+
+    /// The symbols of a name, in all scopes.
+    pub(crate) fn symbols_named(&self, name: &str) -> &[SymbolId] {
+        let by_name = self.symbols_by_name.get_or_init(|| {
+            let mut by_name: FxHashMap<&str, Vec<SymbolId>> = FxHashMap::default();
+            self.program
+                .symbol_ids()
+                .for_each(|id| by_name.entry(&self.program[id].name).or_default().push(id));
+            by_name
+        });
+        by_name.get(name).map_or(&[], Vec::as_slice)
     }
 
     pub(crate) fn is_defined_once(&self, name: &Name) -> bool {
@@ -152,6 +169,7 @@ impl<'a> Unit<'a> {
                 };
                 has_directive = true;
                 self.declares_reduction |= directive.is(LeafName::DeclareReduction);
+                self.requirements.extend(directive.is(LeafName::Requires).then_some(directive));
                 self.has_unified_memory |= directive.is(LeafName::Requires)
                     && (directive.has_clause(ClauseName::UnifiedSharedMemory)
                         || directive.has_clause(ClauseName::SelfMaps));
@@ -192,6 +210,10 @@ impl<'a> Unit<'a> {
 }
 
 impl Level {
+    pub(crate) fn named(name: &str) -> Option<Level> {
+        [Level::Seq, Level::Vector, Level::Worker, Level::Gang(1)].into_iter().find(|it| it.name() == name)
+    }
+
     pub(crate) fn name(self) -> &'static str {
         match self {
             Level::Seq => "seq",

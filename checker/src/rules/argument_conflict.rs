@@ -5,7 +5,8 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "A clause's argument contradicts another part of the directive.",
     explanation: "`simdlen` cannot exceed `safelen`, `runtime` and `auto` schedules take no chunk size, and \
-        a `gang` count belongs in `kernels` alone, because `parallel` has fixed its gangs by then.",
+        a `gang`, `worker` or `vector` count belongs in `kernels` alone, because `parallel` has fixed them \
+        by then.",
     example: "
 -#pragma omp simd simdlen(16) safelen(8)
 +#pragma omp simd simdlen(8) safelen(8)
@@ -44,6 +45,33 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
             ("num_gangs", [_, second, ..]) if directive.has(LeafName::Kernels) => {
                 report.add(&second.span, "`kernels` takes gangs in one dimension only");
             }
+            ("num_gangs", [_, second, ..]) if has_gang_reduction(directive) => {
+                report.add(&second.span, "gangs in several dimensions cannot have a `reduction`");
+            }
+            ("align", _) if site.constant("align").is_some_and(|it| it > 0 && it.count_ones() > 1) => {
+                report.add(&clause.span, "an alignment must be a power of two");
+            }
+            ("device", [level])
+                if clause.has_modifier("ancestor") && site.constant("device").is_some_and(|it| it != 1) =>
+            {
+                report.add(&level.span, "the only `ancestor` is 1");
+            }
+            ("depend", [_, second, ..]) if directive.is(LeafName::Depobj) => {
+                report.add(&second.span, "a `depobj` holds one dependence");
+            }
+            ("permutation", items) => permutation(site, clause, items, report),
+            ("seq_cst" | "acq_rel" | "acquire" | "release", [])
+                if directive.is(LeafName::Flush) && directive.arguments.is_some() =>
+            {
+                report.add(&clause.span, "a `flush` with a list cannot have a memory order");
+            }
+            ("to" | "enter" | "link" | "local" | "device_type" | "indirect", _)
+                if directive.is(LeafName::DeclareTarget) && directive.arguments.is_some() =>
+            {
+                report
+                    .add(&clause.span, "`declare target` with a list of its own takes no clause")
+                    .help("write the list as `enter(...)`");
+            }
             ("map", _) => {
                 let mut types = clause
                     .modifiers()
@@ -55,10 +83,14 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
                         .help("for both ways, write `tofrom`")
                 });
             }
-            ("worker" | "vector", [count]) => {
+            ("worker" | "vector", [count]) if directive.has(LeafName::Loop) => {
                 let size = if clause.name == ClauseName::Worker { "num_workers" } else { "vector_length" };
                 let compute = std::iter::once(site).chain(site.sure_outer()).find(|it| it.is_compute());
-                if let Some(set) = compute
+                if let Some(place) = outside_kernels(site, compute) {
+                    report
+                        .add(&count.span, format!("`{}` cannot have a count {place}", clause.name))
+                        .help(format!("use `{size}` on the compute construct"));
+                } else if let Some(set) = compute
                     .filter(|it| !it.directive.has_clause(ClauseName::DeviceType))
                     .and_then(|it| it.directive.clause(size))
                 {
@@ -71,16 +103,51 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
                 }
             }
             ("gang", items) if directive.has(LeafName::Loop) => {
-                items.iter().for_each(|item| gang(site, item, report))
+                for (at, item) in items.iter().enumerate() {
+                    match items[..at].iter().any(|it| gang_label(it) == gang_label(item) && !it.may_be_macro)
+                    {
+                        true => {
+                            _ = report.add(&item.span, format!("`gang` has `{}` twice", gang_label(item)))
+                        }
+                        false => gang(site, item, report),
+                    }
+                }
             }
             _ => {}
         }
     }
 }
 
+/// `parallel reduction(+: s)`, or `parallel loop gang reduction(+: s)`.
+fn has_gang_reduction(directive: &Directive) -> bool {
+    directive.has_clause(ClauseName::Reduction)
+        && (!directive.has(LeafName::Loop) || directive.has_clause(ClauseName::Gang))
+}
+
+fn permutation(site: Site, clause: &Clause, items: &[Item], report: &mut Report) {
+    let values = items.iter().map(|it| site.program().constant(it.expr.as_ref()?));
+    let Some(mut values) = values.collect::<Option<Vec<i64>>>() else { return };
+    values.sort_unstable();
+    if values.len() == 1 || !values.iter().copied().eq(1..=values.len() as i64) {
+        report.add(&clause.span, "`permutation` must list each of two or more loops once, by its number");
+    }
+}
+
+/// Where a loop is, if that is certainly not in `kernels`.
+fn outside_kernels(site: Site, compute: Option<Site>) -> Option<String> {
+    match compute {
+        Some(it) => (!it.directive.has(LeafName::Kernels)).then(|| format!("in `{}`", it.directive.first())),
+        None => site.has_sure_context().then(|| "outside `kernels`".to_owned()),
+    }
+}
+
+fn gang_label(item: &Item) -> &str {
+    item.label.as_ref().map_or("num", |(label, _)| label)
+}
+
 fn gang(site: Site, item: &Item, report: &mut Report) {
     let compute = std::iter::once(site).chain(site.sure_outer()).find(|it| it.is_compute());
-    match item.label.as_ref().map_or("num", |(label, _)| label) {
+    match gang_label(item) {
         "dim" if item.expr.as_ref().and_then(|it| site.program().constant(it)).is_some_and(|it| it > 3) => {
             report.add(&item.span, "gangs have at most 3 dimensions");
         }

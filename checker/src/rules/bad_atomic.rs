@@ -26,10 +26,12 @@ fn check(site: Site, report: &mut Report) {
     let statements = flattened(&site.construct.body);
     if !directive.is(LeafName::Atomic)
         || !directive.is_whole()
-        || directive.has_clause(ClauseName::Compare)
         || statements.iter().any(|it| it.is_opaque() || may_expand_to_update(body, it))
     {
         return;
+    }
+    if directive.has_clause(ClauseName::Compare) {
+        return statements.iter().for_each(|it| comparison(site, it, report));
     }
     let shapes = Shapes { body };
     let exprs: Option<Vec<&Expr>> = statements
@@ -75,6 +77,38 @@ fn check(site: Site, report: &mut Report) {
     }
 }
 
+/// `if (x == e) x = d` must test what it assigns.
+fn comparison(site: Site, statement: &Statement, report: &mut Report) {
+    let StatementKind::If(_, arms) = &statement.kind else { return };
+    let Some(Arm { condition: Some(test), body }) = arms.first() else { return };
+    let [Statement { kind: StatementKind::Expression(store), .. }] = flattened(body)[..] else { return };
+    let (ExprKind::Binary(_, left, right), ExprKind::Assign(None, target, value)) = (&test.kind, &store.kind)
+    else {
+        return;
+    };
+    let problem = match () {
+        _ if site.body.is_doubtful(test) || site.body.is_doubtful(store) => return,
+        _ if [left, right].iter().all(|it| !it.without_casts().is_like(target)) => {
+            "does not test the variable that it assigns"
+        }
+        _ if reads(value, target) => "cannot compute the new value from the old",
+        _ => return,
+    };
+    report
+        .add(&first_line(site, &statement.span), format!("this `atomic compare` {problem}"))
+        .related(&site.directive.span, "under this directive");
+}
+
+/// Whether `value` reads the location. `&x` does not, and a function such as `kind(x)` may not.
+fn reads(value: &Expr, location: &Expr) -> bool {
+    match &value.kind {
+        _ if value.is_like(location) => true,
+        ExprKind::Unary(Operator::AddressOf, _) => false,
+        ExprKind::Call(_, arguments) => arguments.len() > 1 && arguments.iter().any(|it| reads(it, location)),
+        _ => value.children().any(|child| reads(child, location)),
+    }
+}
+
 /// Each method returns the `x` of its shape.
 struct Shapes<'b, 'a> {
     body: &'b Body<'a>,
@@ -95,14 +129,16 @@ impl Shapes<'_, '_> {
                     ExprKind::Unary(Operator::Dereference, _) | ExprKind::Index(..) | ExprKind::Member(..)
                 )
         };
-        Some(value.without_casts()).filter(is_place)
+        Some(value.without_casts()).filter(is_place).filter(|it| !self.body.is_array(it))
     }
 
     fn write<'e>(&self, statement: &'e Expr) -> Option<&'e Expr> {
-        if let ExprKind::Assign(None, target, _) | ExprKind::Associate(target, _) = &statement.kind {
-            Some(target)
-        } else {
-            None
+        match &statement.kind {
+            ExprKind::Assign(None, target, value) if !reads(value, target) && !self.body.is_array(target) => {
+                Some(target)
+            }
+            ExprKind::Associate(target, _) => Some(target),
+            _ => None,
         }
     }
 
@@ -116,7 +152,10 @@ impl Shapes<'_, '_> {
         let is_valid = match (compound, &value.kind) {
             (Some(operator), _) => self.is_allowed(*operator) && mentions == 0,
             (None, ExprKind::Binary(operator, ..)) => {
-                self.is_allowed(*operator) && mentions == 1 && is_operand(value, *operator, target)
+                self.is_allowed(*operator)
+                    && mentions == 1
+                    && is_operand(value, *operator, target)
+                    && !is_regrouped(value, target)
             }
             (None, ExprKind::Call(callee, arguments) | ExprKind::Index(callee, arguments))
                 if self.body.is_fortran() =>
@@ -134,7 +173,7 @@ impl Shapes<'_, '_> {
             (None, ExprKind::List(_)) => true,
             _ => false,
         };
-        is_valid.then_some(target)
+        (is_valid && !self.body.is_array(target)).then_some(target)
     }
 
     fn is_allowed(&self, operator: Operator) -> bool {
@@ -158,5 +197,14 @@ fn is_operand(chain: &Expr, operator: Operator, target: &Expr) -> bool {
             is_operand(left, operator, target) || is_operand(right, operator, target)
         }
         _ => chain.without_casts().is_like(target),
+    }
+}
+
+/// `x - a + b`, which is not `x - (a + b)`.
+fn is_regrouped(chain: &Expr, target: &Expr) -> bool {
+    let ExprKind::Binary(_, left, _) = &chain.kind else { return false };
+    match &left.kind {
+        ExprKind::Binary(Operator::Subtract | Operator::Divide, first, _) if first.is_like(target) => true,
+        _ => is_regrouped(left, target),
     }
 }

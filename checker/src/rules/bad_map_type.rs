@@ -4,8 +4,7 @@ pub(super) const RULE: Rule = Rule {
     name: "bad-map-type",
     severity: Severity::Error,
     summary: "A `map` has a direction that its construct cannot have.",
-    explanation: "`target enter data` only brings data in, `target exit data` only takes it out, and \
-        `release` and `delete` belong to the latter alone.",
+    explanation: "`target enter data` only brings data in, and `target exit data` only takes it out.",
     example: "
 -#pragma omp target enter data map(from: a[0:n])
 +#pragma omp target enter data map(to: a[0:n])
@@ -17,7 +16,6 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
     let (wrong, right): (&[&str], _) = match directive.first() {
         "target enter data" => (&["from", "release", "delete"], "`to` or `alloc`"),
         "target exit data" => (&["to", "alloc"], "`from`, `release` or `delete`"),
-        "target" | "target data" => (&["release", "delete"], "`to`, `from`, `tofrom` or `alloc`"),
         _ => return,
     };
     for item in directive.clauses.iter().filter(|it| it.name == ClauseName::Map).flat_map(Clause::modifiers) {

@@ -53,6 +53,16 @@ fn misplaced<'b, 'a>(site: Site<'b, 'a>) -> Option<(Site<'b, 'a>, &'static str, 
         "loop" if !is_among(&["atomic", "loop", "simd", "parallel"]) => {
             Some("a `loop` may only hold `parallel`, `loop`, `simd` and `atomic`")
         }
+        _ if is_concurrent(parent) && !is_among(&["atomic", "loop", "simd", "parallel"]) => {
+            Some("a loop with `order(concurrent)` may only hold `parallel`, `loop`, `simd` and `atomic`")
+        }
+        "workshare" if !is_among(&["atomic", "critical", "parallel"]) => {
+            Some("`workshare` may only hold `atomic`, `critical` and `parallel`")
+        }
+        "workdistribute" => Some("it can hold no construct"),
+        _ if own == "workdistribute" && parent.directive.last() != LeafName::Teams => {
+            Some("put `workdistribute` directly inside `teams`")
+        }
         "teams" if !is_among(&["atomic", "distribute", "loop", "parallel", "workdistribute"]) => {
             Some("share the work with `distribute` or `loop`, or start threads with `parallel`")
         }

@@ -29,6 +29,11 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
     for clause in directive.clauses.iter().filter(|it| it.name.ends_with("reduction") && takes(directive, it))
     {
         let Some(operator) = clause.modifiers().last().filter(|it| it.tokens > 0) else { continue };
+        if is_orphaned_gang_loop(site) {
+            report
+                .add(&clause.span, "a `gang` loop outside a compute construct cannot have a `reduction`")
+                .help("reduce in the caller's construct, or use a finer level");
+        }
         let word = match operator.word.as_str() {
             "and" if program.language == Language::Cpp => "&&",
             "or" if program.language == Language::Cpp => "||",
@@ -62,8 +67,12 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
                 report
                     .add(&expr.span, format!("`{name}` cannot be changed, so it cannot hold a reduction"))
                     .related(&symbol.span, "it is declared here");
-            } else if let Some(kind) = misfit(word, symbol.element, body.is_fortran())
-                .filter(|_| symbol.kind == SymbolKind::Variable && !body.unit.declares_reduction)
+            } else if let Some(outer) = other_operator(site, id, word) {
+                report
+                    .add(&expr.span, format!("`{name}` is reduced with another operator around this loop"))
+                    .related(&outer.span, "the outer reduction is here");
+            } else if let Some(kind) = misfit(word, body.declared_type(id), body.is_fortran())
+                .filter(|_| !may_have_own_operator(site, word, symbol.element))
             {
                 report
                     .add(&expr.span, format!("`{word}` cannot reduce `{name}`, which is {kind}"))
@@ -73,16 +82,40 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
     }
 }
 
+fn is_orphaned_gang_loop(site: Site) -> bool {
+    site.is_acc()
+        && site.directive.is(LeafName::Loop)
+        && site.directive.has_clause(ClauseName::Gang)
+        && !site.outer().any(Site::is_compute)
+        && site.has_sure_context()
+}
+
+/// The reduction of the same variable on the OpenACC construct directly around, if its operator differs.
+fn other_operator<'a>(site: Site<'_, 'a>, id: SymbolId, word: &str) -> Option<&'a Clause> {
+    let outer = site.parent().filter(|_| site.is_acc() && site.program()[id].shape == Shape::Scalar)?;
+    let clause = outer.clauses_naming(id).find(|it| it.name == ClauseName::Reduction)?;
+    let is_known = |word: &str| reduction_operators(site.program().language).contains(&word);
+    let other = clause.modifiers().last()?.word.as_str();
+    let is_plain = site.program()[id].element != Type::Record && site.program().language != Language::Cpp;
+    (is_plain && is_known(word) && is_known(other) && other != word).then_some(clause)
+}
+
+/// OpenMP may declare an operator for any type, and OpenACC reduces each member of a structure.
+fn may_have_own_operator(site: Site, word: &str, element: Type) -> bool {
+    let is_built_in = reduction_operators(site.program().language).contains(&word) || word == "-";
+    match element {
+        Type::Record if site.is_acc() => true,
+        _ if site.is_acc() => false,
+        Type::Record | Type::Character if site.body.function.sees_hidden => true,
+        _ => site.body.unit.declares_reduction || !is_built_in,
+    }
+}
+
 /// The type's name, if the operator does not apply to it.
 fn misfit(operator: &str, element: Type, is_fortran: bool) -> Option<&'static str> {
-    let name = match element {
-        Type::Integer => "an integer",
-        Type::Real => "a floating-point number",
-        Type::Complex => "complex",
-        Type::Logical => "logical",
-        _ => return None,
-    };
     let fits = match operator {
+        _ if element == Type::Unknown => true,
+        _ if matches!(element, Type::Character | Type::Record) => !is_fortran,
         "iand" | "ior" | "ieor" => element == Type::Integer,
         "&" | "|" | "^" => matches!(element, Type::Integer | Type::Logical),
         ".and." | ".or." | ".eqv." | ".neqv." => element == Type::Logical,
@@ -90,5 +123,5 @@ fn misfit(operator: &str, element: Type, is_fortran: bool) -> Option<&'static st
         "max" | "min" => element != Type::Complex,
         _ => true,
     };
-    (!fits).then_some(name)
+    (!fits).then(|| type_name(element))
 }

@@ -53,7 +53,9 @@ fn left<'b, 'a>(body: &'b Body<'a>, jump: &Jump, node: NodeId, target: NodeId) -
         body.around(node).take_while(|&id| !body.holds(id, target) || is_break && id == target).collect();
     let is_unsure = crossed.iter().any(|&id| matches!(body.nodes[id].kind, NodeKind::Hidden))
         && !matches!(jump, Jump::Return(_));
-    body.sites_around(node).filter(|site| site.is_known() && !is_unsure).find(|site| {
+    // `assume` starts nothing that its end would have to stop, and compilers let jumps leave it.
+    let has_end = |site: &Site| site.is_known() && !site.directive.is(LeafName::Assume);
+    body.sites_around(node).filter(|site| has_end(site) && !is_unsure).find(|site| {
         let is_sequential = site.is_acc() && site.directive.has_clause(ClauseName::Seq);
         let leaves_loop =
             site.loops().any(|(id, _)| crossed.contains(&id)) && !matches!(jump, Jump::GoTo(..));

@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "clause-not-allowed",
     severity: Severity::Error,
     summary: "A directive has a clause that it does not take.",
-    explanation: "A combined construct takes the clauses of its parts, less a few: `parallel for` has no \
-        `nowait`, because the team ends there anyway.",
+    explanation: "A combined construct takes the clauses of its parts, less a few: `target parallel` has \
+        no `copyin`, and a loop under `distribute` cannot be `ordered`.",
     example: "
 -#pragma acc serial num_gangs(8)
 +#pragma acc parallel num_gangs(8)

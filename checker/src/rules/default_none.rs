@@ -3,7 +3,7 @@ use super::prelude::*;
 pub(super) const RULE: Rule = Rule {
     name: "default-none",
     severity: Severity::Error,
-    summary: "A variable under `default(none)` has no clause.",
+    summary: "A variable under `default(none)` or `defaultmap(none)` has no clause.",
     explanation: "Loop indices, constants, threadprivate data and variables that are declared inside need \
         none. A name that a header or a module declares is left alone.",
     example: "
@@ -16,6 +16,10 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(site: Site, report: &mut Report) {
     let body = site.body;
+    let is_none = |it: &&Clause| it.items().first().is_some_and(|it| it.word == "none");
+    for clause in site.clauses().filter(|it| it.name == ClauseName::Defaultmap).filter(is_none) {
+        unmapped(site, clause, report);
+    }
     let holder = if site.is_acc() && site.is_compute() {
         body.sites_around(site.id).find(|it| it.directive.has_clause(ClauseName::Default))
     } else {
@@ -27,16 +31,10 @@ fn check(site: Site, report: &mut Report) {
     else {
         return;
     };
-    let is_listed_clearly = |site: Site| {
-        site.directive.is_whole()
-            && site.directive.clauses.iter().flat_map(Clause::items).all(|it| {
-                it.expr.as_ref().is_none_or(|expr| expr.is_understood() && !body.may_be_macro(expr))
-            })
-    };
     let hides_data = site.is_acc() && !site.has_sure_context();
     if !default.modifiers().is_empty()
         || hides_data
-        || !body.sites_around(site.id).chain(body.sites_in(site.id)).all(is_listed_clearly)
+        || !body.sites_around(site.id).chain(body.sites_in(site.id)).all(has_clear_lists)
     {
         return;
     }
@@ -74,6 +72,50 @@ fn check(site: Site, report: &mut Report) {
         let is_taken = clauses_of(&site.directive.leaves).any(|(name, ..)| name == keyword);
         let fix = site.file().add_to_list(site.directive, keyword, None, &name);
         finding.suggestion(fix.filter(|_| is_taken && !is_stored_whole && !needs_section));
+    }
+}
+
+fn unmapped(site: Site, default: &Clause, report: &mut Report) {
+    let body = site.body;
+    if !takes(site.directive, default) || !body.sites_in(site.id).chain([site]).all(has_clear_lists) {
+        return;
+    }
+    let mut reported = FxHashSet::default();
+    for used in body.uses_in(site.id).filter(|it| it.mode.is_plain() || it.mode == Mode::Escape) {
+        let (id, symbol) = (used.symbol, &body.program[used.symbol]);
+        let may_be_on_device = body.unit.declared_on_device.contains(&id)
+            || symbol.common_block.is_some()
+            || symbol.storage == Storage::Static && (body.function.sees_hidden || !body.is_fortran());
+        let is_hidden =
+            body.between(used.node, site.id).any(|id| matches!(body.nodes[id].kind, NodeKind::Hidden));
+        let is_exempt = may_be_on_device
+            || is_hidden
+            || body.is_index_in(id, site.id)
+            || symbol.is_read_only && !body.is_fortran();
+        let is_covered =
+            default.modifiers().iter().all(|it| it.word == "all" || Some(&*it.word) == category(body, id));
+        if is_covered && !is_exempt && !has_attribute(site, used.node, id) && reported.insert(id) {
+            let name = body.name(id);
+            report
+                .add(&used.expr.span, format!("`{name}` has no clause, which `defaultmap(none)` requires"))
+                .related(&default.span, "it is required here")
+                .help(format!("name it in a clause, such as `map({name})`"));
+        }
+    }
+}
+
+/// The kind of variable, as `defaultmap` names them.
+fn category(body: &Body, id: SymbolId) -> Option<&'static str> {
+    let symbol = &body.program[id];
+    match (symbol.shape, body.declared_type(id)) {
+        _ if symbol.is_allocatable => Some("allocatable"),
+        _ if symbol.is_fortran_pointer => Some("pointer"),
+        _ if !body.is_fully_declared(id) => None,
+        (Shape::Pointer, _) => Some("pointer"),
+        (Shape::Array, _) => Some("aggregate"),
+        (_, Type::Record | Type::Character) => body.is_fortran().then_some("aggregate"),
+        (_, Type::Unknown) => None,
+        _ => Some("scalar"),
     }
 }
 

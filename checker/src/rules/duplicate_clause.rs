@@ -23,7 +23,11 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
             else {
                 continue;
             };
-            if rows.peek().is_some() && rows.all(|(.., may_recur)| !may_recur) {
+            if clause.name == ClauseName::Defaultmap && rows.peek().is_some() {
+                report
+                    .add(&clause.span, "two `defaultmap` clauses apply to the same kind of variable")
+                    .related(&first.span, "the first is here");
+            } else if rows.peek().is_some() && rows.all(|(.., may_recur)| !may_recur) {
                 let file = site.file();
                 let finding = report
                     .add(&clause.span, format!("`{}` may appear only once on {}", clause.name, site.title()));
@@ -48,5 +52,9 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
 /// Whether two clauses of one name are for different parts of the construct, or different kinds of variable.
 fn apply_apart(one: &Clause, other: &Clause) -> bool {
     let modifiers = one.modifiers().first().zip(other.modifiers().first());
-    matches!(one.name.as_str(), "if" | "default") && modifiers.is_some_and(|(a, b)| a.word != b.word)
+    let has_macro =
+        [one, other].iter().flat_map(|it| it.items().iter().chain(it.modifiers())).any(|it| it.may_be_macro);
+    matches!(one.name.as_str(), "if" | "default" | "defaultmap")
+        && modifiers.is_some_and(|(a, b)| a.word != b.word && a.word != "all" && b.word != "all")
+        || one.name == ClauseName::Defaultmap && has_macro
 }

@@ -17,7 +17,7 @@ pub(super) const RULE: Rule = Rule {
 fn check(site: Site, directive: &Directive, report: &mut Report) {
     for group in groups(site, directive) {
         let mut first_of_each_name: Vec<&Clause> = Vec::new();
-        for clause in group.into_iter().filter(|clause| clause.spec.is_some()) {
+        for clause in group.into_iter().filter(|clause| is_in_force(site, clause)) {
             let rules_out = |other: &&&Clause| {
                 let sets = || directive.leaves.iter().flat_map(|leaf| leaf.exclusive);
                 other.name != clause.name
@@ -35,4 +35,12 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
             }
         }
     }
+}
+
+/// OpenMP 6.0's `nowait(late)` may switch a clause off.
+fn is_in_force(site: Site, clause: &Clause) -> bool {
+    let is_switch = |takes: Takes| takes.presence == Presence::Optional && takes.items == Items::Expressions;
+    clause
+        .spec
+        .is_some_and(|spec| site.is_acc() || !is_switch(spec.takes) || is_switched_on(site, &clause.name))
 }

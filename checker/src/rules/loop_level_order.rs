@@ -54,14 +54,14 @@ fn check(site: Site, report: &mut Report) {
     }
     let Some((finest, place)) = levels(site).min_by_key(|it| it.0) else { return };
     for event in body.events_in(site.id) {
-        let EventKind::Call { name, .. } = event.kind else { continue };
+        let EventKind::Call { name, callee, .. } = event.kind else { continue };
         let is_nearest = body
             .sites_around(event.node)
             .find(|&it| levels(it).next().is_some())
             .is_some_and(|it| it.id == site.id);
-        if let Some((level, declared)) =
-            unit.routines.get(name).filter(|(level, _)| *level >= finest && is_nearest)
-        {
+        let imported = callee.symbol().and_then(|id| Level::named(body.program[id].routine_level()));
+        let routine = unit.routines.get(name).cloned().or(imported.map(|level| (level, event.span.clone())));
+        if let Some((level, declared)) = routine.filter(|(level, _)| *level >= finest && is_nearest) {
             let finding = report.add(
                 event.span,
                 format!(
@@ -72,7 +72,7 @@ fn check(site: Site, report: &mut Report) {
             );
             finding
                 .related(&place, "the loop's level")
-                .related(declared, "the routine's level")
+                .related(&declared, "the routine's level")
                 .help("call it from a coarser loop, or make the routine finer");
         }
     }

@@ -20,10 +20,7 @@ pub(super) const RULE: Rule = Rule {
 fn check(site: Site, report: &mut Report) {
     let body = site.body;
     for (id, repeated) in site.loops().filter(|_| !site.directive.has_clause(ClauseName::Seq)) {
-        let index = match &repeated.header {
-            Header::Do { index, .. } => index.symbol(),
-            other => for_index(other),
-        };
+        let index = loop_index(repeated);
         let is_own_copy = |node| {
             index.and_then(|index| body.copy_of(node, index)).is_some_and(|it| {
                 it.node > id && matches!(it.reason, Reason::Clause(_) | Reason::Unshared | Reason::Scalar)

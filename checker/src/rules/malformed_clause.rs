@@ -102,6 +102,9 @@ fn item(site: Site, name: &str, takes: Takes, item: &Item, report: &mut Report) 
     let Some(expr) = &item.expr else { return };
     let text = site.file().quote(&item.span);
     match &expr.kind {
+        ExprKind::Unknown(_) if is_unknown_common_block(site, item) => {
+            report.add(&item.span, format!("no common block `{text}` is declared here"));
+        }
         ExprKind::Integer(_) | ExprKind::Real(_) | ExprKind::Binary(..)
             if takes.items == Items::Variables && !site.body.is_doubtful(expr) =>
         {
@@ -114,6 +117,8 @@ fn item(site: Site, name: &str, takes: Takes, item: &Item, report: &mut Report) 
             let is_fixed = matches!(site.file().language(), Language::Fortran(Form::Fixed { .. }));
             if names.len() == item.tokens && !is_fixed && takes.items == Items::Variables {
                 report.add(&item.span, format!("a comma is missing in `{text}`"));
+            } else if !is_fixed && item.parts.windows(2).any(|pair| lacks_operator(site, pair)) {
+                report.add(&item.span, format!("a comma or an operator is missing in `{text}`"));
             } else if item.tokens > 1
                 && text.ends_with(['+', '-', '<', '=', '&', '|'])
                 && !text.ends_with("++")
@@ -123,4 +128,34 @@ fn item(site: Site, name: &str, takes: Takes, item: &Item, report: &mut Report) 
         }
         _ => {}
     }
+}
+
+/// `1 2`, or in Fortran `n 2` too. C has words that come before a number, such as `sizeof`.
+fn lacks_operator(site: Site, pair: &[Token]) -> bool {
+    let is_operand = |it: &Token| {
+        it.kind == TokenKind::Number
+            || it.kind == TokenKind::Word && site.body.is_fortran() && !it.may_be_macro
+    };
+    pair.iter().all(is_operand)
+}
+
+/// `/block/`, where no COMMON statement has that name.
+fn is_unknown_common_block(site: Site, item: &Item) -> bool {
+    let function = site.body.function;
+    let [open, block, close] = &item.parts[..] else { return false };
+    open.text == "/"
+        && close.text == "/"
+        && !block.may_be_macro
+        && site.body.is_fortran()
+        && !function.sees_hidden
+        && function.kind != FunctionKind::Fragment
+        && site
+            .program()
+            .symbols
+            .iter()
+            .all(|it| it.common_block.as_ref() != Some(&block.text) || !is_visible(site, it))
+}
+
+fn is_visible(site: Site, symbol: &Symbol) -> bool {
+    symbol.scope.contains(&site.directive.span.start)
 }

@@ -4,14 +4,24 @@ mod prelude;
 
 mod argument_conflict;
 mod async_without_wait;
+mod bad_argument_type;
 mod bad_atomic;
 mod bad_continuation;
+mod bad_declare_reduction;
+mod bad_declared_item;
+mod bad_doacross;
 mod bad_keyword;
 mod bad_list_item;
 mod bad_map_type;
+mod bad_modifier;
 mod bad_nesting;
 mod bad_reduction;
+mod bad_runtime_call;
+mod bad_scan;
+mod bad_section;
+mod bad_selector;
 mod bad_suppression;
+mod bad_unroll;
 mod bad_workshare;
 mod branch_in;
 mod branch_out;
@@ -37,12 +47,14 @@ mod loop_without_parallel;
 mod lost_continuation;
 mod malformed_clause;
 mod mismatched_end;
+mod misplaced_directive;
 mod missing_clause;
 mod missing_end;
 mod missing_private;
 mod missing_reduction;
 mod nested_parallel_loop;
 mod non_canonical_loop;
+mod non_rectangular_loop;
 mod not_constant;
 mod not_positive;
 mod nowait_race;
@@ -65,6 +77,7 @@ mod unbalanced_data;
 mod undeclared_variable;
 mod unknown_clause;
 mod unknown_directive;
+mod unmet_requirement;
 mod use_after_shutdown;
 mod wrong_data_direction;
 
@@ -120,6 +133,19 @@ pub const RULES: &[&Rule] = &[
     &conflicting_sharing::RULE,
     &bad_list_item::RULE,
     &threadprivate_storage::RULE,
+    &bad_argument_type::RULE,
+    &bad_modifier::RULE,
+    &unmet_requirement::RULE,
+    &bad_section::RULE,
+    &bad_declared_item::RULE,
+    &bad_declare_reduction::RULE,
+    &bad_selector::RULE,
+    &misplaced_directive::RULE,
+    &bad_runtime_call::RULE,
+    &non_rectangular_loop::RULE,
+    &bad_unroll::RULE,
+    &bad_scan::RULE,
+    &bad_doacross::RULE,
     &too_new::RULE,
     &bad_suppression::RULE,
     &sentinel_typo::RULE,

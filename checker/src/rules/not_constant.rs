@@ -18,7 +18,8 @@ pub(super) const RULE: Rule = Rule {
 fn check(site: Site, directive: &Directive, report: &mut Report) {
     let program = site.program();
     let is_constant_clause = |clause: &&Clause| {
-        clause.spec.is_some_and(|it| it.takes.items == Items::Constants) && takes(directive, clause)
+        let is_constant = clause.spec.is_some_and(|it| it.takes.items == Items::Constants);
+        (is_constant || matches!(&*clause.name, "hint" | "indirect")) && takes(directive, clause)
     };
     for clause in directive.clauses.iter().filter(is_constant_clause) {
         for expr in clause.items().iter().filter_map(|item| item.expr.as_ref()) {
@@ -40,7 +41,8 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
                 finding
                     .related(&program[id].span, "it is declared here")
                     .help(format!("write a number, or {constant}"));
-            } else if matches!(expr.kind, ExprKind::Real(_)) {
+            } else if matches!(expr.kind, ExprKind::Real(_)) && !matches!(&*clause.name, "hint" | "indirect")
+            {
                 report.add(&expr.span, format!("`{}` needs an integer constant", clause.name));
             }
         }

@@ -15,6 +15,9 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(site: Site, directive: &Directive, report: &mut Report) {
     for clause in directive.clauses.iter().filter(|clause| takes(directive, clause)) {
+        if clause.name == ClauseName::Priority && site.constant("priority").is_some_and(|it| it < 0) {
+            report.add(&clause.span, "a `priority` cannot be negative");
+        }
         let is_count = clause
             .spec
             .is_some_and(|it| matches!(it.takes.items, Items::Counts | Items::Constants | Items::Keyword(_)));

@@ -43,7 +43,10 @@ fn check(site: Site, report: &mut Report) {
                 "for" | "do" => &["for", "do"],
                 other => &[other],
             };
-            if !is_in(wanted) && takes(directive, kind) && (parent.is_some() || kind.name != "taskgroup") {
+            if !takes(directive, kind) {
+                return;
+            }
+            if !is_in(wanted) {
                 let finding = report.add(
                     &kind.span,
                     format!(
@@ -54,11 +57,55 @@ fn check(site: Site, report: &mut Report) {
                     ),
                 );
                 parent.map(|it| finding.related(&it.directive.span, format!("it is in this {}", it.title())));
+            } else if kind.name == ClauseName::Taskgroup && lacks_task_group(site) {
+                report.add(&kind.span, format!("`{} taskgroup` is in no `taskgroup`", directive.name()));
+            } else if directive.is(LeafName::Cancel)
+                && let Some(clause) = parent.and_then(forbids_cancelling)
+            {
+                report
+                    .add(&kind.span, format!("a construct with `{}` cannot be cancelled", clause.name))
+                    .related(&clause.span, "it is here");
             }
         }
         "ordered" if !directive.has_clause(ClauseName::Simd) => ordered(site, report),
+        "ordered" => ordered_lanes(site, report),
         _ => {}
     }
+}
+
+/// Whether a team or a device region starts between a task and any `taskgroup` that a caller may have.
+fn lacks_task_group(site: Site) -> bool {
+    let outwards = site
+        .sure_outer()
+        .flat_map(|outer| outer.directive.leaves.iter().rev().map(move |it| (outer, it.name)));
+    let mut verdicts = outwards.filter_map(|(outer, leaf)| match leaf {
+        "taskgroup" => Some(false),
+        "taskloop" if !is_switched_on(outer, "nogroup") => Some(false),
+        "parallel" | "teams" | "target" => Some(true),
+        _ => None,
+    });
+    verdicts.next() == Some(true)
+}
+
+/// The threads of `for nowait` have no end to meet at, and those of `for ordered` wait for each other.
+fn forbids_cancelling<'a>(outer: Site<'_, 'a>) -> Option<&'a Clause> {
+    let is_worksharing = matches!(outer.directive.last(), "for" | "do" | "sections");
+    let is_own_nowait = outer.directive.leaves.len() == 1 && is_switched_on(outer, "nowait");
+    let nowait = outer.clause(ClauseName::Nowait).filter(|_| is_own_nowait);
+    nowait.or(outer.clause(ClauseName::Ordered)).filter(|_| is_worksharing)
+}
+
+fn ordered_lanes(site: Site, report: &mut Report) {
+    let Some(outer) = site.parent().filter(|_| is_switched_on(site, "simd")) else { return };
+    let lacks_threads = is_switched_on(site, "threads") && outer.directive.is(LeafName::Simd);
+    let place = match () {
+        _ if !outer.directive.has(LeafName::Simd) => "a `simd` loop",
+        _ if lacks_threads => "a loop that threads share too",
+        _ => return,
+    };
+    report
+        .add(&site.directive.name_span, format!("this `ordered` is not directly inside {place}"))
+        .related(&outer.directive.span, format!("it is in this {}", outer.title()));
 }
 
 fn ordered(site: Site, report: &mut Report) {
@@ -70,11 +117,18 @@ fn ordered(site: Site, report: &mut Report) {
             LeafName::Simd,
             LeafName::Sections,
             LeafName::Single,
+            LeafName::Target,
         ])
     }) else {
         return;
     };
     let is_loop = outer.directive.has_any(&[LeafName::For, LeafName::Do]);
+    if is_loop && outer.directive.has(LeafName::Simd) && site.directive.association() == Association::Block {
+        report
+            .add(&site.directive.name_span, format!("`ordered` needs `simd` inside {}", outer.title()))
+            .help("write `ordered threads simd`");
+        return;
+    }
     if !outer.directive.is_whole() || is_loop && outer.directive.has_clause(ClauseName::Ordered) {
         return;
     }

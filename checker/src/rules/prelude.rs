@@ -92,9 +92,84 @@ pub(super) fn features(site: Site) -> Vec<(Span, String, Version)> {
                 && !site.body.is_fortran();
             add(&item.span, if is_new_in_c { Some(Version(51)) } else { words.since(&item.word) });
         }
+        let is_exit_only =
+            |it: &&Item| clause.name == ClauseName::Map && matches!(&*it.word, "release" | "delete");
+        for item in clause.modifiers().iter().filter(is_exit_only) {
+            add(&item.span, (directive.association() != Association::Standalone).then_some(Version(60)));
+        }
         if clause.items().len() > 1 && matches!(spec.name, "num_threads" | "num_gangs") {
             add(&clause.span, Some(Version(if site.is_acc() { 33 } else { 60 })));
         }
     }
     found
+}
+
+/// Whether a clause is there and in force, unlike `nowait(.false.)` or perhaps `nowait(late)`.
+pub(super) fn is_switched_on(site: Site, name: &str) -> bool {
+    let is_on = |item: &Item| site.file().quote(&item.span).eq_ignore_ascii_case(".true.");
+    site.clauses().any(|clause| clause.name == name && clause.items().iter().all(is_on))
+}
+
+/// Whether every item in the construct's lists is understood, and none may be a macro for others.
+pub(super) fn has_clear_lists(site: Site) -> bool {
+    let is_clear = |expr: &Expr| expr.is_understood() && !site.body.may_be_macro(expr);
+    let mut items = site.directive.clauses.iter().flat_map(Clause::items);
+    site.directive.is_whole() && items.all(|item| item.expr.as_ref().is_none_or(is_clear))
+}
+
+/// Whether the file, or something that it takes from elsewhere, may have a `requires` with this clause.
+pub(super) fn may_require(site: Site, clause: ClauseName) -> bool {
+    let is_required = |it: &&Directive| it.has_clause(clause) || !it.is_whole();
+    site.body.function.sees_hidden
+        || site.body.function.kind == FunctionKind::Fragment
+        || site.body.unit.requirements.iter().any(is_required)
+}
+
+/// `loop`, or a loop with `order(concurrent)`.
+pub(super) fn is_concurrent(site: Site) -> bool {
+    let directive = site.directive;
+    !site.is_acc()
+        && (directive.has(LeafName::Loop) || directive.keyword(ClauseName::Order) == Some("concurrent"))
+}
+
+/// Whether a directive such as `tile` stands among a construct's loops, which are then not those written.
+pub(super) fn has_transformation(site: Site) -> bool {
+    let Some((innermost, _)) = site.loops().last() else { return false };
+    let mut around = site.body.sites_around(innermost).take_while(|it| it.id > site.id);
+    let is_variant = |it: Site| it.directive.class() == Some(Class::Variant);
+    around.next().is_some() || site.body.sites_in(site.id).any(is_variant)
+}
+
+/// Whether it is a transformation that reorders the iterations of nested loops.
+pub(super) fn needs_tight_nest(site: Site) -> bool {
+    !site.is_acc() && site.directive.has_any(&[LeafName::Tile, LeafName::Stripe, LeafName::Interchange])
+}
+
+pub(super) fn loop_index(repeated: &Loop) -> Option<SymbolId> {
+    match &repeated.header {
+        Header::Do { index, .. } => index.symbol(),
+        other => for_index(other),
+    }
+}
+
+/// The runs of tokens between each `separator` and the next.
+pub(super) fn split_at<'a>(tokens: &'a [Token], separator: &'a str) -> impl Iterator<Item = &'a [Token]> {
+    tokens.split(move |token| token.text == separator)
+}
+
+pub(super) fn span_of(tokens: &[Token]) -> Span {
+    tokens.first().zip(tokens.last()).map_or(0..0, |(first, last)| first.span.start..last.span.end)
+}
+
+/// A type as the end of "it is ...".
+pub(super) fn type_name(element: Type) -> &'static str {
+    match element {
+        Type::Integer => "an integer",
+        Type::Real => "a floating-point number",
+        Type::Complex => "complex",
+        Type::Logical => "logical",
+        Type::Character => "a string",
+        Type::Record => "of a derived type",
+        Type::Unknown => "of an unknown type",
+    }
 }

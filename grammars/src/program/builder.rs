@@ -184,6 +184,8 @@ impl<'a> Builder<'a> {
             is_host: false,
             is_interface: false,
             sees_hidden: false,
+            may_lack_declarations: false,
+            is_declared_pure: false,
             heading: Heading::default(),
         });
         std::mem::replace(&mut self.owner, self.functions.len() - 1)
@@ -199,6 +201,7 @@ impl<'a> Builder<'a> {
             scope.hides || scope.has_imports || self.context.is_open || self.context.headers_have_directives;
         let function = self.function();
         function.sees_hidden = sees_hidden;
+        function.may_lack_declarations = scope.is_incomplete || function.is_broken;
         (function.body, function.span.end) = (body, end);
         if function.kind == FunctionKind::Declarations {
             let name = function.name.clone();

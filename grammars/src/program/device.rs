@@ -72,6 +72,23 @@ impl Program {
         }
     }
 
+    /// The level of each Fortran `acc routine` that names one for all devices, and has no dimension.
+    pub(crate) fn routine_levels(&self) -> FxHashMap<&str, &str> {
+        let mut levels = FxHashMap::default();
+        for DeviceDeclaration { directive, names, .. } in self.device_declarations() {
+            let is_level = |name: &str| matches!(name, "gang" | "worker" | "vector" | "seq");
+            let is_sure = self.language.is_fortran()
+                && directive.is_whole()
+                && !directive.has_clause(ClauseName::DeviceType)
+                && !directive.has_clause(ClauseName::Bind);
+            let level = directive.clauses.iter().find(|it| is_level(&it.name) && it.arguments.is_none());
+            if let (Some(level), [name], true) = (level, &names[..], is_sure) {
+                levels.insert(*name, level.name.as_str());
+            }
+        }
+        levels
+    }
+
     /// The variables that are on a device for the whole run.
     #[doc(hidden)]
     pub fn device_variables(&self) -> FxHashSet<SymbolId> {

@@ -20,7 +20,7 @@ pub struct Directive {
     pub leaves: Vec<&'static Leaf>,
     pub misspelling: Option<Misspelling>,
     pub is_end: bool,
-    /// Whether its name has underscores for blanks, as OpenMP 6.0 allows.
+    /// Whether its name has underscores or plus signs for blanks, as OpenMP 6.0 allows.
     pub has_underscores: bool,
     /// The brackets after the name.
     pub arguments: Option<Arguments>,
@@ -94,6 +94,32 @@ pub struct Item {
     pub tokens: usize,
     pub is_expanded: bool,
     pub may_be_macro: bool,
+    /// Its tokens, unless it is an expression that was understood.
+    #[doc(hidden)]
+    pub parts: Box<[Token]>,
+}
+
+/// A piece of an argument that has a grammar of its own, such as `device={kind(gpu)}`.
+#[doc(hidden)]
+#[derive(Debug)]
+pub struct Token {
+    pub kind: TokenKind,
+    /// In lower case for Fortran. For a group it is the opening bracket.
+    pub text: Name,
+    pub span: Span,
+    pub may_be_macro: bool,
+    /// What is between the brackets of a group.
+    pub inside: Box<[Token]>,
+}
+
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TokenKind {
+    Word,
+    Number,
+    String,
+    Operator,
+    Group,
 }
 
 impl Directive {

@@ -2,11 +2,15 @@
 
 use super::builder::Builder;
 use super::{Arguments, Clause, Directive, Expr, Item, Misspelling, Name, directive_name};
+use super::{Token, TokenKind};
 use crate::syntax::{Grammar, Mask, Node, Trees};
 use crate::tables::LeafName;
 use crate::tables::{Items, Layout, Presence, Takes, clauses_of};
 use crate::text::{DirectiveText, Placed, Word};
 use crate::{Form, Language, Model, Span, is_word_byte};
+
+/// No argument's own grammar nests its brackets deeper.
+const DEEPEST_TOKEN: usize = 8;
 
 struct Lowering<'a, 'b> {
     language: Language,
@@ -50,6 +54,9 @@ impl Directive {
 
 impl Lowering<'_, '_> {
     fn directive(&mut self, raw: &DirectiveText) -> Directive {
+        if let Some(text) = without_plus_signs(raw).filter(|_| self.language.is_fortran()) {
+            return Directive { has_underscores: true, ..self.lower(raw, &text, false) };
+        }
         let directive = self.lower(raw, &raw.text, false);
         let has_unknown_word = |it: &Directive| {
             it.misspelling.is_some() || it.clauses.iter().any(|clause| clause.spec.is_none())
@@ -64,7 +71,7 @@ impl Lowering<'_, '_> {
     }
 
     fn lower(&mut self, raw: &DirectiveText, text: &Placed, is_squeezed: bool) -> Directive {
-        let name = directive_name::read(raw.model, self.language, &text.bytes);
+        let name = self.name(raw.model, text);
         let mut marks = (0..text.len()).filter(|&at| !text.bytes[at].is_ascii_whitespace());
         let name_end = name.length.checked_sub(1).and_then(|last| marks.nth(last)).map_or(0, |at| at + 1);
         let words: Vec<Word> = text.words_in(0..name_end).map(|range| self.word(text, &range)).collect();
@@ -108,6 +115,19 @@ impl Lowering<'_, '_> {
         // A file may have a great many directives, and most have one clause with one item.
         directive.clauses.shrink_to_fit();
         directive
+    }
+
+    /// Compilers let a line end inside a word of the name, even if no `&` starts the next.
+    fn name(&self, model: Model, text: &Placed) -> directive_name::ReadName {
+        let name = directive_name::read(model, self.language, &text.bytes);
+        if !name.is_misspelt || self.language != Language::Fortran(Form::Free) {
+            return name;
+        }
+        let starts_line = |at: usize| text.origin(at).start > text.origin(at - 1).end;
+        let is_in_word = |at: usize| is_word_byte(text.bytes[at - 1]) && starts_line(at);
+        let Some(at) = (1..text.len()).find(|&at| is_in_word(at)) else { return name };
+        let joined = [&text.bytes[..at], text.bytes[at..].trim_ascii_start()].concat();
+        Some(directive_name::read(model, self.language, &joined)).filter(|it| !it.is_misspelt).unwrap_or(name)
     }
 
     fn word(&self, text: &Placed, range: &Span) -> Word {
@@ -232,13 +252,37 @@ impl Lowering<'_, '_> {
         items
     }
 
+    fn tokens(&self, nodes: &[Node], depth: usize) -> Box<[Token]> {
+        let token = |&node: &Node| {
+            let kind = match node.kind() {
+                "word" => TokenKind::Word,
+                "number" => TokenKind::Number,
+                "string" => TokenKind::String,
+                "operator" => TokenKind::Operator,
+                _ => TokenKind::Group,
+            };
+            let word = self.in_usual_case(first_token(node));
+            let is_opened = kind == TokenKind::Group && depth < DEEPEST_TOKEN;
+            Token {
+                kind,
+                span: node.span(),
+                may_be_macro: kind == TokenKind::Word && self.may_be_macro(&word, true),
+                inside: if is_opened { self.tokens(&tokens_in(node), depth + 1) } else { Box::default() },
+                text: word.text,
+            }
+        };
+        nodes.iter().map(token).collect()
+    }
+
     fn item(&mut self, tokens: &[Node], place: &Span, is_expression: bool) -> Item {
         let word = tokens.first().map(|&token| self.in_usual_case(first_token(token)));
         let range =
             tokens.first().zip(tokens.last()).map(|(first, last)| (first.text(), first.start()..last.end()));
         let builder = self.builder.as_mut().filter(|_| is_expression && !tokens.is_empty());
         let expr: Option<Expr> = builder.map(|builder| builder.list_item(tokens));
+        let needs_parts = self.builder.is_some() && !expr.as_ref().is_some_and(Expr::is_understood);
         Item {
+            parts: if needs_parts { self.tokens(tokens, 0) } else { Box::default() },
             span: range.as_ref().map_or(place.clone(), |(text, range)| text.span(range)),
             last_word: tokens
                 .iter()
@@ -255,6 +299,17 @@ impl Lowering<'_, '_> {
             word: word.map(|word| word.text).unwrap_or_default(),
         }
     }
+}
+
+/// `parallel+do` as `parallel do`, which OpenMP 6.0 takes it for. `None` if the name has no plus sign.
+fn without_plus_signs(raw: &DirectiveText) -> Option<Placed> {
+    let is_in_name = |byte: &&u8| is_word_byte(**byte) || matches!(byte, b' ' | b'+');
+    let name = &raw.text.bytes[..raw.text.bytes.iter().take_while(is_in_name).count()];
+    (raw.model == Model::OpenMp && name.contains(&b'+')).then(|| {
+        let mut text = raw.text.clone();
+        text.bytes[..name.len()].iter_mut().filter(|byte| **byte == b'+').for_each(|byte| *byte = b' ');
+        text
+    })
 }
 
 /// The token itself, or the opening bracket of a group.

@@ -24,6 +24,8 @@ pub use arguments::ArgumentUse;
 #[doc(hidden)]
 pub use device::DeviceDeclaration;
 pub use directive::{Arguments, Clause, Directive, Item, Misspelling};
+#[doc(hidden)]
+pub use directive::{Token, TokenKind};
 pub use directive_name::nearest;
 pub use expression::{Expr, ExprKind, Operator};
 pub(crate) use readings::{Context, Layout, Purpose};
@@ -87,6 +89,12 @@ pub struct Function {
     pub is_interface: bool,
     /// Whether a module, a header or an include may declare things for it.
     pub sees_hidden: bool,
+    /// Whether some of its own text was not read or understood, such as an INCLUDE, and may declare things.
+    #[doc(hidden)]
+    pub may_lack_declarations: bool,
+    /// Whether its Fortran heading says PURE or SIMPLE, or ELEMENTAL without IMPURE.
+    #[doc(hidden)]
+    pub is_declared_pure: bool,
     pub(crate) heading: Heading,
 }
 
@@ -144,6 +152,11 @@ impl Program {
     #[doc(hidden)]
     pub fn mentions(&self) -> &[(SymbolId, Span)] {
         &self.mentions
+    }
+
+    #[doc(hidden)]
+    pub fn symbol_ids(&self) -> impl Iterator<Item = SymbolId> {
+        (0..self.symbols.len()).map(SymbolId::new)
     }
 
     /// The value of an integer expression that the compiler knows.

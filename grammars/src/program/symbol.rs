@@ -66,6 +66,16 @@ pub struct Symbol {
     /// `class(...)` in Fortran.
     #[doc(hidden)]
     pub is_polymorphic: bool,
+    /// Whether a Fortran type declaration names it, as opposed to its first letter giving its type.
+    #[doc(hidden)]
+    pub is_typed: bool,
+    /// The `x` of `associate (x => a(1))` or of `select type (x => p)`.
+    #[doc(hidden)]
+    pub is_associate_name: bool,
+    #[doc(hidden)]
+    pub is_in_equivalence: bool,
+    #[doc(hidden)]
+    pub is_coarray: bool,
     /// `static` in C, which at the top level keeps other files from it.
     #[doc(hidden)]
     pub is_internal: bool,
@@ -86,6 +96,7 @@ pub(crate) struct Details {
     pub(crate) type_name: Name,
     pub(crate) origin: Name,
     pub(crate) arguments: Vec<(Name, ArgumentUse)>,
+    pub(crate) routine_level: Name,
 }
 
 #[doc(hidden)]
@@ -112,6 +123,11 @@ impl Symbol {
     /// `module::name`, if another file's module declares it.
     pub fn origin(&self) -> &str {
         self.details.as_ref().map_or("", |it| &it.origin)
+    }
+
+    /// `gang`, `worker`, `vector` or `seq`, if it is an `acc routine` of another file's module.
+    pub fn routine_level(&self) -> &str {
+        self.details.as_ref().map_or("", |it| &it.routine_level)
     }
 
     /// What a procedure of another file does with each of its arguments.

@@ -130,6 +130,7 @@ impl Program {
         let device_procedures: BTreeSet<String> = self.device_procedures().collect();
         let mut definitions: BTreeMap<&str, Option<&Function>> = BTreeMap::new();
         let mut modules = std::mem::take(&mut self.modules);
+        let levels = self.routine_levels();
         for function in self.functions.iter().filter(|it| it.kind == FunctionKind::Procedure) {
             definitions.entry(&function.name).and_modify(|it| *it = None).or_insert(Some(function));
         }
@@ -141,6 +142,7 @@ impl Program {
             let is_specific = is_procedure && !self.generics.iter().any(|generic| generic.name == *name);
             if let (Some(Some(function)), true) = (definitions.get(name.as_str()), is_specific) {
                 entity.arguments = self.argument_uses(function);
+                entity.routine_level = levels.get(name.as_str()).copied().unwrap_or_default().into();
             }
             (name.clone(), entity)
         };

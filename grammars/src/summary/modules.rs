@@ -51,6 +51,7 @@ pub struct Entity {
     pub(crate) shape: Shape,
     pub(crate) type_name: Name,
     pub(super) arguments: Vec<(Name, ArgumentUse)>,
+    pub(super) routine_level: Name,
     /// `module::name`, once it has been found through a USE statement.
     #[serde(skip)]
     origin: Name,
@@ -135,6 +136,7 @@ impl Entity {
             shape: symbol.shape,
             type_name: symbol.type_name().into(),
             arguments: Vec::new(),
+            routine_level: Name::default(),
             origin: Name::default(),
             common_block: symbol.common_block.clone(),
             rank: symbol.rank,
@@ -164,6 +166,7 @@ impl Entity {
         (symbol.rank, symbol.is_polymorphic) = (self.rank, self.is_polymorphic);
         let details = symbol.details_mut();
         (details.type_name, details.arguments) = (self.type_name, self.arguments);
+        details.routine_level = self.routine_level;
         details.origin = match self.common_block {
             Some(block) => format!("/{block}/{}", self.origin.rsplit(':').next().unwrap_or_default()).into(),
             None => self.origin,
@@ -191,6 +194,9 @@ impl Module {
         {
             entity.is_thread_private |= other.is_thread_private;
             entity.is_on_device |= other.is_on_device;
+            if entity.routine_level.is_empty() {
+                entity.routine_level.clone_from(&other.routine_level);
+            }
         }
     }
 

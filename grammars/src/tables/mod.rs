@@ -204,14 +204,17 @@ pub fn clauses_of<'a>(
     let has = |name| chain.iter().any(|leaf| leaf.name == name);
     let is_combined = chain.len() > 1;
     let admits = move |leaf: &Leaf, clause: &str| match clause {
-        "nowait" => !is_combined || !has("parallel") || leaf.name == "target",
+        "nowait" => !has("target") || leaf.name == "target",
         "copyin" => !is_combined || !has("target"),
         "ordered" => !has("distribute"),
         "in_reduction" => !has("parallel") || leaf.name == "target",
         _ => true,
     };
+    // Earlier versions except `nowait` from the clauses of `parallel for`.
+    let is_new = move |clause| clause == "nowait" && has("parallel") && !has("target");
     chain.iter().flat_map(move |leaf| {
-        let once = leaf.once.dated().map(|(name, since)| (name, since, false));
+        let dated = move |(name, since)| (name, if is_new(name) { Version(60) } else { since }, false);
+        let once = leaf.once.dated().map(dated);
         let many = leaf.many.dated().map(|(name, since)| (name, since, true));
         once.chain(many).filter(move |(name, ..)| admits(leaf, name))
     })
@@ -321,7 +324,7 @@ mod tests {
         let chains = Model::OpenMp.chains(Language::C);
         let find = |name: &str| chains.iter().find(|chain| name_of(chain) == name);
         let takes = |name, clause| clauses_of(find(name).unwrap()).any(|(it, ..)| it == clause);
-        assert!(takes("for", "nowait") && !takes("parallel for", "nowait"));
+        assert!(takes("parallel for", "copyin") && !takes("target parallel for", "copyin"));
         assert!(takes("target teams distribute parallel for simd", "nowait"));
         assert!(find("parallel do").is_none() && find("distribute parallel").is_none());
     }

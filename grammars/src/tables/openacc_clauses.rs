@@ -23,7 +23,7 @@ const COPYIN: ClauseSpec = clause(
 const COPYOUT: ClauseSpec = clause(
     ClauseName::Copyout,
     10,
-    LIST.after("zero@30 always@34 alwaysin@34 alwaysout@34 capture@34"),
+    LIST.after("zero@30 always@34 alwaysout@34 capture@34"),
     "Copies back to the host when the data leaves the device. Nothing is copied in.",
 );
 const CREATE: ClauseSpec = clause(

@@ -108,7 +108,8 @@ pub(super) const LEAVES: &[Leaf] = &[
     leaf(LeafName::Simd, Loop, Simd, "Says that iterations may run together in vector instructions.")
         .since(40)
         .once("if@50 safelen simdlen@45 collapse order")
-        .many("private lastprivate linear aligned nontemporal reduction induction"),
+        .many("private lastprivate linear aligned nontemporal reduction induction")
+        .exclusive(&[Words("order safelen")]),
     leaf(
         LeafName::Masked,
         Block,
@@ -136,7 +137,13 @@ pub(super) const LEAVES: &[Leaf] = &[
         "Runs part of a loop's body in the order of the iterations.",
     )
     .once("threads simd")
-    .many("depend@45 doacross"),
+    .many("depend@45 doacross")
+    .exclusive(&[
+        Words("threads depend"),
+        Words("threads doacross"),
+        Words("simd depend"),
+        Words("simd doacross"),
+    ]),
     leaf(
         LeafName::Barrier,
         Standalone,
@@ -170,12 +177,14 @@ pub(super) const LEAVES: &[Leaf] = &[
             Words("read write update"),
             Words("read write capture"),
             Words("read write compare"),
+            Words("read release"),
+            Words("write acquire"),
             Words("seq_cst acq_rel release acquire relaxed"),
         ]),
     leaf(LeafName::Flush, Standalone, Flush, "Makes the thread's view of memory agree with memory.")
         .takes(Takes::VARIABLES.optional())
-        .once("seq_cst@51 acq_rel release acquire relaxed@60 memscope")
-        .exclusive(&[Words("seq_cst acq_rel release acquire relaxed")]),
+        .once("seq_cst@51 acq_rel release acquire memscope")
+        .exclusive(&[Words("seq_cst acq_rel release acquire")]),
     leaf(LeafName::Task, Block, Task, "Makes its body a task, which any thread of the team may run later.")
         .since(30)
         .once("if final untied default mergeable priority detach threadset replayable transparent")
@@ -193,7 +202,7 @@ pub(super) const LEAVES: &[Leaf] = &[
         .then(&["simd"]),
     leaf(LeafName::Taskgraph, Block, Task, "Records the tasks made in it, so that they can be replayed.")
         .since(60)
-        .once("if nogroup graph_id graph_reset"),
+        .once("if nogroup graph_id graph_reset priority"),
     leaf(
         LeafName::Cancel,
         Standalone,
@@ -274,8 +283,8 @@ pub(super) const LEAVES: &[Leaf] = &[
     .needs("init use destroy"),
     leaf(LeafName::Dispatch, Statement, Variant, "Lets a call go to a variant of the function.")
         .since(51)
-        .once("device nowait novariants nocontext")
-        .many("depend is_device_ptr has_device_addr@60 interop")
+        .once("device nowait novariants nocontext interop")
+        .many("depend is_device_ptr has_device_addr@60")
         .on_end("nowait"),
     leaf(LeafName::Metadirective, Standalone, Variant, "Chooses among directives by their context.")
         .since(50)

@@ -18,6 +18,8 @@ const MAP: Takes = LIST.after(
 const DEPEND: Takes = VALUE
     .list()
     .always_after("in out inout mutexinoutset@50 inoutset@51 depobj@50 iterator@50 source@45 sink@45");
+const NEW_DEPENDENCE: Takes = Takes::keyword("in out inout mutexinoutset inoutset@51").before("*");
+const INIT: Takes = VALUE.list().always_after("target targetsync prefer_type");
 const DEFAULTMAP: Takes = Takes::keyword(
     "tofrom alloc@50 to@50 from@50 firstprivate@50 none@50 default@50 present@51 storage@60 private@60 \
         self@60",
@@ -98,6 +100,7 @@ pub(super) const CLAUSES: &[ClauseSpec] = &[
         DEPEND,
         "Orders this task after earlier siblings that name the same storage.",
     ),
+    clause(ClauseName::Destroy, 50, VALUE.list(), "Frees the objects.").on("interop"),
     clause(ClauseName::Destroy, 50, VALUE.optional(), "Frees the object."),
     clause(ClauseName::Detach, 50, VALUE, "Keeps the task unfinished until this event is fulfilled."),
     clause(ClauseName::Device, 40, VALUE.after("ancestor@50 device_num@50"), "Chooses the device."),
@@ -179,10 +182,11 @@ pub(super) const CLAUSES: &[ClauseSpec] = &[
         "Says that a variable changes by a regular step in each iteration.",
     ),
     clause(ClauseName::Inductor, 60, FREE, "Says how one step changes the variable."),
+    clause(ClauseName::Init, 51, INIT, "Sets up the objects.").on("interop"),
     clause(ClauseName::Init, 51, FREE, "Sets up the object."),
     clause(ClauseName::InitComplete, 60, SWITCH, "Ends the phase that sets up a scan."),
     clause(ClauseName::Initializer, 40, FREE, "Gives the value that each partial result starts with."),
-    clause(ClauseName::Interop, 60, FREE, "Passes these interop objects to the variant."),
+    clause(ClauseName::Interop, 60, VALUE.list(), "Passes these interop objects to the variant."),
     clause(ClauseName::IsDevicePtr, 45, LIST, "Says that these pointers hold device addresses already."),
     clause(
         ClauseName::Lastprivate,
@@ -335,9 +339,9 @@ pub(super) const CLAUSES: &[ClauseSpec] = &[
     clause(ClauseName::UnifiedSharedMemory, 50, SWITCH, "Requires that devices can use the host's memory."),
     clause(ClauseName::Uniform, 40, FREE, "Promises that these arguments are the same in all lanes."),
     clause(ClauseName::Untied, 30, SWITCH, "Lets another thread resume the task."),
-    clause(ClauseName::Update, 50, FREE, "Changes the kind of dependence.").on("depobj"),
+    clause(ClauseName::Update, 50, NEW_DEPENDENCE, "Changes the kind of dependence.").on("depobj"),
     clause(ClauseName::Update, 31, SWITCH, "Changes the location in one step."),
-    clause(ClauseName::Use, 51, VALUE, "Synchronises with the interop object."),
+    clause(ClauseName::Use, 51, VALUE.list(), "Synchronises with the interop object."),
     clause(ClauseName::UseDeviceAddr, 50, LIST, "Makes these names stand for the device's copies."),
     clause(ClauseName::UseDevicePtr, 45, LIST, "Makes these pointers hold device addresses."),
     clause(ClauseName::UsesAllocators, 50, FREE, "Makes allocators available on the device."),

@@ -184,6 +184,7 @@ impl Lowering<'_> {
                 let id = self.builder.declare(&name.word(), SymbolKind::Unseen);
                 let symbol = self.builder.symbol(id);
                 (symbol.element, symbol.is_alias, symbol.may_be_hidden) = (Type::Unknown, true, true);
+                symbol.is_associate_name = true;
             }
         }
         Expr { kind: ExprKind::Unknown(selectors), span: list.span() }

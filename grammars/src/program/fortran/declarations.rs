@@ -18,6 +18,7 @@ struct Attributes<'a> {
     is_output: bool,
     is_optional: bool,
     is_polymorphic: bool,
+    is_coarray: bool,
     is_procedure: bool,
     is_array: bool,
     is_assumed_size: bool,
@@ -31,8 +32,16 @@ struct Attributes<'a> {
     is_public: Option<bool>,
 }
 
+const INTRINSIC_TYPES: &str = "integer real doubleprecision complex logical character";
+
 pub(super) fn type_of(node: Node) -> Type {
-    let text = squeezed(node);
+    let mut text = squeezed(node);
+    // `type(real(8))` is another way to write `real(8)`.
+    if let Some(inside) = text.strip_prefix("type(")
+        && INTRINSIC_TYPES.split(' ').any(|name| name.as_bytes() == leading_word(inside.as_bytes()))
+    {
+        text = inside.into();
+    }
     let types = [
         ("integer", Type::Integer),
         ("byte", Type::Integer),
@@ -84,6 +93,7 @@ impl<'a> Attributes<'a> {
                 "private" => found.is_public = Some(false),
                 "device" | "managed" | "constant" => found.is_on_device = true,
                 "value" => found.is_value = true,
+                other if other.starts_with("codimension[") => found.is_coarray = true,
                 other if other.starts_with("dimension(") => {
                     found.extents = attribute.first();
                     (found.is_array, found.is_assumed_size) =
@@ -126,7 +136,9 @@ impl Lowering<'_> {
             "implicit_statement" => self.implicit(node),
             "common_statement" => self.common(node),
             "namelist_statement" => self.mark(names(), |symbol| symbol.is_in_namelist = true),
-            "equivalence_statement" => self.mark(names(), |symbol| symbol.is_alias = true),
+            "equivalence_statement" => {
+                self.mark(names(), |symbol| (symbol.is_alias, symbol.is_in_equivalence) = (true, true))
+            }
             "data_statement" => self.data(node),
             "private_statement" | "public_statement" => self.access(node),
             "import_statement" | "bind_statement" => {}
@@ -184,6 +196,8 @@ impl Lowering<'_> {
         symbol.is_output |= attributes.is_output;
         symbol.is_optional |= attributes.is_optional;
         symbol.is_polymorphic |= attributes.is_polymorphic;
+        symbol.is_coarray |= attributes.is_coarray || declarator.kind() == "coarray_declarator";
+        symbol.is_typed |= element.is_some();
         symbol.element = element.unwrap_or(symbol.element);
         symbol.is_fortran_pointer |= attributes.is_pointer;
         symbol.is_alias |= attributes.is_pointer;

@@ -145,10 +145,12 @@ impl Lowering<'_> {
             let prefix = &self.file.text.bytes
                 [row.range.start..heading.child("name").map_or(row.range.start, Node::start)];
             let has = |wanted: &str| words(prefix).any(|word| word == wanted.as_bytes());
+            let is_declared_pure = !has("impure") && ["pure", "elemental", "simple"].into_iter().any(has);
+            self.builder.function().is_declared_pure = is_declared_pure;
             self.builder.function().heading = Heading {
                 full_name: name.to_string(),
                 called_as: vec![name.to_string()],
-                is_pure: !has("impure") && ["pure", "elemental", "simple", "attributes"].into_iter().any(has),
+                is_pure: is_declared_pure || !has("impure") && has("attributes"),
                 is_recursive: has("recursive") || is_extension,
                 edge: None,
             };

@@ -1,0 +1,106 @@
+//! What the declarations prove about a name or an expression.
+
+use accinst_grammars::program::{Expr, ExprKind, Operator, Shape, SymbolId, SymbolKind, Token, Type};
+
+use super::Body;
+
+impl Body<'_> {
+    /// Whether no text that is not seen can add a type or an attribute to a symbol.
+    pub(crate) fn is_fully_declared(&self, id: SymbolId) -> bool {
+        let symbol = &self.program[id];
+        let may_be_extended = self.is_fortran()
+            && !symbol.is_imported
+            && self.program.functions[symbol.owner].may_lack_declarations;
+        symbol.kind != SymbolKind::Unseen && !symbol.may_be_hidden && !may_be_extended
+    }
+
+    /// Whether this function declares a symbol, as opposed to a module or the procedure around it.
+    pub(crate) fn declares(&self, id: SymbolId) -> bool {
+        self.program[id].owner == self.index && !self.program[id].is_imported
+    }
+
+    /// This function's own symbol for a word in a directive whose arguments are no expressions.
+    pub(crate) fn own_symbol(&self, word: &Token) -> Option<SymbolId> {
+        let is_visible =
+            |id: &SymbolId| self.declares(*id) && self.program[*id].scope.contains(&word.span.start);
+        let named = self.unit.symbols_named(&word.text).iter().copied();
+        named.filter(is_visible).max_by_key(|&id| self.program[id].scope.start)
+    }
+
+    /// The first member of a common block that this function declares.
+    pub(crate) fn own_common_member(&self, block: &str) -> Option<SymbolId> {
+        let is_member = |&id: &SymbolId| self.program[id].common_block.as_deref() == Some(block);
+        self.program.symbol_ids().filter(is_member).find(|&id| self.declares(id))
+    }
+
+    /// The type of a variable or a constant, or of its elements.
+    pub(crate) fn declared_type(&self, id: SymbolId) -> Type {
+        let symbol = &self.program[id];
+        let is_data = matches!(symbol.kind, SymbolKind::Variable | SymbolKind::Constant(_));
+        let is_sure = symbol.is_typed && !symbol.may_be_hidden || self.is_fully_declared(id);
+        if is_data && is_sure { symbol.element } else { Type::Unknown }
+    }
+
+    /// The type of an expression, or of its elements.
+    pub(crate) fn type_of(&self, expr: &Expr) -> Type {
+        use Operator::*;
+        match &expr.kind {
+            ExprKind::Integer(_) => Type::Integer,
+            ExprKind::Real(_) => Type::Real,
+            ExprKind::Literal => literal_type(&self.quote(&expr.span)),
+            ExprKind::Name(id) if self.is_fortran() || self.program[*id].shape == Shape::Scalar => {
+                self.declared_type(*id)
+            }
+            ExprKind::Index(base, _) if self.is_fortran() && self.is_array(base) => self.type_of(base),
+            ExprKind::Unary(Add | Subtract, inner) => self.common_number_type(inner, inner),
+            ExprKind::Binary(Add | Subtract | Multiply | Divide | Power, left, right) => {
+                self.common_number_type(left, right)
+            }
+            ExprKind::Binary(operator, left, right)
+                if operator.is_order() || matches!(operator, Equal | NotEqual) =>
+            {
+                if self.common_number_type(left, right) == Type::Unknown {
+                    Type::Unknown
+                } else {
+                    Type::Logical
+                }
+            }
+            _ => Type::Unknown,
+        }
+    }
+
+    /// Operators on other types may be the program's own, with any result.
+    fn common_number_type(&self, left: &Expr, right: &Expr) -> Type {
+        match (self.type_of(left), self.type_of(right)) {
+            (Type::Integer, Type::Integer) => Type::Integer,
+            (Type::Integer | Type::Real, Type::Integer | Type::Real) => Type::Real,
+            _ => Type::Unknown,
+        }
+    }
+
+    /// Whether a Fortran expression is certainly an array: `a`, `a(1:n)` or `[1, 2]`.
+    pub(crate) fn is_array(&self, expr: &Expr) -> bool {
+        self.is_fortran()
+            && match &expr.kind {
+                ExprKind::Name(id) => {
+                    let symbol = &self.program[*id];
+                    symbol.shape == Shape::Array
+                        && symbol.kind != SymbolKind::Procedure
+                        && !symbol.may_be_hidden
+                }
+                ExprKind::Index(base, subscripts) if base.symbol().is_some() => {
+                    self.is_array(base) && subscripts.iter().any(|it| matches!(it.kind, ExprKind::Section(_)))
+                }
+                ExprKind::List(_) => self.quote(&expr.span).starts_with('['),
+                _ => false,
+            }
+    }
+}
+
+fn literal_type(text: &str) -> Type {
+    match text.to_ascii_lowercase().as_str() {
+        ".true." | ".false." => Type::Logical,
+        text if text.starts_with(['"', '\'']) && text.ends_with(['"', '\'']) => Type::Character,
+        _ => Type::Unknown,
+    }
+}

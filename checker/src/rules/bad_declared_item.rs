@@ -1,0 +1,204 @@
+use super::prelude::*;
+
+pub(super) const RULE: Rule = Rule {
+    name: "bad-declared-item",
+    severity: Severity::Error,
+    summary: "A declarative directive lists something that it cannot apply to, or lists it again.",
+    explanation: "`threadprivate`, `declare target` and `allocate` take whole variables of their own scope, \
+        and a common block only as a whole. `acc declare` and `allocate` name a variable once, and `declare \
+        simd` names arguments.",
+    example: "
+ subroutine count
+   common /tally/ calls, total
+-  !$omp threadprivate(calls)
++  !$omp threadprivate(/tally/)
+ end subroutine
+",
+    check: Check::Function(check),
+};
+
+/// One item of a declarative directive.
+struct Entry<'b, 'a> {
+    site: Site<'b, 'a>,
+    /// The clause that lists it, or else the directive.
+    list: &'a str,
+    item: &'a Item,
+    symbol: Option<SymbolId>,
+}
+
+fn check(body: &Body, report: &mut Report) {
+    let mut seen: FxHashMap<(&str, SymbolId), Entry> = FxHashMap::default();
+    for entry in body.sites().filter(|site| site.is_known()).flat_map(entries) {
+        let text = body.quote(&entry.item.span);
+        if let Some(problem) = objection(&entry) {
+            report.add(&entry.item.span, format!("`{text}` {problem}, so `{}` cannot name it", entry.list));
+        } else if let Some(id) = entry.symbol.or_else(|| first_member(body, entry.item)) {
+            let key = (entry.site.directive.first(), id);
+            if let Some(earlier) = seen.get(&key).filter(|earlier| is_repeated(earlier, &entry)) {
+                report
+                    .add(&entry.item.span, format!("`{text}` is in `{}` already", earlier.list))
+                    .related(&earlier.item.span, "it is named first here");
+            }
+            seen.insert(key, entry);
+        }
+    }
+}
+
+fn entries<'b, 'a>(site: Site<'b, 'a>) -> Vec<Entry<'b, 'a>> {
+    let directive = site.directive;
+    let (has_own_list, clauses): (bool, &[&str]) = match directive.first() {
+        "threadprivate" | "groupprivate" | "allocate" => (true, &[]),
+        "declare target" => (true, &["to", "enter", "link", "local"]),
+        "declare simd" if site.body.is_fortran() && names_own_procedure(site) => {
+            (false, &["uniform", "aligned", "linear"])
+        }
+        "declare" => (
+            false,
+            &["copy", "copyin", "copyout", "create", "present", "deviceptr", "device_resident", "link"],
+        ),
+        _ => return Vec::new(),
+    };
+    let own =
+        directive.arguments.iter().filter(|_| has_own_list).map(|it| (directive.first(), &it.items[..]));
+    let listed = directive.clauses.iter().filter(|it| clauses.contains(&it.name.as_str()));
+    let lists = own.chain(listed.map(|it| (it.name.as_str(), it.items())));
+    let symbol = |item: &Item| match (&item.expr, &item.parts[..]) {
+        (Some(expr), _) => expr.symbol(),
+        (None, [word]) if !word.may_be_macro => site.body.own_symbol(word),
+        _ => None,
+    };
+    lists
+        .flat_map(|(list, items)| {
+            items.iter().map(move |item| Entry { site, list, item, symbol: symbol(item) })
+        })
+        .collect()
+}
+
+/// `declare simd`, or `declare simd(f)` inside `f`.
+fn names_own_procedure(site: Site) -> bool {
+    let function = site.body.function;
+    function.kind == FunctionKind::Procedure
+        && site.directive.argument().is_none_or(|it| it.word == function.name)
+}
+
+/// The variable that stands for `/block/` when repeats are looked for.
+fn first_member(body: &Body, item: &Item) -> Option<SymbolId> {
+    match (&item.expr, &item.parts[..]) {
+        (Some(Expr { kind: ExprKind::List(members), .. }), _) => members.first()?.symbol(),
+        (None, [open, block, _]) if open.text == "/" => body.own_common_member(&block.text),
+        _ => None,
+    }
+}
+
+fn is_repeated(earlier: &Entry, later: &Entry) -> bool {
+    let is_entered = |list| matches!(list, "to" | "enter" | "declare target");
+    let is_same_directive = earlier.site.id == later.site.id;
+    match later.site.directive.first() {
+        "declare target" => {
+            is_same_directive
+                || earlier.list != later.list && !(is_entered(earlier.list) && is_entered(later.list))
+        }
+        // An argument may be both `aligned` and one of the others.
+        "declare simd" => is_same_directive && (earlier.list == "aligned") == (later.list == "aligned"),
+        "declare" | "allocate" => {
+            later.site.body.is_fortran() && !is_executed_allocate(later.site) || is_same_directive
+        }
+        _ => is_same_directive,
+    }
+}
+
+/// OpenMP 5.1's `allocate` directive before an ALLOCATE statement, which names allocatable variables.
+fn is_executed_allocate(site: Site) -> bool {
+    let later = &site.body.events[site.body.extent(site.id).end..];
+    let is_statement = |it: &&Event| {
+        !matches!(
+            it.kind,
+            EventKind::Enter | EventKind::Leave | EventKind::Access(_) | EventKind::Call { .. }
+        )
+    };
+    site.directive.is(LeafName::Allocate)
+        && later
+            .iter()
+            .find(is_statement)
+            .is_some_and(|it| matches!(it.kind, EventKind::Allocate(_) | EventKind::Opaque))
+}
+
+fn objection(entry: &Entry) -> Option<&'static str> {
+    let Entry { site, item, .. } = *entry;
+    let (body, directive) = (site.body, site.directive.first());
+    if directive == "declare" || is_executed_allocate(site) {
+        return None;
+    }
+    let Some(id) = entry.symbol else {
+        let is_part = match (&item.expr, &item.parts[..]) {
+            (Some(expr), _) => expr.root().is_some_and(|id| body.program[id].kind == SymbolKind::Variable),
+            (None, [word, brackets]) => {
+                body.own_symbol(word).is_some_and(|id| body.program[id].shape == Shape::Array)
+                    && brackets.kind == TokenKind::Group
+            }
+            _ => false,
+        };
+        // OpenMP 4.5 lets `declare target` name sections, and `linear(val(j))` only looks like one.
+        return (is_part && !directive.starts_with("declare ")).then_some("is only part of a variable");
+    };
+    let symbol = &body.program[id];
+    let is_whole = body.is_fully_declared(id);
+    match symbol.kind {
+        SymbolKind::Variable if directive == "declare simd" => {
+            (is_whole && !body.function.parameters.contains(&id)).then_some("is no dummy argument")
+        }
+        SymbolKind::Constant(_) if !directive.starts_with("declare ") && body.is_fortran() => {
+            Some("is a constant")
+        }
+        SymbolKind::Variable if directive == "allocate" => {
+            allocate_objection(site, id).or(storage_objection(body, id))
+        }
+        SymbolKind::Variable if directive == "declare target" && is_unsaved_local(body, id) => {
+            Some("does not last for the whole run")
+        }
+        SymbolKind::Variable
+            if symbol.is_thread_private && directive == "declare target" && entry.list == "link" =>
+        {
+            Some("is threadprivate")
+        }
+        SymbolKind::Variable if symbol.is_coarray && directive == "threadprivate" => Some("is a coarray"),
+        SymbolKind::Variable => storage_objection(body, id),
+        _ => None,
+    }
+}
+
+fn storage_objection(body: &Body, id: SymbolId) -> Option<&'static str> {
+    let symbol = &body.program[id];
+    match () {
+        _ if !body.is_fortran() => None,
+        _ if symbol.common_block.is_some() => Some("is only one member of a common block"),
+        _ if symbol.is_in_equivalence => Some("is in an EQUIVALENCE"),
+        _ if !body.declares(id) => Some("is declared in another scope"),
+        _ => None,
+    }
+}
+
+/// `real :: work(9)` in a procedure. A scalar with no value may be a function that is declared by its type.
+fn is_unsaved_local(body: &Body, id: SymbolId) -> bool {
+    let symbol = &body.program[id];
+    body.function.kind == FunctionKind::Procedure
+        && body.is_fully_declared(id)
+        && symbol.storage == Storage::Automatic
+        && (symbol.shape == Shape::Array
+            || !body.is_fortran()
+            || body.uses_of(id, body.extent(0)).next().is_some())
+}
+
+fn allocate_objection(site: Site, id: SymbolId) -> Option<&'static str> {
+    let (body, symbol) = (site.body, &site.program()[id]);
+    let has_allocator = site.directive.has_clause(ClauseName::Allocator) || !site.directive.is_whole();
+    match () {
+        _ if body.function.parameters.contains(&id) => Some("is an argument"),
+        _ if symbol.is_allocatable || symbol.is_fortran_pointer => {
+            Some("gets its storage from an ALLOCATE statement")
+        }
+        _ if symbol.is_coarray => Some("is a coarray"),
+        _ if symbol.storage == Storage::Static && !has_allocator => Some("is static and has no `allocator`"),
+        _ => None,
+    }
+}
