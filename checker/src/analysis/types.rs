@@ -37,7 +37,9 @@ impl Body<'_> {
     pub(crate) fn declared_type(&self, id: SymbolId) -> Type {
         let symbol = &self.program[id];
         let is_data = matches!(symbol.kind, SymbolKind::Variable | SymbolKind::Constant(_));
-        let is_sure = symbol.is_typed && !symbol.may_be_hidden || self.is_fully_declared(id);
+        // An IMPLICIT statement that is not seen may be in force.
+        let may_differ = self.is_fortran() && !symbol.is_imported && self.function.sees_hidden;
+        let is_sure = symbol.is_typed && !symbol.may_be_hidden || self.is_fully_declared(id) && !may_differ;
         if is_data && is_sure { symbol.element } else { Type::Unknown }
     }
 

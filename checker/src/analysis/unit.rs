@@ -34,7 +34,8 @@ pub(crate) struct Unit<'a> {
     pub(crate) declared_on_device: FxHashSet<SymbolId>,
     /// The level of each `acc routine`, with its clause.
     pub(crate) routines: FxHashMap<&'a str, (Level, Span)>,
-    pub(crate) declares_reduction: bool,
+    /// Its `declare reduction` directives.
+    reductions: Vec<&'a Directive>,
     /// Its `requires` directives.
     pub(crate) requirements: Vec<&'a Directive>,
     symbols_by_name: OnceCell<FxHashMap<&'a str, Vec<SymbolId>>>,
@@ -97,7 +98,7 @@ impl<'a> Unit<'a> {
             program,
             declared_on_device: program.device_variables(),
             routines: FxHashMap::default(),
-            declares_reduction: false,
+            reductions: Vec::new(),
             requirements: Vec::new(),
             symbols_by_name: OnceCell::new(),
             has_unified_memory: file.options.has_unified_memory(),
@@ -124,6 +125,14 @@ impl<'a> Unit<'a> {
 
     pub(crate) fn functions_with_directives(&self) -> impl Iterator<Item = usize> {
         self.with_directives.iter().copied()
+    }
+
+    /// Whether one of the file's `declare reduction` directives may be for this operator.
+    pub(crate) fn may_declare_reduction(&self, operator: &str) -> bool {
+        let may_be_qualified = self.program.language == Language::Cpp;
+        let declares =
+            |it: &&Directive| it.argument().is_none_or(|it| it.word == operator || it.may_be_macro);
+        self.reductions.iter().any(|it| may_be_qualified || declares(it))
     }
 
     /// The symbols of a name, in all scopes.
@@ -168,7 +177,7 @@ impl<'a> Unit<'a> {
                     _ => return,
                 };
                 has_directive = true;
-                self.declares_reduction |= directive.is(LeafName::DeclareReduction);
+                self.reductions.extend(directive.is(LeafName::DeclareReduction).then_some(directive));
                 self.requirements.extend(directive.is(LeafName::Requires).then_some(directive));
                 self.has_unified_memory |= directive.is(LeafName::Requires)
                     && (directive.has_clause(ClauseName::UnifiedSharedMemory)

@@ -59,10 +59,16 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
             ("depend", [_, second, ..]) if directive.is(LeafName::Depobj) => {
                 report.add(&second.span, "a `depobj` holds one dependence");
             }
-            ("permutation", items) => permutation(site, clause, items, report),
-            ("seq_cst" | "acq_rel" | "acquire" | "release", [])
-                if directive.is(LeafName::Flush) && directive.arguments.is_some() =>
+            ("hint", _) if site.constant("hint").is_some_and(is_contradictory_hint) => {
+                report.add(&clause.span, "this `hint` asks for two things that rule each other out");
+            }
+            ("num_teams", [_])
+                if least_teams(clause).zip(site.constant("num_teams")).is_some_and(|(a, b)| a > b) =>
             {
+                report.add(&clause.span, "the least number of teams is more than the greatest");
+            }
+            ("permutation", items) => permutation(site, clause, items, report),
+            ("seq_cst" | "acq_rel" | "acquire" | "release", _) if is_flush_with_list(site, clause) => {
                 report.add(&clause.span, "a `flush` with a list cannot have a memory order");
             }
             ("to" | "enter" | "link" | "local" | "device_type" | "indirect", _)
@@ -122,6 +128,24 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
 fn has_gang_reduction(directive: &Directive) -> bool {
     directive.has_clause(ClauseName::Reduction)
         && (!directive.has(LeafName::Loop) || directive.has_clause(ClauseName::Gang))
+}
+
+/// Both `uncontended` and `contended`, or both `nonspeculative` and `speculative`.
+fn is_contradictory_hint(hint: i64) -> bool {
+    hint > 0 && (hint & 0b11 == 0b11 || hint & 0b1100 == 0b1100)
+}
+
+/// The 4 of `num_teams(4: 8)`.
+fn least_teams(clause: &Clause) -> Option<i64> {
+    clause.modifiers().first().filter(|it| it.tokens == 1 && !it.word.starts_with('0'))?.word.parse().ok()
+}
+
+/// `flush(x) acquire`, or `flush acquire (x)`, whose list reads as an argument of the clause.
+fn is_flush_with_list(site: Site, order: &Clause) -> bool {
+    let is_variable = |symbol: &Symbol| symbol.kind == SymbolKind::Variable && !symbol.is_read_only;
+    let has_own_list = site.directive.arguments.is_some() && order.arguments.is_none();
+    site.directive.is(LeafName::Flush)
+        && (has_own_list || order.variables().any(|(id, _)| is_variable(&site.program()[id])))
 }
 
 fn permutation(site: Site, clause: &Clause, items: &[Item], report: &mut Report) {

@@ -14,26 +14,15 @@ pub(super) const RULE: Rule = Rule {
     check: Check::Directive(check),
 };
 
-const INTEGERS: &[&str] = &[
-    "async",
-    "wait",
-    "device_num",
-    "default_async",
-    "device",
-    "filter",
-    "priority",
-    "hint",
-    "graph_id",
-    "allocator",
-];
+const INTEGERS: &str = "async wait device_num default_async device filter priority hint graph_id allocator";
 /// Those that name a variable which holds one of the runtime's objects, as an integer in Fortran.
 const HANDLES: &[&str] = &["detach", "init", "use", "destroy", "interop"];
 const CONDITIONS: &[&str] = &["if", "final", "holds", "nocontext", "novariants"];
 
 fn check(site: Site, directive: &Directive, report: &mut Report) {
-    if directive.is(LeafName::Wait) {
+    if directive.is(LeafName::Wait) || directive.is(LeafName::Depobj) {
         for item in directive.arguments.iter().flat_map(|it| &it.items) {
-            argument(site, "wait", Type::Integer, item, report);
+            argument(site, directive.first(), Type::Integer, item, report);
         }
     }
     for clause in directive.clauses.iter().filter(|clause| takes(directive, clause)) {
@@ -55,7 +44,9 @@ fn wanted_type(clause: &Clause) -> Option<Type> {
         // `not-constant` reports a real number.
         Items::Constants if clause.items().iter().any(is_real_number) => None,
         Items::Counts | Items::Constants | Items::Keyword(_) => Some(Type::Integer),
-        Items::Expressions if INTEGERS.contains(&name) || HANDLES.contains(&name) => Some(Type::Integer),
+        Items::Expressions if is_among(INTEGERS, name) || HANDLES.contains(&name) => Some(Type::Integer),
+        Items::Expressions if name == "depend" && clause.has_modifier("depobj") => Some(Type::Integer),
+        Items::Expressions if name == "message" => Some(Type::Character),
         Items::Expressions if CONDITIONS.contains(&name) || is_switch => Some(Type::Logical),
         _ => None,
     }
@@ -77,10 +68,17 @@ fn argument(site: Site, clause: &str, wanted: Type, item: &Item, report: &mut Re
     let problem = match () {
         _ if item.word == "*" && item.tokens == 1 && !takes_star => "no value",
         _ if is_wrong_type => type_name(found),
-        _ if body.is_array(expr) => "an array",
+        // Compilers let a whole array stand for its dependence objects.
+        _ if body.is_array(expr) && !(matches!(clause, "depend" | "depobj") && expr.symbol().is_some()) => {
+            "an array"
+        }
         _ => return,
     };
-    let needed = if wanted == Type::Integer { "one integer" } else { "one logical value" };
+    let needed = match wanted {
+        Type::Integer => "one integer",
+        Type::Character => "one string",
+        _ => "one logical value",
+    };
     let text = body.quote(&item.span);
     let finding = report.add(&item.span, format!("`{clause}` needs {needed}, and `{text}` is {problem}"));
     if wanted == Type::Logical && found == Type::Integer {

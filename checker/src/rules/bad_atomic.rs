@@ -102,7 +102,8 @@ fn comparison(site: Site, statement: &Statement, report: &mut Report) {
 /// Whether `value` reads the location. `&x` does not, and a function such as `kind(x)` may not.
 fn reads(value: &Expr, location: &Expr) -> bool {
     match &value.kind {
-        _ if value.is_like(location) => true,
+        // Any two strings count as alike.
+        _ if value.is_like(location) => !location.any(&mut |it| matches!(it.kind, ExprKind::Literal)),
         ExprKind::Unary(Operator::AddressOf, _) => false,
         ExprKind::Call(_, arguments) => arguments.len() > 1 && arguments.iter().any(|it| reads(it, location)),
         _ => value.children().any(|child| reads(child, location)),

@@ -5,7 +5,8 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "`declare reduction` lacks a part, uses a variable of the program, or repeats an earlier one.",
     explanation: "It has a name, types and a combiner. The combiner's only variables are `omp_in` and \
-        `omp_out`, and the initializer's are `omp_priv` and `omp_orig`.",
+        `omp_out`, and the initializer's are `omp_priv` and `omp_orig`. OpenMP's own operators cannot be \
+        declared again for the types that they suit.",
     example: "
 -#pragma omp declare reduction(blend: double: omp_out += s * omp_in)
 +#pragma omp declare reduction(blend: double: omp_out += omp_in)
@@ -13,47 +14,96 @@ pub(super) const RULE: Rule = Rule {
     check: Check::Function(check),
 };
 
+/// `(name: type, type: combiner)`.
+struct Declaration<'a> {
+    name: Vec<&'a Token>,
+    types: Vec<Vec<&'a Token>>,
+    combiner: Vec<&'a Token>,
+}
+
+impl<'a> Declaration<'a> {
+    fn of(site: Site<'_, 'a>, arguments: &'a Arguments) -> Declaration<'a> {
+        let (mut name, mut types, mut combiner) =
+            (Vec::new(), Vec::new(), tokens_of(site, ClauseName::Combiner));
+        let mut colons = 0;
+        for item in &arguments.items {
+            let mut own_type = Vec::new();
+            for token in &item.parts {
+                match colons {
+                    0 | 1 if token.text == ":" => colons += 1,
+                    0 => name.push(token),
+                    1 => own_type.push(token),
+                    _ => combiner.push(token),
+                }
+            }
+            types.extend((!own_type.is_empty()).then_some(own_type));
+        }
+        Declaration { name, types, combiner }
+    }
+}
+
+fn tokens_of<'a>(site: Site<'_, 'a>, clause: ClauseName) -> Vec<&'a Token> {
+    site.clause(clause).into_iter().flat_map(Clause::items).flat_map(|it| &it.parts).collect()
+}
+
 fn check(body: &Body, report: &mut Report) {
-    let mut seen: FxHashMap<(NodeId, String), Span> = FxHashMap::default();
+    let mut seen: FxHashMap<(NodeId, String, String), Span> = FxHashMap::default();
     for site in
         body.sites().filter(|it| it.directive.is(LeafName::DeclareReduction) && it.directive.is_whole())
     {
         let Some(arguments) = site.directive.arguments.as_ref().filter(|it| !it.items.is_empty()) else {
             continue;
         };
-        let tokens: Vec<&Token> = arguments.items.iter().flat_map(|item| &item.parts).collect();
-        let parts: Vec<&[&Token]> = tokens.splitn(3, |token| token.text == ":").collect();
-        let combiner = site.clause(ClauseName::Combiner);
-        if tokens.iter().any(|token| token.may_be_macro) {
+        let Declaration { name, types, combiner } = Declaration::of(site, arguments);
+        if arguments.items.iter().flat_map(|it| &it.parts).any(|token| token.may_be_macro) {
             continue;
-        } else if parts.len() < 2 || parts.len() == 2 && combiner.is_none() {
+        } else if name.is_empty() || types.is_empty() || combiner.is_empty() {
             report
                 .add(&arguments.span, "`declare reduction` needs a name, types and a combiner")
                 .help("write `(name: type: omp_out = ...)`");
             continue;
         }
-        let of_clause = |name| site.clause(name).into_iter().flat_map(Clause::items).flat_map(|it| &it.parts);
-        let combining =
-            parts.get(2).into_iter().flat_map(|it| it.iter().copied()).chain(of_clause(ClauseName::Combiner));
-        variables(body, combining.collect(), ["omp_in", "omp_out"], report);
-        variables(body, of_clause(ClauseName::Initializer).collect(), ["omp_priv", "omp_orig"], report);
-        // A block of C or C++ may declare it again, and is no region of its own.
-        if body.is_fortran() {
-            let key = (body.nodes[site.id].parent, spelling(parts[0]) + ":" + &spelling(parts[1]));
-            if let Some(earlier) = seen.insert(key, site.directive.span.clone()) {
-                report
-                    .add(&arguments.span, "this reduction is declared already for this type")
-                    .related(&earlier, "it is declared here");
+        variables(body, combiner, ["omp_in", "omp_out"], report);
+        variables(body, tokens_of(site, ClauseName::Initializer), ["omp_priv", "omp_orig"], report);
+        let name = spelling(name);
+        for tokens in types {
+            let span = tokens[0].span.start..tokens[tokens.len() - 1].span.end;
+            let message = format!("`{name}` is a reduction of `{}` already", body.quote(&span));
+            let key = (body.nodes[site.id].parent, name.clone(), spelling(tokens.iter().copied()));
+            // A block of C may declare it again, and is no region of its own.
+            let earlier = seen.insert(key, span.clone()).filter(|_| body.is_fortran());
+            if is_built_in(body, &name, &tokens) {
+                report.add(&span, message).help("give it a name of its own");
+            } else if let Some(earlier) = earlier {
+                report.add(&span, message).related(&earlier, "it is declared here");
             }
         }
     }
 }
 
-fn spelling(tokens: &[&Token]) -> String {
-    tokens
-        .iter()
-        .map(|it| format!("{} {}", it.text, spelling(&it.inside.iter().collect::<Vec<_>>())))
-        .collect()
+fn spelling<'a>(tokens: impl IntoIterator<Item = &'a Token>) -> String {
+    let words = tokens.into_iter().map(|it| it.text.to_string() + &spelling(&it.inside));
+    words.collect::<Vec<_>>().join(" ")
+}
+
+/// Whether OpenMP itself declares the operator for the type, as it does `+` for `integer`.
+fn is_built_in(body: &Body, name: &str, of_type: &[&Token]) -> bool {
+    let element = match (of_type[0].text.as_str(), body.is_fortran()) {
+        ("integer", true) => Type::Integer,
+        ("real" | "doubleprecision", true) => Type::Real,
+        ("complex", true) => Type::Complex,
+        ("logical", true) => Type::Logical,
+        ("double", true) if of_type.get(1).is_some_and(|it| it.text == "precision") => Type::Real,
+        ("int" | "long", false) if of_type.len() == 1 => Type::Integer,
+        ("float" | "double", false) if of_type.len() == 1 => Type::Real,
+        _ => return false,
+    };
+    // In Fortran, `max` may be a name of the program's own.
+    let is_word = name.starts_with(char::is_alphabetic) && body.is_fortran();
+    let may_be_own = is_word && (body.function.sees_hidden || !body.unit.symbols_named(name).is_empty());
+    super::reduction_operators(body.program.language).contains(&name)
+        && !may_be_own
+        && super::bad_reduction::misfit(name, element, body.is_fortran()).is_none()
 }
 
 /// Reports the first variable that is not `allowed`. C++ is left alone, as a lambda may declare its own.

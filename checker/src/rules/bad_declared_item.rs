@@ -126,7 +126,10 @@ fn is_executed_allocate(site: Site) -> bool {
 fn objection(entry: &Entry) -> Option<&'static str> {
     let Entry { site, item, .. } = *entry;
     let (body, directive) = (site.body, site.directive.first());
-    if directive == "declare" || is_executed_allocate(site) {
+    let may_be_allocated = |id: SymbolId| {
+        body.program[id].is_allocatable || body.program[id].is_fortran_pointer || !body.is_fully_declared(id)
+    };
+    if directive == "declare" || is_executed_allocate(site) && entry.symbol.is_none_or(may_be_allocated) {
         return None;
     }
     let Some(id) = entry.symbol else {
@@ -145,10 +148,13 @@ fn objection(entry: &Entry) -> Option<&'static str> {
     let is_whole = body.is_fully_declared(id);
     match symbol.kind {
         SymbolKind::Variable if directive == "declare simd" => {
-            (is_whole && !body.function.parameters.contains(&id)).then_some("is no dummy argument")
+            simd_argument_objection(entry, id).filter(|_| is_whole)
         }
         SymbolKind::Constant(_) if !directive.starts_with("declare ") && body.is_fortran() => {
             Some("is a constant")
+        }
+        SymbolKind::Procedure if !directive.starts_with("declare ") && is_plain_procedure(body, id) => {
+            Some("is a procedure")
         }
         SymbolKind::Variable if directive == "allocate" => {
             allocate_objection(site, id).or(storage_objection(body, id))
@@ -167,13 +173,30 @@ fn objection(entry: &Entry) -> Option<&'static str> {
     }
 }
 
+fn simd_argument_objection(entry: &Entry, id: SymbolId) -> Option<&'static str> {
+    let body = entry.site.body;
+    let holds_item = |it: &&Clause| it.items().iter().any(|item| std::ptr::eq(item, entry.item));
+    let clause = entry.site.directive.clauses.iter().find(holds_item)?;
+    let is_by_address = clause.modifiers().iter().any(|it| it.word == "ref" || it.may_be_macro);
+    match entry.list {
+        _ if !body.function.parameters.contains(&id) => Some("is no dummy argument"),
+        "linear" if !is_by_address && !matches!(body.declared_type(id), Type::Integer | Type::Unknown) => {
+            Some("is no integer")
+        }
+        _ => None,
+    }
+}
+
 fn storage_objection(body: &Body, id: SymbolId) -> Option<&'static str> {
     let symbol = &body.program[id];
     match () {
         _ if !body.is_fortran() => None,
         _ if symbol.common_block.is_some() => Some("is only one member of a common block"),
         _ if symbol.is_in_equivalence => Some("is in an EQUIVALENCE"),
-        _ if !body.declares(id) => Some("is declared in another scope"),
+        // The directive may come before the declaration, and so seem to name the host's variable.
+        _ if body.unit.symbols_named(&symbol.name).iter().all(|&it| !body.declares(it)) => {
+            Some("is declared in another scope")
+        }
         _ => None,
     }
 }
@@ -194,11 +217,23 @@ fn allocate_objection(site: Site, id: SymbolId) -> Option<&'static str> {
     let has_allocator = site.directive.has_clause(ClauseName::Allocator) || !site.directive.is_whole();
     match () {
         _ if body.function.parameters.contains(&id) => Some("is an argument"),
+        _ if symbol.storage == Storage::Parameter => Some("is the function's result"),
         _ if symbol.is_allocatable || symbol.is_fortran_pointer => {
             Some("gets its storage from an ALLOCATE statement")
         }
         _ if symbol.is_coarray => Some("is a coarray"),
+        _ if symbol.storage == Storage::Static && has_variable_allocator(site) => {
+            Some("is static and has no predefined allocator")
+        }
         _ if symbol.storage == Storage::Static && !has_allocator => Some("is static and has no `allocator`"),
         _ => None,
     }
+}
+
+fn has_variable_allocator(site: Site) -> bool {
+    let is_variable = |id: SymbolId| {
+        let symbol = &site.program()[id];
+        symbol.kind == SymbolKind::Variable && !symbol.is_read_only && !symbol.name.starts_with("omp")
+    };
+    site.directive.value(ClauseName::Allocator).and_then(Expr::symbol).is_some_and(is_variable)
 }

@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "bad-doacross",
     severity: Severity::Error,
     summary: "An `ordered` directive does not fit the `ordered` clause of its loop.",
-    explanation: "A `sink` names one iteration by the indices of the `ordered(n)` loops, in their order, each \
-        with a constant offset. A `source` is always the current iteration.",
+    explanation: "A `sink` names one iteration by the indices of the `ordered(n)` loops, in their order, \
+        each with a constant offset. A `source` is always the current iteration.",
     example: "
  #pragma omp for ordered(2)
  for (i = 1; i < n; i++)
@@ -29,21 +29,18 @@ fn check(site: Site, report: &mut Report) {
     let outer = site.parent().filter(|it| it.directive.has_clause(ClauseName::Ordered));
     let depth = outer.and_then(|it| it.constant("ordered"));
     if directive.association() == Association::Block {
-        let collapsed = outer.and_then(|it| {
-            if it.directive.has_clause("collapse") { it.constant("collapse") } else { Some(1) }
-        });
-        if depth.zip(collapsed).is_some_and(|(depth, collapsed)| depth > collapsed)
-            && outer.is_some_and(|it| it.directive.is_whole())
-        {
-            report.add(
-                &directive.name_span,
-                "an `ordered` block needs a loop that collapses all its `ordered` loops",
-            );
-        }
-        return;
+        return outer.into_iter().for_each(|outer| block(site, outer, report));
+    } else if site.outer().next().is_none() && site.has_sure_context() {
+        report.add(&directive.name_span, "a stand-alone `ordered` must be in the same procedure as its loop");
+    } else if let Some(linear) = outer.and_then(|it| it.clause(ClauseName::Linear)) {
+        report
+            .add(&linear.span, "a loop with a stand-alone `ordered` cannot have `linear`")
+            .related(&directive.span, "the `ordered` is here");
     }
-    let is_source =
-        |it: &&Clause| it.has_modifier("source") || it.items().iter().any(|it| it.word == "source");
+    let is_source = |it: &&Clause| {
+        it.has_modifier("source")
+            || it.modifiers().is_empty() && it.items().iter().any(|it| it.word == "source")
+    };
     let (sources, sinks): (Vec<_>, Vec<_>) = directive.clauses.iter().partition(is_source);
     if let Some(source) = sources.last().filter(|_| directive.clauses.len() > 1) {
         report.add(&source.span, "`source` must be the only dependence of its directive");
@@ -57,6 +54,21 @@ fn check(site: Site, report: &mut Report) {
     }
     for clause in sinks.into_iter().filter(|it| it.has_modifier("sink")) {
         sink(site, clause, outer.zip(depth), report);
+    }
+}
+
+fn block(site: Site, outer: Site, report: &mut Report) {
+    let collapsed =
+        if outer.directive.has_clause(ClauseName::Collapse) { outer.constant("collapse") } else { Some(1) };
+    let is_deeper =
+        outer.constant("ordered").zip(collapsed).is_some_and(|(depth, collapsed)| depth > collapsed);
+    let span = &site.directive.name_span;
+    if let Some(other) = doacross_directives(outer).next() {
+        report
+            .add(span, "a loop cannot have both an `ordered` block and a stand-alone `ordered`")
+            .related(&other.directive.span, "the stand-alone one is here");
+    } else if is_deeper && outer.directive.is_whole() {
+        report.add(span, "an `ordered` block needs a loop that collapses all its `ordered` loops");
     }
 }
 

@@ -44,6 +44,7 @@ fn in_either_model(site: Site, clause: &Clause, id: SymbolId, expr: &Expr) -> Op
         && matches!(symbol.element, Type::Integer | Type::Real);
     let is_fixed_in_place = body.is_fortran() && !symbol.is_fortran_pointer && !symbol.is_allocatable;
     match clause.name.as_str() {
+        "linear" if expr.symbol().is_none() => None,
         "private" | "lastprivate" | "linear" if matches!(symbol.kind, SymbolKind::Constant(_)) => {
             Some(("is a constant", "leave it out"))
         }
@@ -67,8 +68,7 @@ fn in_openmp(site: Site, clause: &Clause, id: SymbolId, expr: &Expr) -> Option<O
     let is_macro =
         body.is_doubtful(expr) || body.program.language == Language::Cpp && symbol.kind == SymbolKind::Unseen;
     let is_number = matches!(symbol.element, Type::Integer | Type::Real);
-    let is_procedure =
-        symbol.kind == SymbolKind::Procedure && body.is_fortran() && body.is_fully_declared(id);
+    let is_procedure_pointer = symbol.kind == SymbolKind::Procedure && symbol.is_fortran_pointer;
     Some(match () {
         _ if is_sharing && expr.symbol().is_none() && !is_macro => (
             "is only part of a variable",
@@ -98,7 +98,9 @@ fn in_openmp(site: Site, clause: &Clause, id: SymbolId, expr: &Expr) -> Option<O
         _ if symbol.is_associate_name && (is_copied || name == "shared") => {
             ("is an associate name", "name what it stands for, and move the association into the construct")
         }
-        _ if is_procedure && (is_reduced || is_linear || is_defined && !symbol.is_fortran_pointer) => {
+        _ if is_procedure_pointer && (is_reduced || is_linear)
+            || (is_defined || is_reduced) && is_plain_procedure(body, id) =>
+        {
             ("is a procedure", "leave it out")
         }
         _ if name == "copyin" && is_plainly_not_thread_private(body, symbol) => {
@@ -145,6 +147,7 @@ fn as_loop_index(site: Site, clause: &str, id: SymbolId) -> Option<Objection> {
     match (clause, indices.contains(&id)) {
         _ if has_transformation(site) || directive.association() != Association::Loop => None,
         ("reduction", true) => Some(("is the loop's index", "leave it out")),
+        ("linear", true) if indices.len() > 1 => Some(("is the index of a collapsed loop", "leave it out")),
         ("firstprivate", true) if is_for_loop => Some(("is the loop's index", "leave it out")),
         ("lastprivate", false) if directive.has(LeafName::Loop) => {
             Some(("is not the index of this `loop`", "use a worksharing loop"))
@@ -161,7 +164,12 @@ fn in_enclosing_team(site: Site, clause: &str, id: SymbolId) -> Option<Objection
     let body = site.body;
     let starter = if site.directive.first() == LeafName::Distribute { "teams" } else { "parallel" };
     let team = site.parent().filter(|it| it.directive.last() == starter && it.directive.is_whole())?;
-    if site.directive.class() != Some(Class::Worksharing) || body.program[id].is_alias {
+    let is_variable = body.program[id].kind == SymbolKind::Variable && !body.program[id].is_alias;
+    if clause == "firstprivate" && site.directive.class() == Some(Class::Task) {
+        let is_reduced = team.clauses_naming(id).any(|it| it.name == ClauseName::Reduction);
+        return (is_reduced && is_variable)
+            .then_some(("is being reduced by the team", "copy it to another variable"));
+    } else if site.directive.class() != Some(Class::Worksharing) || !is_variable {
         return None;
     }
     let is_private =

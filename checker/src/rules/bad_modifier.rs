@@ -4,9 +4,9 @@ pub(super) const RULE: Rule = Rule {
     name: "bad-modifier",
     severity: Severity::Error,
     summary: "A clause has a modifier that is repeated, or that this directive does not allow.",
-    explanation: "A reduction may be `inscan` only on a worksharing or `simd` loop, and `task` only on a team \
-        or its worksharing. `lastprivate(conditional:)`, `linear(ref)`, `device(ancestor:)` and OpenACC's \
-        `capture` have such limits too.",
+    explanation: "A reduction may be `inscan` only on a worksharing or `simd` loop, and `task` only on a \
+        team or its worksharing. `lastprivate(conditional:)`, `linear(ref)`, `device(ancestor:)` and \
+        OpenACC's `capture` have such limits too.",
     example: "
 -#pragma omp simd reduction(task, +: s)
 +#pragma omp simd reduction(+: s)
@@ -83,7 +83,7 @@ fn objection(site: Site, clause: &Clause, word: &str) -> Option<String> {
         ("lastprivate", "conditional") => here(directive.has_any(&[Distribute, Taskloop])),
         ("linear", "ref" | "uval") if !directive.is(DeclareSimd) => here(true),
         ("linear", "ref" | "uval") => clause.has_modifier("val").then(|| "together with `val`".to_owned()),
-        ("device", "ancestor") => here(!directive.has(Target)).or_else(|| lacks_reverse_offload(site)),
+        ("device", "ancestor") => here(!directive.has(Target)).or_else(|| reverse_offload_objection(site)),
         ("depend", "mutexinoutset") => here(directive.is(Taskwait)),
         ("depend", "depobj") => here(directive.is(Depobj)),
         ("depend", "in" | "inoutset") => {
@@ -94,9 +94,14 @@ fn objection(site: Site, clause: &Clause, word: &str) -> Option<String> {
     }
 }
 
-fn lacks_reverse_offload(site: Site) -> Option<String> {
-    let is_lacking = !may_require(site, ClauseName::ReverseOffload);
-    is_lacking.then(|| "without `requires reverse_offload`".to_owned())
+fn reverse_offload_objection(site: Site) -> Option<String> {
+    let is_allowed = |it: &Clause| is_among("device firstprivate private defaultmap nowait map", &it.name);
+    match site.clauses().find(|it| it.spec.is_some() && !is_allowed(it)) {
+        _ if site.directive.leaves.len() > 1 => Some(format!("on {}", site.title())),
+        Some(other) => Some(format!("together with `{}`", other.name)),
+        None if may_require(site, ClauseName::ReverseOffload) => None,
+        None => Some("without `requires reverse_offload`".to_owned()),
+    }
 }
 
 /// `linear(ref(j))`, as OpenMP 4.5 spells it.

@@ -47,13 +47,18 @@ fn misplaced<'b, 'a>(site: Site<'b, 'a>) -> Option<(Site<'b, 'a>, &'static str, 
     let (own, parent) = (site.directive.first(), site.parent()?);
     let is_among = |names: &[&str]| names.contains(&own);
     let help = match parent.directive.last() {
+        _ if is_reverse_offload(parent) => Some("a region with `device(ancestor: 1)` can hold no construct"),
         "simd" if !is_among(&["atomic", "loop", "simd", "ordered"]) => {
             Some("a `simd` loop may only hold `atomic`, `loop`, `simd` and `ordered simd`")
         }
         "loop" if !is_among(&["atomic", "loop", "simd", "parallel"]) => {
             Some("a `loop` may only hold `parallel`, `loop`, `simd` and `atomic`")
         }
-        _ if is_concurrent(parent) && !is_among(&["atomic", "loop", "simd", "parallel"]) => {
+        // `exclusive-clauses` reports `order` with `ordered`.
+        _ if is_concurrent(parent)
+            && !parent.directive.has_clause(ClauseName::Ordered)
+            && !is_among(&["atomic", "loop", "simd", "parallel"]) =>
+        {
             Some("a loop with `order(concurrent)` may only hold `parallel`, `loop`, `simd` and `atomic`")
         }
         "workshare" if !is_among(&["atomic", "critical", "parallel"]) => {
@@ -77,6 +82,9 @@ fn misplaced<'b, 'a>(site: Site<'b, 'a>) -> Option<(Site<'b, 'a>, &'static str, 
     if let Some(help) = help {
         return Some((parent, parent.directive.last(), help));
     }
+    if let Some(target) = enclosing_target(site) {
+        return Some((target, "target", "only the host can use a device; move it out of that construct"));
+    }
     let forbids = |leaf: &str| match own {
         "masked" | "master" => WORKSHARING.contains(&leaf) || matches!(leaf, "task" | "taskloop"),
         "ordered" => {
@@ -95,4 +103,14 @@ fn misplaced<'b, 'a>(site: Site<'b, 'a>) -> Option<(Site<'b, 'a>, &'static str, 
         .take_while(|(_, leaf)| !matches!(*leaf, "parallel" | "target" | "teams"))
         .find(|(_, leaf)| forbids(leaf))?;
     Some((outer, leaf, "not every thread of the team gets here; move it out of that construct"))
+}
+
+/// The `target` region in which a directive that uses a device is always reached.
+fn enclosing_target<'b, 'a>(site: Site<'b, 'a>) -> Option<Site<'b, 'a>> {
+    let uses_device = site.directive.first().starts_with("target") && !is_reverse_offload(site);
+    let target =
+        site.sure_outer().take_while(|_| uses_device).find(|it| it.directive.has(LeafName::Target))?;
+    let is_conditional = site.body.conditions(site.id, target.id).next().is_some()
+        || site.body.landmarks.jumps.any_in(site.body.extent(target.id));
+    (!is_conditional && site.directive.is_whole()).then_some(target)
 }

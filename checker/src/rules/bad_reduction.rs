@@ -25,7 +25,8 @@ pub fn reduction_operators(language: Language) -> &'static [&'static str] {
 fn check(site: Site, directive: &Directive, report: &mut Report) {
     let (body, program) = (site.body, site.program());
     let known = reduction_operators(program.language);
-    let may_be_declared = !site.is_acc() && (body.unit.declares_reduction || body.function.sees_hidden);
+    let may_be_declared =
+        |word| !site.is_acc() && (body.unit.may_declare_reduction(word) || body.function.sees_hidden);
     for clause in directive.clauses.iter().filter(|it| it.name.ends_with("reduction") && takes(directive, it))
     {
         let Some(operator) = clause.modifiers().last().filter(|it| it.tokens > 0) else { continue };
@@ -43,7 +44,7 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
         let is_name = word.starts_with(|it: char| it.is_alphabetic() || it == '_' || it == ':')
             || word.len() > 2 && word.starts_with('.') && body.is_fortran();
         if !((known.contains(&word) || word == "-") && operator.tokens == 1
-            || is_name && (may_be_declared || operator.may_be_macro))
+            || is_name && (may_be_declared(word) || operator.may_be_macro))
         {
             let finding = report
                 .add(&operator.span, format!("`{}` is not a reduction operator", body.quote(&operator.span)));
@@ -107,12 +108,12 @@ fn may_have_own_operator(site: Site, word: &str, element: Type) -> bool {
         Type::Record if site.is_acc() => true,
         _ if site.is_acc() => false,
         Type::Record | Type::Character if site.body.function.sees_hidden => true,
-        _ => site.body.unit.declares_reduction || !is_built_in,
+        _ => site.body.unit.may_declare_reduction(word) || !is_built_in,
     }
 }
 
 /// The type's name, if the operator does not apply to it.
-fn misfit(operator: &str, element: Type, is_fortran: bool) -> Option<&'static str> {
+pub(super) fn misfit(operator: &str, element: Type, is_fortran: bool) -> Option<&'static str> {
     let fits = match operator {
         _ if element == Type::Unknown => true,
         _ if matches!(element, Type::Character | Type::Record) => !is_fortran,

@@ -5,7 +5,7 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "A `scan` directive and the `inscan` reductions of its loop do not match.",
     explanation: "The loop's body has one `scan`, outside any inner statement, which lists exactly the \
-        variables of the `inscan` reductions. The loop has no other kind of reduction.",
+        variables of the `inscan` reductions.",
     example: "
 -#pragma omp simd reduction(+: s)
 +#pragma omp simd reduction(inscan, +: s)
@@ -47,11 +47,6 @@ fn check(site: Site, report: &mut Report) {
     };
     if is_doubtful {
         return;
-    }
-    for plain in reductions().filter(|it| !is_scanned(it)) {
-        report
-            .add(&plain.span, "a loop with an `inscan` reduction can have no other kind")
-            .related(&first.span, "the `inscan` reduction is here");
     }
     match scans[..] {
         [] => _ = report.add(&first.span, "this `inscan` reduction has no `scan` directive in its loop"),

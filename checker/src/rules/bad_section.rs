@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "bad-section",
     severity: Severity::Error,
     summary: "An array section in a clause does not fit its array, or has gaps where it may have none.",
-    explanation: "A section has one subscript for each dimension, and lies within the array. What is put on a \
-        device must be one piece of memory whose size is known.",
+    explanation: "A section has one subscript for each dimension, and lies within the array. What is put on \
+        a device must be one piece of memory whose size is known.",
     example: "
  subroutine clear(n, a)
    real :: a(*)
@@ -51,6 +51,9 @@ fn c_fault(site: Site, clause: &Clause, expr: &Expr) -> Option<String> {
         Some(0) if needs_elements(site, clause) => {
             Some(format!("is empty, so `{}` cannot name it", clause.name))
         }
+        _ if !clause.has_modifier("iterator") && has_real_bound(site, &subscripts[0]) => {
+            Some("has a bound that is not one integer".to_owned())
+        }
         _ => c_fault(site, clause, base),
     }
 }
@@ -81,7 +84,14 @@ fn fortran_fault(site: Site, clause: &Clause, id: SymbolId, expr: &Expr) -> Opti
                 _ if subscripts.len() != usize::from(symbol.rank) => {
                     Some(format!("has the wrong number of subscripts for an array of rank {}", symbol.rank))
                 }
+                // `a(::2)` has the same parts as `a(:2)`.
+                _ if subscripts.iter().any(|it| has_bare_stride(site, it)) => None,
                 _ if symbol.is_assumed_size && is_open_ended && needs_size => unsized_array(),
+                _ if !clause.has_modifier("iterator")
+                    && subscripts.iter().any(|it| has_real_bound(site, it)) =>
+                {
+                    Some("has a bound that is not one integer".to_owned())
+                }
                 _ => section_fault(site, clause, symbol, subscripts),
             }
         }
@@ -90,6 +100,16 @@ fn fortran_fault(site: Site, clause: &Clause, id: SymbolId, expr: &Expr) -> Opti
         }
         _ => None,
     }
+}
+
+fn has_bare_stride(site: Site, subscript: &Expr) -> bool {
+    subscript.section_parts().is_some() && site.body.quote(&subscript.span).matches(':').count() > 1
+}
+
+/// `a(1:x)`, where `x` is a real number or an array.
+fn has_real_bound(site: Site, subscript: &Expr) -> bool {
+    let is_wrong = |it: &Expr| site.body.type_of(it) == Type::Real || site.body.is_array(it);
+    matches!(subscript.kind, ExprKind::Section(_)) && subscript.children().any(is_wrong)
 }
 
 /// `cells(1:n)` or `cells(:)`, which may have several elements.

@@ -4,8 +4,9 @@ pub(super) const RULE: Rule = Rule {
     name: "bad-selector",
     severity: Severity::Error,
     summary: "The context selector of `match` or `when` does not have the form that OpenMP gives it.",
-    explanation: "It is a list such as `device={kind(gpu)}, user={condition(n > 9)}`, in which each set, trait \
-        and property appears once. A trait that the specification does not name is left to the compiler.",
+    explanation: "It is a list such as `device={kind(gpu)}, user={condition(n > 9)}`, in which each set, \
+        trait and property appears once. A trait that the specification does not name is left to the \
+        compiler.",
     example: "
 -#pragma omp metadirective when(device={kind}: parallel for)
 +#pragma omp metadirective when(device={kind(cpu)}: parallel for)
@@ -17,19 +18,8 @@ pub(super) const RULE: Rule = Rule {
 const SETS: &[&str] = &["construct", "device", "target_device", "implementation", "user"];
 const WITH_NAMES: &[&str] = &["kind", "isa", "arch", "vendor", "extension", "uid"];
 const WITH_ONE_VALUE: &[&str] = &["condition", "device_num", "atomic_default_mem_order"];
-const WITH_NOTHING: &[&str] = &[
-    "target",
-    "teams",
-    "parallel",
-    "for",
-    "do",
-    "dispatch",
-    "unified_address",
-    "unified_shared_memory",
-    "dynamic_allocators",
-    "reverse_offload",
-    "self_maps",
-];
+const WITH_NOTHING: &str = "target teams parallel for do dispatch unified_address \
+    unified_shared_memory dynamic_allocators reverse_offload self_maps";
 const MEMORY_ORDERS: &[&str] = &["seq_cst", "acq_rel", "relaxed", "acquire", "release"];
 
 /// A place, and what is wrong there.
@@ -142,12 +132,13 @@ fn without_score<'a>(set: &str, tokens: &'a [Token]) -> Result<&'a [Token], (Spa
 fn one_trait(site: Site, word: &Token, has_brackets: bool, list: &[Token]) -> Verdict {
     let name = word.text.as_str();
     let fail = |problem: &str| Err((word.span.clone(), format!("the trait `{name}` {problem}")));
-    let needs_property = WITH_NAMES.contains(&name) || WITH_ONE_VALUE.contains(&name) || name == "requires";
+    let needs_property =
+        WITH_NAMES.contains(&name) || WITH_ONE_VALUE.contains(&name) || name == "requires" && has_brackets;
     let is_number = |tokens: &[Token]| tokens.first().is_some_and(|it| it.kind == TokenKind::Number);
     // In C++, `condition(same<A, B>)` has a comma.
     let has_template = list.iter().any(|it| it.text == "<");
     match name {
-        _ if WITH_NOTHING.contains(&name) && has_brackets => fail("takes no property"),
+        _ if is_among(WITH_NOTHING, name) && has_brackets => fail("takes no property"),
         _ if needs_property && list.is_empty() => fail("needs a property in brackets"),
         _ if WITH_ONE_VALUE.contains(&name) && split_at(list, ",").count() > 1 && !has_template => {
             fail("takes one property")

@@ -39,6 +39,9 @@ fn check(site: Site, report: &mut Report) {
             StatementKind::Transfer { .. } => {
                 (&statement.span, "input or output", "move it out, under `single`")
             }
+            StatementKind::Allocate(_) | StatementKind::Free(_) => {
+                (&statement.span, "an allocation", "move it out, under `single`")
+            }
             _ => continue,
         };
         report

@@ -21,8 +21,10 @@ pub(super) const RULE: Rule = Rule {
 fn check(site: Site, report: &mut Report) {
     let Some((_, Some(clause))) = site.depth() else { return };
     let has_scan = site.clauses().any(|it| it.name == ClauseName::Reduction && it.has_modifier("inscan"));
-    let must_be_tight =
-        if site.is_acc() { !clause.has_modifier("force") } else { needs_tight_nest(site) || has_scan };
+    let must_be_tight = match site.is_acc() {
+        true => !clause.has_modifier("force"),
+        false => needs_tight_nest(site) || has_scan || doacross_directives(site).next().is_some(),
+    };
     if !must_be_tight && (site.is_acc() || has_transformation(site)) {
         return;
     }

@@ -17,24 +17,8 @@ pub(super) const RULE: Rule = Rule {
 const SHARING: &[&str] =
     &["private", "firstprivate", "lastprivate", "shared", "reduction", "in_reduction", "linear"];
 /// OpenMP's other lists in which a variable may stand only once.
-const WITHOUT_REPEATS: &[&str] = &[
-    "task_reduction",
-    "copyin",
-    "copyprivate",
-    "aligned",
-    "nontemporal",
-    "is_device_ptr",
-    "has_device_addr",
-    "use_device_ptr",
-    "use_device_addr",
-    "detach",
-    "init",
-    "use",
-    "destroy",
-    "inclusive",
-    "exclusive",
-    "map",
-];
+const WITHOUT_REPEATS: &str = "task_reduction copyin copyprivate aligned nontemporal is_device_ptr \
+    has_device_addr use_device_ptr use_device_addr detach init use destroy inclusive exclusive map";
 
 fn check(site: Site, directive: &Directive, report: &mut Report) {
     let is_compared = |clause: &&Clause| {
@@ -44,7 +28,7 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
             clause.modifiers().iter().any(|it| directive.has(&it.word) && it.word != "task");
         takes(directive, clause)
             && !is_for_one_leaf
-            && (SHARING.contains(&name) || !site.is_acc() && WITHOUT_REPEATS.contains(&name))
+            && (SHARING.contains(&name) || !site.is_acc() && is_among(WITHOUT_REPEATS, name))
     };
     let mut seen: FxHashMap<SymbolId, Vec<(&Clause, &Span)>> = FxHashMap::default();
     for clause in site.clauses().filter(|_| !directive.is_end).filter(is_compared) {

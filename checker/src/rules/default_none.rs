@@ -39,8 +39,7 @@ fn check(site: Site, report: &mut Report) {
         return;
     }
     let mut reported = FxHashSet::default();
-    for used in body.uses_in(site.id).filter(|it| matches!(it.mode, Mode::Read | Mode::Write | Mode::Escape))
-    {
+    for used in references(site) {
         let is_hidden =
             body.between(used.node, site.id).any(|id| matches!(body.nodes[id].kind, NodeKind::Hidden));
         if reported.contains(&used.symbol) || is_hidden || has_attribute(site, used.node, used.symbol) {
@@ -73,6 +72,28 @@ fn check(site: Site, report: &mut Report) {
         let fix = site.file().add_to_list(site.directive, keyword, None, &name);
         finding.suggestion(fix.filter(|_| is_taken && !is_stored_whole && !needs_section));
     }
+}
+
+struct Reference<'a> {
+    node: NodeId,
+    symbol: SymbolId,
+    expr: &'a Expr,
+}
+
+/// Where a construct's statements use variables, and then where the clauses of OpenMP's inner constructs do.
+fn references<'a>(site: Site<'_, 'a>) -> Vec<Reference<'a>> {
+    let body = site.body;
+    let uses = body.uses_in(site.id).filter(|it| matches!(it.mode, Mode::Read | Mode::Write | Mode::Escape));
+    let mut found: Vec<_> =
+        uses.map(|it| Reference { node: it.node, symbol: it.symbol, expr: it.expr }).collect();
+    for inner in body.sites_in(site.id).filter(|it| !it.is_acc() && it.is_known()) {
+        let is_read =
+            |it: &&Clause| is_among("firstprivate if final num_threads schedule priority", &it.name);
+        for (symbol, expr) in inner.clauses().filter(is_read).flat_map(Clause::variables) {
+            found.push(Reference { node: body.nodes[inner.id].parent, symbol, expr });
+        }
+    }
+    found
 }
 
 fn unmapped(site: Site, default: &Clause, report: &mut Report) {

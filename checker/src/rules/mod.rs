@@ -14,6 +14,7 @@ mod bad_keyword;
 mod bad_list_item;
 mod bad_map_type;
 mod bad_modifier;
+mod bad_name_list;
 mod bad_nesting;
 mod bad_reduction;
 mod bad_runtime_call;
@@ -140,6 +141,7 @@ pub const RULES: &[&Rule] = &[
     &bad_declared_item::RULE,
     &bad_declare_reduction::RULE,
     &bad_selector::RULE,
+    &bad_name_list::RULE,
     &misplaced_directive::RULE,
     &bad_runtime_call::RULE,
     &non_rectangular_loop::RULE,

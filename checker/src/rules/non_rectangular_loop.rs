@@ -1,12 +1,14 @@
+use std::ops::Range;
+
 use super::prelude::*;
 
 pub(super) const RULE: Rule = Rule {
     name: "non-rectangular-loop",
     severity: Severity::Error,
     summary: "The bounds of a joined inner loop depend on an outer one in a way that is not allowed.",
-    explanation: "All the iterations are counted before the first runs. OpenACC needs the same count for each \
-        inner loop. OpenMP allows bounds of the form `a * i + b`, but then no `schedule`, `dist_schedule`, \
-        `grainsize`, `num_tasks` or `tile`.",
+    explanation: "All the iterations are counted before the first runs. OpenACC needs the same count for \
+        each inner loop. OpenMP allows bounds of the form `a * i + b`, but then no `schedule`, \
+        `dist_schedule`, `grainsize`, `num_tasks` or `tile`.",
     example: "
 -#pragma acc parallel loop collapse(2) copy(a[0:n*n])
 +#pragma acc parallel loop copy(a[0:n*n])
@@ -28,7 +30,8 @@ fn check(site: Site, report: &mut Report) {
     for &(id, repeated) in &loops {
         let Some(bounds) = Bounds::of(&repeated.header) else { return };
         let is_clear = bounds.all().all(|expr| !site.body.is_doubtful(expr));
-        let found = fault(site, &bounds, &outer).or_else(|| changing_bound(site, &bounds, loops[0].0, id));
+        let between = site.body.extent(loops[0].0).start..site.body.extent(id).start;
+        let found = fault(site, &bounds, &outer).or_else(|| changing_bound(site, &bounds, &outer, between));
         if let Some((span, problem)) = found.filter(|_| is_clear) {
             report
                 .add(span, format!("`{}` cannot join this loop: {problem}", joiner.name))
@@ -132,17 +135,18 @@ fn is_linear(expr: &Expr, index: SymbolId) -> bool {
 fn changing_bound<'a>(
     site: Site,
     bounds: &Bounds<'a>,
-    outermost: NodeId,
-    own: NodeId,
+    outer: &[SymbolId],
+    between: Range<usize>,
 ) -> Option<(&'a Span, String)> {
     let body = site.body;
-    let is_constant = |used: &Access| used.value.is_some_and(|it| body.program.constant(it).is_some());
-    let before = body.uses(body.extent(outermost).start..body.extent(own).start);
-    let mut stores = before.filter(|it| it.mode == Mode::Write && !it.is_control && !is_constant(it));
-    let is_force_needed = site.is_acc() && !site.clause(ClauseName::Collapse)?.has_modifier("force");
-    stores.find_map(|store| {
-        let is_scalar = body.is_plain_scalar(store.symbol) && !is_force_needed;
-        let bound = bounds.all().find(|expr| is_scalar && reads(site, expr, store.symbol))?;
-        Some((&bound.span, format!("`{}` gets its value inside the outer loop", body.name(store.symbol))))
+    // `code-between-loops` reports the statement itself.
+    if site.is_acc() && !site.clause(ClauseName::Collapse)?.has_modifier("force") {
+        return None;
+    }
+    let varies = |value: &Expr| outer.iter().any(|&index| reads(site, value, index));
+    let is_varying = |it: &Access| it.value.is_some_and(varies) && body.is_plain_scalar(it.symbol);
+    body.uses(between).filter(|it| !it.is_control && is_varying(it)).find_map(|store| {
+        let bound = bounds.all().find(|expr| reads(site, expr, store.symbol))?;
+        Some((&bound.span, format!("`{}` changes with the outer loop", body.name(store.symbol))))
     })
 }

@@ -173,3 +173,34 @@ pub(super) fn type_name(element: Type) -> &'static str {
         Type::Unknown => "of an unknown type",
     }
 }
+
+/// Whether a name is one of some that have blanks between them.
+pub(super) fn is_among(names: &str, name: &str) -> bool {
+    names.split_ascii_whitespace().any(|known| known == name)
+}
+
+/// `target device(ancestor: 1)`, which runs back on the host.
+pub(super) fn is_reverse_offload(site: Site) -> bool {
+    site.directive.has(LeafName::Target)
+        && site.clause(ClauseName::Device).is_some_and(|it| it.has_modifier("ancestor"))
+}
+
+/// The stand-alone `ordered` directives of a loop.
+pub(super) fn doacross_directives<'b, 'a>(site: Site<'b, 'a>) -> impl Iterator<Item = Site<'b, 'a>> {
+    let is_ordered = site.directive.has_clause(ClauseName::Ordered);
+    site.body.sites_in(site.id).take_while(move |_| is_ordered).filter(move |it| {
+        it.directive.is(LeafName::Ordered)
+            && it.directive.association() == Association::Standalone
+            && it.parent().is_some_and(|parent| parent.id == site.id)
+    })
+}
+
+/// A Fortran procedure that is no pointer. The `x` of a coarray's `x[2]` is taken for a procedure too.
+pub(super) fn is_plain_procedure(body: &Body, id: SymbolId) -> bool {
+    let symbol = &body.program[id];
+    symbol.kind == SymbolKind::Procedure
+        && body.is_fortran()
+        && body.is_fully_declared(id)
+        && !symbol.is_fortran_pointer
+        && !symbol.is_coarray
+}

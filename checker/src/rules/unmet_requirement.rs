@@ -14,19 +14,8 @@ pub(super) const RULE: Rule = Rule {
     check: Check::Construct(check),
 };
 
-const PRIVATIZING: &[&str] = &[
-    "private",
-    "firstprivate",
-    "lastprivate",
-    "linear",
-    "reduction",
-    "in_reduction",
-    "task_reduction",
-    "induction",
-    "is_device_ptr",
-    "use_device_ptr",
-    "detach",
-];
+const PRIVATIZING: &str = "private firstprivate lastprivate linear reduction in_reduction \
+    task_reduction induction is_device_ptr use_device_ptr detach";
 
 fn check(site: Site, report: &mut Report) {
     let directive = site.directive;
@@ -56,9 +45,28 @@ fn check(site: Site, report: &mut Report) {
         {
             "its object in brackets"
         }
+        "allocators" if governs_other_than(site, |it| matches!(it, StatementKind::Allocate(_))) => {
+            "an ALLOCATE statement after it"
+        }
+        "dispatch" if governs_other_than(site, may_be_call) => "a call after it",
         _ => return,
     };
     report.add(&directive.name_span, format!("{} needs {needed}", site.title()));
+}
+
+fn governs_other_than(site: Site, is_wanted: fn(&StatementKind) -> bool) -> bool {
+    let next = flattened(&site.construct.body).first().copied();
+    next.is_some_and(|it| !it.is_opaque() && !may_be_macro(site.body, it) && !is_wanted(&it.kind))
+}
+
+/// `f(x)` or `y = f(x)`. In Fortran, what looks like an element may be a function that is not seen.
+fn may_be_call(statement: &StatementKind) -> bool {
+    let is_call =
+        |it: &Expr| matches!(it.kind, ExprKind::Call(..) | ExprKind::Index(..) | ExprKind::Unknown(_));
+    match statement {
+        StatementKind::Expression(expr) => expr.any(&mut { is_call }),
+        other => !matches!(other, StatementKind::Loop(_) | StatementKind::If(..)),
+    }
 }
 
 fn needs(site: Site, clause: &Clause) -> Option<&'static str> {
@@ -146,7 +154,7 @@ fn allocated_items(site: Site, clause: &Clause, report: &mut Report) {
         _ => None,
     };
     for (id, expr) in clause.variables() {
-        let is_private = site.clauses_naming(id).any(|it| PRIVATIZING.contains(&it.name.as_str()))
+        let is_private = site.clauses_naming(id).any(|it| is_among(PRIVATIZING, &it.name))
             || site.body.is_index_in(id, site.id);
         let problem = match directive.is(LeafName::Allocators) {
             true if allocated.is_some_and(|all| all.iter().all(|it| !it.mentions(id))) => {

@@ -339,7 +339,7 @@ pub(super) const LEAVES: &[Leaf] = &[
         .only_fortran(),
     leaf(LeafName::Depobj, Standalone, Information, "Sets up, changes or frees a dependence object.")
         .since(50)
-        .takes(Takes::FREE.optional())
+        .takes(Takes::EXPRESSION.optional())
         .once("depend destroy update init@60")
         .exclusive(&[Words("depend destroy update init")])
         .needs("depend destroy update init"),

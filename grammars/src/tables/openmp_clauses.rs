@@ -227,7 +227,7 @@ pub(super) const CLAUSES: &[ClauseSpec] = &[
     clause(ClauseName::Match, 50, FREE, "Gives the context in which the variant applies."),
     clause(ClauseName::Memscope, 60, Takes::keyword("all cgroup device"), "Says which threads are affected."),
     clause(ClauseName::Mergeable, 31, SWITCH, "Lets a task that runs at once use its creator's variables."),
-    clause(ClauseName::Message, 51, FREE, "Gives the text of the message."),
+    clause(ClauseName::Message, 51, VALUE, "Gives the text of the message."),
     clause(ClauseName::NoOpenmp, 51, SWITCH, "Promises that no OpenMP is used."),
     clause(ClauseName::NoOpenmpConstructs, 60, SWITCH, "Promises that no construct is reached."),
     clause(ClauseName::NoOpenmpRoutines, 51, SWITCH, "Promises that no OpenMP routine is called."),

@@ -144,13 +144,20 @@ impl Lowering<'_> {
             // The prefix may be masked, because it holds a macro.
             let prefix = &self.file.text.bytes
                 [row.range.start..heading.child("name").map_or(row.range.start, Node::start)];
+            // The `simple` of `real(simple) function` is a kind.
+            let after_brackets = prefix.rsplit(|&byte| byte == b')').next().unwrap_or_default();
+            let before_brackets = prefix.split(|&byte| byte == b'(').next().unwrap_or_default();
             let has = |wanted: &str| words(prefix).any(|word| word == wanted.as_bytes());
-            let is_declared_pure = !has("impure") && ["pure", "elemental", "simple"].into_iter().any(has);
+            let has_keyword = |wanted: &str| {
+                words(before_brackets).chain(words(after_brackets)).any(|it| it == wanted.as_bytes())
+            };
+            let is_declared_pure =
+                !has("impure") && ["pure", "elemental", "simple"].into_iter().any(has_keyword);
             self.builder.function().is_declared_pure = is_declared_pure;
             self.builder.function().heading = Heading {
                 full_name: name.to_string(),
                 called_as: vec![name.to_string()],
-                is_pure: is_declared_pure || !has("impure") && has("attributes"),
+                is_pure: !has("impure") && ["pure", "elemental", "simple", "attributes"].into_iter().any(has),
                 is_recursive: has("recursive") || is_extension,
                 edge: None,
             };
