@@ -125,7 +125,9 @@ fn compare(model: Model, version: Version, compilers: &[&str]) {
     let (code, pairs) = matrix(model, version);
 
     let sandbox = Sandbox::with(&[("a.c", &code)]);
-    let ours = rejected(&sandbox, "accinst check a.c --format gcc", "error");
+    // These rules judge a sample's variable and its surroundings, of which the tables say nothing.
+    let check = "accinst check a.c --format gcc 2>&1 | grep -vE 'unmet-requirement|bad-list-item'";
+    let ours = rejected(&sandbox, check, "error");
     let theirs: Vec<_> = compilers
         .iter()
         .map(|it| rejected(&sandbox, &format!("{it} -fsyntax-only a.c"), "(error|extra tokens)"))

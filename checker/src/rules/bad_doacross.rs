@@ -41,8 +41,9 @@ fn check(site: Site, report: &mut Report) {
         it.has_modifier("source")
             || it.modifiers().is_empty() && it.items().iter().any(|it| it.word == "source")
     };
-    let (sources, sinks): (Vec<_>, Vec<_>) = directive.clauses.iter().partition(is_source);
-    if let Some(source) = sources.last().filter(|_| directive.clauses.len() > 1) {
+    let dependences = directive.clauses.iter().filter(|it| is_among("depend doacross", &it.name));
+    let (sources, sinks): (Vec<_>, Vec<_>) = dependences.partition(is_source);
+    if let Some(source) = sources.last().filter(|_| sources.len() + sinks.len() > 1) {
         report.add(&source.span, "`source` must be the only dependence of its directive");
     }
     for source in sources.iter().filter(|it| it.has_modifier("source")) {
