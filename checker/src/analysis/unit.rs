@@ -34,7 +34,11 @@ pub(crate) struct Unit<'a> {
     pub(crate) declared_on_device: FxHashSet<SymbolId>,
     /// The level of each `acc routine`, with its clause.
     pub(crate) routines: FxHashMap<&'a str, (Level, Span)>,
-    pub(crate) declares_reduction: bool,
+    /// Its `declare reduction` directives.
+    reductions: Vec<&'a Directive>,
+    /// Its `requires` directives.
+    pub(crate) requirements: Vec<&'a Directive>,
+    symbols_by_name: OnceCell<FxHashMap<&'a str, Vec<SymbolId>>>,
     pub(crate) has_unified_memory: bool,
     /// The procedures that the file defines once.
     pub(super) procedures: FxHashMap<&'a Name, Option<usize>>,
@@ -94,7 +98,9 @@ impl<'a> Unit<'a> {
             program,
             declared_on_device: program.device_variables(),
             routines: FxHashMap::default(),
-            declares_reduction: false,
+            reductions: Vec::new(),
+            requirements: Vec::new(),
+            symbols_by_name: OnceCell::new(),
             has_unified_memory: file.options.has_unified_memory(),
             procedures: FxHashMap::default(),
             updates: RefCell::default(),
@@ -119,6 +125,26 @@ impl<'a> Unit<'a> {
 
     pub(crate) fn functions_with_directives(&self) -> impl Iterator<Item = usize> {
         self.with_directives.iter().copied()
+    }
+
+    /// Whether one of the file's `declare reduction` directives may be for this operator.
+    pub(crate) fn may_declare_reduction(&self, operator: &str) -> bool {
+        let may_be_qualified = self.program.language == Language::Cpp;
+        let declares =
+            |it: &&Directive| it.argument().is_none_or(|it| it.word == operator || it.may_be_macro);
+        self.reductions.iter().any(|it| may_be_qualified || declares(it))
+    }
+
+    /// The symbols of a name, in all scopes.
+    pub(crate) fn symbols_named(&self, name: &str) -> &[SymbolId] {
+        let by_name = self.symbols_by_name.get_or_init(|| {
+            let mut by_name: FxHashMap<&str, Vec<SymbolId>> = FxHashMap::default();
+            self.program
+                .symbol_ids()
+                .for_each(|id| by_name.entry(&self.program[id].name).or_default().push(id));
+            by_name
+        });
+        by_name.get(name).map_or(&[], Vec::as_slice)
     }
 
     pub(crate) fn is_defined_once(&self, name: &Name) -> bool {
@@ -151,7 +177,8 @@ impl<'a> Unit<'a> {
                     _ => return,
                 };
                 has_directive = true;
-                self.declares_reduction |= directive.is(LeafName::DeclareReduction);
+                self.reductions.extend(directive.is(LeafName::DeclareReduction).then_some(directive));
+                self.requirements.extend(directive.is(LeafName::Requires).then_some(directive));
                 self.has_unified_memory |= directive.is(LeafName::Requires)
                     && (directive.has_clause(ClauseName::UnifiedSharedMemory)
                         || directive.has_clause(ClauseName::SelfMaps));
@@ -192,6 +219,10 @@ impl<'a> Unit<'a> {
 }
 
 impl Level {
+    pub(crate) fn named(name: &str) -> Option<Level> {
+        [Level::Seq, Level::Vector, Level::Worker, Level::Gang(1)].into_iter().find(|it| it.name() == name)
+    }
+
     pub(crate) fn name(self) -> &'static str {
         match self {
             Level::Seq => "seq",

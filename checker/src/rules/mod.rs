@@ -4,15 +4,25 @@ mod prelude;
 
 mod argument_conflict;
 mod async_without_wait;
+mod bad_argument_type;
 mod bad_atomic;
 mod bad_continuation;
+mod bad_declare_reduction;
+mod bad_declared_item;
+mod bad_doacross;
 mod bad_keyword;
 mod bad_list_item;
 mod bad_map_type;
+mod bad_modifier;
+mod bad_name_list;
 mod bad_nesting;
 mod bad_reduction;
+mod bad_runtime_call;
+mod bad_scan;
 mod bad_section;
+mod bad_selector;
 mod bad_suppression;
+mod bad_unroll;
 mod bad_workshare;
 mod branch_in;
 mod branch_out;
@@ -40,6 +50,7 @@ mod loop_without_parallel;
 mod lost_continuation;
 mod malformed_clause;
 mod mismatched_end;
+mod misplaced_directive;
 mod missing_clause;
 mod missing_declare;
 mod missing_end;
@@ -48,6 +59,7 @@ mod missing_reduction;
 mod missing_routine;
 mod nested_parallel_loop;
 mod non_canonical_loop;
+mod non_rectangular_loop;
 mod not_constant;
 mod not_positive;
 mod not_present;
@@ -73,9 +85,11 @@ mod unbalanced_data;
 mod undeclared_variable;
 mod unknown_clause;
 mod unknown_directive;
+mod unmet_requirement;
 mod unused_data;
 mod use_after_shutdown;
 mod wrong_data_direction;
+mod wrong_extent;
 
 use std::fmt::Write;
 
@@ -129,6 +143,20 @@ pub const RULES: &[&Rule] = &[
     &conflicting_sharing::RULE,
     &bad_list_item::RULE,
     &threadprivate_storage::RULE,
+    &bad_argument_type::RULE,
+    &bad_modifier::RULE,
+    &unmet_requirement::RULE,
+    &bad_section::RULE,
+    &bad_declared_item::RULE,
+    &bad_declare_reduction::RULE,
+    &bad_selector::RULE,
+    &bad_name_list::RULE,
+    &misplaced_directive::RULE,
+    &bad_runtime_call::RULE,
+    &non_rectangular_loop::RULE,
+    &bad_unroll::RULE,
+    &bad_scan::RULE,
+    &bad_doacross::RULE,
     &too_new::RULE,
     &bad_suppression::RULE,
     &sentinel_typo::RULE,
@@ -148,7 +176,7 @@ pub const RULES: &[&Rule] = &[
     &unbalanced_data::RULE,
     &not_present::RULE,
     &pointer_not_mapped::RULE,
-    &bad_section::RULE,
+    &wrong_extent::RULE,
     &overwritten_data::RULE,
     &exit_after_free::RULE,
     &missing_routine::RULE,
