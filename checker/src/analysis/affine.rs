@@ -2,9 +2,10 @@
 
 use std::cell::RefCell;
 
-use accinst_grammars::program::{Expr, ExprKind, Operator, SymbolId, SymbolKind};
+use accinst_grammars::program::{Expr, ExprKind, Operator, SymbolId, SymbolKind, Type};
 
 use super::body::Use;
+use super::dependence::{members, subscripts};
 use super::{Attribute, Body, Mode, NodeId};
 
 /// Larger numbers and longer polynomials are not followed, so that nothing overflows.
@@ -16,6 +17,8 @@ const MOST_DEFINITIONS: usize = 4;
 /// Each new opaque expression is compared with all the earlier ones. A subscript that is given up, here or at
 /// any limit above, is evidence of nothing, so these limits can only lose a finding.
 const MOST_OPAQUE: usize = 256;
+/// A component is only taken to be fixed if its record has no more stores than this, as each is looked at.
+const MOST_STORES_TO_RECORD: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Atom {
@@ -118,6 +121,13 @@ pub(super) struct Range {
     pub(super) step: i64,
 }
 
+impl Range {
+    /// How many iterations it has, if that is a known number.
+    pub(super) fn count(&self) -> Option<i64> {
+        Some(self.last.plus(-1, &self.first).as_number()? / self.step + 1)
+    }
+}
+
 /// A region in which values that nothing writes count as fixed.
 pub(super) struct Frame<'b, 'a> {
     pub(super) body: &'b Body<'a>,
@@ -147,14 +157,8 @@ impl<'b, 'a> Frame<'b, 'a> {
         let body = self.body;
         let name = |callee: &Expr| callee.symbol().map_or("", |id| body.program[id].name.as_str());
         match &expr.kind {
-            ExprKind::Name(id) => {
-                let is_threads_own = |copy: super::sharing::Copy| {
-                    copy.node >= self.region.max(1) && copy.attribute != Attribute::FirstPrivate
-                };
-                self.changes(*id).next().is_none()
-                    && !body.program[*id].is_thread_private
-                    && !body.copy_of(node, *id).is_some_and(is_threads_own)
-            }
+            ExprKind::Name(id) => self.changes(*id).next().is_none() && self.is_common(*id, node),
+            ExprKind::Member(..) if self.is_untouched_component(expr, node) => true,
             ExprKind::Call(callee, arguments) => match (name(callee), &callee.kind) {
                 ("size" | "ubound" | "lbound" | "omp_get_num_threads" | "omp_get_num_teams", _) => true,
                 ("min" | "max" | "std::min" | "std::max", _) => {
@@ -166,6 +170,35 @@ impl<'b, 'a> Frame<'b, 'a> {
             ExprKind::Unknown(_) | ExprKind::Assign(..) => false,
             _ => expr.children().all(|child| self.is_fixed(child, node)),
         }
+    }
+
+    /// Whether all threads start with the same value in a variable.
+    fn is_common(&self, id: SymbolId, node: NodeId) -> bool {
+        let is_threads_own = |copy: super::sharing::Copy| {
+            copy.node >= self.region.max(1) && copy.attribute != Attribute::FirstPrivate
+        };
+        !self.body.program[id].is_thread_private && !self.body.copy_of(node, id).is_some_and(is_threads_own)
+    }
+
+    /// `grid->n`, where the region stores only to other components, such as `grid->cells[i]`.
+    fn is_untouched_component(&self, component: &Expr, node: NodeId) -> bool {
+        let Some(record) = component.root().filter(|&id| self.is_common(id, node)) else { return false };
+        let path = members(component);
+        let is_elsewhere = |change: &Use| members(change.expr).iter().zip(&path).any(|(a, b)| a != b);
+        let mut changes = self.changes(record).enumerate();
+        changes.all(|(count, change)| count < MOST_STORES_TO_RECORD && is_elsewhere(&change))
+            && subscripts(component).iter().all(|subscript| self.is_fixed(subscript, node))
+    }
+
+    /// The 4 of `int m = 4;`, if the function stores nothing else in `m`.
+    fn only_value(&self, id: SymbolId, node: NodeId, at: usize) -> Option<i64> {
+        let body = self.body;
+        let is_integer = body.program[id].element == Type::Integer && body.is_plain_scalar(id);
+        (is_integer && body.is_unshared_local(id) && !body.function.is_host).then_some(())?;
+        let mut changes = body.changes_of(id, 0..body.events.len());
+        let only = changes.next().filter(|_| changes.next().is_none())?;
+        let value = only.value.filter(|_| only.at < at && body.holds(only.node, node))?;
+        body.program.constant(value)
     }
 
     /// What the region's one assignment to a variable stores, if it has just one.
@@ -226,7 +259,11 @@ impl<'b, 'a> Frame<'b, 'a> {
             {
                 self.expand(definition.value?, definition.node, definition.at, depth + 1)
             }
-            _ => self.is_fixed(expr, node).then(|| Polynomial::atom(Atom::Symbol(symbol))),
+            _ if self.is_fixed(expr, node) => Some(match self.only_value(symbol, node, at) {
+                Some(value) => Polynomial::number(value),
+                None => Polynomial::atom(Atom::Symbol(symbol)),
+            }),
+            _ => None,
         }
     }
 

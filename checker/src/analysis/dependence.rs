@@ -56,7 +56,7 @@ pub(super) fn subscripts(expr: &Expr) -> Vec<&Expr> {
 
 impl<'a> Frame<'_, 'a> {
     /// The subscripts of two accesses, side by side. Those that take in a whole dimension are left out.
-    fn dimensions(&self, one: &Use<'a>, other: &Use<'a>) -> Option<Vec<(Polynomial, Polynomial)>> {
+    pub(super) fn dimensions(&self, one: &Use<'a>, other: &Use<'a>) -> Option<Vec<(Polynomial, Polynomial)>> {
         let (left, right) = (steps(one.expr), steps(other.expr));
         if left.len() != right.len() && !self.body.is_fortran() {
             return None;
@@ -114,7 +114,7 @@ impl<'a> Frame<'_, 'a> {
     }
 
     /// The first and last values of a subscript, if it takes all those between or is strided from the first.
-    fn extent(&self, subscript: &Polynomial, excluded: &[NodeId]) -> Option<(Polynomial, Polynomial, i64)> {
+    pub(super) fn extent(&self, subscript: &Polynomial, excluded: &[NodeId]) -> Option<(Polynomial, Polynomial, i64)> {
         let (mut low, mut high, mut stride) = (subscript.clone(), subscript.clone(), 0);
         for index in subscript.indices().into_iter().rev() {
             let range = self.range(index).filter(|it| {

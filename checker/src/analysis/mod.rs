@@ -3,18 +3,23 @@
 mod affine;
 mod body;
 mod carried;
+mod declared;
 mod dependence;
 mod device_flow;
+mod facts;
 mod index;
 mod library;
 mod liveness;
 mod loops;
+mod lost;
 mod movement;
 mod races;
 mod sharing;
 mod site;
+mod strides;
 mod trace;
 mod unit;
+mod unset;
 
 pub(crate) use body::{Access, Body, Event, EventKind, Mode, NodeId, NodeKind};
 pub(crate) use device_flow::{DeviceFault, DeviceFaultKind};

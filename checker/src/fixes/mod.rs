@@ -9,5 +9,5 @@ mod trial;
 pub(crate) use clauses::{counterpart, is_dispensable};
 pub(crate) use guesses::is_sure_guess;
 pub(crate) use order::may_depend_on_order;
-pub(crate) use sharing::{add_private, add_reduction};
+pub(crate) use sharing::{add_private, add_reduction, used_by_contained};
 pub(crate) use trial::withhold_harmful;

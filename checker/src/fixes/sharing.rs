@@ -1,9 +1,10 @@
 //! The fixes that give each thread its own copy of a variable.
 
 use accinst_grammars::Language;
-use accinst_grammars::program::{Clause, Shape, Storage, SymbolId, SymbolKind, Type};
+use accinst_grammars::program::{Clause, Expr, Shape, Statement, Storage, SymbolId, SymbolKind, Type};
 use accinst_grammars::tables::LeafName;
 use accinst_grammars::tables::clauses_of;
+use rustc_hash::FxHashSet;
 
 use crate::analysis::{Body, Race, Site, movement};
 use crate::{Compiler, Fix};
@@ -29,8 +30,29 @@ pub(crate) fn add_reduction(body: &Body, race: &Race, operator: &str) -> Option<
     add(site, id, ("reduction", Some(operator)), may_stay).filter(|_| is_possible)
 }
 
+/// The variables that the procedures contained in a function name, or `None` if some of their text is hidden.
+pub(crate) fn used_by_contained(body: &Body) -> Option<FxHashSet<SymbolId>> {
+    let mut used = FxHashSet::default();
+    let later = body.program.functions.iter().skip_while(|it| !std::ptr::eq(*it, body.function)).skip(1);
+    let mut is_all_seen = true;
+    for contained in later.take_while(|it| body.function.span.contains(&it.span.start)) {
+        is_all_seen &= !contained.is_broken;
+        let mut note = |statement: &Statement| {
+            is_all_seen &= !statement.is_opaque();
+            statement.expressions().into_iter().for_each(|expr| add_names(expr, &mut used));
+        };
+        contained.body.iter().for_each(|statement| statement.visit(&mut note));
+    }
+    is_all_seen.then_some(used)
+}
+
+fn add_names(expr: &Expr, names: &mut FxHashSet<SymbolId>) {
+    names.extend(expr.symbol());
+    expr.children().for_each(|part| add_names(part, names));
+}
+
 /// Adds `private` or `lastprivate`.
-pub(crate) fn add_private(body: &Body, race: &Race, keyword: &str) -> Option<Fix> {
+pub(crate) fn add_private(body: &Body, race: &Race, keyword: &str, used_by_contained: &Option<FxHashSet<SymbolId>>) -> Option<Fix> {
     let (directive, id) = (race.directive, race.symbol);
     let (site, symbol) = (body.site(race.construct)?, &body.program[id]);
     let may_lack_constructor = body.program.language == Language::Cpp
@@ -39,7 +61,7 @@ pub(crate) fn add_private(body: &Body, race: &Race, keyword: &str) -> Option<Fix
     let is_allocated_array = symbol.is_allocatable && symbol.shape == Shape::Array;
     // A callee would go on using the original.
     let is_hidden_from_callees =
-        matches!(symbol.storage, Storage::Automatic | Storage::Parameter) && !body.function.is_host;
+        matches!(symbol.storage, Storage::Automatic | Storage::Parameter) && used_by_contained.as_ref().is_some_and(|used| !used.contains(&id));
     let may_be_used_by_callee = !is_hidden_from_callees && body.has_unknown_effects(site.id);
     let loses_value = match keyword {
         "private" => body.is_needed_after(id, site.id),

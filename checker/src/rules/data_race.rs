@@ -4,8 +4,9 @@ pub(super) const RULE: Rule = Rule {
     name: "data-race",
     severity: Severity::Warning,
     summary: "Two threads or tasks use one variable at once, and one of them stores to it.",
-    explanation: "`master` and `masked` have no barrier, sections and sibling tasks run in any order, and a \
-        `critical` only excludes the threads of its own team and name.",
+    explanation: "`master`, `masked`, `distribute` and a test of the thread's number have no barrier. \
+        Sections run in any order, and so do tasks, unless `depend` orders siblings or `taskwait` waits for \
+        children. A `critical` only excludes the threads of its own team and name.",
     example: "
  #pragma omp parallel
  {
@@ -27,6 +28,14 @@ fn check(body: &Body, report: &mut Report) {
                 format!("no barrier orders this use of `{name}` after another thread's"),
                 "put a `barrier` in between, or use `single`, which ends in one",
             ),
+            RaceKind::AfterDistribute => (
+                format!("other teams may still be working on `{name}`"),
+                "`distribute` ends in no barrier, so end the `teams` region and start another",
+            ),
+            RaceKind::OtherCritical => (
+                format!("`{name}` is used under two `critical` names, which do not exclude each other"),
+                "give them one name",
+            ),
             RaceKind::Sections => (
                 format!("two sections use `{name}` at once"),
                 "make it private, use `reduction` or one `critical` name, or join the sections",
@@ -39,9 +48,10 @@ fn check(body: &Body, report: &mut Report) {
                 format!("a task may still be using `{name}`"),
                 "put a `taskwait` before this, or order the tasks with `depend`",
             ),
-            RaceKind::AcrossTeams => {
-                (format!("`critical` does not keep other teams from `{name}`"), "use `atomic` or `reduction`")
-            }
+            RaceKind::AcrossTeams => (
+                format!("a `critical` or a lock does not keep other teams from `{name}`"),
+                "use `atomic` or `reduction`",
+            ),
             RaceKind::InCallee => (
                 format!("all threads update `{name}` through this call"),
                 "protect the update with `atomic`, or give each thread its own",

@@ -16,16 +16,21 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(body: &Body, report: &mut Report) {
     for race in body.races() {
-        let RaceKind::Carried(distance) = race.kind else { continue };
-        let other = match distance.map(i64::abs) {
-            Some(1) => "a neighbouring iteration".to_owned(),
-            Some(distance) => format!("the iteration {distance} away"),
-            None => "another iteration".to_owned(),
+        let other = match race.kind {
+            RaceKind::Carried(Some(1 | -1)) | RaceKind::NextRow => "a neighbouring iteration".to_owned(),
+            RaceKind::Carried(Some(distance)) => format!("the iteration {} away", distance.abs()),
+            RaceKind::Carried(None) => "another iteration".to_owned(),
+            _ => continue,
         };
-        let finding = report.add(&race.span, format!("`{}` is what {other} stores", body.quote(&race.span)));
+        let (verb, help) = match race.kind {
+            RaceKind::NextRow => ("runs out of its row, into", "check the bounds of the inner loop"),
+            _ => ("is", "store to a second array, or run this loop in order and share out another"),
+        };
+        let code = body.quote(&race.span);
+        let finding = report.add(&race.span, format!("`{code}` {verb} what {other} stores"));
         race.other.as_ref().map(|write| finding.related(write, "the store is here"));
         finding
             .under(&race.directive.span, "the iterations run in any order")
-            .help("store to a second array, or run this loop in order and share out another");
+            .help(help);
     }
 }

@@ -1,3 +1,5 @@
+use std::cell::LazyCell;
+
 use super::prelude::*;
 
 pub(super) const RULE: Rule = Rule {
@@ -15,6 +17,7 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(body: &Body, report: &mut Report) {
+    let used_by_contained = LazyCell::new(|| fixes::used_by_contained(body));
     for race in body.races() {
         let (name, directive) = (body.name(race.symbol), race.directive);
         let (message, keyword) = match race.kind {
@@ -35,10 +38,8 @@ fn check(body: &Body, report: &mut Report) {
             finding.help("check its subscripts, which do not tell the iterations apart");
         } else if race.is_whole {
             // Where the value is used afterwards, `private` would lose it.
-            let keeps_value =
-                || fixes::add_private(body, race, "lastprivate").map(|fix| ("lastprivate", fix));
-            let fixed =
-                fixes::add_private(body, race, keyword).map(|fix| (keyword, fix)).or_else(keeps_value);
+            let add = |keyword| Some((keyword, fixes::add_private(body, race, keyword, &used_by_contained)?));
+            let fixed = add(keyword).or_else(|| add("lastprivate"));
             let (keyword, fix) = fixed.map_or((keyword, None), |(keyword, fix)| (keyword, Some(fix)));
             finding.help(format!("add `{keyword}({name})`")).suggestion(fix);
         } else {

@@ -6,7 +6,8 @@ pub(super) const RULE: Rule = Rule {
     summary: "Parallel iterations accumulate into one variable, with no `reduction`, `atomic` or lock.",
     explanation: "Updates get lost, so the result changes from run to run. In OpenACC each gang updates its \
         own copy of a scalar, and the host sees none of them. Some compilers add the reduction themselves, \
-        and others do not.",
+        and others do not. A sum into bins is reported where it counts, or where the bin is computed from \
+        the data, and not where a table such as `order[i]` may give each iteration its own.",
     example: "
 -#pragma omp parallel for
 +#pragma omp parallel for reduction(+: s)

@@ -20,6 +20,7 @@ mod clause_not_allowed;
 mod code_between_loops;
 mod compiler_support;
 mod conflicting_sharing;
+mod container_race;
 mod critical_deadlock;
 mod data_race;
 mod declare_scope;
@@ -29,6 +30,7 @@ mod directive_truncated;
 mod duplicate_clause;
 mod exclusive_clauses;
 mod host_directive_in_compute;
+mod line_too_long;
 mod loop_carried_dependence;
 mod loop_expected;
 mod loop_level_order;
@@ -39,6 +41,7 @@ mod malformed_clause;
 mod mismatched_end;
 mod missing_clause;
 mod missing_end;
+mod missing_lastprivate;
 mod missing_private;
 mod missing_reduction;
 mod nested_parallel_loop;
@@ -56,6 +59,7 @@ mod stale_device_data;
 mod stale_host_data;
 mod standalone_as_body;
 mod stray_end;
+mod strided_access;
 mod teams_not_alone;
 mod threadprivate_storage;
 mod too_few_loops;
@@ -132,6 +136,10 @@ pub const RULES: &[&Rule] = &[
     &loop_carried_dependence::RULE,
     &nowait_race::RULE,
     &data_race::RULE,
+    &container_race::RULE,
+    &missing_lastprivate::RULE,
+    &line_too_long::RULE,
+    &strided_access::RULE,
     &async_without_wait::RULE,
     &stale_host_data::RULE,
     &stale_device_data::RULE,

@@ -5,7 +5,8 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "A `private` copy is read before anything is stored in it.",
     explanation: "`private` gives the copy no value, whatever the original had. `firstprivate` starts it \
-        with that value.",
+        with that value. A store under an `if` or a `single` may leave the copy unset too, unless the same \
+        condition guards the read.",
     example: "
 -#pragma omp parallel for private(s)
 +#pragma omp parallel for firstprivate(s)
@@ -50,13 +51,17 @@ fn check(site: Site, report: &mut Report) {
             // pass.
             let may_be_set = body.conditions(first.node, site.id).next().is_some()
                 && uses.any(|it| it.mode.may_write() && it.update.is_none());
-            if (first.mode == Mode::Read || is_through_pointer)
-                && !may_be_set
-                && !is_opaque()
-                && !body.aliased.contains(&id)
-            {
+            let is_never_set = (first.mode == Mode::Read || is_through_pointer) && !may_be_set;
+            let unset = match is_never_set {
+                _ if is_opaque() || body.aliased.contains(&id) => None,
+                true => Some((first.expr.span.clone(), None)),
+                false => site.read_after_optional_store(id).map(|(read, store)| (read, Some(store))),
+            };
+            if let Some((read, optional_store)) = unset {
                 let name = body.name(id);
-                let finding = report.add(&first.expr.span, format!("`{name}` is read before it has a value"));
+                let verb = if is_never_set { "is" } else { "may be" };
+                let finding = report.add(&read, format!("`{name}` {verb} read before it has a value"));
+                optional_store.map(|store| finding.related(&store, "a thread may pass this store by"));
                 // A loop or a `single` can only copy what its team shares.
                 let is_shared = site.starts_team()
                     || site.is_acc()

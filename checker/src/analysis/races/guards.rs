@@ -61,6 +61,9 @@ impl<'a> Guards<'_, 'a> {
 
     /// `i + 1` or `i + offset[k]`: it comes to a count before anything that may repeat.
     fn may_be_unique(&self, expr: &Expr) -> bool {
+        if self.frame.is_thread_number(expr, self.node) {
+            return true;
+        }
         let mut has_repeated = false;
         expr.any(&mut |part| {
             has_repeated |= self.may_repeat(part);

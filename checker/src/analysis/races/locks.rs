@@ -10,7 +10,7 @@ use crate::analysis::{Body, Event, EventKind, Mode, NodeId, library};
 
 /// The events of one function that bear on this.
 pub(in crate::analysis) struct Synchronisation {
-    /// `omp_set_lock(&l)`, `m.lock()`, and text that is not understood.
+    /// `omp_set_lock(&l)`, and text that is not understood.
     locks: Positions,
     /// The calls that neither a library's name nor a definition in the file shows to be free of it.
     calls: Positions,
@@ -57,8 +57,14 @@ impl<'a> Body<'a> {
         arguments.iter().any(|argument| argument.any(&mut |part| part.symbol().is_some_and(is_reset)))
     }
 
-    pub(super) fn has_synchronising_call(&self, region: NodeId) -> bool {
-        self.synchronisation().calls.any_in(self.extent(region))
+    pub(super) fn has_synchronising_call(&self, events: Range<usize>) -> bool {
+        self.synchronisation().calls.any_in(events)
+    }
+
+    /// Whether the first thing that may take a lock is `omp_set_lock`, whose locks belong to one team.
+    pub(super) fn takes_team_lock(&self, events: Range<usize>) -> bool {
+        let first = self.synchronisation().locks.first_in(events).map(|at| self.events[at].kind);
+        matches!(first, Some(EventKind::Call { name: "omp_set_lock" | "omp_set_nest_lock", .. }))
     }
 
     pub(super) fn has_flush(&self, region: NodeId) -> bool {
@@ -77,7 +83,10 @@ impl<'a> Body<'a> {
     }
 
     fn is_synchronising_call(&self, event: &Event) -> bool {
-        let EventKind::Call { name, .. } = event.kind else { return false };
+        let EventKind::Call { name, callee, .. } = event.kind else { return false };
+        if self.container_method(callee).is_some() {
+            return false;
+        }
         match self.unit.procedures.get(&Name::from(name)) {
             Some(&Some(callee)) => self.callee_may_synchronise(callee),
             // Several functions have the name.
@@ -118,8 +127,7 @@ impl<'a> Body<'a> {
 
 fn may_take_lock(event: &Event) -> bool {
     match event.kind {
-        // A method, and a call through a pointer, have no name.
-        EventKind::Call { name, .. } => name.is_empty() || library::takes_lock(name),
+        EventKind::Call { name, .. } => library::takes_lock(name),
         EventKind::Access(access) => access.mode == Mode::Mention,
         EventKind::Opaque => true,
         _ => false,

@@ -1,26 +1,28 @@
 //! Races between the iterations of a loop that is declared parallel.
 
 use accinst_grammars::Span;
-use accinst_grammars::program::{Expr, ExprKind, FunctionKind, Operator, Shape, Storage, SymbolKind};
+use accinst_grammars::program::{FunctionKind, Shape, Storage, SymbolKind};
 use accinst_grammars::tables::{ClauseName, LeafName};
 
 use super::guards::Guards;
-use super::{MOST_USES, Protection, Race, RaceKind, extreme};
+use super::{MOST_USES, Protection, Race, RaceKind, containers, extreme};
 use crate::analysis::affine::Frame;
 use crate::analysis::body::Use;
-use crate::analysis::dependence::{Relation, members, subscripts};
+use crate::analysis::declared::Arrays;
+use crate::analysis::dependence::{Relation, members};
 use crate::analysis::{Attribute, EventKind, Mode, NodeId, Reason, Site};
 
 /// The conditions of this many jumps before a store are weighed. With more, one of them is taken to skip it.
 const MOST_JUMPS: usize = 256;
 
 /// A loop whose iterations may run at once.
-struct Parallel<'b, 'a> {
-    site: Site<'b, 'a>,
+pub(super) struct Parallel<'b, 'a> {
+    pub(super) site: Site<'b, 'a>,
     /// The construct whose threads run it, if that is in this function.
     team: Option<Site<'b, 'a>>,
-    loops: &'b [NodeId],
-    frame: Frame<'b, 'a>,
+    pub(super) loops: &'b [NodeId],
+    pub(super) frame: Frame<'b, 'a>,
+    pub(super) arrays: &'b Arrays<'b, 'a>,
     is_simd_only: bool,
     spans_teams: bool,
 }
@@ -61,7 +63,7 @@ fn is_shared_omp_loop(site: Site, team: Option<Site>) -> bool {
     shares_out && has_threads && !is_nested_loop()
 }
 
-fn parallel<'b, 'a>(site: Site<'b, 'a>) -> Option<Parallel<'b, 'a>> {
+fn parallel<'b, 'a>(site: Site<'b, 'a>, arrays: &'b Arrays<'b, 'a>) -> Option<Parallel<'b, 'a>> {
     let (body, directive) = (site.body, site.directive);
     let around = || body.sites_around(site.id);
     let is_simd_only = directive.has(LeafName::Simd)
@@ -90,25 +92,34 @@ fn parallel<'b, 'a>(site: Site<'b, 'a>) -> Option<Parallel<'b, 'a>> {
         team,
         loops,
         frame: Frame::new(body, team.map_or(0, |team| team.id)),
+        arrays,
         is_simd_only,
         spans_teams,
     })
 }
 
-pub(super) fn find<'a>(site: Site<'_, 'a>, races: &mut Vec<Race<'a>>) {
-    let Some(parallel) = parallel(site) else { return };
+pub(super) fn find<'b, 'a>(site: Site<'b, 'a>, arrays: &'b Arrays<'b, 'a>, races: &mut Vec<Race<'a>>) {
+    let Some(parallel) = parallel(site, arrays) else { return };
     let runs_once = |&id: &NodeId| parallel.frame.range(id).is_some_and(|range| range.first == range.last);
     if parallel.loops.iter().all(runs_once) {
         return;
     }
     let body = site.body;
     for uses in body.written_in(site.id, |used| parallel.is_shared(used)) {
-        let mut writes = uses
-            .iter()
-            .take(MOST_USES)
-            .filter(|used| used.mode == Mode::Write && !body.may_be_overloaded(used));
-        races.extend(writes.find_map(|write| parallel.race(write, &uses)));
+        // Each component of a record is reported once, as each variable is.
+        let mut reported = Vec::new();
+        let is_plain_store = |used: &&Use| used.mode == Mode::Write && !body.may_be_overloaded(used);
+        for write in uses.iter().take(MOST_USES).filter(is_plain_store) {
+            let component = members(write.expr);
+            if !reported.contains(&component)
+                && let Some(race) = parallel.race(write, &uses)
+            {
+                races.push(race);
+                reported.push(component);
+            }
+        }
     }
+    containers::find(site, |used| parallel.is_made_by_many(used), races);
     if let Some(team) = parallel.team.filter(|_| !site.is_acc() && !parallel.is_simd_only) {
         body.races_in_callees(site, team.id, |node| body.conditions(node, site.id).next().is_none(), races);
     }
@@ -147,6 +158,13 @@ impl<'a> Parallel<'_, 'a> {
             })
     }
 
+    /// Whether several threads make an access to one object, as opposed to `if (i == 0) v.clear();`.
+    fn is_made_by_many(&self, used: &Use<'a>) -> bool {
+        let has_threads = self.team.is_some() && !self.is_simd_only;
+        let is_seen = !self.site.program()[used.symbol].may_be_hidden;
+        has_threads && is_seen && self.is_shared(used) && !self.guards(used).may_pick_one_iteration()
+    }
+
     fn guards(&self, used: &Use<'a>) -> Guards<'_, 'a> {
         Guards { frame: &self.frame, region: self.site.id, node: used.node, symbol: used.symbol }
     }
@@ -174,10 +192,13 @@ impl<'a> Parallel<'_, 'a> {
         let is_same = self.frame.relate(write, write, self.loops) == Some(Relation::Same);
         match body.protection(write.node, write.at, site.id) {
             Protection::None => {}
-            Protection::Critical(_)
-                if self.spans_teams && is_same && write.update.is_some() && self.is_surely_shared(write) =>
-            {
+            _ if !is_same || !self.is_surely_shared(write) => return None,
+            protection if self.leaves_out_other_teams(write, protection) => {
                 return race(RaceKind::AcrossTeams, &write.expr.span, None);
+            }
+            Protection::Critical(name) => {
+                let other = self.under_other_critical(write, name, uses)?;
+                return race(RaceKind::OtherCritical, &other.expr.span, Some(write));
             }
             _ => return None,
         }
@@ -191,28 +212,74 @@ impl<'a> Parallel<'_, 'a> {
             let counted = race(RaceKind::Accumulation(None), &write.expr.span, None);
             return counted.filter(|_| self.is_surely_shared(write));
         }
-        let (other, distance) = self.carried(write, uses)?;
-        race(RaceKind::Carried(distance), &other.expr.span, Some(write))
-    }
-
-    /// An access that reaches what another iteration stores, with how many iterations lie between them.
-    fn carried<'u>(&self, write: &Use<'a>, uses: &'u [Use<'a>]) -> Option<(&'u Use<'a>, Option<i64>)> {
-        if self.has_doacross() || self.is_ordered_by_hand() || self.guards(write).may_pick_some_iterations() {
+        if self.has_doacross() || self.is_ordered_by_hand() {
             return None;
         }
+        let (other, kind) = self.carried(write, uses)?;
+        race(kind, &other.expr.span, Some(write))
+    }
+
+    /// `s += x` under a `critical` or an OpenMP lock, in a loop that `distribute` shares out.
+    fn leaves_out_other_teams(&self, write: &Use, protection: Protection) -> bool {
+        let body = self.site.body;
+        let is_within_team = match protection {
+            Protection::Critical(_) => true,
+            Protection::Lock => body.takes_team_lock(body.extent(self.site.id).start..write.at),
+            _ => false,
+        };
+        self.spans_teams && is_within_team && write.update.is_some()
+    }
+
+    /// An access to what `write` stores under `critical(name)`, in a `critical` of another name.
+    fn under_other_critical<'u>(&self, write: &Use<'a>, name: &str, uses: &'u [Use<'a>]) -> Option<&'u Use<'a>> {
+        let body = self.site.body;
+        let has_one_critical = |used: &Use| {
+            body.sites_around(used.node).filter(|site| site.directive.is(LeafName::Critical)).count() == 1
+        };
+        let is_other = |other: &&Use<'a>| {
+            let protection = body.protection(other.node, other.at, self.site.id);
+            matches!(protection, Protection::Critical(own) if own != name)
+                && other.mode.is_plain()
+                && has_one_critical(other)
+                && self.frame.relate(write, other, self.loops) == Some(Relation::Same)
+                && !self.are_alternatives(write, other)
+        };
+        uses.iter().take(MOST_USES).find(is_other).filter(|_| has_one_critical(write))
+    }
+
+    /// An access that reaches what another iteration stores.
+    fn carried<'u>(&self, write: &Use<'a>, uses: &'u [Use<'a>]) -> Option<(&'u Use<'a>, RaceKind)> {
+        let body = self.site.body;
         let mut others = uses.iter().take(MOST_USES).filter(|other| other.mode.is_plain());
         let found = others.find_map(|other| {
-            let Relation::Carried(distance) = self.frame.relate(write, other, self.loops)? else {
-                return None;
+            let kind = match self.frame.relate(write, other, self.loops)? {
+                Relation::Carried(distance) if !self.is_safe_in_lanes(write, other, distance) => {
+                    RaceKind::Carried(distance)
+                }
+                Relation::Own if !self.is_simd_only && !write.expr.is_like(other.expr) => {
+                    self.leaves_row(write, other).map(|()| RaceKind::NextRow)?
+                }
+                _ => return None,
             };
-            let is_excused = self.is_safe_in_lanes(write, other, distance)
-                || self.are_alternatives(write, other)
-                || self.may_fill_edge(write, other)
-                || self.site.body.protection(other.node, other.at, self.site.id) != Protection::None
-                || self.guards(other).may_pick_some_iterations();
-            (!is_excused).then_some((other, distance))
+            let is_excused = self.are_alternatives(write, other)
+                || self.may_be_parted_by_tests(write, other)
+                || body.protection(other.node, other.at, self.site.id) != Protection::None;
+            (!is_excused).then_some((other, kind))
         });
         found.filter(|_| !self.may_be_skipped(write))
+    }
+
+    /// Whether the conditions around two accesses may keep apart the iterations that would meet.
+    fn may_be_parted_by_tests(&self, write: &Use<'a>, other: &Use<'a>) -> bool {
+        let guards = [self.guards(write), self.guards(other)];
+        let meet = match self.loops {
+            &[index] if guards.iter().any(Guards::vary) => self.frame.meet_under_tests(write, other, index),
+            _ => None,
+        };
+        match meet {
+            Some(meet) => !meet,
+            None => self.may_fill_edge(write, other) || guards.iter().any(Guards::may_pick_some_iterations),
+        }
     }
 
     /// `ordered(2)`, or `ordered` with a construct inside.
@@ -254,36 +321,6 @@ impl<'a> Parallel<'_, 'a> {
         other.mode == Mode::Write && (self.guards(write).vary() || self.guards(other).vary())
     }
 
-    /// Whether it counts into a bin that the data chooses. Other indirect stores may well be to distinct
-    /// places.
-    fn is_histogram(&self, write: &Use<'a>) -> bool {
-        let body = self.site.body;
-        let is_one = |amount: &Expr| body.program.constant(amount) == Some(1);
-        let is_increment = write.update.is_some_and(|update| match &update.kind {
-            ExprKind::Assign(Some(Operator::Add), _, amount) => is_one(amount),
-            ExprKind::Assign(None, _, value) => {
-                matches!(&value.kind, ExprKind::Binary(Operator::Add, _, amount) if is_one(amount))
-            }
-            _ => false,
-        });
-        let reads_data = |expr: &Expr| {
-            expr.any(&mut |part| {
-                matches!(part.kind, ExprKind::Index(..)) && !self.frame.is_fixed(part, write.node)
-            })
-        };
-        let is_from_data = |expr: &Expr| {
-            reads_data(expr) || expr.symbol().and_then(|id| self.frame.definition(id)).is_some_and(reads_data)
-        };
-        // A loop with bounds of its own may walk a bucket that holds this iteration's bins alone.
-        let is_bucketed = body
-            .between(write.node, self.site.id)
-            .any(|id| body.repeated(id).is_some() && self.frame.range(id).is_none());
-        is_increment
-            && !is_bucketed
-            && matches!(subscripts(write.expr)[..], [bin] if is_from_data(bin))
-            && members(write.expr).is_empty()
-    }
-
     /// Whether the threads may form a pipeline with flags of their own, or the tasks have dependences.
     fn is_ordered_by_hand(&self) -> bool {
         let body = self.site.body;
@@ -292,7 +329,10 @@ impl<'a> Parallel<'_, 'a> {
         // With a fixed share of the iterations and no barrier, the caller may run each thread in its turn.
         let is_stage =
             self.team.is_none() && self.site.directive.keyword(ClauseName::Schedule) == Some("static");
-        body.has_flush(region) || has_no_barrier && (is_stage || body.has_synchronising_call(region))
+        // A thread must wait for its neighbour before its own iterations, or in the round before.
+        let rounds = body.between(self.site.id, region).filter(|&id| body.repeated(id).is_some()).last();
+        let until_done = body.extent(region).start..body.extent(rounds.unwrap_or(self.site.id)).end;
+        body.has_flush(region) || has_no_barrier && (is_stage || body.has_synchronising_call(until_done))
     }
 
     /// Whether no declaration elsewhere, and no caller, can give each thread its own.
@@ -333,9 +373,9 @@ impl<'a> Parallel<'_, 'a> {
         let first = uses.iter().find(is_there)?;
         let read = uses.iter().filter(is_there).find(|it| it.mode == Mode::Read && it.at > write.at);
         let is_uniform = write.value.is_some_and(|value| self.frame.is_fixed(value, write.node));
+        let count = |mode: Mode| uses.iter().filter(is_there).filter(|it| it.mode == mode).count();
         if first.mode == Mode::Read {
-            let is_also_used = uses.iter().filter(|it| it.mode == Mode::Read).count()
-                > uses.iter().filter(|it| it.mode == Mode::Write).count();
+            let is_also_used = count(Mode::Read) > count(Mode::Write);
             let is_reducible = !is_also_used && !self.is_value_used(write);
             // `if (x > best) best = x`.
             let extreme = || extreme(body.conditions(write.node, site.id).next()?, write.value?, write.expr);
@@ -365,7 +405,7 @@ impl<'a> Parallel<'_, 'a> {
         }
         match read {
             _ if write.is_control => Some((RaceKind::InnerIndex, None)),
-            Some(_) if is_uniform && uses.iter().filter(|it| it.mode == Mode::Write).count() == 1 => None,
+            Some(_) if is_uniform && count(Mode::Write) == 1 => None,
             Some(read) => Some((RaceKind::Temporary, Some(read))),
             None => (!is_uniform && body.conditions(write.node, site.id).next().is_none())
                 .then_some((RaceKind::LastValue, None)),

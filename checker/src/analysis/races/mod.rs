@@ -1,9 +1,14 @@
 //! Data races, and what the ways of finding them share.
 
 mod callees;
+mod containers;
+mod depend;
 mod guards;
+mod histograms;
 mod locks;
 mod loops;
+mod rows;
+mod runners;
 mod tasks;
 mod team;
 
@@ -18,6 +23,7 @@ use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
 use crate::analysis::body::Use;
+use crate::analysis::declared::Arrays;
 use crate::analysis::{Body, Mode, NodeId, NodeKind, Site};
 
 /// Pairs are only looked for among this many accesses to one variable, as their number is its square. What
@@ -47,9 +53,19 @@ pub(crate) enum RaceKind {
     LastValue,
     /// With the distance in iterations.
     Carried(Option<i64>),
+    /// A subscript leaves its row for that of another iteration.
+    NextRow,
     /// With the `nowait` clause.
     AfterNowait(Span),
     NoBarrier,
+    /// `distribute` ends in no barrier.
+    AfterDistribute,
+    /// Each access is in a `critical`, but their names differ.
+    OtherCritical,
+    /// `v.push_back(x)`.
+    ContainerMethod,
+    /// `m[key] = x`.
+    MapSubscript,
     Sections,
     Tasks,
     /// A `critical` or a lock excludes the threads of one team only.
@@ -64,6 +80,7 @@ pub(super) enum Protection<'a> {
     /// A `critical` with this name.
     Critical(&'a str),
     Lock,
+    Atomic,
     Full,
 }
 
@@ -72,11 +89,12 @@ impl<'a> Body<'a> {
         self.races.get_or_init(|| {
             let mut races = Vec::new();
             let mut waits = tasks::Waits::default();
+            let arrays = Arrays::of(self);
             let unclear: FxHashSet<NodeId> =
                 self.sites().filter(|&it| !is_clear(it)).map(|it| it.id).collect();
             for site in self.sites().filter(|site| site.is_known() && !self.has_long_choice(site.id)) {
                 if !self.around(site.id).any(|id| unclear.contains(&id)) {
-                    loops::find(site, &mut races);
+                    loops::find(site, &arrays, &mut races);
                     team::find(site, &mut races);
                     tasks::find(site, &mut waits, &mut races);
                 }
@@ -92,12 +110,10 @@ impl<'a> Body<'a> {
         for id in self.between(node, region) {
             match self.nodes[id].kind {
                 NodeKind::Hidden => return Protection::Full,
-                NodeKind::Construct(it)
-                    if it.directive.has_any(&[LeafName::Atomic, LeafName::Ordered])
-                        || !it.directive.is_whole() =>
-                {
+                NodeKind::Construct(it) if it.directive.has(LeafName::Ordered) || !it.directive.is_whole() => {
                     return Protection::Full;
                 }
+                NodeKind::Construct(it) if it.directive.has(LeafName::Atomic) => return Protection::Atomic,
                 NodeKind::Construct(it) if it.directive.is(LeafName::Critical) => {
                     found = Protection::Critical(it.directive.argument().map_or("", |name| &name.word));
                 }

@@ -2,18 +2,19 @@
 
 use std::ops::Range;
 
-use accinst_grammars::program::{Directive, FunctionKind};
+use accinst_grammars::program::FunctionKind;
 use accinst_grammars::tables::{ClauseName, LeafName};
 use rustc_hash::FxHashMap;
 
+use super::depend::{creator, may_order, owner};
 use super::{MOST_USES, Protection, is_seen_access};
 use crate::analysis::affine::Frame;
 use crate::analysis::body::Use;
 use crate::analysis::dependence::subscripts;
 use crate::analysis::{Body, EventKind, Mode, NodeId, Race, RaceKind, Site};
 
-/// All that `may_wait` asks of a task, for the events outside it: the construct around it, and whether
-/// dependences may order it.
+/// All that `may_wait` asks of a task, for the events outside it: a construct around it, and whether
+/// the code there is what creates it.
 type Context = (NodeId, bool);
 
 /// What the searches for a wait have found, since a task's siblings would find the same.
@@ -24,6 +25,10 @@ pub(super) struct Waits {
     in_loops: FxHashMap<(NodeId, Context), bool>,
 }
 
+fn context(task: Site, outer: NodeId) -> Context {
+    (outer, owner(task.body, outer) == creator(task))
+}
+
 impl Waits {
     /// The first event after a task that may wait for it.
     fn first_after(&mut self, task: Site) -> usize {
@@ -31,7 +36,7 @@ impl Waits {
         let mut from = body.extent(task.id).end;
         for outer in body.sites_around(task.id).skip(1).map(|site| site.id).chain([0]) {
             let end = body.extent(outer).end;
-            let free = self.free.entry((outer, has_dependences(task))).or_default();
+            let free = self.free.entry(context(task, outer)).or_default();
             if !(free.start..=free.end).contains(&from) {
                 *free = from..(from..end).find(|&at| may_wait(task, at)).unwrap_or(end);
             }
@@ -49,7 +54,7 @@ impl Waits {
         let outer = body.sites_around(task.id).nth(1).map_or(0, |site| site.id);
         let (all, own) = (body.extent(repeated), body.extent(task.id));
         let search = || (all.start..own.start).chain(own.end..all.end).any(|at| may_wait(task, at));
-        *self.in_loops.entry((repeated, (outer, has_dependences(task)))).or_insert_with(search)
+        *self.in_loops.entry((repeated, context(task, outer))).or_insert_with(search)
     }
 }
 
@@ -93,15 +98,12 @@ pub(super) fn find<'a>(task: Site<'_, 'a>, waits: &mut Waits, races: &mut Vec<Ra
         }
     };
     let copy = |used: &Use| body.copy_reached(used).map(|copy| copy.node);
-    let is_ordered = |later: &Use| {
-        body.sites_around(later.node).any(|site| site.id > task.id && may_follow(site.directive, task))
-    };
     let conflicts = |mine: &Use<'a>, later: &Use<'a>| {
-        !is_ordered(later)
-            && frame.overlap(mine, later)
+        frame.overlap(mine, later)
             && is_open(later)
             && copy(mine) == copy(later)
             && !body.exclude_each_other(task.id, later.node)
+            && !may_order(task, later)
     };
     let first_conflict = |mine: &Use<'a>| match mine.mode {
         Mode::Write => {
@@ -120,24 +122,19 @@ pub(super) fn find<'a>(task: Site<'_, 'a>, waits: &mut Waits, races: &mut Vec<Ra
             own.iter().find(|it| it.update.is_some() && copy(it).is_none_or(|node| node < repeated))?;
         (is_made_freely && !waits.is_any_in(repeated, task)).then(|| race(update, None))
     };
-    races.extend(with_later.or_else(with_itself));
+    // The tasks of different threads are no siblings, so neither `depend` nor `taskwait` orders them.
+    let with_other_threads = || {
+        let team = team.filter(|team| team.directive.last() == "parallel")?;
+        let update = own.iter().find(|it| it.update.is_some() && body.is_shared_in(it, team.id))?;
+        let is_first = !body.landmarks.jumps.any_in(body.extent(team.id).start..update.at);
+        (is_first && body.nodes[task.id].parent == team.id && update.node == task.id).then(|| race(update, None))
+    };
+    races.extend(with_later.or_else(with_itself).or_else(with_other_threads));
 }
 
 /// `p[0]` after `p = &a[i]`.
 fn may_point_anywhere(body: &Body, used: &Use) -> bool {
     used.expr.symbol().is_none() && body.is_pointer(used.symbol) && body.aliased.contains(&used.symbol)
-}
-
-fn has_dependences(task: Site) -> bool {
-    let mut tasks = std::iter::once(task).chain(task.outer());
-    tasks.any(|site| {
-        site.directive.has_clause(ClauseName::Depend) || site.directive.has_clause(ClauseName::Transparent)
-    })
-}
-
-/// Whether dependences may order a later construct after the task, directly or through others.
-fn may_follow(later: &Directive, task: Site) -> bool {
-    later.has_clause(ClauseName::Depend) && has_dependences(task)
 }
 
 fn may_wait(task: Site, at: usize) -> bool {
@@ -153,10 +150,9 @@ fn may_wait(task: Site, at: usize) -> bool {
             !is_in_other_task
         }
         (EventKind::Enter, Some(site)) if !is_in_other_task => match site.directive.first() {
-            "taskwait" if site.directive.has_clause(ClauseName::Depend) => may_follow(site.directive, task),
-            // `task if(0) depend(in: x)` holds up its creator until `x` is ready.
-            "task" => site.directive.has_clause(ClauseName::If) && may_follow(site.directive, task),
-            "critical" | "atomic" => false,
+            // It waits for its task's own children, and not for theirs.
+            "taskwait" => creator(site) == creator(task) && !site.directive.has_clause(ClauseName::Depend),
+            "task" | "critical" | "atomic" => false,
             _ => true,
         },
         _ => false,

@@ -5,25 +5,15 @@ use std::cell::OnceCell;
 use accinst_grammars::program::{Directive, Expr, Header, StatementKind};
 use accinst_grammars::tables::{ClauseName, LeafName};
 
-use super::{MOST_USES, Protection, is_seen_access};
+use super::runners::{Runner, WORKSHARING};
+use super::{MOST_USES, Protection, containers, is_seen_access};
 use crate::analysis::affine::Frame;
 use crate::analysis::body::Use;
-use crate::analysis::{Attribute, EventKind, Mode, NodeId, NodeKind, Race, RaceKind, Site, flattened};
+use crate::analysis::{Attribute, EventKind, Mode, NodeId, Race, RaceKind, Site, flattened};
 
-const WORKSHARING: &[&str] = &["for", "do", "loop", "sections", "single", "workshare", "scope"];
-
-/// Which threads run an access.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Runner {
-    All,
-    Primary,
-    /// Those that the worksharing construct at this node picks, for its section of this number.
-    Shared(NodeId, usize),
-}
-
-struct Team<'b, 'a> {
-    site: Site<'b, 'a>,
-    frame: Frame<'b, 'a>,
+pub(super) struct Team<'b, 'a> {
+    pub(super) site: Site<'b, 'a>,
+    pub(super) frame: Frame<'b, 'a>,
     /// The events at which the threads may wait for each other.
     barriers: Vec<usize>,
     /// The events at which a `section` starts.
@@ -46,7 +36,7 @@ pub(super) fn find<'a>(site: Site<'_, 'a>, races: &mut Vec<Race<'a>>) {
         frame: Frame::new(body, site.id),
         barriers: Vec::new(),
         sections: sections.map(|it| body.extent(it.id).start).collect(),
-        is_ordered_by_hand: body.sites_in(site.id).any(|it| may_pass_flag(it.directive, site)),
+        is_ordered_by_hand: may_pass_flag(site),
         is_bare_loop: OnceCell::new(),
     };
     team.barriers = body.nodes[site.id].events.clone().filter(|&at| team.may_be_barrier(at)).collect();
@@ -65,16 +55,27 @@ pub(super) fn find<'a>(site: Site<'_, 'a>, races: &mut Vec<Race<'a>>) {
         };
         races.extend(replicated().or_else(pair));
     }
+    let is_made_by_all = |used: &Use<'a>| {
+        let is_shared = !body.program[used.symbol].may_be_hidden && body.is_shared_in(used, site.id);
+        is_shared && team.runner(used.node) == Some(Runner::All) && !team.may_be_skipped(used)
+    };
+    containers::find(site, is_made_by_all, races);
     body.races_in_callees(site, site.id, |node| team.runner(node) == Some(Runner::All), races);
 }
 
-/// `flush`, `atomic write`, or a `critical` in sections: one thread may tell another with it that data is
-/// ready.
-fn may_pass_flag(directive: &Directive, team: Site) -> bool {
-    directive.is(LeafName::Flush)
-        || directive.is(LeafName::Atomic)
-            && directive.clauses.iter().any(|clause| clause.name != ClauseName::Update)
-        || directive.is(LeafName::Critical) && team.directive.has(LeafName::Sections)
+/// Whether one thread may tell another that data is ready: with a `flush`, a `critical` in sections, or an
+/// `atomic read` or the like that has an atomic store to read from.
+fn may_pass_flag(team: Site) -> bool {
+    let body = team.body;
+    let directives = |leaf| body.sites_in(team.id).map(|site| site.directive).filter(move |it| it.is(leaf));
+    let is_more_than_update = |it: &Directive| it.clauses.iter().any(|it| it.name != ClauseName::Update);
+    let may_store_flag = || {
+        directives(LeafName::Atomic).any(|it| !it.has_clause("read"))
+            || body.has_synchronising_call(body.extent(team.id))
+    };
+    directives(LeafName::Flush).next().is_some()
+        || directives(LeafName::Atomic).any(is_more_than_update) && may_store_flag()
+        || directives(LeafName::Critical).next().is_some() && team.directive.has(LeafName::Sections)
 }
 
 impl<'a> Team<'_, 'a> {
@@ -96,59 +97,6 @@ impl<'a> Team<'_, 'a> {
         }
     }
 
-    /// `None` when a condition, a task or a nested team makes it hard to say.
-    fn runner(&self, node: NodeId) -> Option<Runner> {
-        let body = self.site.body;
-        let mut runner = Runner::All;
-        for id in body.around(node).take_while(|&id| id >= self.site.id) {
-            match body.nodes[id].kind {
-                NodeKind::Construct(construct) => match construct.directive.last() {
-                    "sections" => runner = Runner::Shared(id, 0),
-                    _ if id == self.site.id => {}
-                    "critical" | "atomic" | "ordered" | "taskgroup" => {}
-                    "simd" if construct.directive.is(LeafName::Simd) => {}
-                    "master" | "masked"
-                        if !construct.directive.has_clause(ClauseName::Filter)
-                            && construct.directive.leaves.len() == 1 =>
-                    {
-                        runner = Runner::Primary
-                    }
-                    _ if WORKSHARING.contains(&construct.directive.first())
-                        && !construct.directive.is(LeafName::Scope) =>
-                    {
-                        runner = Runner::Shared(id, 0)
-                    }
-                    _ => return None,
-                },
-                NodeKind::Loop(repeated) if runner == Runner::All && !self.is_shared_out(id) => {
-                    match repeated.header {
-                        Header::For { .. } | Header::Do { .. } => drop(self.frame.range(id)?),
-                        _ => return None,
-                    }
-                }
-                _ => {}
-            }
-        }
-        let outermost = body
-            .sites_around(node)
-            .take_while(|site| site.id > self.site.id)
-            .filter(|_| runner != Runner::All)
-            .last();
-        let is_for_all = body
-            .conditions(outermost.map_or(node, |site| site.id), self.site.id)
-            .all(|it| self.frame.is_fixed(it, node));
-        (is_for_all || self.site.directive.has(LeafName::Sections)).then_some(runner)
-    }
-
-    /// Whether a region lies in a construct that picks its threads.
-    fn is_shared_out(&self, node: NodeId) -> bool {
-        let mut around = self.site.body.sites_around(node).take_while(|site| site.id >= self.site.id);
-        around.any(|site| {
-            site.directive.has_any(WORKSHARING)
-                || site.directive.has_any(&[LeafName::Master, LeafName::Masked])
-        })
-    }
-
     fn race(&self, kind: RaceKind, used: &Use, other: Option<&Use>) -> Option<Race<'a>> {
         let (span, other) = (used.expr.span.clone(), other.map(|it| it.expr.span.clone()));
         Some(Race {
@@ -162,12 +110,17 @@ impl<'a> Team<'_, 'a> {
         })
     }
 
+    /// `if (me > 0) continue;` before an access.
+    fn may_be_skipped(&self, used: &Use) -> bool {
+        let body = self.site.body;
+        body.landmarks.jumps.any_in(body.extent(self.site.id).start..used.at)
+    }
+
     /// A store that every thread makes.
     fn replicated(&self, write: &Use<'a>, uses: &[Use<'a>]) -> Option<Race<'a>> {
         let body = self.site.body;
-        let jumps_before = body.landmarks.jumps.any_in(body.extent(self.site.id).start..write.at);
         let is_open = write.mode == Mode::Write
-            && !jumps_before
+            && !self.may_be_skipped(write)
             && body.protection(write.node, write.at, self.site.id) == Protection::None;
         (is_open
             && self.frame.has_seen_subscripts(write)
@@ -204,27 +157,33 @@ impl<'a> Team<'_, 'a> {
         let (first, second) = (section(earlier, first), section(later, second));
         let is_conflict = earlier.mode == Mode::Write || later.mode == Mode::Write;
         let is_own_result = later.is_result && (earlier.is_result || body.holds(later.node, earlier.node));
-        if !is_conflict
-            || first == second
-            || phase(earlier) != phase(later)
-            || is_own_result
-            || body.exclude_each_other(earlier.node, later.node)
-        {
+        if !is_conflict || phase(earlier) != phase(later) || is_own_result {
             return None;
         }
         let protection = |used: &Use| body.protection(used.node, used.at, self.site.id);
+        let is_plain_update = |used: &Use| used.update.is_some() && !self.is_chosen_by_data(used.node);
+        let are_two_threads = !first.may_be(second);
+        let are_many_threads = are_two_threads || first == Runner::All;
         let is_free = match (protection(earlier), protection(later)) {
-            (Protection::Critical(a), Protection::Critical(b)) => a != b,
-            (Protection::None, Protection::None) => !self.is_ordered_by_hand,
+            (Protection::Critical(a), Protection::Critical(b)) => a != b && are_two_threads,
+            _ if self.is_ordered_by_hand => false,
+            (Protection::None, Protection::None) => are_two_threads,
+            // A sum is used before all have added to it.
+            (Protection::Critical(_) | Protection::Atomic, Protection::None) => {
+                are_many_threads && is_plain_update(earlier)
+            }
+            // A sum is cleared while some already add to it.
+            (Protection::None, Protection::Critical(_) | Protection::Atomic) => {
+                are_many_threads && earlier.mode == Mode::Write && is_plain_update(later)
+            }
             _ => false,
         };
-        let is_chosen = |used: &Use, runner| {
-            runner != Runner::All
-                && body.conditions(used.node, self.site.id).any(|it| !self.frame.is_fixed(it, used.node))
-        };
+        let is_chosen = |used: &Use| used.expr.symbol().is_none() && self.is_chosen_by_data(used.node);
         if !is_free
             || !self.frame.overlap(earlier, later)
-            || earlier.expr.symbol().is_none() && (is_chosen(earlier, first) || is_chosen(later, second))
+            || self.are_alternatives(earlier, later)
+            || is_chosen(earlier)
+            || is_chosen(later)
         {
             return None;
         }
@@ -232,6 +191,9 @@ impl<'a> Team<'_, 'a> {
             (Runner::Shared(a, _), Runner::Shared(b, _)) if a == b => RaceKind::Sections,
             (Runner::Shared(a, _), Runner::Shared(b, _)) if self.keep_iterations(earlier, a, later, b) => {
                 return None;
+            }
+            (Runner::Shared(id, _), _) if body.site(id)?.directive.first() == "distribute" => {
+                RaceKind::AfterDistribute
             }
             (Runner::Shared(id, _), _) => {
                 RaceKind::AfterNowait(body.site(id)?.clause(ClauseName::Nowait)?.span.clone())
@@ -241,11 +203,32 @@ impl<'a> Team<'_, 'a> {
         self.race(kind, later, Some(earlier))
     }
 
+    /// `if (n > 0) x = 1; else y = x;`. With `if (me == 0)` both arms run at once, unless they may wait for
+    /// each other.
+    fn are_alternatives(&self, one: &Use, other: &Use) -> bool {
+        let body = self.site.body;
+        let has_fixed_test = |used: &Use| {
+            body.facts(used.node, self.site.id).iter().any(|fact| self.frame.is_fixed(fact.test, used.node))
+        };
+        let is_picked = |used: &Use| !has_fixed_test(used) && !self.is_chosen_by_data(used.node);
+        let may_wait = || {
+            let choice = body.around(one.node).find(|&id| body.holds(id, other.node)).unwrap_or(self.site.id);
+            let events = body.extent(choice);
+            let next = self.barriers.get(self.barriers.partition_point(|&at| at < events.start));
+            next.is_some_and(|at| events.contains(at))
+        };
+        body.exclude_each_other(one.node, other.node) && (!is_picked(one) || !is_picked(other) || may_wait())
+    }
+
     /// Whether two loops give each thread the same iterations, and those reach the same elements.
     fn keep_iterations(&self, earlier: &Use<'a>, first: NodeId, later: &Use<'a>, second: NodeId) -> bool {
         let body = self.site.body;
         let schedule = |id: NodeId| {
             let directive = body.site(id)?.directive;
+            // Compilers share out a `distribute` statically.
+            if directive.first() == "distribute" {
+                return Some(directive.clause(ClauseName::DistSchedule).map(|it| body.quote(&it.span)));
+            }
             if directive.clause(ClauseName::Order).is_some_and(|it| !it.has_modifier("unconstrained")) {
                 return Some(directive.clause(ClauseName::Schedule).map(|it| body.quote(&it.span)));
             }
