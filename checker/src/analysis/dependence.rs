@@ -114,7 +114,11 @@ impl<'a> Frame<'_, 'a> {
     }
 
     /// The first and last values of a subscript, if it takes all those between or is strided from the first.
-    pub(super) fn extent(&self, subscript: &Polynomial, excluded: &[NodeId]) -> Option<(Polynomial, Polynomial, i64)> {
+    pub(super) fn extent(
+        &self,
+        subscript: &Polynomial,
+        excluded: &[NodeId],
+    ) -> Option<(Polynomial, Polynomial, i64)> {
         let (mut low, mut high, mut stride) = (subscript.clone(), subscript.clone(), 0);
         for index in subscript.indices().into_iter().rev() {
             let range = self.range(index).filter(|it| {

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use accinst_grammars::program::{Clause, Expr, SymbolId};
+use accinst_grammars::program::{Clause, Expr, ExprKind, Operator, Storage, Symbol, SymbolId};
 use rustc_hash::FxHashMap;
 
 use super::body::Use;
@@ -103,6 +103,8 @@ pub(super) struct Index<'a> {
     list_items: OnceCell<Vec<ListItem<'a>>>,
     /// The innermost region from each offset up to the next.
     regions: OnceCell<BTreeMap<usize, NodeId>>,
+    /// The data members of the file's classes, unless several of one name differ in type.
+    members: OnceCell<FxHashMap<&'a str, Option<&'a Symbol>>>,
 }
 
 impl<'a> Body<'a> {
@@ -143,6 +145,23 @@ impl<'a> Body<'a> {
         });
         let later = &all[all.partition_point(|item| key(item) < (construct, symbol))..];
         &later[..later.partition_point(|item| key(item) == (construct, symbol))]
+    }
+
+    /// The declaration of the `x` of `this->x`, if the file has it.
+    pub(super) fn own_member(&self, expr: &Expr) -> Option<&'a Symbol> {
+        let ExprKind::Member(object, name) = &expr.kind else { return None };
+        let ExprKind::Unary(Operator::Dereference, pointer) = &object.kind else { return None };
+        pointer.symbol().filter(|&id| self.program[id].name == "this")?;
+        let members = self.lookups.members.get_or_init(|| {
+            let type_of = |it: &'a Symbol| (it.element, it.shape, it.type_name());
+            let mut members = FxHashMap::default();
+            for symbol in self.program.symbols.iter().filter(|it| it.storage == Storage::Member) {
+                let known = members.entry(symbol.name.as_str()).or_insert(Some(symbol));
+                *known = known.filter(|&other| type_of(other) == type_of(symbol));
+            }
+            members
+        });
+        *members.get(name.as_str())?
     }
 
     /// The innermost region that holds an offset.

@@ -107,7 +107,10 @@ impl<'a> Body<'a> {
     /// Whether only this function's own statements, and procedures that it contains, can change a variable.
     pub(super) fn is_unshared_local(&self, id: SymbolId) -> bool {
         let symbol = &self.program[id];
-        self.is_own_local(id) && !symbol.may_be_hidden && !symbol.is_in_namelist && !self.aliased.contains(&id)
+        self.is_own_local(id)
+            && !symbol.may_be_hidden
+            && !symbol.is_in_namelist
+            && !self.aliased.contains(&id)
     }
 
     pub(crate) fn is_plain_scalar(&self, symbol: SymbolId) -> bool {

@@ -57,9 +57,11 @@ impl<'a> Site<'_, 'a> {
     /// The loop of this construct whose neighbouring iterations go to neighbouring lanes.
     fn vector_loop(self) -> Option<NodeId> {
         let (body, directive) = (self.body, self.directive);
-        let is_in = |leaf| body.sites_around(self.id).any(|site| site.is_compute() && site.directive.has(leaf));
+        let is_in =
+            |leaf| body.sites_around(self.id).any(|site| site.is_compute() && site.directive.has(leaf));
         let is_innermost = || {
-            let is_shared_out = |it: Site| it.loops().next().is_some() && !it.directive.has_clause(ClauseName::Seq);
+            let is_shared_out =
+                |it: Site| it.loops().next().is_some() && !it.directive.has_clause(ClauseName::Seq);
             !body.sites_in(self.id).any(is_shared_out)
         };
         let has_lanes = match self.is_acc() {
@@ -77,7 +79,8 @@ impl<'a> Site<'_, 'a> {
 
     /// Whether a loop is long enough for the lanes, and the compiler would not give them to it by itself.
     fn could_take_lanes(self, frame: &Frame, better: NodeId, lanes: NodeId) -> bool {
-        let is_long = frame.range(better).is_some_and(|it| it.count().is_none_or(|it| it >= FEWEST_ITERATIONS));
+        let is_long =
+            frame.range(better).is_some_and(|it| it.count().is_none_or(|it| it >= FEWEST_ITERATIONS));
         let is_chosen_by_compiler = match self.is_acc() {
             true => !self.directive.has_clause(ClauseName::Vector),
             false => self.directive.has(LeafName::Loop),

@@ -55,7 +55,8 @@ impl<'a> Site<'_, 'a> {
         // The author may know that one of several arms is taken, that a search succeeds, or that one flag
         // implies another.
         let is_plain = is_one_gate && body.nodes[choice].parent == common && read.node == common;
-        let has_else = matches!(body.nodes[last_gate].kind, NodeKind::Arm([.., it]) if it.condition.is_none());
+        let has_else =
+            matches!(body.nodes[last_gate].kind, NodeKind::Arm([.., it]) if it.condition.is_none());
         is_plain || !has_else && self.is_given_value_just_before(read.symbol)
     }
 
@@ -89,8 +90,10 @@ impl<'a> Site<'_, 'a> {
         let body = self.body;
         let rest = body.extent(gate).start..body.extent(self.id).end;
         let counts_passes = |id: SymbolId| {
-            let is_shared_out = |node| body.sites_around(node).any(|site| site.loops().any(|it| it.0 == node));
-            let counts = |node: &NodeId| body.loops_of.get(&id).is_some_and(|it| it.binary_search(node).is_ok());
+            let is_shared_out =
+                |node| body.sites_around(node).any(|site| site.loops().any(|it| it.0 == node));
+            let counts =
+                |node: &NodeId| body.loops_of.get(&id).is_some_and(|it| it.binary_search(node).is_ok());
             match body.between(gate, self.id).find(counts) {
                 Some(node) => !is_shared_out(node),
                 None => body.is_plain_scalar(id) && body.changes_of(id, rest.clone()).next().is_some(),

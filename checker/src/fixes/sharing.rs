@@ -52,7 +52,12 @@ fn add_names(expr: &Expr, names: &mut FxHashSet<SymbolId>) {
 }
 
 /// Adds `private` or `lastprivate`.
-pub(crate) fn add_private(body: &Body, race: &Race, keyword: &str, used_by_contained: &Option<FxHashSet<SymbolId>>) -> Option<Fix> {
+pub(crate) fn add_private(
+    body: &Body,
+    race: &Race,
+    keyword: &str,
+    used_by_contained: &Option<FxHashSet<SymbolId>>,
+) -> Option<Fix> {
     let (directive, id) = (race.directive, race.symbol);
     let (site, symbol) = (body.site(race.construct)?, &body.program[id]);
     let may_lack_constructor = body.program.language == Language::Cpp
@@ -60,8 +65,8 @@ pub(crate) fn add_private(body: &Body, race: &Race, keyword: &str, used_by_conta
         && symbol.shape != Shape::Pointer;
     let is_allocated_array = symbol.is_allocatable && symbol.shape == Shape::Array;
     // A callee would go on using the original.
-    let is_hidden_from_callees =
-        matches!(symbol.storage, Storage::Automatic | Storage::Parameter) && used_by_contained.as_ref().is_some_and(|used| !used.contains(&id));
+    let is_hidden_from_callees = matches!(symbol.storage, Storage::Automatic | Storage::Parameter)
+        && used_by_contained.as_ref().is_some_and(|used| !used.contains(&id));
     let may_be_used_by_callee = !is_hidden_from_callees && body.has_unknown_effects(site.id);
     let loses_value = match keyword {
         "private" => body.is_needed_after(id, site.id),

@@ -27,7 +27,9 @@ const STANDARD_COLUMNS: usize = 132;
 
 fn check(site: Site, directive: &Directive, report: &mut Report) {
     let source = site.file().source;
-    if site.file().language() != Language::Fortran(Form::Free) || directive.is_expanded || source.is_template()
+    if site.file().language() != Language::Fortran(Form::Free)
+        || directive.is_expanded
+        || source.is_template()
     {
         return;
     }
@@ -38,7 +40,9 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
         let length = code_length(line);
         if length > columns {
             let message = match severity {
-                Severity::Hint => format!("this line has {length} columns, and GCC before 14 takes {columns}"),
+                Severity::Hint => {
+                    format!("this line has {length} columns, and GCC before 14 takes {columns}")
+                }
                 _ => format!("this line has {length} columns, and the compiler's flags allow {columns}"),
             };
             let finding = report.add(&(start + columns..start + length), message);

@@ -29,8 +29,6 @@ fn check(body: &Body, report: &mut Report) {
         let code = body.quote(&race.span);
         let finding = report.add(&race.span, format!("`{code}` {verb} what {other} stores"));
         race.other.as_ref().map(|write| finding.related(write, "the store is here"));
-        finding
-            .under(&race.directive.span, "the iterations run in any order")
-            .help(help);
+        finding.under(&race.directive.span, "the iterations run in any order").help(help);
     }
 }

@@ -26,8 +26,13 @@ fn check(site: Site, report: &mut Report) {
             }
             _ => "use a `reduction`, or compute the value outside the construct".to_owned(),
         };
+        let Some(read) = &lost.read else {
+            let message = format!("this stores to a copy of `{name}`, so the caller gets no value");
+            report.add(&lost.store, message).help(help);
+            continue;
+        };
         report
-            .add(&lost.read, format!("`{name}` does not hold what {} stored in it", site.title()))
+            .add(read, format!("`{name}` does not hold what {} stored in it", site.title()))
             .related(&lost.store, "this stores to a copy, which ends with the construct")
             .help(help);
     }

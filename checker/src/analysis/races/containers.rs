@@ -1,7 +1,7 @@
 //! Threads that add to, or take from, one container of the C++ library.
 
 use accinst_grammars::Language;
-use accinst_grammars::program::{Expr, ExprKind, Operator, Shape, SymbolId};
+use accinst_grammars::program::{Expr, ExprKind, Operator, Shape, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{MOST_USES, Protection, Race, RaceKind};
@@ -62,38 +62,40 @@ fn may_insert_key(site: Site, used: &Use) -> bool {
         let mut earlier = body.changes_of(used.symbol, 0..body.extent(site.id).start).take(MOST_USES);
         earlier.any(|it| it.expr.root().is_some() && !body.adds_no_key(&it))
     };
-    matches!(used.mode, Mode::Write | Mode::Escape)
-        && MAPS.contains(&body.library_type(used.symbol))
-        && body.has_key(used.expr)
-        && !is_filled()
+    matches!(used.mode, Mode::Write | Mode::Escape) && body.has_key(used.expr) && !is_filled()
+}
+
+fn library_type(symbol: &Symbol) -> &str {
+    symbol.type_name().trim_start_matches("std::")
+}
+
+pub(super) fn is_container(symbol: &Symbol) -> bool {
+    let name = library_type(symbol);
+    MAPS.contains(&name) || OTHER_CONTAINERS.split(' ').any(|known| known == name)
 }
 
 impl Body<'_> {
     /// The `v` and the `push_back` of `v.push_back`, where `v` is a container of the library.
     pub(super) fn container_method<'e>(&self, callee: &'e Expr) -> Option<(&'e Expr, &'e str)> {
         let ExprKind::Member(object, method) = &callee.kind else { return None };
-        let name = self.library_type(object.root()?);
-        let is_container = MAPS.contains(&name) || OTHER_CONTAINERS.split(' ').any(|known| known == name);
-        (is_container && self.is_one_object(object)).then_some((object, method))
+        is_container(self.one_object(object)?).then_some((object, method))
     }
 
-    fn library_type(&self, id: SymbolId) -> &str {
-        self.program[id].type_name().trim_start_matches("std::")
-    }
-
-    /// `v`, or `*p`, as opposed to an element of an array of containers.
-    fn is_one_object(&self, expr: &Expr) -> bool {
-        let has_shape = |name: &Expr, shape| name.symbol().is_some_and(|id| self.program[id].shape == shape);
-        match &expr.kind {
-            ExprKind::Unary(Operator::Dereference, pointer) => has_shape(pointer, Shape::Pointer),
-            _ => has_shape(expr, Shape::Scalar),
-        }
+    /// The variable of `v`, `this->v` or `*p`, as opposed to an element of an array of containers.
+    fn one_object(&self, expr: &Expr) -> Option<&Symbol> {
+        let (name, shape) = match &expr.kind {
+            ExprKind::Unary(Operator::Dereference, pointer) => (&**pointer, Shape::Pointer),
+            _ => (expr, Shape::Scalar),
+        };
+        let symbol = name.symbol().map(|id| &self.program[id]).or_else(|| self.own_member(name));
+        symbol.filter(|symbol| symbol.shape == shape)
     }
 
     /// `m[key]`, or a part of it such as `m[key].count`.
     fn has_key(&self, designator: &Expr) -> bool {
         let Some(base) = designator.children().next() else { return false };
-        matches!(designator.kind, ExprKind::Index(..)) && self.is_one_object(base) || self.has_key(base)
+        let is_map = || self.one_object(base).is_some_and(|symbol| MAPS.contains(&library_type(symbol)));
+        matches!(designator.kind, ExprKind::Index(..)) && is_map() || self.has_key(base)
     }
 
     /// `m.clear()` or `m.reserve(n)`, which add no key.

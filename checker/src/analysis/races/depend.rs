@@ -31,7 +31,8 @@ pub(super) fn creator(site: Site) -> Option<NodeId> {
 /// Whether dependences may put a later access after a task, directly or through other tasks.
 pub(super) fn may_order(task: Site, later: &Use) -> bool {
     let body = task.body;
-    if body.sites_around(task.id).any(|site| site.directive.has_clause(ClauseName::Transparent)) {
+    let mut around_either = body.sites_around(task.id).chain(body.sites_around(later.node));
+    if around_either.any(|site| site.directive.has_clause(ClauseName::Transparent)) {
         return true;
     }
     let mut chain = dependences(task);

@@ -14,6 +14,10 @@ const MOST_STORES: usize = 4;
 /// How many events may lie between an argument and its call.
 const LONGEST_CALL: usize = 64;
 
+/// The library's functions that give many values one result.
+const COARSENING: &str = "ceil ceilf ceiling floor floorf lrint lround mod modulo nint round roundf trunc";
+const DRAWS: &[&str] = &["drand48", "lrand48", "rand", "random", "std::rand"];
+
 /// Where a value comes from, in rising order of how surely two iterations get the same.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Origin {
@@ -96,9 +100,12 @@ impl<'a> Bin<'_, '_, 'a> {
             ExprKind::Binary(Divide | Remainder | ShiftRight | BitAnd, ..) => {
                 self.origin_of_all(expr.children(), depth).map(coarsened)
             }
+            ExprKind::Binary(..) if expr.children().any(|it| matches!(it.kind, ExprKind::Real(_))) => {
+                self.origin_of_all(expr.children(), depth).map(coarsened)
+            }
             ExprKind::Call(callee, arguments) => {
                 let origin = self.origin_of_all(arguments, depth).filter(|&it| it != Origin::Common)?;
-                Some(if self.is_modulo(callee) { coarsened(origin) } else { origin })
+                Some(if self.is_coarsening(callee) { coarsened(origin) } else { origin })
             }
             ExprKind::Unknown(_) | ExprKind::Assign(..) | ExprKind::Section(_) => None,
             ExprKind::Unary(Operator::Dereference, _) => None,
@@ -106,9 +113,23 @@ impl<'a> Bin<'_, '_, 'a> {
         }
     }
 
-    fn is_modulo(&self, callee: &Expr) -> bool {
-        let program = self.parallel.site.program();
-        callee.symbol().is_some_and(|id| matches!(program[id].name.as_str(), "mod" | "modulo"))
+    fn is_coarsening(&self, callee: &Expr) -> bool {
+        let name = callee.symbol().map_or("", |id| self.parallel.site.program()[id].name.as_str());
+        COARSENING.split(' ').any(|known| known == name.trim_start_matches("std::"))
+    }
+
+    /// Whether the function has filled a table as in `cell[i] = x[i] / width` or `key[i] = rand() % n`.
+    fn is_filled_coarsely(&self, table: SymbolId) -> bool {
+        let (site, body) = (self.parallel.site, self.parallel.site.body);
+        let is_real_element = |it: &Expr| it.root().is_some_and(|id| body.program[id].element == Type::Real);
+        let is_draw =
+            |it: &Expr| it.symbol().is_some_and(|id| DRAWS.contains(&body.program[id].name.as_str()));
+        let is_coarse = |store: Use| {
+            store.value.is_some_and(|value| value.any(&mut |part| is_real_element(part) || is_draw(part)))
+        };
+        let stores: Vec<Use> =
+            body.changes_of(table, 0..body.extent(site.id).start).take(MOST_STORES + 1).collect();
+        stores.len() <= MOST_STORES && stores.last().copied().is_some_and(is_coarse)
     }
 
     fn origin_of_variable(&self, id: SymbolId, name: &'a Expr, depth: usize) -> Option<Origin> {
@@ -139,7 +160,8 @@ impl<'a> Bin<'_, '_, 'a> {
             }
         };
         let is_real = body.program[table].element == Type::Real;
-        let origin = if is_real { Origin::Measurement } else { Origin::Table };
+        let origin =
+            if is_real || self.is_filled_coarsely(table) { Origin::Measurement } else { Origin::Table };
         subscripts(element).into_iter().any(follows_iterations).then_some(origin)
     }
 
@@ -179,10 +201,11 @@ impl<'a> Bin<'_, '_, 'a> {
         // A store that is known follows its call, and an argument that may be stored to comes before it.
         let near = store.at.saturating_sub(LONGEST_CALL)..store.at + LONGEST_CALL;
         let holds_result = |argument: &Expr| argument.any(&mut |part| std::ptr::eq(part, store.expr));
-        let arguments = body.landmarks.calls.within(near).iter().find_map(|&at| match body.events[at].kind {
-            EventKind::Call { arguments, .. } if arguments.iter().any(holds_result) => Some(arguments),
-            _ => None,
-        })?;
+        let arguments =
+            body.landmarks.calls.within(near).iter().find_map(|&at| match body.events[at].kind {
+                EventKind::Call { arguments, .. } if arguments.iter().any(holds_result) => Some(arguments),
+                _ => None,
+            })?;
         // `call locate(x(i), y(i), row, column)` has several results.
         let is_result = |argument: &Expr| {
             let stores = argument.root().and_then(|_| self.stores_to(argument)).unwrap_or_default();

@@ -5,12 +5,13 @@ use std::ops::Range;
 use accinst_grammars::Language;
 use accinst_grammars::program::{Expr, ExprKind, Header, Name, SymbolId, Type};
 
+use super::containers::is_container;
 use crate::analysis::index::Positions;
 use crate::analysis::{Body, Event, EventKind, Mode, NodeId, library};
 
 /// The events of one function that bear on this.
 pub(in crate::analysis) struct Synchronisation {
-    /// `omp_set_lock(&l)`, and text that is not understood.
+    /// `omp_set_lock(&l)`, `std::scoped_lock held{m};`, and text that is not understood.
     locks: Positions,
     /// The calls that neither a library's name nor a definition in the file shows to be free of it.
     calls: Positions,
@@ -24,7 +25,7 @@ pub(in crate::analysis) struct Synchronisation {
 impl<'a> Body<'a> {
     fn synchronisation(&self) -> &Synchronisation {
         self.synchronisation.get_or_init(|| Synchronisation {
-            locks: self.positions(may_take_lock),
+            locks: self.positions(|event| may_take_lock(event) || self.constructs_object(event)),
             calls: self.positions(|event| self.is_synchronising_call(event)),
             guards: self.positions(|event| self.may_declare_guard(event)),
             flushes: self.positions(|event| self.enters_any(event, &["flush", "task_iteration"])),
@@ -115,6 +116,15 @@ impl<'a> Body<'a> {
             }
             _ => false,
         }
+    }
+
+    /// `Guard held{m};`, whose constructor may take a lock.
+    fn constructs_object(&self, event: &Event) -> bool {
+        let EventKind::Access(access) = event.kind else { return false };
+        let symbol = &self.program[access.symbol];
+        self.may_declare_guard(event)
+            && access.value.is_some_and(|value| matches!(value.kind, ExprKind::List(_)))
+            && !is_container(symbol)
     }
 
     fn may_declare_guard(&self, event: &Event) -> bool {

@@ -161,7 +161,7 @@ impl<'a> Parallel<'_, 'a> {
     /// Whether several threads make an access to one object, as opposed to `if (i == 0) v.clear();`.
     fn is_made_by_many(&self, used: &Use<'a>) -> bool {
         let has_threads = self.team.is_some() && !self.is_simd_only;
-        let is_seen = !self.site.program()[used.symbol].may_be_hidden;
+        let is_seen = self.site.body.is_seen_variable(used);
         has_threads && is_seen && self.is_shared(used) && !self.guards(used).may_pick_one_iteration()
     }
 
@@ -231,7 +231,12 @@ impl<'a> Parallel<'_, 'a> {
     }
 
     /// An access to what `write` stores under `critical(name)`, in a `critical` of another name.
-    fn under_other_critical<'u>(&self, write: &Use<'a>, name: &str, uses: &'u [Use<'a>]) -> Option<&'u Use<'a>> {
+    fn under_other_critical<'u>(
+        &self,
+        write: &Use<'a>,
+        name: &str,
+        uses: &'u [Use<'a>],
+    ) -> Option<&'u Use<'a>> {
         let body = self.site.body;
         let has_one_critical = |used: &Use| {
             body.sites_around(used.node).filter(|site| site.directive.is(LeafName::Critical)).count() == 1
@@ -338,7 +343,7 @@ impl<'a> Parallel<'_, 'a> {
     /// Whether no declaration elsewhere, and no caller, can give each thread its own.
     fn is_surely_shared(&self, write: &Use<'a>) -> bool {
         let symbol = &self.site.program()[write.symbol];
-        let is_seen = symbol.kind == SymbolKind::Variable && !symbol.may_be_hidden;
+        let is_seen = self.site.body.is_seen_variable(write);
         match (self.site.is_acc(), self.team) {
             (true, _) => is_seen || write.expr.symbol().is_none(),
             (false, None) => is_seen && symbol.storage == Storage::Static && write.expr.symbol().is_some(),

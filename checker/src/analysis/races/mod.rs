@@ -110,7 +110,9 @@ impl<'a> Body<'a> {
         for id in self.between(node, region) {
             match self.nodes[id].kind {
                 NodeKind::Hidden => return Protection::Full,
-                NodeKind::Construct(it) if it.directive.has(LeafName::Ordered) || !it.directive.is_whole() => {
+                NodeKind::Construct(it)
+                    if it.directive.has(LeafName::Ordered) || !it.directive.is_whole() =>
+                {
                     return Protection::Full;
                 }
                 NodeKind::Construct(it) if it.directive.has(LeafName::Atomic) => return Protection::Atomic,
@@ -141,8 +143,18 @@ impl<'a> Body<'a> {
         groups.map(|group| group.iter().filter(|it| is_wanted(it)).copied().collect()).collect()
     }
 
+    /// Whether the file shows all there is to know of the variable, or of the `x` of `this->x[i]`.
+    pub(super) fn is_seen_variable(&self, used: &Use) -> bool {
+        let mut parts = std::iter::successors(Some(used.expr), |part| part.children().next());
+        let symbol = parts.find_map(|part| self.own_member(part)).unwrap_or(&self.program[used.symbol]);
+        symbol.kind == SymbolKind::Variable && !symbol.may_be_hidden
+    }
+
     /// Whether an operator that the program defines, or an atomic type, may stand behind a store.
     pub(super) fn may_be_overloaded(&self, used: &Use) -> bool {
+        if let Some(member) = self.own_member(used.expr) {
+            return member.element == Type::Record;
+        }
         let is_record = self.program[used.symbol].element == Type::Record;
         let has_atomics =
             || {
@@ -200,9 +212,7 @@ impl<'a> Body<'a> {
 
 /// `x = 1` or `y = x`, where the file shows all there is to know of `x`, and no operator is overloaded.
 fn is_seen_access(body: &Body, used: &Use) -> bool {
-    let symbol = &body.program[used.symbol];
-    let is_seen = symbol.kind == SymbolKind::Variable && !symbol.may_be_hidden;
-    used.mode.is_plain() && is_seen && !body.may_be_overloaded(used)
+    used.mode.is_plain() && body.is_seen_variable(used) && !body.may_be_overloaded(used)
 }
 
 /// `max` if `test` picks `chosen` when that is the larger, as in `chosen > other`, and `min` for the smaller.

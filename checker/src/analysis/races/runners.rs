@@ -81,10 +81,7 @@ impl Team<'_, '_> {
         if runner == Runner::All {
             return self.picked_by_tests(node);
         }
-        let outermost = body
-            .sites_around(node)
-            .take_while(|site| site.id > self.site.id)
-            .last();
+        let outermost = body.sites_around(node).take_while(|site| site.id > self.site.id).last();
         let is_for_all = body
             .conditions(outermost.map_or(node, |site| site.id), self.site.id)
             .all(|it| self.frame.is_fixed(it, node));

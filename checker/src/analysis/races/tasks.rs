@@ -74,8 +74,10 @@ pub(super) fn find<'a>(task: Site<'_, 'a>, waits: &mut Waits, races: &mut Vec<Ra
     let region = team.map_or(0, |team| team.id);
     let frame = Frame::new(body, region);
     let is_open = |used: &Use<'a>| {
+        // A lock belongs to the task that takes it.
+        let holder = owner(body, used.node).unwrap_or(region).max(region);
         is_seen_access(body, used)
-            && body.protection(used.node, used.at, region) == Protection::None
+            && body.protection(used.node, used.at, holder) == Protection::None
             && subscripts(used.expr).iter().all(|it| frame.is_fixed(it, used.node))
             && !may_point_anywhere(body, used)
     };
@@ -127,7 +129,8 @@ pub(super) fn find<'a>(task: Site<'_, 'a>, waits: &mut Waits, races: &mut Vec<Ra
         let team = team.filter(|team| team.directive.last() == "parallel")?;
         let update = own.iter().find(|it| it.update.is_some() && body.is_shared_in(it, team.id))?;
         let is_first = !body.landmarks.jumps.any_in(body.extent(team.id).start..update.at);
-        (is_first && body.nodes[task.id].parent == team.id && update.node == task.id).then(|| race(update, None))
+        (is_first && body.nodes[task.id].parent == team.id && update.node == task.id)
+            .then(|| race(update, None))
     };
     races.extend(with_later.or_else(with_itself).or_else(with_other_threads));
 }

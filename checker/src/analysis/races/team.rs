@@ -56,15 +56,15 @@ pub(super) fn find<'a>(site: Site<'_, 'a>, races: &mut Vec<Race<'a>>) {
         races.extend(replicated().or_else(pair));
     }
     let is_made_by_all = |used: &Use<'a>| {
-        let is_shared = !body.program[used.symbol].may_be_hidden && body.is_shared_in(used, site.id);
+        let is_shared = body.is_seen_variable(used) && body.is_shared_in(used, site.id);
         is_shared && team.runner(used.node) == Some(Runner::All) && !team.may_be_skipped(used)
     };
     containers::find(site, is_made_by_all, races);
     body.races_in_callees(site, site.id, |node| team.runner(node) == Some(Runner::All), races);
 }
 
-/// Whether one thread may tell another that data is ready: with a `flush`, a `critical` in sections, or an
-/// `atomic read` or the like that has an atomic store to read from.
+/// Whether one thread may tell another that data is ready: with a `flush`, a `critical` in sections or in a
+/// loop that may spin, or an `atomic read` or the like that has an atomic store to read from.
 fn may_pass_flag(team: Site) -> bool {
     let body = team.body;
     let directives = |leaf| body.sites_in(team.id).map(|site| site.directive).filter(move |it| it.is(leaf));
@@ -73,9 +73,14 @@ fn may_pass_flag(team: Site) -> bool {
         directives(LeafName::Atomic).any(|it| !it.has_clause("read"))
             || body.has_synchronising_call(body.extent(team.id))
     };
+    let mut criticals = body.sites_in(team.id).filter(|site| site.directive.is(LeafName::Critical));
+    let may_spin = |site: Site| {
+        let mut loops = body.between(site.id, team.id).filter_map(|id| body.repeated(id));
+        loops.any(|it| matches!(it.header, Header::While(_) | Header::For { step: None, .. }))
+    };
     directives(LeafName::Flush).next().is_some()
         || directives(LeafName::Atomic).any(is_more_than_update) && may_store_flag()
-        || directives(LeafName::Critical).next().is_some() && team.directive.has(LeafName::Sections)
+        || criticals.any(|site| team.directive.has(LeafName::Sections) || may_spin(site))
 }
 
 impl<'a> Team<'_, 'a> {
