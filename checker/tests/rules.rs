@@ -6,7 +6,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use accinst_checker::{Finding, Options, RULES, Severity, apply, check, suppress};
+use accinst_checker::{Compiler, Finding, Options, RULES, Severity, apply, check, suppress};
 use accinst_grammars::program::Surroundings;
 use accinst_grammars::tables::Version;
 use accinst_grammars::{Dialect, Source};
@@ -354,4 +354,43 @@ fn a_directive_with_many_clauses_is_read_as_one_with_few() {
         each("private(v@) ")
     );
     assert_eq!(summary("a.c", text), [("default-none", 4)]);
+}
+
+#[test]
+fn the_legal_neighbour_of_a_hint_has_no_such_hint() {
+    for (name, text) in cases("good") {
+        let Some((rule @ ("strided-access" | "line-too-long"), _)) = name.split_once("--") else { continue };
+        assert!(findings(&name, text).iter().all(|it| it.rule != rule), "{name}");
+    }
+}
+
+#[test]
+fn the_line_limit_follows_the_compiler_and_its_flags() {
+    let text = format!("subroutine s(a)\nreal :: a(9)\n!$acc update{}self(a)\nend\n", " ".repeat(130));
+    let level = |compiler, flags: &[&str]| {
+        let mut options = Options::default();
+        (options.compiler, options.flags) = (compiler, flags.iter().map(|it| it.to_string()).collect());
+        let found = findings_with("a.f90", text.as_bytes(), &options);
+        found.iter().find(|it| it.rule == "line-too-long").map(|it| it.severity)
+    };
+    assert_eq!(level(None, &[]), Some(Severity::Hint));
+    assert_eq!(level(Some(Compiler::Gcc), &["-std=f2008"]), Some(Severity::Warning));
+    assert_eq!(level(None, &["-ffree-line-length-none", "-ffree-line-length-140"]), Some(Severity::Warning));
+    assert_eq!(level(None, &["-std=f2008", "-ffree-line-length-none"]), None);
+    assert_eq!(level(None, &["-ffree-line-length-0"]), None);
+    assert_eq!(level(None, &["-ffree-line-length-200"]), None);
+    assert_eq!(level(Some(Compiler::Nvhpc), &[]), None);
+}
+
+#[test]
+fn a_private_fix_depends_on_what_contained_procedures_name() {
+    let has_fix = |statement: &str| {
+        let text = format!(
+            "program p\nreal :: x, y, a(9)\n!$omp parallel do\ndo i = 1, 9\nx = i\ncall g()\na(i) = x\n\
+             end do\ncontains\nsubroutine g()\n{statement}\nend subroutine\nend\n"
+        );
+        findings("a.f90", text).iter().find(|it| it.rule == "missing-private").unwrap().fix.is_some()
+    };
+    assert!(has_fix("print *, y"));
+    assert!(!has_fix("print *, x"));
 }

@@ -73,8 +73,11 @@ impl<'a> Site<'_, 'a> {
             _ if is_index => true,
             // `if (x != 7) fail();` makes sure that the original has been left alone.
             _ if read.is_compared => false,
-            Start::Literal => has_result,
-            Start::Computed => has_result && is_never_read(&inside),
+            // A temporary of the loop may be the result too, unless the 0 was meant for a sum that follows.
+            Start::Literal if copy.attribute == Attribute::Private && !self.starts_update(&read) => {
+                has_result
+            }
+            _ => has_result && is_never_read(&inside),
         };
         is_expected.then(|| lost(Some(read.expr.span.clone())))
     }
@@ -118,6 +121,12 @@ impl<'a> Site<'_, 'a> {
         let may_be_set =
             (body.function.is_host || !body.is_own_local(id)) && marks.calls.any_in(end..next.at);
         (!is_broken && !may_be_set && !body.exclude_each_other(self.id, next.node)).then_some(next)
+    }
+
+    /// The first `s` of `s = s + a[i]`.
+    fn starts_update(self, read: &Use) -> bool {
+        let next = self.body.changes_of(read.symbol, read.at..self.body.events.len()).next();
+        next.and_then(|it| it.update).is_some_and(|update| update.span.contains(&read.expr.span.start))
     }
 
     fn reaches(self, used: &Use, copy: Option<NodeId>) -> bool {

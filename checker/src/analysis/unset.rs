@@ -54,7 +54,8 @@ impl<'a> Site<'_, 'a> {
         }
         // The author may know that one of several arms is taken, that a search succeeds, or that one flag
         // implies another.
-        let is_plain = is_one_gate && body.nodes[choice].parent == common && read.node == common;
+        let is_always_read = body.conditions(read.node, common).next().is_none();
+        let is_plain = is_one_gate && body.nodes[choice].parent == common && is_always_read;
         let has_else =
             matches!(body.nodes[last_gate].kind, NodeKind::Arm([.., it]) if it.condition.is_none());
         is_plain || !has_else && self.is_given_value_just_before(read.symbol)

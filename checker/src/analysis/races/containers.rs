@@ -31,18 +31,22 @@ pub(super) fn find<'a>(
     let mut calls_by_object = FxHashMap::default();
     for event in body.landmarks.calls.within(body.extent(site.id)).iter().map(|&at| &body.events[at]) {
         if let EventKind::Call { callee, .. } = event.kind
-            && let Some((object, method)) = body.container_method(callee)
-            && RESTRUCTURING.split(' ').any(|known| known == method)
+            && let ExprKind::Member(object, method) = &callee.kind
+            && RESTRUCTURING.split(' ').any(|known| method == known)
         {
-            calls_by_object.insert(std::ptr::from_ref(object), &callee.span);
+            calls_by_object.insert(std::ptr::from_ref::<Expr>(object), callee);
         }
     }
     let mut reported = FxHashSet::default();
     for used in body.uses_in(site.id) {
-        let (kind, span) = match calls_by_object.get(&std::ptr::from_ref(used.expr)) {
-            Some(&span) => (RaceKind::ContainerMethod, span),
-            None if may_insert_key(site, &used) => (RaceKind::MapSubscript, &used.expr.span),
-            None => continue,
+        let call = calls_by_object.get(&std::ptr::from_ref(used.expr));
+        let may_store = used.mode == Mode::Write || call.is_some() || is_bound_to_reference(body, &used);
+        let (kind, span) = match call {
+            Some(callee) if body.is_container_method(callee) => (RaceKind::ContainerMethod, &callee.span),
+            _ if may_store && body.has_key(used.expr) && !is_filled(site, &used) => {
+                (RaceKind::MapSubscript, &used.expr.span)
+            }
+            _ => continue,
         };
         if is_concurrent(&used)
             && body.protection(used.node, used.at, site.id) == Protection::None
@@ -54,15 +58,19 @@ pub(super) fn find<'a>(
     }
 }
 
-/// `m[key] = x` or `auto &x = m[key]`. A key that is only looked up is most likely there, and so are the keys
-/// of a map that the function has filled.
-fn may_insert_key(site: Site, used: &Use) -> bool {
+/// `auto &x = m[key]`, as opposed to a look-up such as `const auto &x = m[key]`, whose key is most likely
+/// there.
+fn is_bound_to_reference(body: &Body, used: &Use) -> bool {
+    let EventKind::Access(next) = body.events[used.at + 1].kind else { return false };
+    let reference = &body.program[next.symbol];
+    reference.is_alias && !reference.is_read_only && next.value.is_some_and(|it| std::ptr::eq(it, used.expr))
+}
+
+/// Whether the function may have put the keys into a map before the construct.
+fn is_filled(site: Site, map: &Use) -> bool {
     let body = site.body;
-    let is_filled = || {
-        let mut earlier = body.changes_of(used.symbol, 0..body.extent(site.id).start).take(MOST_USES);
-        earlier.any(|it| it.expr.root().is_some() && !body.adds_no_key(&it))
-    };
-    matches!(used.mode, Mode::Write | Mode::Escape) && body.has_key(used.expr) && !is_filled()
+    let earlier = body.changes_of(map.symbol, 0..body.extent(site.id).start);
+    earlier.enumerate().any(|(count, change)| count >= MOST_USES || !body.adds_no_key(&change))
 }
 
 fn library_type(symbol: &Symbol) -> &str {
@@ -75,10 +83,9 @@ pub(super) fn is_container(symbol: &Symbol) -> bool {
 }
 
 impl Body<'_> {
-    /// The `v` and the `push_back` of `v.push_back`, where `v` is a container of the library.
-    pub(super) fn container_method<'e>(&self, callee: &'e Expr) -> Option<(&'e Expr, &'e str)> {
-        let ExprKind::Member(object, method) = &callee.kind else { return None };
-        is_container(self.one_object(object)?).then_some((object, method))
+    /// `v.push_back`, where `v` is a container of the library.
+    pub(super) fn is_container_method(&self, callee: &Expr) -> bool {
+        matches!(&callee.kind, ExprKind::Member(object, _) if self.one_object(object).is_some_and(is_container))
     }
 
     /// The variable of `v`, `this->v` or `*p`, as opposed to an element of an array of containers.
@@ -104,9 +111,7 @@ impl Body<'_> {
         let Some(EventKind::Call { callee, .. }) = next_call.map(|at| self.events[at].kind) else {
             return false;
         };
-        let is_this = |(object, method): (&Expr, &str)| {
-            std::ptr::eq(object, used.expr) && matches!(method, "clear" | "reserve")
-        };
-        self.container_method(callee).is_some_and(is_this)
+        let ExprKind::Member(object, method) = &callee.kind else { return false };
+        std::ptr::eq(&**object, used.expr) && matches!(method.as_str(), "clear" | "reserve")
     }
 }

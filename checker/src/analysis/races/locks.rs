@@ -85,7 +85,7 @@ impl<'a> Body<'a> {
 
     fn is_synchronising_call(&self, event: &Event) -> bool {
         let EventKind::Call { name, callee, .. } = event.kind else { return false };
-        if self.container_method(callee).is_some() {
+        if self.is_container_method(callee) {
             return false;
         }
         match self.unit.procedures.get(&Name::from(name)) {

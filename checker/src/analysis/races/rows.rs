@@ -3,12 +3,15 @@
 use accinst_grammars::program::{Expr, ExprKind};
 
 use super::loops::Parallel;
+use crate::analysis::NodeId;
 use crate::analysis::affine::Polynomial;
 use crate::analysis::body::Use;
 use crate::analysis::dependence::members;
 
 /// The first and the last subscript of a row, as far as they are known.
 type Bounds = (Polynomial, Option<Polynomial>);
+/// Where in its row a store lies, where the other access does, and the row's bounds.
+type InRow = (Polynomial, Polynomial, Bounds);
 
 impl<'a> Parallel<'_, 'a> {
     /// With `j` from 0, `b[i][j] = b[i][j - 1]` or `b[i * m + j] = b[i * m + j - 1]`.
@@ -22,26 +25,36 @@ impl<'a> Parallel<'_, 'a> {
         if body.is_fortran() {
             pairs.reverse();
         }
-        let (stored, reached, bounds) = match &pairs[..] {
-            [(stored, reached)] => {
-                let ((length, stored), (same, reached)) = (stored.split(index), reached.split(index));
-                (length == same && stored != reached).then_some(())?;
-                let (first, last) = self.sweep(&stored)?;
-                let fills_row = last.plus(-1, &first).plus(1, &Polynomial::number(1)) == length;
-                (stored, reached, fills_row.then_some((first, Some(last)))?)
-            }
-            [outer @ .., (row, same), (stored, reached)] => {
-                let has_own_row = row == same && row.split(index).0.as_number() == Some(1);
-                (has_own_row && stored != reached && outer.iter().all(|(a, b)| a == b)).then_some(())?;
-                (stored.clone(), reached.clone(), self.declared_row(write, pairs.len())?)
-            }
-            [] => return None,
-        };
+        let (stored, reached, bounds) =
+            self.in_flat_array(&pairs, index).or_else(|| self.in_declared_array(&pairs, index, write))?;
         self.sweep(&stored)?;
         self.frame.range(index).filter(|range| range.step.abs() == 1)?;
         let (low, high) = self.sweep(&reached)?;
         let exceeds = |a: &Polynomial, b: &Polynomial| a.plus(-1, b).as_number().is_some_and(|gap| gap > 0);
         (exceeds(&bounds.0, &low) || bounds.1.is_some_and(|last| exceeds(&high, &last))).then_some(())
+    }
+
+    /// `b[i * m + j]`, where the store's `j` fills a row of `m` elements.
+    fn in_flat_array(&self, pairs: &[(Polynomial, Polynomial)], index: NodeId) -> Option<InRow> {
+        let mut moving = pairs.iter().filter(|(a, b)| a != b || !a.indices().is_empty());
+        let (stored, reached) = moving.next().filter(|_| moving.next().is_none())?;
+        let ((length, stored), (same, reached)) = (stored.split(index), reached.split(index));
+        let (first, last) = self.sweep(&stored)?;
+        let fills_row = last.plus(-1, &first).plus(1, &Polynomial::number(1)) == length;
+        (fills_row && length == same).then_some((stored, reached, (first, Some(last))))
+    }
+
+    /// `b[i][j]`, where each iteration has the row after that of the one before.
+    fn in_declared_array(
+        &self,
+        pairs: &[(Polynomial, Polynomial)],
+        index: NodeId,
+        write: &Use<'a>,
+    ) -> Option<InRow> {
+        let [outer @ .., (row, same), (stored, reached)] = pairs else { return None };
+        let has_own_row = row == same && row.split(index).0.as_number() == Some(1);
+        (has_own_row && stored != reached && outer.iter().all(|(a, b)| a == b)).then_some(())?;
+        Some((stored.clone(), reached.clone(), self.declared_row(write, pairs.len())?))
     }
 
     /// The least and the greatest value of a subscript that an inner loop moves one element at a time.

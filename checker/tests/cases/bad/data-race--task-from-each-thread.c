@@ -1,0 +1,9 @@
+// expect: warning 7-7
+int count(void)
+{
+  int made = 0;
+#pragma omp parallel
+#pragma omp task depend(inout: made)
+  made += 1;
+  return made;
+}

@@ -1,0 +1,12 @@
+// expect: warning 10-10
+#include <omp.h>
+void share(double *shares)
+{
+  int threads;
+#pragma omp parallel
+  {
+    int me = omp_get_thread_num();
+    if (me == 0) threads = omp_get_num_threads();
+    shares[me] = 1.0 / threads;
+  }
+}

@@ -1,0 +1,10 @@
+! expect: hint 6-6
+subroutine clear(n, temperature_of_each_cell, pressure_of_each_cell, humidity_of_each_cell)
+  integer :: n, i
+  real :: temperature_of_each_cell(n), pressure_of_each_cell(n), humidity_of_each_cell(n)
+  !$acc parallel loop &
+  !$acc copyout(temperature_of_each_cell(1:n)) copyin(pressure_of_each_cell(1:n)) copyin(humidity_of_each_cell(1:n)) vector_length(128)
+  do i = 1, n
+    temperature_of_each_cell(i) = pressure_of_each_cell(i) * humidity_of_each_cell(i)
+  end do
+end subroutine

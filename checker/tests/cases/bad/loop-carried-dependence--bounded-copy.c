@@ -1,0 +1,7 @@
+// expect: warning 6-6
+void mirror(int n, double *a)
+{
+#pragma omp parallel for
+  for (int i = 0; i < n; i++)
+    if (i < 8) a[i + 4] = a[i];
+}

@@ -1,0 +1,12 @@
+// expect: warning 9-9
+#include "model.h"
+double energy(int n, Model &model, Mutex &mutex)
+{
+  double sum = 0;
+#pragma omp parallel for
+  for (int i = 0; i < n; i++) {
+    double own = model.energy(i);
+    sum += own;
+  }
+  return sum;
+}

@@ -1,0 +1,18 @@
+// expect: none
+int count(void)
+{
+  int inner = 0, result;
+#pragma omp parallel
+#pragma omp single
+  {
+#pragma omp task
+    {
+#pragma omp task
+      inner = 1;
+#pragma omp taskwait
+    }
+#pragma omp taskwait
+    result = inner;
+  }
+  return result;
+}

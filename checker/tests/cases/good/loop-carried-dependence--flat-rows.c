@@ -1,0 +1,10 @@
+// expect: none
+struct grid { int rows, columns; double *cells; };
+void sweep(struct grid *g)
+{
+#pragma omp parallel for
+  for (int i = 0; i < g->rows; i++)
+    for (int j = 0; j < g->columns; j++)
+      if (j > 0)
+      g->cells[i * g->columns + j] += g->cells[i * g->columns + j - 1];
+}

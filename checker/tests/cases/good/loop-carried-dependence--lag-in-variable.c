@@ -1,0 +1,7 @@
+// expect: none
+void smooth(int n, float *a)
+{
+  int lag = 8;
+#pragma omp simd safelen(8)
+  for (int i = lag; i < n; i++) a[i] += a[i - lag];
+}

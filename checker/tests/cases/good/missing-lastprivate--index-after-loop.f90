@@ -1,0 +1,10 @@
+! expect: none
+subroutine fill(n, a)
+  integer :: n, i
+  real :: a(n + 1)
+  !$omp parallel do lastprivate(i)
+  do i = 1, n
+    a(i) = i
+  end do
+  a(i) = 0
+end subroutine
