@@ -58,7 +58,8 @@ fn each_rule_finds_its_example_and_accepts_the_mend() {
                 _ => (
                     if code.contains("std::") { "a.cpp" } else { "a.c" },
                     format!(
-                        "void f(int n, int m, double *a, double *b, double s) {{\nint i, j; double t;\n{code}}}\n"
+                        "void f(int n, int m, double *a, double *b, double s) {{\n\
+                         int i, j; double t;\n{code}}}\n"
                     ),
                 ),
             }

@@ -85,7 +85,8 @@ pub(super) fn is_container(symbol: &Symbol) -> bool {
 impl Body<'_> {
     /// `v.push_back`, where `v` is a container of the library.
     pub(super) fn is_container_method(&self, callee: &Expr) -> bool {
-        matches!(&callee.kind, ExprKind::Member(object, _) if self.one_object(object).is_some_and(is_container))
+        let ExprKind::Member(object, _) = &callee.kind else { return false };
+        self.one_object(object).is_some_and(is_container)
     }
 
     /// The variable of `v`, `this->v` or `*p`, as opposed to an element of an array of containers.

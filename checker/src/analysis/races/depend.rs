@@ -39,19 +39,25 @@ pub(super) fn may_order(task: Site, later: &Use) -> bool {
     if chain.is_empty() {
         return false;
     }
+    let follows = |site: Site, chain: &[Dependence]| {
+        let conflicts = |&one: &Dependence| chain.iter().any(|&other| may_conflict(body, one, other));
+        creator(site) == creator(task) && dependences(site).iter().any(conflicts)
+    };
+    // Most tasks follow directly, which spares the walk.
+    if chain.len() > LONGEST_CHAIN || body.sites_around(later.node).any(|site| follows(site, &chain)) {
+        return true;
+    }
     let after = &body.constructs[body.constructs.partition_point(|&id| id < body.nodes[task.id].end)..];
     let between = after.iter().take_while(|&&id| body.extent(id).start < later.at);
     for (count, site) in between.filter_map(|&id| body.site(id)).enumerate() {
         if count >= LONGEST_CHAIN || chain.len() > LONGEST_CHAIN {
             return true;
         }
-        let own = dependences(site);
-        let follows = own.iter().any(|&one| chain.iter().any(|&other| may_conflict(body, one, other)));
-        if follows && creator(site) == creator(task) {
+        if follows(site, &chain) {
             if body.holds(site.id, later.node) || may_hold_up_creator(site) {
                 return true;
             }
-            chain.extend(own);
+            chain.extend(dependences(site));
         }
     }
     false

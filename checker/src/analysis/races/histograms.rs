@@ -3,9 +3,9 @@
 use accinst_grammars::program::{Expr, ExprKind, Operator, SymbolId, Type};
 
 use super::loops::Parallel;
+use crate::analysis::EventKind;
 use crate::analysis::body::Use;
 use crate::analysis::dependence::subscripts;
-use crate::analysis::{EventKind, Mode};
 
 /// How many assignments, as in `t = x[i] / width; bin = (int)t`, a bin's number is followed through.
 const MOST_DEFINITIONS: usize = 4;
@@ -208,10 +208,10 @@ impl<'a> Bin<'_, '_, 'a> {
             })?;
         // `call locate(x(i), y(i), row, column)` has several results.
         let is_result = |argument: &Expr| {
-            let stores = argument.root().and_then(|_| self.stores_to(argument)).unwrap_or_default();
-            let is_set_here = |it: &Use| it.mode != Mode::Read && std::ptr::eq(it.expr, argument);
-            let is_address = matches!(argument.kind, ExprKind::Unary(Operator::AddressOf, _));
-            is_address || argument.symbol().is_some() && stores.first().is_some_and(is_set_here)
+            let region = body.extent(self.parallel.frame.region);
+            let first_store = argument.symbol().and_then(|id| body.changes_of(id, region).next());
+            matches!(argument.kind, ExprKind::Unary(Operator::AddressOf, _))
+                || first_store.is_some_and(|store| std::ptr::eq(store.expr, argument))
         };
         let is_input = |argument: &&Expr| !holds_result(argument) && !is_result(argument);
         let origin_of_input = |input: &'a Expr| match input.root() {
