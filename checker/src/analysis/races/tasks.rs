@@ -106,6 +106,7 @@ pub(super) fn find<'a>(task: Site<'_, 'a>, waits: &mut Waits, races: &mut Vec<Ra
             && copy(mine) == copy(later)
             && !body.exclude_each_other(task.id, later.node)
             && !may_order(task, later)
+            && !may_wait_by_hand(body, later)
     };
     let first_conflict = |mine: &Use<'a>| match mine.mode {
         Mode::Write => {
@@ -135,6 +136,11 @@ pub(super) fn find<'a>(task: Site<'_, 'a>, waits: &mut Waits, races: &mut Vec<Ra
     races.extend(with_later.or_else(with_itself).or_else(with_other_threads));
 }
 
+/// `wait_until_ready(); y = x;` in a task.
+fn may_wait_by_hand(body: &Body, used: &Use) -> bool {
+    owner(body, used.node).is_some_and(|task| body.has_synchronising_call(body.extent(task).start..used.at))
+}
+
 /// `p[0]` after `p = &a[i]`.
 fn may_point_anywhere(body: &Body, used: &Use) -> bool {
     used.expr.symbol().is_none() && body.is_pointer(used.symbol) && body.aliased.contains(&used.symbol)
@@ -143,7 +149,8 @@ fn may_point_anywhere(body: &Body, used: &Use) -> bool {
 fn may_wait(task: Site, at: usize) -> bool {
     let (body, event) = (task.body, &task.body.events[at]);
     let is_in_other_task = body.sites_around(event.node).any(|site| {
-        site.directive.is(LeafName::Task) && !body.holds(site.id, task.id) && site.id != event.node
+        let is_its_start = site.id == event.node && matches!(event.kind, EventKind::Enter);
+        site.directive.is(LeafName::Task) && !body.holds(site.id, task.id) && !is_its_start
     });
     match (event.kind, body.site(event.node)) {
         (EventKind::Leave, Some(site)) if body.holds(site.id, task.id) => {

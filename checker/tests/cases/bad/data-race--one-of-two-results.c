@@ -1,0 +1,14 @@
+// expect: warning 11-11
+int measure(int side);
+int both(void)
+{
+  int left, right, sum;
+#pragma omp task shared(left) depend(out: left)
+  left = measure(0);
+#pragma omp task shared(right) depend(out: right)
+  right = measure(1);
+#pragma omp task shared(left, right, sum) depend(in: right)
+  sum = left + right;
+#pragma omp taskwait
+  return sum;
+}
