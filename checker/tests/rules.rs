@@ -7,7 +7,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use accinst_checker::{
-    Behaviour, Finding, Options, RULES, Severity, add_program_findings, apply, check, check_program, suppress,
+    Behaviour, Compiler, Finding, Options, RULES, Severity, add_program_findings, apply, check, check_program, suppress,
 };
 use accinst_grammars::program::Surroundings;
 use accinst_grammars::tables::Version;
@@ -66,9 +66,10 @@ fn each_rule_finds_its_example_and_accepts_the_mend() {
                 _ if code.contains("!$") || code.contains("subroutine") => ("a.f90", code),
                 _ if code.contains("main(") => ("a.c", code),
                 _ => (
-                    "a.c",
+                    if code.contains("std::") { "a.cpp" } else { "a.c" },
                     format!(
-                        "void f(int n, int m, double *a, double *b, double s) {{\nint i, j; double t;\n{code}}}\n"
+                        "void f(int n, int m, double *a, double *b, double s) {{\n\
+                         int i, j; double t;\n{code}}}\n"
                     ),
                 ),
             }
@@ -364,4 +365,43 @@ fn a_directive_with_many_clauses_is_read_as_one_with_few() {
         each("private(v@) ")
     );
     assert_eq!(summary("a.c", text), [("default-none", 4)]);
+}
+
+#[test]
+fn the_legal_neighbour_of_a_hint_has_no_such_hint() {
+    for (name, text) in cases("good") {
+        let Some((rule @ ("strided-access" | "line-too-long"), _)) = name.split_once("--") else { continue };
+        assert!(findings(&name, text).iter().all(|it| it.rule != rule), "{name}");
+    }
+}
+
+#[test]
+fn the_line_limit_follows_the_compiler_and_its_flags() {
+    let text = format!("subroutine s(a)\nreal :: a(9)\n!$acc update{}self(a)\nend\n", " ".repeat(130));
+    let level = |compiler, flags: &[&str]| {
+        let mut options = Options::default();
+        (options.compiler, options.flags) = (compiler, flags.iter().map(|it| it.to_string()).collect());
+        let found = findings_with("a.f90", text.as_bytes(), &options);
+        found.iter().find(|it| it.rule == "line-too-long").map(|it| it.severity)
+    };
+    assert_eq!(level(None, &[]), Some(Severity::Hint));
+    assert_eq!(level(Some(Compiler::Gcc), &["-std=f2008"]), Some(Severity::Warning));
+    assert_eq!(level(None, &["-ffree-line-length-none", "-ffree-line-length-140"]), Some(Severity::Warning));
+    assert_eq!(level(None, &["-std=f2008", "-ffree-line-length-none"]), None);
+    assert_eq!(level(None, &["-ffree-line-length-0"]), None);
+    assert_eq!(level(None, &["-ffree-line-length-200"]), None);
+    assert_eq!(level(Some(Compiler::Nvhpc), &[]), None);
+}
+
+#[test]
+fn a_private_fix_depends_on_what_contained_procedures_name() {
+    let has_fix = |statement: &str| {
+        let text = format!(
+            "program p\nreal :: x, y, a(9)\n!$omp parallel do\ndo i = 1, 9\nx = i\ncall g()\na(i) = x\n\
+             end do\ncontains\nsubroutine g()\n{statement}\nend subroutine\nend\n"
+        );
+        findings("a.f90", text).iter().find(|it| it.rule == "missing-private").unwrap().fix.is_some()
+    };
+    assert!(has_fix("print *, y"));
+    assert!(!has_fix("print *, x"));
 }

@@ -31,6 +31,7 @@ mod clause_not_allowed;
 mod code_between_loops;
 mod compiler_support;
 mod conflicting_sharing;
+mod container_race;
 mod critical_deadlock;
 mod data_race;
 mod declare_scope;
@@ -42,6 +43,7 @@ mod exclusive_clauses;
 mod exit_after_free;
 mod few_gangs;
 mod host_directive_in_compute;
+mod line_too_long;
 mod loop_carried_dependence;
 mod loop_expected;
 mod loop_level_order;
@@ -54,6 +56,7 @@ mod misplaced_directive;
 mod missing_clause;
 mod missing_declare;
 mod missing_end;
+mod missing_lastprivate;
 mod missing_private;
 mod missing_reduction;
 mod missing_routine;
@@ -76,6 +79,7 @@ mod stale_device_data;
 mod stale_host_data;
 mod standalone_as_body;
 mod stray_end;
+mod strided_access;
 mod teams_not_alone;
 mod threadprivate_storage;
 mod too_few_loops;
@@ -169,6 +173,10 @@ pub const RULES: &[&Rule] = &[
     &loop_carried_dependence::RULE,
     &nowait_race::RULE,
     &data_race::RULE,
+    &container_race::RULE,
+    &missing_lastprivate::RULE,
+    &line_too_long::RULE,
+    &strided_access::RULE,
     &async_without_wait::RULE,
     &stale_host_data::RULE,
     &stale_device_data::RULE,

@@ -1,9 +1,14 @@
 //! Data races, and what the ways of finding them share.
 
 mod callees;
+mod containers;
+mod depend;
 mod guards;
+mod histograms;
 mod locks;
 mod loops;
+mod rows;
+mod runners;
 mod tasks;
 mod team;
 
@@ -18,6 +23,7 @@ use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
 use crate::analysis::body::Use;
+use crate::analysis::declared::Arrays;
 use crate::analysis::{Body, Mode, NodeId, NodeKind, Site};
 
 /// Pairs are only looked for among this many accesses to one variable, as their number is its square. What
@@ -47,9 +53,19 @@ pub(crate) enum RaceKind {
     LastValue,
     /// With the distance in iterations.
     Carried(Option<i64>),
+    /// A subscript leaves its row for that of another iteration.
+    NextRow,
     /// With the `nowait` clause.
     AfterNowait(Span),
     NoBarrier,
+    /// `distribute` ends in no barrier.
+    AfterDistribute,
+    /// Each access is in a `critical`, but their names differ.
+    OtherCritical,
+    /// `v.push_back(x)`.
+    ContainerMethod,
+    /// `m[key] = x`.
+    MapSubscript,
     Sections,
     Tasks,
     /// A `critical` or a lock excludes the threads of one team only.
@@ -64,6 +80,7 @@ pub(super) enum Protection<'a> {
     /// A `critical` with this name.
     Critical(&'a str),
     Lock,
+    Atomic,
     Full,
 }
 
@@ -72,11 +89,12 @@ impl<'a> Body<'a> {
         self.races.get_or_init(|| {
             let mut races = Vec::new();
             let mut waits = tasks::Waits::default();
+            let arrays = Arrays::of(self);
             let unclear: FxHashSet<NodeId> =
                 self.sites().filter(|&it| !is_clear(it)).map(|it| it.id).collect();
             for site in self.sites().filter(|site| site.is_known() && !self.has_long_choice(site.id)) {
                 if !self.around(site.id).any(|id| unclear.contains(&id)) {
-                    loops::find(site, &mut races);
+                    loops::find(site, &arrays, &mut races);
                     team::find(site, &mut races);
                     tasks::find(site, &mut waits, &mut races);
                 }
@@ -93,11 +111,11 @@ impl<'a> Body<'a> {
             match self.nodes[id].kind {
                 NodeKind::Hidden => return Protection::Full,
                 NodeKind::Construct(it)
-                    if it.directive.has_any(&[LeafName::Atomic, LeafName::Ordered])
-                        || !it.directive.is_whole() =>
+                    if it.directive.has(LeafName::Ordered) || !it.directive.is_whole() =>
                 {
                     return Protection::Full;
                 }
+                NodeKind::Construct(it) if it.directive.has(LeafName::Atomic) => return Protection::Atomic,
                 NodeKind::Construct(it) if it.directive.is(LeafName::Critical) => {
                     found = Protection::Critical(it.directive.argument().map_or("", |name| &name.word));
                 }
@@ -125,8 +143,18 @@ impl<'a> Body<'a> {
         groups.map(|group| group.iter().filter(|it| is_wanted(it)).copied().collect()).collect()
     }
 
+    /// Whether the file shows all there is to know of the variable, or of the `x` of `this->x[i]`.
+    pub(super) fn is_seen_variable(&self, used: &Use) -> bool {
+        let mut parts = std::iter::successors(Some(used.expr), |part| part.children().next());
+        let symbol = parts.find_map(|part| self.own_member(part)).unwrap_or(&self.program[used.symbol]);
+        symbol.kind == SymbolKind::Variable && !symbol.may_be_hidden
+    }
+
     /// Whether an operator that the program defines, or an atomic type, may stand behind a store.
     pub(super) fn may_be_overloaded(&self, used: &Use) -> bool {
+        if let Some(member) = self.own_member(used.expr) {
+            return member.element == Type::Record;
+        }
         let is_record = self.program[used.symbol].element == Type::Record;
         let has_atomics =
             || {
@@ -184,9 +212,7 @@ impl<'a> Body<'a> {
 
 /// `x = 1` or `y = x`, where the file shows all there is to know of `x`, and no operator is overloaded.
 fn is_seen_access(body: &Body, used: &Use) -> bool {
-    let symbol = &body.program[used.symbol];
-    let is_seen = symbol.kind == SymbolKind::Variable && !symbol.may_be_hidden;
-    used.mode.is_plain() && is_seen && !body.may_be_overloaded(used)
+    used.mode.is_plain() && body.is_seen_variable(used) && !body.may_be_overloaded(used)
 }
 
 /// `max` if `test` picks `chosen` when that is the larger, as in `chosen > other`, and `min` for the smaller.
