@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use accinst_grammars::Span;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::Rule;
 use crate::analysis::{Fault, Spot};
@@ -32,10 +32,11 @@ impl Severity {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Finding {
-    pub rule: &'static str,
+    #[serde(deserialize_with = "known_rule")]
+    pub rule: RuleName,
     pub severity: Severity,
     pub span: Span,
     pub message: String,
@@ -50,7 +51,7 @@ pub struct Finding {
     pub file: Option<PathBuf>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Related {
     /// The file that the span is in, if that is not the finding's own.
@@ -59,7 +60,7 @@ pub struct Related {
     pub message: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Fix {
     pub title: String,
@@ -68,10 +69,17 @@ pub struct Fix {
     pub is_safe: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Edit {
     pub span: Span,
     pub text: String,
+}
+
+/// Serde would tie a field that is spelt `&'static str` to the text that it reads.
+type RuleName = &'static str;
+
+fn known_rule<'de, D: Deserializer<'de>>(deserializer: D) -> Result<RuleName, D::Error> {
+    crate::rule(&String::deserialize(deserializer)?).map(|rule| rule.name).map_err(serde::de::Error::custom)
 }
 
 /// Collects the findings of one rule after another.

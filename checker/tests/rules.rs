@@ -7,7 +7,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use accinst_checker::{
-    Behaviour, Compiler, Finding, Options, RULES, Severity, add_program_findings, apply, check, check_program, suppress,
+    Behaviour, Compiler, Finding, Options, RULES, Severity, add_program_findings, apply, check,
+    check_program, suppress,
 };
 use accinst_grammars::program::Surroundings;
 use accinst_grammars::tables::Version;

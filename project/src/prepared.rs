@@ -55,6 +55,15 @@ impl Prepared {
         accinst_checker::check(&self.source, &self.surroundings(), &self.options)
     }
 
+    /// The same findings, from the cache if they are there.
+    pub fn findings(&self) -> Vec<Finding> {
+        if self.has_directives() { crate::summaries::findings(self) } else { self.checked().findings }
+    }
+
+    pub(crate) fn has_directives(&self) -> bool {
+        self.source.may_hold_directives(&self.surroundings().headers)
+    }
+
     /// The text with timers, as `accinst` would write it.
     pub fn instrumented(&self, path: &Path) -> Result<Vec<u8>> {
         let file = |source: &Source, others: std::ops::Range<usize>| {

@@ -9,7 +9,7 @@ use accinst_grammars::Dialect;
 use rayon::prelude::*;
 
 use crate::modules::Area;
-use crate::{Workspace, files, original, summaries};
+use crate::{Prepared, Workspace, files, original, summaries};
 
 impl Workspace {
     /// The findings that take more than one procedure, in the programs that some files belong to. Each names its
@@ -44,25 +44,29 @@ impl Workspace {
             Some((edited, text)) if edited == path => Some(text.to_vec()),
             _ => original(files::read(path).ok()?).ok(),
         };
-        let has_directives = |path: &PathBuf| {
-            let file = text_of(path).and_then(|text| self.prepare(path, text, None).ok());
-            file.is_some_and(|it| it.source().may_hold_directives(&it.surroundings().headers))
-        };
-        if !paths.par_iter().any(has_directives) {
+        let prepare = |path: &'_ PathBuf| unless_panic(|| self.prepare(path, text_of(path)?, None).ok());
+        let prepared: Vec<Option<Prepared>> = paths.par_iter().map(prepare).collect();
+        let mut files: Vec<_> =
+            paths.iter().zip(prepared).filter_map(|(path, it)| Some((path.as_path(), it?))).collect();
+        if !files.iter().any(|(_, file)| file.has_directives()) {
             return Vec::new();
         }
-        // A file that cannot be read, or that we fail on, leaves a gap in the program and no more.
-        let behaviour = |path: &PathBuf| {
-            let summarise = || Some(summaries::behaviour(&self.prepare_any(path, text_of(path)?).ok()?));
-            catch_unwind(AssertUnwindSafe(summarise)).ok()?
-        };
-        let paths = Vec::from_iter(paths);
-        let behaviours: Vec<Option<Behaviour>> = paths.par_iter().with_max_len(1).map(behaviour).collect();
-        let known: Vec<_> = paths
-            .iter()
-            .zip(&behaviours)
-            .filter_map(|(path, it)| Some((path.as_path(), it.as_ref()?)))
-            .collect();
-        accinst_checker::check_program(&known, is_partial || known.len() < paths.len())
+        files.par_iter_mut().for_each(|(path, file)| self.add_declarations(path, file));
+        summaries::program_findings(&files, is_partial || files.len() < paths.len(), || {
+            let behaviour = |(_, file): &(_, Prepared)| unless_panic(|| Some(summaries::behaviour(file)));
+            let behaviours: Vec<Option<Behaviour>> =
+                files.par_iter().with_max_len(1).map(behaviour).collect();
+            let known: Vec<_> = files
+                .iter()
+                .zip(&behaviours)
+                .filter_map(|((path, _), it)| Some((*path, it.as_ref()?)))
+                .collect();
+            accinst_checker::check_program(&known, is_partial || known.len() < paths.len())
+        })
     }
+}
+
+/// A file that we fail on leaves a gap in the program, as one that cannot be read does, and no more.
+fn unless_panic<T>(work: impl FnOnce() -> Option<T>) -> Option<T> {
+    catch_unwind(AssertUnwindSafe(work)).ok()?
 }

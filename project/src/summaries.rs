@@ -1,16 +1,18 @@
-//! Keeps each file's summary and behaviour in the cache, under a digest of all that they were made from.
+//! Keeps summaries, behaviours and findings in the cache, under a digest of all that they were made from.
 
 use std::fs;
+use std::path::Path;
 use std::sync::{LazyLock, Once};
 use std::time::Duration;
 
-use accinst_checker::Behaviour;
+use accinst_checker::{Behaviour, Finding};
 use accinst_grammars::Source;
 use accinst_grammars::program::Surroundings;
 use accinst_grammars::summary::Summary;
+use rayon::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+use xxhash_rust::xxh3::{Xxh3, xxh3_64, xxh3_128};
 
 use crate::{Prepared, cache};
 
@@ -27,10 +29,25 @@ pub(crate) fn summary(source: &Source, surroundings: &Surroundings) -> Summary {
 }
 
 pub(crate) fn behaviour(file: &Prepared) -> Behaviour {
-    let (surroundings, options) = (file.surroundings(), file.options());
-    let settings = format!("{:?} {:?} {}", options.compiler, options.flags, file.declarations.digest);
-    let key = key(&settings, file.source(), &surroundings);
-    cached(key, || Behaviour::of(file.source(), &surroundings, options))
+    cached(file_key("behaviour", file), || Behaviour::of(file.source(), &file.surroundings(), file.options()))
+}
+
+pub(crate) fn findings(file: &Prepared) -> Vec<Finding> {
+    cached(file_key("findings", file), || file.checked().findings)
+}
+
+pub(crate) fn program_findings(
+    files: &[(&Path, Prepared)],
+    is_partial: bool,
+    check: impl FnOnce() -> Vec<Finding>,
+) -> Vec<Finding> {
+    let keys: Vec<_> = files.par_iter().map(|(path, file)| (path, file_key("program", file))).collect();
+    cached(xxh3_128(format!("{is_partial} {keys:?}").as_bytes()), check)
+}
+
+fn file_key(purpose: &str, file: &Prepared) -> u128 {
+    let settings = format!("{purpose} {:?} {}", file.options(), file.declarations.digest);
+    key(&settings, file.source(), &file.surroundings())
 }
 
 fn cached<T: Serialize + DeserializeOwned>(key: u128, make: impl FnOnce() -> T) -> T {

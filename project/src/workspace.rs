@@ -163,7 +163,7 @@ impl Workspace {
     pub fn prepare(&self, path: &Path, text: Vec<u8>, fallback: Option<Dialect>) -> Result<Prepared> {
         let project = self.project(path)?;
         let mut prepared = self.prepare_in(&project, path, text, fallback)?;
-        if prepared.source.may_hold_directives(&prepared.surroundings().headers) {
+        if prepared.has_directives() {
             prepared.declarations = self.declarations_for(&project, &prepared);
         }
         Ok(prepared)
@@ -322,12 +322,11 @@ impl Workspace {
         Dialect::of_unit(file).is_none() || database.is_none_or(|it| it.has(file))
     }
 
-    /// A file with its declarations, whether it has directives or not.
-    pub(crate) fn prepare_any(&self, path: &Path, text: Vec<u8>) -> Result<Prepared> {
-        let project = self.project(path)?;
-        let mut prepared = self.prepare_in(&project, path, text, None)?;
-        prepared.declarations = self.declarations_for(&project, &prepared);
-        Ok(prepared)
+    /// Gives a file its declarations, though it has no directive.
+    pub(crate) fn add_declarations(&self, path: &Path, file: &mut Prepared) {
+        if let Some(project) = self.project(path).ok().filter(|_| !file.has_directives()) {
+            file.declarations = self.declarations_for(&project, file);
+        }
     }
 
     fn own_area(&self, project: &Project) -> Option<Area> {

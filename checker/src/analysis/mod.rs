@@ -21,8 +21,8 @@ mod strides;
 mod trace;
 mod types;
 mod unit;
-mod whole;
 mod unset;
+mod whole;
 
 pub use behaviour::Behaviour;
 pub(crate) use behaviour::{Part, Step, Threads};

@@ -276,6 +276,12 @@ impl<'a> Recorder<'_, 'a> {
     }
 
     fn touch(&mut self, expr: &'a Expr, mode: Mode) {
+        // A function after CONTAINS is known to be one only when its host has been read.
+        if let ExprKind::Index(base, arguments) = &expr.kind
+            && base.symbol().is_some_and(|id| self.body.program[id].kind == SymbolKind::Procedure)
+        {
+            return self.call(expr, base, arguments);
+        }
         if let Some(symbol) = expr.root() {
             self.designator(symbol, expr, mode, |access| access);
             return;

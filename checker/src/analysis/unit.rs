@@ -39,6 +39,7 @@ pub(crate) struct Unit<'a> {
     /// Its `requires` directives.
     pub(crate) requirements: Vec<&'a Directive>,
     symbols_by_name: OnceCell<FxHashMap<&'a str, Vec<SymbolId>>>,
+    pub(crate) declares_mapper: bool,
     pub(crate) has_unified_memory: bool,
     /// The procedures that the file defines once.
     pub(super) procedures: FxHashMap<&'a Name, Option<usize>>,
@@ -101,6 +102,7 @@ impl<'a> Unit<'a> {
             reductions: Vec::new(),
             requirements: Vec::new(),
             symbols_by_name: OnceCell::new(),
+            declares_mapper: false,
             has_unified_memory: file.options.has_unified_memory(),
             procedures: FxHashMap::default(),
             updates: RefCell::default(),
@@ -179,6 +181,7 @@ impl<'a> Unit<'a> {
                 has_directive = true;
                 self.reductions.extend(directive.is(LeafName::DeclareReduction).then_some(directive));
                 self.requirements.extend(directive.is(LeafName::Requires).then_some(directive));
+                self.declares_mapper |= directive.is(LeafName::DeclareMapper);
                 self.has_unified_memory |= directive.is(LeafName::Requires)
                     && (directive.has_clause(ClauseName::UnifiedSharedMemory)
                         || directive.has_clause(ClauseName::SelfMaps));

@@ -6,8 +6,8 @@ pub(super) const RULE: Rule = Rule {
     name: "missing-routine",
     severity: Severity::Warning,
     summary: "A kernel calls a procedure that is not compiled for the device.",
-    explanation: "A compiler does that by itself only for a procedure in the same file as the kernel, and for \
-        OpenACC not in Fortran. Otherwise the device's code does not link.",
+    explanation: "A compiler does that by itself only for a procedure in the same file as the kernel, and in \
+        OpenACC's Fortran only for a module's. Otherwise the device's code does not link.",
     example: "
  subroutine twice(x)
 +!$acc routine seq
@@ -28,8 +28,9 @@ fn check(whole: &Whole, report: &mut Report) {
     let declared = whole.declared_for_device();
     let is_built = |caller: usize, callee: usize| {
         let (file, procedure) = (whole.file_of(caller), whole.procedures[callee].procedure);
-        let is_implicit =
-            file == whole.file_of(callee) && !(whole.part(file).is_acc && whole.part(file).is_fortran);
+        let is_external =
+            whole.part(file).is_acc && whole.part(file).is_fortran && procedure.owner.is_empty();
+        let is_implicit = file == whole.file_of(callee) && !is_external;
         // A procedure in a header is compiled with each file that includes it.
         let is_in_header = Dialect::of_unit(whole.files[whole.file_of(callee)].0).is_none();
         is_implicit

@@ -136,7 +136,7 @@ fn check_file(
     let text = files::read(path)?;
     let is_instrumented = accinst_instrumentor::is_instrumented(&text);
     let mut prepared = workspace.prepare(path, original(text)?, None)?;
-    let (mut findings, mut applied) = (prepared.checked().findings, 0);
+    let (mut findings, mut applied) = (prepared.findings(), 0);
     if fixing != Fixing::None && !generated::is_generated(path, prepared.source()) {
         (prepared, findings, applied) =
             prepared.fixed(findings, |fix| fix.is_safe || fixing == Fixing::All)?;

@@ -95,7 +95,7 @@ impl<'a> Recorder<'_, 'a> {
         };
         let value = used
             .value
-            .filter(|_| used.mode == Mode::Write)
+            .filter(|_| used.mode == Mode::Write && !used.is_control)
             .map_or(Term::Unknown, |it| self.variables.term(it));
         if self.may_reach_device(&used) {
             let span = body.events[used.at].span.clone();
@@ -122,6 +122,15 @@ impl<'a> Recorder<'_, 'a> {
         let body = self.body;
         let Some(site) = self.kernel.and_then(|kernel| body.site(kernel)) else { return };
         let is_implicit_copy = body.copy_reached(used).is_some_and(|it| matches!(it.reason, Reason::Scalar));
+        let is_filled_from_device =
+            body.copy_reached(used).is_some_and(|it| it.attribute == Attribute::FirstPrivate);
+        if is_filled_from_device && !is_implicit_copy && !site.is_acc() {
+            let what = self
+                .place_of(used)
+                .map(|place| Touched { effect: Effect::Unknown, ..self.touched(used, place) });
+            let touch = |what| Touch { what, span: used.expr.span.clone(), is_guarded: false };
+            what.into_iter().for_each(|what| steps.push(Step::Access(Box::new(touch(what)))));
+        }
         if used.mode != Mode::Write || !is_implicit_copy {
             return;
         }

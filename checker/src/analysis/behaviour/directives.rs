@@ -2,7 +2,7 @@
 
 use accinst_grammars::Class;
 use accinst_grammars::program::{
-    Clause, Directive, Expr, ExprKind, Item, Operator, Shape, Storage, SymbolId,
+    Clause, Directive, Expr, ExprKind, Header, Item, Loop, Operator, Shape, Storage, SymbolId,
 };
 use accinst_grammars::tables::{ClauseName, LeafName};
 use bstr::ByteSlice;
@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 use super::record::{Recorder, Steps};
 use super::{DataItem, DeviceStep, DeviceStepKind, Queue, Step, Term};
 use crate::analysis::dependence::subscripts;
-use crate::analysis::{Body, Movement, Site, movement};
+use crate::analysis::{Body, Movement, NodeId, Site, movement};
 
 impl Body<'_> {
     /// Whether the function has device directives of the other model, which may move its data too.
@@ -41,6 +41,10 @@ impl<'a> Recorder<'_, 'a> {
     pub(super) fn construct(&mut self, site: Site<'_, 'a>, steps: &mut Steps) {
         let directive = site.directive;
         let Some(kind) = self.kind(site).filter(|_| self.kernel.is_none()) else {
+            if directive.is(LeafName::Dispatch) {
+                // The call goes to a variant, which may get the addresses on the device.
+                self.lose_all_in(site.id, steps);
+            }
             let may_wait = !site.is_acc() && self.kernel.is_none();
             steps
                 .list
@@ -69,6 +73,18 @@ impl<'a> Recorder<'_, 'a> {
         }
     }
 
+    /// Compilers can run DO CONCURRENT on the device, with the data that the directives have put there.
+    pub(super) fn may_be_offloaded(&self, repeated: &Loop) -> bool {
+        self.kernel.is_none() && matches!(repeated.header, Header::Concurrent { is_forall: false, .. })
+    }
+
+    pub(super) fn concurrent_loop(&mut self, node: NodeId, steps: &mut Steps) {
+        self.kernel = Some(node);
+        let inner = self.steps_of(node);
+        self.kernel = None;
+        steps.push(Step::OnEitherSide(inner));
+    }
+
     fn kind(&mut self, site: Site<'_, 'a>) -> Option<DeviceStepKind> {
         let directive = site.directive;
         let names_device =
@@ -87,7 +103,7 @@ impl<'a> Recorder<'_, 'a> {
                 let needs_present = directive.keyword(ClauseName::Default) == Some("present")
                     || directive
                         .clause(ClauseName::Defaultmap)
-                        .is_some_and(|it| self.body.quote(&it.span).contains("present"));
+                        .is_some_and(|it| self.body.quote(&it.span).ends_with("(present)"));
                 DeviceStepKind::Kernel { needs_present, gangs: self.gangs(site) }
             }
             _ if directive.class() == Some(Class::Data) => DeviceStepKind::Region,
@@ -213,7 +229,12 @@ impl<'a> Recorder<'_, 'a> {
         let is_waited_for =
             !directive.has_clause(ClauseName::Async) && !directive.has_clause(ClauseName::Nowait);
         let starts_inside = |subscript: &&Expr| match subscript.section_parts() {
-            Some((Some(first), Some(_))) => self.body.program.constant(first).is_none_or(|start| start > 1),
+            Some((Some(first), Some(second))) => {
+                self.body.program.constant(first).is_none_or(|start| start > 1)
+                    || self.body.program.constant(second) == Some(0)
+            }
+            // `p[:0]` only asks where `p` leads on the device.
+            Some((None, Some(length))) => self.body.program.constant(length) == Some(0),
             _ => !matches!(subscript.kind, ExprKind::Section(_)),
         };
         !(is_update(directive) && is_waited_for) && subscripts(item).iter().any(starts_inside)

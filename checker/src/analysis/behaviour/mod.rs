@@ -36,7 +36,10 @@ pub(crate) struct Part {
     pub(crate) is_fortran: bool,
     pub(crate) has_directives: bool,
     pub(crate) has_unified_memory: bool,
-    /// Whether the compiler works out how much of a bare pointer a kernel needs, as NVIDIA's does.
+    /// Whether it declares a mapper, which maps members that no clause names.
+    pub(crate) has_mapper: bool,
+    /// Whether the compiler may work out how much of a bare pointer a kernel needs, as NVIDIA's does for
+    /// OpenACC.
     pub(crate) infers_sections: bool,
     pub(crate) variables: Vec<Variable>,
     pub(crate) procedures: Vec<Procedure>,
@@ -68,6 +71,8 @@ pub(crate) struct Procedure {
     /// Whether it has text that was not read or not understood, which may hold a directive.
     pub(crate) has_hidden_text: bool,
     pub(crate) parameters: Vec<VariableId>,
+    /// If it has text that only other builds have, the variables that its steps name and that are not global.
+    pub(crate) locals: Vec<VariableId>,
     pub(crate) steps: Vec<Step>,
     /// What every call of it stores to, with nothing to keep other threads away.
     pub(crate) stores: Vec<(VariableId, Span)>,
@@ -111,7 +116,9 @@ impl Part {
             is_acc: unit.program.model == Model::OpenAcc,
             is_fortran: unit.program.language.is_fortran(),
             has_unified_memory: unit.has_unified_memory,
-            infers_sections: unit.file.options.compiler == Some(Compiler::Nvhpc),
+            infers_sections: unit.program.model == Model::OpenAcc
+                && unit.file.options.compiler.is_none_or(|it| it == Compiler::Nvhpc),
+            has_mapper: unit.declares_mapper,
             ..Part::default()
         }
     }
@@ -126,7 +133,7 @@ impl Part {
         Part { variables: variables.into_list(), call_count: callees.len(), ..part }
     }
 
-    fn of(unit: &Unit, skipped: &[Span]) -> Part {
+    fn of<'a>(unit: &'a Unit<'a>, skipped: &[Span]) -> Part {
         let (program, mut variables, mut callees) = (unit.program, Variables::new(unit), Vec::new());
         let mut part = Part::empty(unit);
         variables.add_globals();

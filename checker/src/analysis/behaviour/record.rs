@@ -140,6 +140,14 @@ pub(super) fn procedure<'a>(
     steps.extend(recorder.skipped.iter().map(|span| Step::Skipped(names_in(body.unit, span))));
     steps.push(Step::Landing(END));
     steps.append(&mut recorder.last_steps);
+    let mut locals = Vec::new();
+    for step in steps.iter().filter(|_| recorder.has_hidden_text) {
+        step.visit(None, &mut |inner, _| locals.extend(inner.places().iter().map(|place| place.variable)));
+    }
+    locals.extend(function.parameters.iter().map(|&id| recorder.variables.id(id)));
+    locals.sort_unstable();
+    locals.dedup();
+    locals.retain(|&id| recorder.variables.is_local(id));
     let first_line = body.unit.file.source.text()[function.span.start..].lines().next().unwrap_or_default();
     Procedure {
         name: last_part(&function.name).into(),
@@ -154,6 +162,7 @@ pub(super) fn procedure<'a>(
         parameters: function.parameters.iter().map(|&id| recorder.variables.id(id)).collect(),
         stores: recorder.stores(),
         orphans: recorder.orphans(),
+        locals,
         steps,
     }
 }
@@ -251,6 +260,7 @@ impl<'a> Recorder<'_, 'a> {
             NodeKind::Construct(_) => {
                 body.site(node).into_iter().for_each(|site| self.construct(site, steps))
             }
+            NodeKind::Loop(repeated) if self.may_be_offloaded(repeated) => self.concurrent_loop(node, steps),
             NodeKind::Loop(repeated) => {
                 let mut inner = self.steps_of(node);
                 inner.extend(self.landing(next_pass(node)));
@@ -281,13 +291,18 @@ impl<'a> Recorder<'_, 'a> {
             NodeKind::Guarded(_) => self.choice_of_one(node, steps),
             NodeKind::Hidden if body.events_in(node).len() > 2 => {
                 // The directive that is not seen may run the code on a device.
-                let places: Vec<_> = body.uses_in(node).filter_map(|used| self.place_of(&used)).collect();
-                places.into_iter().for_each(|place| steps.push(Step::Lose(place)));
+                self.lose_all_in(node, steps);
                 self.choice_of_one(node, steps);
             }
             _ => self.add_events(node, steps),
         }
         self.landing(after(node)).into_iter().for_each(|landing| steps.push(landing));
+    }
+
+    pub(super) fn lose_all_in(&mut self, node: NodeId, steps: &mut Steps) {
+        for used in self.body.uses_in(node) {
+            self.place_of(&used).into_iter().for_each(|place| steps.push(Step::Lose(place)));
+        }
     }
 
     fn choice_of_one(&mut self, node: NodeId, steps: &mut Steps) {

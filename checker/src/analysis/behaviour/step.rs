@@ -23,6 +23,8 @@ pub(crate) enum Step {
     Lose(Place),
     Call(Box<Call>),
     Device(Box<DeviceStep>),
+    /// Code that may run on the host or on the device.
+    OnEitherSide(Vec<Step>),
     /// The first arm whose condition holds runs.
     Choice(Vec<(Term, Vec<Step>)>),
     Loop(Box<Repetition>),
@@ -267,6 +269,7 @@ impl Step {
         visitor(self, kernel);
         match self {
             Step::Choice(arms) => arms.iter().flat_map(|arm| &arm.1).for_each(|it| it.visit(kernel, visitor)),
+            Step::OnEitherSide(steps) => steps.iter().for_each(|it| it.visit(kernel, visitor)),
             Step::Loop(repeated) => repeated.steps.iter().for_each(|it| it.visit(kernel, visitor)),
             Step::Device(device) => {
                 let own = matches!(device.kind, DeviceStepKind::Kernel { .. }).then_some(&**device);

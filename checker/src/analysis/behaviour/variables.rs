@@ -21,10 +21,12 @@ pub(crate) struct Variable {
     pub(crate) name: Name,
     pub(crate) span: Span,
     pub(crate) home: Home,
+    pub(crate) element: Type,
     pub(crate) shape: Shape,
     pub(crate) is_record: bool,
     /// A C pointer, a Fortran pointer or an allocatable.
     pub(crate) is_dynamic: bool,
+    pub(crate) is_allocatable: bool,
     /// Whether a parameter is the caller's variable, and not a copy of it.
     pub(crate) is_reference: bool,
     /// Whether this file's declaration is the one that makes it.
@@ -78,6 +80,10 @@ impl<'a> Variables<'a> {
 
     pub(super) fn into_list(self) -> Vec<Variable> {
         self.list
+    }
+
+    pub(super) fn is_local(&self, id: VariableId) -> bool {
+        matches!(self.list[id as usize].home, Home::Local(_) | Home::This)
     }
 
     /// Takes in what the file defines outside its procedures, which other files may use.
@@ -152,9 +158,11 @@ impl<'a> Variables<'a> {
             },
             span: symbol.span.clone(),
             home: self.home(symbol),
+            element: symbol.element,
             shape: symbol.shape,
             is_record: !is_number,
             is_dynamic,
+            is_allocatable: symbol.is_allocatable,
             is_reference: symbol.is_alias
                 || program.language.is_fortran() && symbol.storage == Storage::Parameter,
             is_defined: !symbol.is_imported && !symbol.is_defined_elsewhere,
@@ -184,6 +192,13 @@ impl<'a> Variables<'a> {
             _ if is_outside => Home::Global(format!("{}::{}", owner.name, symbol.name).into()),
             _ => Home::Static,
         }
+    }
+}
+
+impl Variable {
+    /// Whether neither it nor a member can lead to another variable's storage.
+    pub(crate) fn has_own_storage(&self) -> bool {
+        !self.is_record && (!self.is_dynamic || self.is_allocatable)
     }
 }
 

@@ -106,12 +106,20 @@ impl<'a> Walk<'_, 'a> {
     }
 
     fn host_use(&mut self, used: Use<'a>) {
-        let (object, now) = (used.found.object, self.tick());
-        self.log.last_host_use.insert(object, now);
+        let object = used.found.object;
+        self.objects[object].last_host_use = self.tick();
+        // Most of what a program does is to data of which nothing is recorded.
+        let own = &self.objects[object];
+        let may_have_copy =
+            own.parent.is_some() || own.global.is_some_and(|it| self.whole.resident.contains(it));
+        let is_worth_recording = used.effect != Effect::Read && (own.is_array || may_have_copy);
+        if !is_worth_recording && !self.state.data.contains_key(&object) && used.effect != Effect::Unknown {
+            return;
+        }
         let mut datum = self.datum(object);
         if datum.is_lost {
             return;
-        } else if used.effect == Effect::Unknown {
+        } else if used.effect == Effect::Unknown || datum.is_device_address {
             return self.forget_contents(object);
         }
         self.check_host_against_queue(&used);
@@ -238,7 +246,8 @@ impl<'a> Walk<'_, 'a> {
         let is_in_kernel_itself = self.frames.len() == kernel.depth;
         let is_behind_pointer = match is_member {
             // OpenMP maps the allocatable components of what it maps.
-            true => datum.is_allocated() && (part.is_acc || !part.is_fortran),
+            true if part.is_fortran => datum.is_allocated() && part.is_acc,
+            true => datum.is_allocated() && used.is_indexed() && !self.whole.has_mapper,
             false => {
                 self.variable(used.place.variable).shape == Shape::Pointer
                     && used.is_indexed()
@@ -247,7 +256,9 @@ impl<'a> Walk<'_, 'a> {
         };
         let allocation = if let Storage::Allocated(at) = datum.storage { Some(at) } else { None };
         let is_whole_array = object.is_array && object.parent.is_none() && is_in_kernel_itself;
-        if kernel.needs_present && (is_whole_array || is_behind_pointer && is_member) {
+        // Compilers read the `n(1)` of a loop's bounds on the host.
+        let is_one_element = used.touched.is_some_and(|it| matches!(it.starts[..], [Start::Only(_)]));
+        if kernel.needs_present && (is_whole_array && !is_one_element || is_behind_pointer && is_member) {
             self.fault(FaultKind::NotPresent, used, datum.removed_at.or(allocation));
         } else if is_behind_pointer && (is_member || is_in_kernel_itself && datum.storage != Storage::None) {
             self.fault(FaultKind::PointerNotMapped, used, datum.removed_at.or(allocation));

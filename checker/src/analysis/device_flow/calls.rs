@@ -5,7 +5,7 @@ use accinst_grammars::program::Shape;
 use super::accesses::Use;
 use super::objects::{Found, Object};
 use super::{Frame, Side, Walk};
-use crate::analysis::behaviour::{Argument, Call, CalleeName, Effect, THIS, Term, VariableId};
+use crate::analysis::behaviour::{Argument, Call, CalleeName, Effect, THIS, VariableId};
 use crate::analysis::library;
 use crate::analysis::whole::{Callee, ProcedureId, Reach};
 
@@ -37,19 +37,24 @@ impl<'a> Walk<'_, 'a> {
         }
     }
 
-    fn is_worth_following(&mut self, callee: ProcedureId, call: &Call) -> bool {
-        let linked = &self.whole.procedures[callee];
-        let has_data = |argument: &Argument| argument.place.is_some();
-        let may_matter = linked.reach.uses_device
-            || !linked.reach.touched.is_clear()
-            || linked.reach.moves_storage
-            || linked.procedure.shares_locals
-            || call.object.is_some()
-            || call.arguments.iter().any(has_data);
+    fn is_worth_following(&mut self, callee: ProcedureId, call: &'a Call) -> bool {
+        let reach = &self.whole.procedures[callee].reach;
         let is_recursive = self.frames.iter().any(|frame| frame.procedure == callee);
-        let visits = self.visits.entry(callee).or_default();
-        *visits += 1;
-        may_matter && !is_recursive && *visits <= self.visit_limit && self.frames.len() < DEEPEST_CALL
+        if is_recursive || self.frames.len() == DEEPEST_CALL || self.budget.is_spent(callee) {
+            return false;
+        }
+        let mut places = call.arguments.iter().flat_map(|it| &it.place).chain(&call.object);
+        let may_matter = self.budget.is_ample
+            || reach.uses_device
+            || !self.state.with_contents.is_disjoint(&reach.touched)
+            || places.any(|place| {
+                let object = self.find(place).object;
+                self.state
+                    .data
+                    .get(&object)
+                    .is_some_and(|datum| datum.is_mapped() || datum.fresh.write().is_some())
+            });
+        may_matter && self.budget.spend(callee, self.whole.procedures[callee].step_count)
     }
 
     fn follow(&mut self, callee: ProcedureId, call: &'a Call) {
@@ -124,7 +129,9 @@ impl<'a> Walk<'_, 'a> {
         frame.objects.insert(id, object);
         frame.own.push(object);
         let value = self.value(&argument.value);
-        self.give_value(object, value.filter(|_| !argument.is_address && argument.value != Term::Unknown));
+        if let Some(value) = value.filter(|_| !argument.is_address) {
+            self.give_value(object, Some(value));
+        }
         let Some((slot, place)) = slot.zip(argument.place.as_ref()).filter(|_| may_be_address) else {
             return;
         };
@@ -153,7 +160,11 @@ impl<'a> Walk<'_, 'a> {
             .collect();
         objects.extend(self.frame().objects.get(&THIS));
         for object in objects {
-            if may_move && is_on_host { self.forget_mapping(object) } else { self.forget_contents(object) }
+            if may_move && is_on_host {
+                self.forget_mapping(object, reach.uses_device || reach.is_open)
+            } else {
+                self.forget_contents(object)
+            }
         }
         self.lose_addresses(call, may_move);
         if self.whole.procedures[self.frame().procedure].procedure.shares_locals {
@@ -176,7 +187,7 @@ impl<'a> Walk<'_, 'a> {
         objects.sort_unstable();
         objects
             .into_iter()
-            .for_each(|id| if may_move { self.forget_mapping(id) } else { self.forget_contents(id) });
+            .for_each(|id| if may_move { self.forget_mapping(id, true) } else { self.forget_contents(id) });
         // It may be the first to name some of them.
         self.frames
             .iter_mut()
@@ -226,12 +237,12 @@ impl<'a> Walk<'_, 'a> {
                     self.forget_value(found.object);
                 }
                 _ if library::is_known(name) => self.forget_contents(found.object),
-                _ => self.forget_mapping(found.object),
+                _ => self.forget_mapping(found.object, true),
             }
         }
         if let Some(place) = &call.object {
             let object = self.find(place).object;
-            self.forget_mapping(object);
+            self.forget_mapping(object, true);
         }
         self.lose_addresses(call, !library::is_known(name));
         if library::changes_device(name) {

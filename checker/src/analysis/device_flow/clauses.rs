@@ -7,7 +7,7 @@ use super::objects::{Found, ObjectId};
 use super::queues::{OnQueue, Work};
 use super::state::{Datum, Fresh, Storage};
 use super::{Fault, FaultKind, Side, Walk};
-use crate::analysis::behaviour::{DataItem, DeviceStep, DeviceStepKind, Place};
+use crate::analysis::behaviour::{DataItem, DeviceStep, DeviceStepKind, Place, Step};
 use crate::analysis::whole::Spot;
 
 /// A GPU has some hundred multiprocessors, and each gang runs on one.
@@ -99,12 +99,20 @@ impl<'a> Walk<'_, 'a> {
             self.lose_place(&item.place);
         }
         match step.kind {
-            DeviceStepKind::Kernel { .. } => self.side = Side::Either,
+            DeviceStepKind::Kernel { .. } => return self.on_either_side(&step.steps),
             DeviceStepKind::Shutdown | DeviceStepKind::OtherDevice => self.lose_all(),
             _ => {}
         }
         self.steps(&step.steps);
-        self.side = Side::Host;
+    }
+
+    pub(super) fn on_either_side(&mut self, steps: &'a [Step]) {
+        let side = self.side;
+        if let Side::Host = side {
+            self.side = Side::Either;
+        }
+        self.steps(steps);
+        self.side = side;
     }
 
     /// Gives up on an item that is not all of its data, or that deals in addresses which are not followed.
@@ -247,9 +255,10 @@ impl<'a> Walk<'_, 'a> {
                     self.item_fault(FaultKind::ExitAfterFree, listed, Some(freed))
                 }
                 (_, Some(shutdown)) => self.item_fault(FaultKind::AfterShutdown, listed, Some(shutdown)),
-                _ if item.movement.to_host && datum.is_absent() => self.check_present(listed, &datum),
                 _ => _ = self.checked_section(listed, &datum),
             }
+            // OpenMP keeps one count for regions and for `enter data`.
+            datum.regions = if item.is_final && !self.part().is_acc { 0 } else { datum.regions };
             let lowered = |count: u32| if item.is_final { 0 } else { count.saturating_sub(1) };
             (datum.least, datum.most) = (lowered(datum.least), datum.most.map(lowered));
         }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::objects::ObjectId;
 use super::state::{Fresh, State};
 use super::{FaultKind, Side, Time, Walk};
-use crate::analysis::behaviour::{Home, Landing, Repetition, Step, Term, VariableId};
+use crate::analysis::behaviour::{Landing, Repetition, Step, THIS, Term, VariableId};
 
 /// Loops nested deeper than this are run once, not twice.
 const DEEPEST_REPEAT: usize = 3;
@@ -43,14 +43,15 @@ impl<'a> Walk<'_, 'a> {
         }
         differing(&own.values, &other.values).into_iter().for_each(|id| self.give_value(id, None));
         differing(&own.queued, &other.queued).iter().for_each(|id| _ = self.state.queued.remove(id));
-        for (own, other) in
-            [(&mut self.state.untouched, &other.untouched), (&mut self.state.unmoved, &other.unmoved)]
-        {
-            if own != other {
+        for (own, other) in [
+            (&mut self.state.with_contents, &other.with_contents),
+            (&mut self.state.with_mapping, &other.with_mapping),
+        ] {
+            if !Rc::ptr_eq(own, other) && !other.is_subset(own) {
                 Rc::make_mut(own).union_with(other);
             }
         }
-        if self.state.as_at_start != other.as_at_start {
+        if !Rc::ptr_eq(&self.state.as_at_start, &other.as_at_start) {
             Rc::make_mut(&mut self.state.as_at_start).intersect_with(&other.as_at_start);
         }
         targets.into_iter().for_each(|target| self.lose(target));
@@ -179,7 +180,7 @@ impl<'a> Walk<'_, 'a> {
             let family = || self.objects.holders(transfer.object).chain([transfer.object]);
             transfer.fault.calls.len() >= depth
                 && self.objects[transfer.object].born < start
-                && family().all(|id| self.log.last_host_use.get(&id).is_none_or(|&time| time < start))
+                && family().all(|id| self.objects[id].last_host_use < start)
                 && !self.datum(transfer.object).is_lost
         };
         let needless = self.log.transfers[first..].iter().filter(|it| is_needless(it));
@@ -197,9 +198,7 @@ impl<'a> Walk<'_, 'a> {
     pub(super) fn loop_head(&mut self) {
         self.state.is_dead = false;
         self.forget_locals();
-        let mut reach = self.whole.procedures[self.frame().procedure].reach.clone();
-        reach.is_open |= self.is_alone;
-        self.forget_globals(&reach);
+        self.forget_globals(&self.whole.procedures[self.frame().procedure].reach);
         self.wait_for_all();
     }
 
@@ -218,23 +217,20 @@ impl<'a> Walk<'_, 'a> {
     /// Another build may do anything to the variables that it names, and may call the procedures.
     pub(super) fn skipped_text(&mut self, names: &'a [Name]) {
         let (whole, part) = (self.whole, self.part());
-        let function = whole.procedures[self.frame().procedure].procedure.function;
         let is_named = |name: &Name| {
             names
                 .binary_search(&if part.is_fortran { name.to_ascii_lowercase() } else { name.clone() })
                 .is_ok()
         };
-        for (id, variable) in part.variables.iter().enumerate() {
-            if variable.home == Home::Local(function) && is_named(&variable.name)
-                || variable.home == Home::This
-            {
-                let object = self.variable_object(id as VariableId);
+        for &id in &whole.procedures[self.frame().procedure].procedure.locals {
+            if id == THIS || is_named(&self.variable(id).name) {
+                let object = self.variable_object(id);
                 self.lose(object);
             }
         }
         for name in names {
             for &global in whole.globals_named.get(&name.to_ascii_lowercase()).into_iter().flatten() {
-                if !whole.unsure[global] {
+                if !whole.globals[global].is_doubtful {
                     let object = self.global_object(global);
                     self.lose(object);
                 }

@@ -42,7 +42,10 @@ fn is_greater(one: &Option<Polynomial>, other: &Option<Polynomial>) -> bool {
     let degree = difference.0.iter().map(|(atoms, _)| atoms.len()).max();
     let mut leading = difference.0.iter().filter(|(atoms, _)| Some(atoms.len()) == degree);
     let is_multiple = |atoms: &Vec<_>| other.atoms().all(|atom| atoms.contains(&atom));
-    other.as_number().is_none() && leading.all(|(atoms, factor)| *factor > 0 && is_multiple(atoms))
+    let is_plain_product = other.0.iter().all(|(atoms, factor)| atoms.is_empty() || *factor == 1);
+    other.as_number().is_none()
+        && is_plain_product
+        && leading.all(|(atoms, factor)| *factor > 0 && is_multiple(atoms))
 }
 
 impl Range {
@@ -78,7 +81,8 @@ impl<'a> Extent<'a> {
     }
 
     pub(super) fn outnumbers(&self, other: &Extent) -> bool {
-        is_greater(&self.count(), &other.count())
+        let number = |extent: &Extent| extent.count()?.as_number();
+        number(self).zip(number(other)).is_some_and(|(own, other)| own > other)
     }
 
     /// Of two sizes that are numbers, the smaller is kept, as one that holds only on a condition.
@@ -123,6 +127,12 @@ impl<'a> Walk<'_, 'a> {
     pub(super) fn view(&mut self, place: &'a Place, found: Found, rank: usize) -> Option<View<'a>> {
         (!found.is_part).then_some(())?;
         let (variable, bounds) = (self.variable(place.variable), self.bounds_of(found.object));
+        // Old Fortran passes complex numbers as pairs of reals.
+        let own_element = self.objects[found.object]
+            .variable
+            .filter(|_| place.members.is_empty())
+            .map(|(_, it)| it.element);
+        own_element.is_none_or(|it| it == variable.element).then_some(())?;
         let is_dummy = self.part().is_fortran
             && place.members.is_empty()
             && variable.is_reference

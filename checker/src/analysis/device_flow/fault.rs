@@ -1,7 +1,7 @@
 //! What a walk finds, and which of that is sure enough to report.
 
 use accinst_grammars::program::Name;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::objects::ObjectId;
 use super::{Satisfied, Time, Walk};
@@ -64,7 +64,6 @@ pub(super) struct Log<'a> {
     pub(super) probing: FxHashSet<ProcedureId>,
     /// The copies that were made only because nothing held the data on the device.
     pub(super) transfers: Vec<Transfer<'a>>,
-    pub(super) last_host_use: FxHashMap<ObjectId, Time>,
 }
 
 pub(super) struct Transfer<'a> {

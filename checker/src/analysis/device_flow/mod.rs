@@ -5,6 +5,7 @@
 //! never reported. The same walk serves one function alone, and a whole program.
 
 mod accesses;
+mod budget;
 mod calls;
 mod clauses;
 mod control;
@@ -21,17 +22,12 @@ pub(crate) use fault::{Fault, FaultKind};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::budget::Budget;
 use self::objects::{ObjectId, Objects};
 use self::state::State;
 use super::Body;
 use super::behaviour::{Landing, Step, VariableId};
 use super::whole::{FileId, ProcedureId, Spot, Whole};
-
-/// About this many steps are run for one main program. In a larger one each procedure is followed fewer
-/// times, and its later calls make what it can reach unknown.
-const STEP_BUDGET: usize = 200_000;
-const FOLLOWED_AT_LEAST: usize = 2;
-const FOLLOWED_AT_MOST: usize = 200;
 
 /// A moment of a walk. It only ever rises.
 type Time = usize;
@@ -47,9 +43,7 @@ struct Walk<'w, 'a> {
     guard: Time,
     /// How many of the loops around are being run twice.
     repeats: usize,
-    /// How many more times each procedure may be followed.
-    visits: FxHashMap<ProcedureId, usize>,
-    visit_limit: usize,
+    budget: Budget,
     /// Whether it is of one function, of whose callers and callees nothing is known.
     is_alone: bool,
     /// What the latest call has returned, if that is an address.
@@ -97,7 +91,7 @@ impl Body<'_> {
 impl<'a> Whole<'a> {
     /// The faults of the first procedure, whoever calls it and whatever its calls do.
     pub(crate) fn faults_of_first(&self) -> Vec<Fault<'a>> {
-        fault::sifted(vec![Walk::run(self, 0, true)])
+        fault::sifted(vec![Walk::run(self, 0, Budget::shared(self, &[0])(0), true)])
     }
 
     /// The faults on the way from each main program, and from each procedure that nothing here calls.
@@ -105,26 +99,24 @@ impl<'a> Whole<'a> {
         let is_root =
             |&id: &ProcedureId| !self.procedures[id].has_callers && self.procedures[id].reach.uses_device;
         let roots: Vec<ProcedureId> = (0..self.procedures.len()).filter(is_root).collect();
-        fault::sifted(roots.into_par_iter().map(|root| Walk::run(self, root, false)).collect())
+        let budget = Budget::shared(self, &roots);
+        fault::sifted(roots.par_iter().map(|&root| Walk::run(self, root, budget(root), false)).collect())
     }
 }
 
 impl<'w, 'a> Walk<'w, 'a> {
-    fn run(whole: &'w Whole<'a>, root: ProcedureId, is_alone: bool) -> fault::Log<'a> {
+    fn run(whole: &'w Whole<'a>, root: ProcedureId, budget: Budget, is_alone: bool) -> fault::Log<'a> {
         let is_main = whole.procedures[root].procedure.is_main;
-        let size: usize =
-            whole.reached_from([root].into_iter()).iter().map(|&id| whole.procedures[id].step_count).sum();
         let mut walk = Walk {
             whole,
             objects: Objects::default(),
-            state: State::new(whole.globals.len(), is_main && !is_alone),
+            state: State::new(whole, is_main && !is_alone),
             frames: Vec::new(),
             side: Side::Host,
             clock: 1,
             guard: 0,
             repeats: 0,
-            visits: FxHashMap::default(),
-            visit_limit: (STEP_BUDGET / size.max(1)).clamp(FOLLOWED_AT_LEAST, FOLLOWED_AT_MOST),
+            budget,
             is_alone,
             result: None,
             log: fault::Log::default(),
@@ -169,6 +161,7 @@ impl<'w, 'a> Walk<'w, 'a> {
                 Step::Lose(place) => self.lose_place(place),
                 Step::Call(call) => self.call(call),
                 Step::Device(step) => self.device_step(step),
+                Step::OnEitherSide(steps) => self.on_either_side(steps),
                 Step::Choice(arms) => self.choice(arms),
                 Step::Loop(repeated) => self.repetition(repeated),
                 Step::Jump(landing) => self.jump(*landing),

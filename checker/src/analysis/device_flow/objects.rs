@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use accinst_grammars::program::{Name, Shape};
+use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
 use super::state::{Datum, Fresh, State, Storage};
@@ -34,6 +35,9 @@ pub(super) struct Object<'a> {
     pub(super) is_aliased: bool,
     /// Whether it is known to have elements.
     pub(super) is_array: bool,
+    /// Whether any term has taken its value, so that a change of that matters.
+    pub(super) has_value: bool,
+    pub(super) last_host_use: Time,
 }
 
 /// What a place leads to.
@@ -198,7 +202,7 @@ impl<'a> Walk<'_, 'a> {
             return if object.is_foreign { Datum::default() } else { unused };
         };
         let global = &self.whole.globals[id];
-        let is_known = state.as_at_start[id] && !global.is_doubtful;
+        let is_known = state.as_at_start.contains(id) && !global.is_doubtful;
         let resident = |fresh| Datum {
             least: 1,
             fresh: if is_known { fresh } else { Fresh::Unknown },
@@ -222,11 +226,11 @@ impl<'a> Walk<'_, 'a> {
         if self.state.data.get(&id).is_some_and(|known| **known == datum) {
             return;
         }
-        if let Some(global) = self.objects[id].global {
-            for set in
-                [&mut self.state.untouched, &mut self.state.unmoved].into_iter().filter(|it| !it[global])
-            {
-                Rc::make_mut(set).insert(global);
+        if let Some(global) = self.objects[id].global.filter(|_| !datum.is_lost) {
+            let has_contents = datum.fresh != Fresh::Unknown || datum.shutdown.is_some() || datum.is_mapped();
+            let sets = [(&mut self.state.with_contents, has_contents), (&mut self.state.with_mapping, true)];
+            for (set, _) in sets.into_iter().filter(|(set, is_member)| *is_member && !set.contains(global)) {
+                Rc::make_mut(set).grow_and_insert(global);
             }
         }
         self.state.data.insert(id, Rc::new(datum));
@@ -238,44 +242,55 @@ impl<'a> Walk<'_, 'a> {
         self.store(id, datum);
     }
 
-    /// Changes an object, its members and all that those lead to.
-    fn change_all(&mut self, id: ObjectId, change: impl Fn(&mut Datum<'a>)) {
-        let (mut pending, mut seen) = (vec![id], rustc_hash::FxHashSet::default());
-        while let Some(holder) = pending.pop() {
-            for member in self.objects.family(holder).into_iter().filter(|&it| seen.insert(it)) {
-                pending.extend(self.state.data.get(&member).and_then(|it| it.target));
-                if member == holder || self.state.data.contains_key(&member) {
-                    self.change(member, &change);
-                }
-                self.forget_value(member);
+    /// Changes an object, its members and all that those lead to. Unless `records_anew`, an object that is still
+    /// as at its start is left so.
+    fn change_all(&mut self, id: ObjectId, records_anew: bool, change: impl Fn(&mut Datum<'a>)) {
+        let (mut pending, mut targets) = (vec![(id, records_anew)], vec![id]);
+        while let Some((id, records_anew)) = pending.pop() {
+            let recorded = self.state.data.get(&id).map(|it| it.target);
+            if let Some(target) = recorded.flatten().filter(|it| !targets.contains(it)) {
+                targets.push(target);
+                pending.push((target, true));
             }
+            pending.extend(self.objects[id].members.iter().map(|&member| (member, false)));
+            if recorded.is_some() || records_anew {
+                self.change(id, &change);
+            }
+            self.forget_value(id);
         }
     }
 
     /// After code that is not followed may have read it or written it, on either side.
     pub(super) fn forget_contents(&mut self, id: ObjectId) {
-        let now = self.tick();
-        self.log.last_host_use.insert(id, now);
-        self.change_all(id, |datum| {
-            (datum.fresh, datum.shutdown, datum.may_be_used_on_device) = (Fresh::Unknown, None, true)
+        self.objects[id].last_host_use = self.tick();
+        let is_resident =
+            self.objects[id].global.is_some_and(|it| self.whole.globals[it].residence.is_some());
+        self.change_all(id, is_resident, |datum| {
+            (datum.fresh, datum.shutdown) = (Fresh::Unknown, None);
+            datum.may_be_used_on_device |= !datum.is_absent();
         });
     }
 
-    /// After such code may also have mapped it, or given it other storage.
-    pub(super) fn forget_mapping(&mut self, id: ObjectId) {
+    /// After such code may also have given it other storage, or mapped it.
+    pub(super) fn forget_mapping(&mut self, id: ObjectId, may_be_mapped: bool) {
         self.forget_contents(id);
         let is_alone = self.is_alone;
-        self.change_all(id, |datum| {
-            (datum.most, datum.storage, datum.bounds) = (None, Storage::Unknown, None);
-            // A callee seldom removes what its caller has entered, but the whole program must be sure.
-            datum.least = if is_alone { datum.least } else { 0 };
-            datum.is_lost |= datum.target.is_some() && !is_alone;
-            datum.section = datum.section.take().filter(|_| datum.regions > 0);
+        // A pointer may now lead to what is on the device already.
+        let may_be_mapped =
+            may_be_mapped || !self.objects[id].variable.is_some_and(|(_, it)| it.has_own_storage());
+        self.change_all(id, true, |datum| {
+            (datum.storage, datum.bounds) = (Storage::Unknown, None);
+            if may_be_mapped {
+                // A callee seldom removes what its caller has entered, but the whole program must be sure.
+                (datum.least, datum.most) = (if is_alone { datum.least } else { 0 }, None);
+                datum.is_lost |= datum.target.is_some() && !is_alone;
+                datum.section = datum.section.take().filter(|_| datum.regions > 0);
+            }
         });
     }
 
     pub(super) fn lose(&mut self, id: ObjectId) {
-        self.change_all(id, |datum| *datum = Datum { target: datum.target, ..Datum::lost() });
+        self.change_all(id, true, |datum| *datum = Datum { target: datum.target, ..Datum::lost() });
         self.state.queued.remove(&id);
     }
 
@@ -287,29 +302,33 @@ impl<'a> Walk<'_, 'a> {
     /// Forgets what code with this reach may have done to the globals.
     pub(super) fn forget_globals(&mut self, reach: &Reach) {
         let reach = if reach.is_open { &self.whole.everything } else { reach };
-        let may_move = reach.uses_device || reach.moves_storage;
-        let moved: Vec<GlobalId> =
-            self.state.unmoved.intersection(&reach.moved).filter(|_| may_move).collect();
-        let unsure = self.state.untouched.intersection(&self.whole.unsure);
-        let touched: Vec<GlobalId> =
-            self.state.untouched.intersection(&reach.touched).chain(unsure).collect();
-        for &global in &moved {
-            if let Some(&object) = self.objects.globals.get(&global).filter(|&it| self.has_record(*it)) {
-                self.forget_mapping(object);
-            }
-            Rc::make_mut(&mut self.state.as_at_start).remove(global);
-        }
-        for &global in &touched {
-            if self.state.as_at_start[global] || self.objects.globals.contains_key(&global) {
+        if reach.uses_device || reach.moves_storage {
+            for global in take_common(&mut self.state.with_mapping, &reach.moved) {
                 let object = self.global_object(global);
-                self.forget_contents(object);
+                self.forget_mapping(object, reach.uses_device);
             }
-            Rc::make_mut(&mut self.state.untouched).remove(global);
+            // Forgetting has recorded them again.
+            if reach.uses_device {
+                take_common(&mut self.state.with_mapping, &reach.moved);
+            }
+            if !self.state.as_at_start.is_disjoint(&reach.moved) {
+                Rc::make_mut(&mut self.state.as_at_start).difference_with(&reach.moved);
+            }
         }
-        moved.into_iter().for_each(|global| Rc::make_mut(&mut self.state.unmoved).remove(global));
+        for global in take_common(&mut self.state.with_contents, &reach.touched) {
+            let object = self.global_object(global);
+            self.forget_contents(object);
+        }
+        take_common(&mut self.state.with_contents, &reach.touched);
     }
+}
 
-    fn has_record(&self, id: ObjectId) -> bool {
-        self.state.data.contains_key(&id) || !self.objects[id].members.is_empty()
+/// Takes out of a set what is in another too.
+fn take_common(set: &mut Rc<FixedBitSet>, other: &FixedBitSet) -> Vec<GlobalId> {
+    if set.is_disjoint(other) {
+        return Vec::new();
     }
+    let common = set.intersection(other).collect();
+    Rc::make_mut(set).difference_with(other);
+    common
 }

@@ -70,8 +70,7 @@ impl<'a> Walk<'_, 'a> {
             self.state.queued.remove(&member);
         }
         self.objects[object].is_array |= !allocation.bounds.is_empty();
-        let now = self.tick();
-        self.log.last_host_use.insert(object, now);
+        self.objects[object].last_host_use = self.tick();
         self.store(object, datum);
     }
 

@@ -11,7 +11,7 @@ use super::objects::ObjectId;
 use super::queues::Queued;
 use crate::analysis::affine::Polynomial;
 use crate::analysis::behaviour::Touched;
-use crate::analysis::whole::Spot;
+use crate::analysis::whole::{Spot, Whole};
 
 #[derive(Clone)]
 pub(super) struct State<'a> {
@@ -19,10 +19,9 @@ pub(super) struct State<'a> {
     pub(super) data: OrdMap<ObjectId, Rc<Datum<'a>>>,
     pub(super) values: OrdMap<ObjectId, Rc<Polynomial>>,
     pub(super) queued: OrdMap<ObjectId, Queued<'a>>,
-    /// The globals that no call which was not followed has touched, and those that none may have moved, since
-    /// something was last learnt of them.
-    pub(super) untouched: Rc<FixedBitSet>,
-    pub(super) unmoved: Rc<FixedBitSet>,
+    /// The globals of whose copies, and of whose mappings, there may be something to forget.
+    pub(super) with_contents: Rc<FixedBitSet>,
+    pub(super) with_mapping: Rc<FixedBitSet>,
     /// The globals that may still be as they were when the program started.
     pub(super) as_at_start: Rc<FixedBitSet>,
     /// Whether no path comes here.
@@ -99,17 +98,16 @@ impl PartialEq for Write<'_> {
 }
 
 impl State<'_> {
-    pub(super) fn new(global_count: usize, is_program_start: bool) -> Self {
-        let mut globals = FixedBitSet::with_capacity(global_count);
-        globals.set_range(.., is_program_start);
-        let (data, values, queued, globals) = (OrdMap::new(), OrdMap::new(), OrdMap::new(), Rc::new(globals));
+    pub(super) fn new(whole: &Whole, is_program_start: bool) -> Self {
+        let at_start =
+            |set: &FixedBitSet| Rc::new(if is_program_start { set.clone() } else { FixedBitSet::new() });
         State {
-            data,
-            values,
-            queued,
-            untouched: globals.clone(),
-            unmoved: globals.clone(),
-            as_at_start: globals,
+            data: OrdMap::new(),
+            values: OrdMap::new(),
+            queued: OrdMap::new(),
+            with_contents: at_start(&whole.resident),
+            with_mapping: Rc::default(),
+            as_at_start: at_start(&whole.everything.moved),
             is_dead: false,
         }
     }

@@ -75,6 +75,7 @@ impl<'a> Walk<'_, 'a> {
             Term::Number(number) => Some(Polynomial::number(*number)),
             Term::Value(place) => {
                 let found = self.find(place);
+                self.objects[found.object].has_value = true;
                 (!found.is_part).then(|| self.value_of(found.object))
             }
             Term::Binary(operator, operands) => {
@@ -127,20 +128,21 @@ impl<'a> Walk<'_, 'a> {
         let is_followed = !found.is_part
             && self.objects[found.object].global.is_none()
             && !self.datum(found.object).is_lost;
-        self.give_value(found.object, value.filter(|_| is_followed));
+        match value.filter(|_| is_followed) {
+            Some(value) => self.give_value(found.object, Some(value)),
+            None => self.forget_value(found.object),
+        }
     }
 
     pub(super) fn give_value(&mut self, id: ObjectId, value: Option<Polynomial>) {
         let value = value.unwrap_or_else(|| unknown(Unknown::Stored(self.tick())));
+        self.objects[id].has_value = true;
         self.state.values.insert(id, Rc::new(value));
     }
 
     pub(super) fn forget_value(&mut self, id: ObjectId) {
         let object = &self.objects[id];
-        if !object.is_array
-            && object.members.is_empty()
-            && (object.global.is_none() || object.parent.is_some())
-        {
+        if object.has_value && (object.global.is_none() || object.parent.is_some()) {
             self.give_value(id, None);
         }
     }

@@ -31,29 +31,32 @@ impl<'a> Whole<'a> {
                 *definitions.entry(key).or_default() += usize::from(!key.starts_with('/'));
             }
         }
+        let is_shared = |key: &Name| definitions.get(key).is_none_or(|&count| count <= 1);
+        let is_unsure = |variable: &Variable| match &variable.home {
+            Home::Global(key) => !is_shared(key) && !variable.is_defined,
+            home => *home == Home::Unknown,
+        };
         let mut shared: FxHashMap<&Name, GlobalId> = FxHashMap::default();
-        let mut unsure = Vec::new();
-        for file in 0..self.files.len() {
-            let mut ids = Vec::new();
-            for variable in &self.part(file).variables {
-                let next = self.globals.len();
-                let (id, is_unsure) = match &variable.home {
-                    Home::Local(_) | Home::This => (None, false),
-                    Home::Global(key) if definitions.get(key).is_none_or(|&count| count <= 1) => {
-                        (Some(*shared.entry(key).or_insert(next)), false)
-                    }
-                    Home::Global(_) => (Some(next), !variable.is_defined),
-                    Home::Static => (Some(next), false),
-                    Home::Unknown => (Some(next), true),
-                };
-                id.into_iter().for_each(|id| self.add_declaration(id, file, variable));
-                unsure.extend(id.filter(|_| is_unsure));
-                ids.push(id);
+        self.global_ids = self.files.iter().map(|(_, part)| vec![None; part.variables.len()]).collect();
+        // The unsure ones are many, and come last so that sets of the others stay small.
+        for takes_unsure in [false, true] {
+            self.first_unsure = self.globals.len();
+            for file in 0..self.files.len() {
+                let variables = self.part(file).variables.iter().enumerate();
+                for (at, variable) in variables.filter(|(_, it)| is_unsure(it) == takes_unsure) {
+                    let id = match &variable.home {
+                        Home::Local(_) | Home::This => continue,
+                        Home::Global(key) if is_shared(key) => {
+                            *shared.entry(key).or_insert(self.globals.len())
+                        }
+                        _ => self.globals.len(),
+                    };
+                    self.add_declaration(id, file, variable);
+                    self.global_ids[file][at] = Some(id);
+                }
             }
-            self.global_ids.push(ids);
         }
-        self.unsure = FixedBitSet::with_capacity(self.globals.len());
-        self.unsure.extend(unsure);
+        self.resident = (0..self.globals.len()).filter(|&id| self.globals[id].residence.is_some()).collect();
         self.doubt_namesakes();
     }
 
@@ -93,16 +96,13 @@ impl<'a> Whole<'a> {
                 }
             });
         }
-        changed.intersect_with(&self.unsure);
+        changed.remove_range(..self.first_unsure);
         let mut names: Vec<Name> =
             changed.ones().map(|id| self.globals[id].variable.name.to_ascii_lowercase()).collect();
         names.sort();
         names.dedup();
-        for &id in names
-            .iter()
-            .flat_map(|name| &self.globals_named[name])
-            .chain(&self.unsure.ones().collect::<Vec<_>>())
-        {
+        let namesakes = names.iter().flat_map(|name| &self.globals_named[name]).copied();
+        for id in namesakes.chain(self.first_unsure..self.globals.len()) {
             self.globals[id].is_doubtful = true;
         }
     }

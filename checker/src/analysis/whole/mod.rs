@@ -48,14 +48,17 @@ pub(crate) struct Whole<'a> {
     pub(crate) globals: Vec<Global<'a>>,
     /// Whether the program may have files that are not among these.
     pub(crate) is_partial: bool,
+    pub(crate) has_mapper: bool,
     /// For each file, what each of its variables is if it lasts for the whole run.
     global_ids: Vec<Vec<Option<GlobalId>>>,
     /// For each file, what each of its calls leads to.
     callees: Vec<Vec<Callee>>,
     pub(crate) procedures_named: FxHashMap<&'a str, Vec<ProcedureId>>,
     pub(crate) globals_named: FxHashMap<Name, Vec<GlobalId>>,
-    /// The globals whose declarations are not seen, so that any call may reach them by another name.
-    pub(crate) unsure: FixedBitSet,
+    /// The globals from this one on have no declaration that is seen, so each may be any other of its name.
+    pub(crate) first_unsure: GlobalId,
+    /// The globals that a directive declares for the device.
+    pub(crate) resident: FixedBitSet,
     pub(crate) everything: Reach,
     loose_names: FxHashSet<&'a str>,
 }
@@ -77,11 +80,13 @@ impl<'a> Whole<'a> {
             procedures: Vec::new(),
             globals: Vec::new(),
             is_partial,
+            has_mapper: files.iter().any(|(_, part)| part.has_mapper),
             global_ids: Vec::new(),
             callees: Vec::new(),
             procedures_named: FxHashMap::default(),
             globals_named: FxHashMap::default(),
-            unsure: FixedBitSet::new(),
+            first_unsure: 0,
+            resident: FixedBitSet::new(),
             everything: Reach::default(),
             loose_names: FxHashSet::default(),
             files,

@@ -49,10 +49,15 @@ impl Whole<'_> {
                 self.procedures[id].reach = reach;
             }
         }
-        let mut all = FixedBitSet::with_capacity(self.globals.len());
+        let mut all = FixedBitSet::with_capacity(self.tracked_globals());
         all.insert_range(..);
         self.everything =
             Reach { touched: all.clone(), moved: all, uses_device: true, moves_storage: true, is_open: true };
+    }
+
+    /// In a whole program nothing is ever known of the unsure globals. In one function alone they are all there is.
+    fn tracked_globals(&self) -> usize {
+        if self.procedures.len() == 1 { self.globals.len() } else { self.first_unsure }
     }
 
     fn own_reach(&self, id: ProcedureId) -> Reach {
@@ -71,14 +76,15 @@ impl Whole<'_> {
                 Step::Unknown => reach.is_open = true,
                 Step::Skipped(names) => {
                     let named = names.iter().filter_map(|name| self.globals_named.get(&name.to_ascii_lowercase()));
-                    named.flatten().for_each(|&global| reach.moved.grow_and_insert(global));
+                    named.flatten().filter(|&&it| it < self.tracked_globals()).for_each(|&global| reach.moved.grow_and_insert(global));
                     reach.touched.union_with(&reach.moved);
                     reach.is_open |= names.iter().any(|name| self.procedures_named.contains_key(name.as_str()));
                 }
                 Step::Point(_) | Step::Allocate(_) | Step::Free(..) | Step::Lose(_) => reach.moves_storage = true,
                 _ => {}
             }
-            for global in step.places().iter().filter_map(|place| self.global_id(file, place.variable)) {
+            let globals = step.places().into_iter().filter_map(|place| self.global_id(file, place.variable));
+            for global in globals.filter(|&it| it < self.tracked_globals()) {
                 reach.touched.grow_and_insert(global);
                 if may_move {
                     reach.moved.grow_and_insert(global);

@@ -66,8 +66,9 @@ impl<'a> Whole<'a> {
         let variable = self.variable(linked.file, id);
         match self.global_id(linked.file, id) {
             Some(global) => {
-                let is_shared =
-                    !self.globals[global].is_thread_private && !variable.is_doubtful && !self.unsure[global];
+                let is_shared = !self.globals[global].is_thread_private
+                    && !variable.is_doubtful
+                    && global < self.first_unsure;
                 is_shared.then_some(Stored::Global(global))
             }
             None => {
