@@ -13,8 +13,8 @@ use crate::{Prepared, Workspace, files, original, summaries};
 
 impl Workspace {
     /// The findings that take more than one procedure, in the programs that some files belong to. Each names its
-    /// file by its real path. `unsaved` is a file's text in an editor.
-    pub fn program_findings(&self, paths: &[&Path], unsaved: Option<(&Path, &[u8])>) -> Vec<Finding> {
+    /// file by its real path.
+    pub fn program_findings(&self, paths: &[&Path]) -> Vec<Finding> {
         let mut groups: HashMap<Option<Area>, BTreeSet<PathBuf>> = HashMap::new();
         for path in paths {
             groups.entry(self.area_of(path)).or_default().extend(path.canonicalize());
@@ -22,28 +22,20 @@ impl Workspace {
         let check = |(area, named): (Option<Area>, BTreeSet<PathBuf>)| {
             let is_source = |path: &&Path| Dialect::of_unit(path).or(Dialect::of_header(path, b"")).is_some();
             let Some(entries) = area.and_then(|area| area.entries()) else {
-                return self.check_together(named, true, unsaved);
+                return self.check_together(named, true);
             };
             let sources = entries.iter().map(|entry| entry.path()).filter(is_source);
             let real = sources.filter_map(|path| path.canonicalize().ok());
             let (built, others): (BTreeSet<_>, BTreeSet<_>) = real.partition(|path| self.may_be_built(path));
-            let mut findings = self.check_together(built, false, unsaved);
-            findings.extend(self.check_together(&named & &others, true, unsaved));
+            let mut findings = self.check_together(built, false);
+            findings.extend(self.check_together(&named & &others, true));
             findings
         };
         groups.into_iter().flat_map(check).collect()
     }
 
-    fn check_together(
-        &self,
-        paths: BTreeSet<PathBuf>,
-        is_partial: bool,
-        unsaved: Option<(&Path, &[u8])>,
-    ) -> Vec<Finding> {
-        let text_of = |path: &Path| match unsaved {
-            Some((edited, text)) if edited == path => Some(text.to_vec()),
-            _ => original(files::read(path).ok()?).ok(),
-        };
+    fn check_together(&self, paths: BTreeSet<PathBuf>, is_partial: bool) -> Vec<Finding> {
+        let text_of = |path: &Path| original(files::read(path).ok()?).ok();
         let prepare = |path: &'_ PathBuf| unless_panic(|| self.prepare(path, text_of(path)?, None).ok());
         let prepared: Vec<Option<Prepared>> = paths.par_iter().map(prepare).collect();
         let mut files: Vec<_> =

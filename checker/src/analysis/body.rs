@@ -326,6 +326,25 @@ impl<'a> Body<'a> {
         }
     }
 
+    /// Whether a `try` that starts inside a region guards an offset.
+    pub(crate) fn is_in_try(&self, offset: usize, outer: NodeId) -> bool {
+        let (blocks, region) = (&self.program.try_blocks, &self.nodes[outer].span);
+        let later = &blocks[blocks.partition_point(|block| block.end <= offset)..];
+        later
+            .iter()
+            .take_while(|it| it.end <= region.end)
+            .any(|it| (region.start..=offset).contains(&it.start))
+    }
+
+    /// The `throw` statements that nothing inside a region catches.
+    pub(crate) fn uncaught_throws(&self, node: NodeId) -> impl Iterator<Item = &Event<'a>> {
+        let jumps = self.landmarks.jumps.within(self.extent(node)).iter().map(|&at| &self.events[at]);
+        jumps.filter(move |event| {
+            let is_throw = matches!(event.kind, EventKind::Jump(Jump::Stop)) && !self.is_fortran();
+            is_throw && !self.is_in_try(event.span.start, node)
+        })
+    }
+
     pub(crate) fn is_pointer(&self, symbol: SymbolId) -> bool {
         self.program[symbol].shape == Shape::Pointer
     }

@@ -67,7 +67,7 @@ fn check(body: &Body, report: &mut Report) {
 /// What a call stores to at any depth, when all threads make it at once.
 fn in_callees(whole: &Whole, report: &mut Report) {
     let stores = whole.stores();
-    for linked in &whole.procedures {
+    for (caller, linked) in whole.procedures.iter().enumerate() {
         for &(call, _) in &linked.calls {
             let (Threads::AtOnce(directive), &Callee::One(callee)) =
                 (&call.threads, whole.callee(linked.file, call))
@@ -77,6 +77,9 @@ fn in_callees(whole: &Whole, report: &mut Report) {
             let shared = stores[callee].iter().find_map(|store| {
                 let name = match store.target {
                     Stored::Global(id) => &whole.globals[id].variable.name,
+                    Stored::Parameter(THIS) if call.object.is_none() && whole.is_sibling(caller, callee) => {
+                        &whole.variable(linked.file, THIS).name
+                    }
                     Stored::Parameter(id) => {
                         let argument = whole.argument_for(callee, call, id).filter(|it| it.is_shared)?;
                         &whole.variable(linked.file, argument.place.as_ref()?.variable).name

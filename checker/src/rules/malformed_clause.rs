@@ -25,6 +25,11 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
             .add(stray, format!("`{}` belongs to no clause", site.file().quote(stray)))
             .help("remove it, or check the brackets before it");
     }
+    if directive.text.trim_end().ends_with(',') && !directive.is_expanded && directive.is_whole() {
+        report
+            .add(&(directive.span.end - 1..directive.span.end), "no clause follows this comma")
+            .help("remove it, or continue the directive");
+    }
     if !(directive.is_end || has_macro && directive.arguments.is_none()) {
         arguments(site, leaf.name, &directive.name_span, leaf.takes, directive.arguments.as_ref(), report);
     }

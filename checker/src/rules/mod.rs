@@ -39,6 +39,7 @@ mod default_none;
 mod deprecated;
 mod directive_truncated;
 mod duplicate_clause;
+mod escaping_exception;
 mod exclusive_clauses;
 mod exit_after_free;
 mod few_gangs;
@@ -80,6 +81,7 @@ mod stale_host_data;
 mod standalone_as_body;
 mod stray_end;
 mod strided_access;
+mod team_size_outside_team;
 mod teams_not_alone;
 mod threadprivate_storage;
 mod too_few_loops;
@@ -90,6 +92,7 @@ mod undeclared_variable;
 mod unknown_clause;
 mod unknown_directive;
 mod unmet_requirement;
+mod unset_reduction;
 mod unused_data;
 mod use_after_shutdown;
 mod wrong_data_direction;
@@ -177,6 +180,9 @@ pub const RULES: &[&Rule] = &[
     &missing_lastprivate::RULE,
     &line_too_long::RULE,
     &strided_access::RULE,
+    &unset_reduction::RULE,
+    &escaping_exception::RULE,
+    &team_size_outside_team::RULE,
     &async_without_wait::RULE,
     &stale_host_data::RULE,
     &stale_device_data::RULE,

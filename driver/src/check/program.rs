@@ -12,7 +12,7 @@ use super::{Flagged, Outcome};
 
 /// Only findings that lie in `sources` are kept, though they may point into any file.
 pub(super) fn add_findings(sources: &[&Path], workspace: &Workspace, outcome: &mut Outcome) {
-    let Ok(findings) = catch_unwind(AssertUnwindSafe(|| workspace.program_findings(sources, None))) else {
+    let Ok(findings) = catch_unwind(AssertUnwindSafe(|| workspace.program_findings(sources))) else {
         let warning = "accinst failed on following calls from file to file, so some findings may be missing; \
             please report that";
         return outcome.remarks.warnings.push(warning.to_owned());

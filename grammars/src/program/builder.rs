@@ -31,6 +31,7 @@ pub(super) struct Builder<'a> {
     pub(super) generics: Vec<Generic>,
     pub(super) aliases: Vec<(Name, Name)>,
     pub(super) bindings: Vec<(Name, Name)>,
+    pub(super) try_blocks: Vec<Span>,
     pub(super) block_hazards: Vec<usize>,
     /// The names in Fortran's declarative directives, which gfortran takes for variables until they are
     /// called.
@@ -76,6 +77,7 @@ impl<'a> Builder<'a> {
             generics: Vec::new(),
             aliases: Vec::new(),
             bindings: Vec::new(),
+            try_blocks: Vec::new(),
             summaries: Vec::new(),
             block_hazards: Vec::new(),
             named_by_directives: FxHashSet::default(),
@@ -102,6 +104,7 @@ impl<'a> Builder<'a> {
             generics,
             aliases,
             bindings: self.bindings,
+            try_blocks: self.try_blocks,
             modules,
             block_hazards,
             mentions,

@@ -59,6 +59,9 @@ pub struct Program {
     /// The type-bound procedures of Fortran that are passed their object first, each with what it stands for.
     #[doc(hidden)]
     pub bindings: Vec<(Name, Name)>,
+    /// The blocks that C++'s `try` guards, in the order of their ends.
+    #[doc(hidden)]
+    pub try_blocks: Vec<Span>,
     /// For a summary, its Fortran modules or its C++ classes and top level, each with the symbols that it declares.
     pub(crate) modules: Vec<(Module, Vec<(Name, SymbolId)>)>,
     /// The offsets, in order, of what gfortran would read differently inside a BLOCK construct.
@@ -96,6 +99,15 @@ pub struct Function {
     #[doc(hidden)]
     pub is_declared_pure: bool,
     pub(crate) heading: Heading,
+}
+
+impl Function {
+    /// The C++ class or namespace that it belongs to, without those around that.
+    #[doc(hidden)]
+    pub fn class(&self) -> &str {
+        let mut scopes = self.heading.full_name.rsplit("::").skip(1);
+        scopes.next().map_or("", |scope| scope.split('<').next().unwrap_or(scope))
+    }
 }
 
 /// What timers need to know of a function.

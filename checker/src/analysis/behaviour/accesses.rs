@@ -1,8 +1,6 @@
 //! Reads, writes, allocations and the assignments of pointers, as steps.
 
-use accinst_grammars::Span;
 use accinst_grammars::program::{Expr, ExprKind, Operator, Shape, Storage, SymbolKind, Type};
-use accinst_grammars::tables::LeafName;
 
 use super::record::{Recorder, Steps, last_part};
 use super::terms::{from_zero, last_subscripts};
@@ -35,8 +33,7 @@ impl<'a> Recorder<'_, 'a> {
 
     pub(super) fn note_operands(&mut self, event: &EventKind<'a>) {
         let operands: Vec<&Expr> = match *event {
-            EventKind::Call { name, callee, arguments } => {
-                self.takes_lock |= crate::analysis::library::takes_lock(name);
+            EventKind::Call { callee, arguments, .. } => {
                 let object = callee.children().next().filter(|_| matches!(callee.kind, ExprKind::Member(..)));
                 arguments.iter().map(|it| super::calls::passed(self.body, it).0).chain(object).collect()
             }
@@ -196,7 +193,7 @@ impl<'a> Recorder<'_, 'a> {
         Touched { place, effect, starts, reach: reach.unwrap_or_default(), may_probe }
     }
 
-    fn start(&self, subscript: &Expr, node: NodeId) -> Start {
+    pub(super) fn start(&self, subscript: &Expr, node: NodeId) -> Start {
         let body = self.body;
         let counted = || {
             body.around(node)
@@ -409,52 +406,5 @@ impl<'a> Recorder<'_, 'a> {
         if let Some(pointer) = self.variables.place(pointer) {
             steps.push(Step::Point(Box::new(Pointing { pointer, is_surely_pointer: true, target })));
         }
-    }
-
-    /// The stores that every call makes to the same storage, outside any construct and any lock.
-    pub(super) fn stores(&mut self) -> Vec<(super::VariableId, Span)> {
-        let body = self.body;
-        let may_tell_threads_apart =
-            self.takes_lock || body.landmarks.thread_inquiries.any_in(body.extent(0));
-        let events =
-            if may_tell_threads_apart || body.function.is_broken { 0..0 } else { 0..self.first_exit };
-        let is_store = |used: &Use| {
-            let is_literal =
-                used.value.is_some_and(|it| !it.any(&mut |part| part.symbol().is_some())) && !used.is_control;
-            used.mode == Mode::Write
-                && !is_literal
-                && self.is_unconditional(used.node)
-                && self.is_same_in_all_calls(used)
-        };
-        let mut stores: Vec<Use> = body.uses(events).filter(is_store).collect();
-        stores.sort_by_key(|used| used.symbol);
-        stores.dedup_by_key(|used| used.symbol);
-        stores.iter().map(|used| (self.variables.id(used.symbol), used.expr.span.clone())).collect()
-    }
-
-    pub(super) fn is_unconditional(&self, node: NodeId) -> bool {
-        let body = self.body;
-        body.conditions(node, 0).next().is_none()
-            && body.sites_around(node).all(|site| site.is_acc() && site.directive.is(LeafName::Loop))
-            && !body.around(node).any(|id| matches!(body.nodes[id].kind, crate::analysis::NodeKind::Hidden))
-    }
-
-    /// `total`, `work(i)` in a loop from 1, or `*result`.
-    fn is_same_in_all_calls(&self, used: &Use) -> bool {
-        let (body, symbol) = (self.body, &self.body.program[used.symbol]);
-        let is_seen =
-            symbol.kind == SymbolKind::Variable && !symbol.may_be_hidden && !symbol.is_thread_private;
-        let is_fixed =
-            |subscript: &&Expr| matches!(self.start(subscript, used.node), Start::Only(_) | Start::From(_));
-        let is_pointee = matches!(&used.expr.kind, ExprKind::Unary(_, base) if base.symbol().is_some());
-        let is_reached = match symbol.storage {
-            Storage::Static => crate::analysis::dependence::subscripts(used.expr).iter().all(is_fixed),
-            Storage::Parameter if body.is_fortran() || symbol.is_alias => {
-                used.expr.symbol().is_some() && symbol.shape == Shape::Scalar
-            }
-            Storage::Parameter => is_pointee,
-            _ => false,
-        };
-        is_seen && is_reached && !body.may_be_overloaded(used)
     }
 }

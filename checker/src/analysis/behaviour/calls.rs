@@ -8,6 +8,7 @@ use super::record::{Recorder, Steps, last_part};
 use super::terms::last_subscripts;
 use super::{Argument, Call, CalleeName, Step, Threads};
 use crate::analysis::body::Use;
+use crate::analysis::dependence::subscripts;
 use crate::analysis::{Access, Body, EventKind, Mode, NodeId, Site};
 
 /// What an argument hands over, whether that is a part of it, and whether `&` stands before it.
@@ -39,9 +40,7 @@ impl<'a> Recorder<'_, 'a> {
             _ if arguments.iter().any(is_code) || body.may_be_macro(callee) && !body.is_fortran() => {
                 (CalleeName::Indirect, None)
             }
-            ExprKind::Member(object, method) => {
-                (CalleeName::Method(method.clone()), self.variables.place(object))
-            }
+            ExprKind::Member(object, method) => (CalleeName::Method(method.clone()), Some(&**object)),
             ExprKind::Name(id) => (self.callee_name(&body.program[*id]), None),
             _ => (CalleeName::Indirect, None),
         };
@@ -49,11 +48,15 @@ impl<'a> Recorder<'_, 'a> {
         let call = Call {
             index: self.callees.len(),
             callee: name,
-            object,
+            object: object.map(|it| self.argument(it, at, team)),
             arguments: arguments.iter().map(|it| self.argument(it, at, team)).collect(),
             span: event.span.clone(),
             is_certain: at < self.first_exit && !self.takes_lock && self.is_unconditional(event.node),
             threads: self.threads(event.node, team),
+            is_in_try: body.is_in_try(event.span.start, 0),
+            left_by_throw: team
+                .filter(|it| !body.is_in_try(event.span.start, it.id))
+                .map(|it| it.directive.span.clone()),
         };
         self.callees.push(callee.span.start);
         steps.push(Step::Call(Box::new(call)));
@@ -83,8 +86,12 @@ impl<'a> Recorder<'_, 'a> {
             access: Access::of(symbol, expr, Mode::Escape),
         });
         let is_shared = |(used, team): (Use, Site)| {
-            let is_seen = body.is_plain_scalar(used.symbol) && !body.program[used.symbol].may_be_hidden;
-            is_seen && expr.symbol().is_some() && !team.is_acc() && body.is_shared_in(&used, team.id)
+            let symbol = &body.program[used.symbol];
+            // `p->f()` and `f(p)` reach what `p` points at, which a private copy of `p` may share or not.
+            let is_one_object = symbol.shape != Shape::Array && subscripts(expr).is_empty() && !is_part;
+            let is_seen =
+                symbol.kind == SymbolKind::Variable && !symbol.may_be_hidden && !symbol.is_fortran_pointer;
+            is_seen && is_one_object && !team.is_acc() && body.is_shared_in(&used, team.id)
         };
         Argument {
             keyword: if let ExprKind::Keyword(keyword, _) = &argument.kind {

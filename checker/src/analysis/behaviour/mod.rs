@@ -7,6 +7,7 @@ mod calls;
 mod directives;
 mod record;
 mod step;
+mod stores;
 mod terms;
 mod variables;
 
@@ -76,6 +77,10 @@ pub(crate) struct Procedure {
     pub(crate) steps: Vec<Step>,
     /// What every call of it stores to, with nothing to keep other threads away.
     pub(crate) stores: Vec<(VariableId, Span)>,
+    /// A `throw` that it does not catch.
+    pub(crate) throw: Option<Span>,
+    /// Where it keeps the result of `omp_get_num_threads`, outside any construct.
+    pub(crate) team_sizes: Vec<Span>,
     /// Its worksharing loops that count on a caller's team, each with its directive's name.
     pub(crate) orphans: Vec<(Name, Span)>,
 }

@@ -127,7 +127,7 @@ pub(super) fn procedure<'a>(
         loop_heads: FxHashSet::default(),
         landings: FxHashSet::default(),
         first_exit: body.events.len(),
-        takes_lock: false,
+        takes_lock: body.takes_any_lock(),
         has_hidden_text: function.is_broken || !skipped.is_empty(),
     };
     recorder.survey();
@@ -151,7 +151,7 @@ pub(super) fn procedure<'a>(
     let first_line = body.unit.file.source.text()[function.span.start..].lines().next().unwrap_or_default();
     Procedure {
         name: last_part(&function.name).into(),
-        owner: function.name.rsplit("::").nth(1).unwrap_or_default().into(),
+        owner: function.class().into(),
         function: body.index,
         heading: function.span.start..function.span.start + first_line.len(),
         end: function.span.end,
@@ -162,6 +162,8 @@ pub(super) fn procedure<'a>(
         parameters: function.parameters.iter().map(|&id| recorder.variables.id(id)).collect(),
         stores: recorder.stores(),
         orphans: recorder.orphans(),
+        throw: body.uncaught_throws(0).next().map(|event| event.span.clone()),
+        team_sizes: body.serial_team_sizes().map(|(_, span)| span).collect(),
         locals,
         steps,
     }

@@ -153,12 +153,16 @@ pub(crate) struct Call {
     pub(crate) index: usize,
     pub(crate) callee: CalleeName,
     /// What a method is called on.
-    pub(crate) object: Option<Place>,
+    pub(crate) object: Option<Argument>,
     pub(crate) arguments: Vec<Argument>,
     pub(crate) span: Span,
     /// Whether every call of its own procedure makes it, outside any construct.
     pub(crate) is_certain: bool,
     pub(crate) threads: Threads,
+    /// Whether a `try` of its own procedure guards it.
+    pub(crate) is_in_try: bool,
+    /// The directive of the team that an exception from it would have to leave.
+    pub(crate) left_by_throw: Option<Span>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -192,7 +196,7 @@ pub(crate) struct Argument {
     pub(crate) is_part: bool,
     /// Whether C's `&` stands before it.
     pub(crate) is_address: bool,
-    /// Whether it is a scalar that all the threads which make the call share.
+    /// Whether it is a scalar or an object that all the threads which make the call share.
     pub(crate) is_shared: bool,
     pub(crate) value: Term,
     pub(crate) span: Span,
@@ -289,10 +293,17 @@ impl Step {
                 _ => vec![&pointing.pointer],
             },
             Step::Allocate(allocation) => vec![&allocation.place],
-            Step::Call(call) => call.arguments.iter().flat_map(|it| &it.place).chain(&call.object).collect(),
+            Step::Call(call) => call.places().collect(),
             Step::Device(device) => device.items.iter().map(|item| &item.place).collect(),
             _ => Vec::new(),
         }
+    }
+}
+
+impl Call {
+    /// What it passes, with its object.
+    pub(crate) fn places(&self) -> impl Iterator<Item = &Place> {
+        self.arguments.iter().chain(&self.object).flat_map(|it| &it.place)
     }
 }
 

@@ -43,7 +43,7 @@ impl<'a> Walk<'_, 'a> {
         if is_recursive || self.frames.len() == DEEPEST_CALL || self.budget.is_spent(callee) {
             return false;
         }
-        let mut places = call.arguments.iter().flat_map(|it| &it.place).chain(&call.object);
+        let mut places = call.places();
         let may_matter = self.budget.is_ample
             || reach.uses_device
             || !self.state.with_contents.is_disjoint(&reach.touched)
@@ -63,7 +63,7 @@ impl<'a> Walk<'_, 'a> {
         let mut frame = Frame::new(whole, callee, Some(self.spot(&call.span)), self.tick());
         frame.given.extend(linked.procedure.parameters.iter().map(|&id| (id, false)));
         let object = match &call.object {
-            Some(place) => Some(self.find(place).object),
+            Some(object) => object.place.as_ref().map(|place| self.find(place).object),
             // A method that is called without an object works on its caller's.
             None => (!self.part().is_fortran && matches!(call.callee, CalleeName::Plain { .. }))
                 .then(|| self.variable_object(THIS)),
@@ -151,13 +151,7 @@ impl<'a> Walk<'_, 'a> {
     fn pass_by(&mut self, call: &'a Call, reach: &Reach) {
         let may_move = reach.uses_device || reach.may_repoint();
         let is_on_host = matches!(self.side, Side::Host);
-        let mut objects: Vec<_> = call
-            .arguments
-            .iter()
-            .flat_map(|it| &it.place)
-            .chain(&call.object)
-            .map(|it| self.slot(it).object)
-            .collect();
+        let mut objects: Vec<_> = call.places().map(|it| self.slot(it).object).collect();
         objects.extend(self.frame().objects.get(&THIS));
         for object in objects {
             if may_move && is_on_host {
@@ -240,7 +234,7 @@ impl<'a> Walk<'_, 'a> {
                 _ => self.forget_mapping(found.object, true),
             }
         }
-        if let Some(place) = &call.object {
+        if let Some(place) = call.object.as_ref().and_then(|it| it.place.as_ref()) {
             let object = self.find(place).object;
             self.forget_mapping(object, true);
         }

@@ -122,6 +122,10 @@ impl<'a> Walk<'_, 'a> {
         if !datum.is_absent() {
             self.log.satisfied.insert(self.spot(&item.span));
         }
+        // `deviceptr(p)` in a callee of `host_data use_device(a)` is the device's `a`.
+        if item.movement.is_address && datum.is_device_address {
+            return false;
+        }
         let is_update = matches!(step.kind, DeviceStepKind::Update);
         let only_asks = item.movement.needs_present && !is_update;
         let is_host_data = matches!(step.kind, DeviceStepKind::Addresses | DeviceStepKind::Region)

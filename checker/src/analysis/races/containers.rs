@@ -83,6 +83,13 @@ pub(super) fn is_container(symbol: &Symbol) -> bool {
 }
 
 impl Body<'_> {
+    /// The container of `v.push_back`, or of another method that restructures one.
+    pub(in crate::analysis) fn restructured<'e>(&self, callee: &'e Expr) -> Option<&'e Expr> {
+        let ExprKind::Member(object, method) = &callee.kind else { return None };
+        (RESTRUCTURING.split(' ').any(|known| method == known) && self.is_container_method(callee))
+            .then_some(object)
+    }
+
     /// `v.push_back`, where `v` is a container of the library.
     pub(super) fn is_container_method(&self, callee: &Expr) -> bool {
         let ExprKind::Member(object, _) = &callee.kind else { return false };

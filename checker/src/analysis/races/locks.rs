@@ -58,6 +58,23 @@ impl<'a> Body<'a> {
         arguments.iter().any(|argument| argument.any(&mut |part| part.symbol().is_some_and(is_reset)))
     }
 
+    /// Whether it takes a lock anywhere, by a library's routine, a method or a guard object.
+    pub(in crate::analysis) fn takes_any_lock(&self) -> bool {
+        let is_guard = |name: &str| {
+            matches!(
+                name.trim_start_matches("std::"),
+                "lock_guard" | "unique_lock" | "scoped_lock" | "shared_lock"
+            )
+        };
+        self.events.iter().any(|event| match event.kind {
+            EventKind::Call { name, callee, .. } => {
+                library::takes_lock(name) || matches!(&callee.kind, ExprKind::Member(_, method) if method == "lock" || method == "try_lock")
+            }
+            EventKind::Access(access) => is_guard(self.program[access.symbol].type_name()) || self.constructs_object(event) || access.mode == Mode::Mention && self.program.language == Language::Cpp,
+            _ => false,
+        })
+    }
+
     pub(super) fn has_synchronising_call(&self, events: Range<usize>) -> bool {
         self.synchronisation().calls.any_in(events)
     }

@@ -46,6 +46,16 @@ impl Frame<'_, '_> {
 impl Team<'_, '_> {
     /// `None` when a condition, a task or a nested team makes it hard to say.
     pub(super) fn runner(&self, node: NodeId) -> Option<Runner> {
+        self.runner_if(node, |id| self.frame.range(id).is_some())
+    }
+
+    /// Whether all threads come here, if only for their own part of a loop such as `for (i = lo; i < hi; i++)`.
+    pub(super) fn is_reached_by_all(&self, node: NodeId) -> bool {
+        self.runner_if(node, |_| true) == Some(Runner::All)
+    }
+
+    /// `is_for_all` says whether every thread runs a counted loop.
+    fn runner_if(&self, node: NodeId, is_for_all: impl Fn(NodeId) -> bool) -> Option<Runner> {
         let body = self.site.body;
         let mut runner = Runner::All;
         for id in body.around(node).take_while(|&id| id >= self.site.id) {
@@ -71,7 +81,7 @@ impl Team<'_, '_> {
                 },
                 NodeKind::Loop(repeated) if runner == Runner::All && !self.is_shared_out(id) => {
                     match repeated.header {
-                        Header::For { .. } | Header::Do { .. } => drop(self.frame.range(id)?),
+                        Header::For { .. } | Header::Do { .. } if is_for_all(id) => {}
                         _ => return None,
                     }
                 }

@@ -53,7 +53,12 @@ pub(super) fn find<'a>(site: Site<'_, 'a>, races: &mut Vec<Race<'a>>) {
                 .enumerate()
                 .find_map(|(at, later)| run[..at].iter().rev().find_map(|earlier| team.pair(earlier, later)))
         };
-        races.extend(replicated().or_else(pair));
+        let in_own_share = || {
+            let mut scalars = uses.iter().take(MOST_USES).filter(|used| body.is_plain_scalar(used.symbol));
+            scalars
+                .find_map(|used| team.is_reached_by_all(used.node).then(|| team.replicated(used, &uses))?)
+        };
+        races.extend(replicated().or_else(pair).or_else(in_own_share));
     }
     let is_made_by_all = |used: &Use<'a>| {
         let is_shared = body.is_seen_variable(used) && body.is_shared_in(used, site.id);

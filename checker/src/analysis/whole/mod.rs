@@ -69,6 +69,7 @@ pub(crate) struct Linked<'a> {
     /// Each with the kernel that it lies in.
     pub(crate) calls: Vec<(&'a Call, Option<&'a DeviceStep>)>,
     pub(crate) has_callers: bool,
+    pub(crate) has_device_steps: bool,
     /// What it and all that it calls can get at.
     pub(crate) reach: Reach,
     pub(crate) step_count: usize,
@@ -95,9 +96,10 @@ impl<'a> Whole<'a> {
             let bound = part.bindings.iter().map(|(_, procedure)| procedure);
             whole.loose_names.extend(part.loose_names.iter().chain(bound).map(Name::as_str));
             for procedure in &part.procedures {
-                let (mut calls, mut step_count) = (Vec::new(), 0);
+                let (mut calls, mut step_count, mut has_device_steps) = (Vec::new(), 0, false);
                 procedure.visit(&mut |step, kernel| {
                     step_count += 1;
+                    has_device_steps |= matches!(step, Step::Device(_));
                     if let Step::Call(call) = step {
                         calls.push((&**call, kernel));
                     }
@@ -111,6 +113,7 @@ impl<'a> Whole<'a> {
                     procedure,
                     calls,
                     has_callers: false,
+                    has_device_steps,
                     reach,
                     step_count,
                 });

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::{Callee, GlobalId, ProcedureId, Spot, Whole};
-use crate::analysis::behaviour::{Argument, Call, Threads, VariableId};
+use crate::analysis::behaviour::{Argument, Call, THIS, Threads, VariableId};
 
 /// A procedure's first stores to this many variables are kept. More would only repeat the finding.
 const MOST_STORES: usize = 4;
@@ -40,10 +40,14 @@ impl<'a> Whole<'a> {
                         argument
                             .place
                             .as_ref()
-                            .filter(|it| it.members.is_empty() && !argument.is_part)
+                            .filter(|it| !it.is_of_element && !argument.is_part)
                             .map(|it| it.variable)
                     };
                     let target = match store.target {
+                        // A method that is called without an object works on its caller's.
+                        Stored::Parameter(THIS) if call.object.is_none() => {
+                            Some(store.target).filter(|_| self.is_sibling(id, callee))
+                        }
                         Stored::Parameter(parameter) => self
                             .argument_for(callee, call, parameter)
                             .and_then(whole_variable)
@@ -61,6 +65,12 @@ impl<'a> Whole<'a> {
         all
     }
 
+    /// Whether two procedures are methods of one C++ class.
+    pub(crate) fn is_sibling(&self, one: ProcedureId, other: ProcedureId) -> bool {
+        let [one, other] = [one, other].map(|id| self.procedures[id].procedure);
+        !one.owner.is_empty() && one.owner == other.owner && other.name != other.owner
+    }
+
     fn stored(&self, procedure: ProcedureId, id: VariableId) -> Option<Stored> {
         let linked = &self.procedures[procedure];
         let variable = self.variable(linked.file, id);
@@ -74,7 +84,7 @@ impl<'a> Whole<'a> {
             None => {
                 let is_callers = linked.procedure.parameters.contains(&id)
                     && (variable.is_reference || variable.is_dynamic);
-                is_callers.then_some(Stored::Parameter(id))
+                (is_callers || id == THIS).then_some(Stored::Parameter(id))
             }
         }
     }
@@ -85,6 +95,15 @@ impl<'a> Whole<'a> {
         call: &'a Call,
         parameter: VariableId,
     ) -> Option<&'a Argument> {
+        let linked = &self.procedures[callee];
+        let receiver = if self.part(linked.file).is_fortran {
+            linked.procedure.parameters.first().copied()
+        } else {
+            Some(THIS)
+        };
+        if let Some(object) = call.object.as_ref().filter(|_| receiver == Some(parameter)) {
+            return Some(object);
+        }
         let position =
             (0..call.arguments.len()).find(|&at| self.parameter(callee, call, at) == Some(parameter))?;
         Some(&call.arguments[position])
@@ -108,6 +127,33 @@ impl<'a> Whole<'a> {
         let mut called = self.reached_from(ids().filter(is_main));
         called.retain(|id| !may_be_in_team.contains(id) && !is_main(id));
         called
+    }
+
+    /// For each procedure, a `throw` that can leave it, with the calls on the way from the innermost.
+    pub(crate) fn throws(&self) -> Vec<Option<(Spot<'a>, Vec<Spot<'a>>)>> {
+        let mut throws: Vec<Option<(Spot, Vec<Spot>)>> = vec![None; self.procedures.len()];
+        for id in self.callees_first() {
+            let linked = &self.procedures[id];
+            let own = linked.procedure.throw.as_ref().map(|span| (self.spot(linked.file, span), Vec::new()));
+            throws[id] = own.or_else(|| {
+                linked.calls.iter().filter(|(call, _)| !call.is_in_try).find_map(|(call, _)| {
+                    let Callee::One(callee) = self.callee(linked.file, call) else { return None };
+                    let (throw, mut calls) = throws[*callee].clone()?;
+                    calls.push(self.spot(linked.file, &call.span));
+                    Some((throw, calls))
+                })
+            });
+        }
+        throws
+    }
+
+    /// The procedures that some caller, at any depth, calls inside a `try`.
+    pub(crate) fn guarded_by_try(&self) -> FxHashSet<ProcedureId> {
+        let guarded = self.procedures.iter().flat_map(|linked| {
+            let calls = linked.calls.iter().filter(|(call, _)| call.is_in_try);
+            calls.flat_map(|(call, _)| self.callee(linked.file, call).candidates()).copied()
+        });
+        self.reached_from(guarded).into_iter().collect()
     }
 
     /// The procedures that a directive anywhere declares for a device.

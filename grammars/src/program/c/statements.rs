@@ -202,6 +202,7 @@ impl Lowering<'_> {
     /// `try`, whose handlers are read as branches.
     fn attempt(&mut self, node: Node) -> Option<Vec<Statement>> {
         let mut statements = self.inner("try", node.field("body"))?;
+        self.builder.try_blocks.extend(node.field("body").map(Node::span));
         for handler in node.children().filter(|child| child.kind() == "catch_clause") {
             let body = self.scoped(handler.span(), |it| {
                 let mut body = Vec::new();
