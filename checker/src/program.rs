@@ -5,7 +5,7 @@ use std::path::Path;
 use accinst_grammars::Source;
 use rustc_hash::FxHashSet;
 
-use crate::analysis::{Behaviour, File, Linked, Part, Whole};
+use crate::analysis::{Behaviour, File, Part, Whole};
 use crate::finding::Report;
 use crate::rules::Check;
 use crate::{Finding, Options, RULES, run};
@@ -25,11 +25,8 @@ pub fn check_program(files: &[(&Path, &Behaviour)], is_partial: bool) -> Vec<Fin
         let parts: Vec<_> = parts.collect();
         // With no main program it is a library, whose users may set any of its variables.
         let has_main = parts.iter().any(|(_, part)| part.procedures.iter().any(|it| it.is_main));
-        let whole = Whole::link(parts, is_partial || !has_main);
-        let is_own_kernel = |it: &Linked| whole.part(it.file).is_acc == is_acc && it.has_device_steps;
-        if whole.procedures.iter().any(is_own_kernel) {
-            run::report_faults(&whole.device_faults(), &mut report);
-        }
+        let whole = Whole::link(parts, is_acc, is_partial || !has_main);
+        run::report_faults(&whole.device_faults(), &mut report);
         for rule in RULES {
             report.rule = rule;
             for check in rule.checks() {

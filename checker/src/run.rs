@@ -141,7 +141,10 @@ fn check_function(body: &Body, report: &mut Report) {
     }
     if body.uses_device() && !body.function.is_broken {
         let part = Part::of_function(body);
-        report_faults(&Whole::link(vec![(Path::new(""), &part)], true).faults_of_first(), report);
+        report_faults(
+            &Whole::link(vec![(Path::new(""), &part)], part.is_acc, true).faults_of_first(),
+            report,
+        );
     }
     // A suppression comment stands above a whole directive, so a finding about one clause is about all of it.
     for finding in &mut report.findings[earlier..] {

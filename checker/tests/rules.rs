@@ -67,7 +67,7 @@ fn each_rule_finds_its_example_and_accepts_the_mend() {
                 _ if code.contains("!$") || code.contains("subroutine") => ("a.f90", code),
                 _ if code.contains("main(") => ("a.c", code),
                 _ => (
-                    if code.contains("std::") { "a.cpp" } else { "a.c" },
+                    if code.contains("std::") || code.contains("throw") { "a.cpp" } else { "a.c" },
                     format!(
                         "void f(int n, int m, double *a, double *b, double s) {{\n\
                          int i, j; double t;\n{code}}}\n"

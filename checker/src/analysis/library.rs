@@ -47,6 +47,11 @@ const TAKING_ADDRESSES: &str = "c_f_pointer c_loc loc move_alloc posix_memalign 
 const CHANGING_DEVICE: &str = "acc_set_device acc_set_device_num acc_set_device_type acc_shutdown \
     acc_shutdown_device omp_pause_resource omp_pause_resource_all omp_set_default_device";
 
+/// The vendors' routines that wait for a device's work, in lower case.
+const WAITING: &str = "cuctxsynchronize cudadevicesynchronize cudaeventsynchronize cudamemcpy \
+    cudastreamsynchronize cudathreadsynchronize custreamsynchronize hipdevicesynchronize hipeventsynchronize \
+    hipmemcpy hipstreamsynchronize";
+
 /// MPI's routines that read the buffer that comes first, and those that write it.
 const MPI_SENDING: &str = "allgather allgatherv allreduce alltoall alltoallv bsend gather gatherv iallreduce \
     isend issend reduce rsend scan scatter scatterv send sendrecv ssend";
@@ -80,6 +85,10 @@ pub(super) fn never_synchronises(name: &str) -> bool {
 /// The specifications reserve these prefixes, and vendors add routines of their own under them.
 pub(super) fn is_device_routine(name: &str) -> bool {
     name.starts_with("acc_") || name.starts_with("omp_target") || name == "omp_set_default_device"
+}
+
+pub(super) fn waits_for_device(name: &str) -> bool {
+    is_among(WAITING, &name.to_ascii_lowercase())
 }
 
 pub(super) fn takes_address(name: &str) -> bool {

@@ -36,4 +36,4 @@ pub(crate) use races::{Race, RaceKind};
 pub(crate) use sharing::{Attribute, Copy as PrivateCopy, Reason};
 pub(crate) use site::Site;
 pub(crate) use unit::{File, Level, Unit};
-pub(crate) use whole::{Callee, Linked, Spot, Stored, Whole};
+pub(crate) use whole::{Callee, Spot, Stored, Whole};

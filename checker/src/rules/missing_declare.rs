@@ -40,7 +40,7 @@ fn check(whole: &Whole, report: &mut Report) {
                 || own.is_constant
                 || global.variable.is_constant
                 || global.is_doubtful
-                || own.is_doubtful;
+                || own.may_be_hidden;
             if global.residence.is_none() && !is_exempt && reported.insert(id) {
                 let (name, declare) =
                     (&own.name, if part.is_acc { "acc declare create" } else { "omp declare target" });

@@ -35,6 +35,8 @@ pub(crate) struct Variable {
     /// SAVE or `static`, inside a procedure.
     pub(crate) is_local_static: bool,
     pub(crate) is_thread_private: bool,
+    /// Whether text that was not read may add to its declaration.
+    pub(crate) may_be_hidden: bool,
     /// Whether what is not seen may have mapped it: a hidden directive, a constructor, or another name.
     pub(crate) is_doubtful: bool,
     pub(crate) residence: Option<Residence>,
@@ -148,6 +150,10 @@ impl<'a> Variables<'a> {
         let may_construct = program.language == Language::Cpp && !is_number && symbol.shape != Shape::Pointer;
         let is_equivalent =
             symbol.is_alias && !symbol.is_fortran_pointer && symbol.storage != Storage::Parameter;
+        // A header that is missing is a library's, which may make a C variable threadprivate but hardly maps it.
+        let is_own_c_variable = !program.language.is_fortran()
+            && symbol.kind == SymbolKind::Variable
+            && !symbol.is_defined_elsewhere;
         let is_own_target = program.model == Model::OpenMp && !symbol.is_on_device && !is_dynamic;
         let residence = if is_own_target { Residence::Copied } else { Residence::Unclear };
         Variable {
@@ -171,7 +177,8 @@ impl<'a> Variables<'a> {
             is_local_static: self.home(symbol) == Home::Static
                 && program.functions[symbol.owner].kind != FunctionKind::Declarations,
             is_thread_private: symbol.is_thread_private,
-            is_doubtful: symbol.may_be_hidden || may_construct || is_equivalent,
+            may_be_hidden: symbol.may_be_hidden,
+            is_doubtful: symbol.may_be_hidden && !is_own_c_variable || may_construct || is_equivalent,
             residence: self.unit.declared_on_device.contains(&id).then_some(residence),
             ..Variable::default()
         }

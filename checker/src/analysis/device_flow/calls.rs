@@ -242,7 +242,7 @@ impl<'a> Walk<'_, 'a> {
         if library::changes_device(name) {
             self.lose_all();
         }
-        if is_runtime || !library::is_known(name) {
+        if is_runtime || library::waits_for_device(name) {
             self.wait_for_all();
         }
     }

@@ -34,7 +34,9 @@ impl<'a> Walk<'_, 'a> {
         if !matches!(self.side, Side::Host) {
             return self.steps(&step.steps);
         }
-        match self.number(&step.condition) {
+        // The other model's directives may be in this build, or only in another.
+        let is_own_model = self.part().is_acc == self.whole.is_acc;
+        match self.number(&step.condition).filter(|_| is_own_model) {
             Some(0) => return self.steps(&step.steps),
             Some(_) => self.waits(step),
             None => return self.may_not_act(step),
@@ -130,8 +132,8 @@ impl<'a> Walk<'_, 'a> {
         let only_asks = item.movement.needs_present && !is_update;
         let is_host_data = matches!(step.kind, DeviceStepKind::Addresses | DeviceStepKind::Region)
             && item.movement.uses_device_address;
-        if item.movement.needs_present || is_host_data {
-            self.check_present(listed, &datum);
+        if (item.movement.needs_present || is_host_data) && !self.check_present(listed, &datum) {
+            return false;
         }
         let is_clear = !item.is_unclear
             && (!found.is_part || is_update && step.queue.is_none())
@@ -148,7 +150,8 @@ impl<'a> Walk<'_, 'a> {
         self.report(Fault { cause, ..fault });
     }
 
-    fn check_present(&mut self, listed: &Listed<'a>, datum: &Datum<'a>) {
+    /// Returns whether it may be there.
+    fn check_present(&mut self, listed: &Listed<'a>, datum: &Datum<'a>) -> bool {
         let object = &self.objects[listed.found.object];
         // A plain member is on the device when its structure is.
         let may_be_in_holder = !datum.is_allocated()
@@ -170,8 +173,9 @@ impl<'a> Walk<'_, 'a> {
             && !self.is_alone
         {
             self.item_fault(FaultKind::NotPresent, listed, datum.removed_at.or(allocation));
-            self.lose(listed.found.object);
+            return false;
         }
+        true
     }
 
     fn take_address(&mut self, listed: &Listed<'a>) {

@@ -96,8 +96,9 @@ impl<'a> Whole<'a> {
 
     /// The faults on the way from each main program, and from each procedure that nothing here calls.
     pub(crate) fn device_faults(&self) -> Vec<Fault<'a>> {
-        let is_root =
-            |&id: &ProcedureId| !self.procedures[id].has_callers && self.procedures[id].reach.uses_device;
+        let is_root = |&id: &ProcedureId| {
+            !self.procedures[id].has_callers && self.procedures[id].reach.has_own_directives
+        };
         let roots: Vec<ProcedureId> = (0..self.procedures.len()).filter(is_root).collect();
         let budget = Budget::shared(self, &roots);
         fault::sifted(roots.par_iter().map(|&root| Walk::run(self, root, budget(root), false)).collect())

@@ -48,6 +48,8 @@ pub(crate) struct Whole<'a> {
     pub(crate) globals: Vec<Global<'a>>,
     /// Whether the program may have files that are not among these.
     pub(crate) is_partial: bool,
+    /// The model whose directives are followed.
+    pub(crate) is_acc: bool,
     pub(crate) has_mapper: bool,
     /// For each file, what each of its variables is if it lasts for the whole run.
     global_ids: Vec<Vec<Option<GlobalId>>>,
@@ -69,18 +71,18 @@ pub(crate) struct Linked<'a> {
     /// Each with the kernel that it lies in.
     pub(crate) calls: Vec<(&'a Call, Option<&'a DeviceStep>)>,
     pub(crate) has_callers: bool,
-    pub(crate) has_device_steps: bool,
     /// What it and all that it calls can get at.
     pub(crate) reach: Reach,
     pub(crate) step_count: usize,
 }
 
 impl<'a> Whole<'a> {
-    pub(crate) fn link(files: Vec<(&'a Path, &'a Part)>, is_partial: bool) -> Whole<'a> {
+    pub(crate) fn link(files: Vec<(&'a Path, &'a Part)>, is_acc: bool, is_partial: bool) -> Whole<'a> {
         let mut whole = Whole {
             procedures: Vec::new(),
             globals: Vec::new(),
             is_partial,
+            is_acc,
             has_mapper: files.iter().any(|(_, part)| part.has_mapper),
             global_ids: Vec::new(),
             callees: Vec::new(),
@@ -96,10 +98,9 @@ impl<'a> Whole<'a> {
             let bound = part.bindings.iter().map(|(_, procedure)| procedure);
             whole.loose_names.extend(part.loose_names.iter().chain(bound).map(Name::as_str));
             for procedure in &part.procedures {
-                let (mut calls, mut step_count, mut has_device_steps) = (Vec::new(), 0, false);
+                let (mut calls, mut step_count) = (Vec::new(), 0);
                 procedure.visit(&mut |step, kernel| {
                     step_count += 1;
-                    has_device_steps |= matches!(step, Step::Device(_));
                     if let Step::Call(call) = step {
                         calls.push((&**call, kernel));
                     }
@@ -113,7 +114,7 @@ impl<'a> Whole<'a> {
                     procedure,
                     calls,
                     has_callers: false,
-                    has_device_steps,
+
                     reach,
                     step_count,
                 });

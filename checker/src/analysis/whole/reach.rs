@@ -14,6 +14,8 @@ pub(crate) struct Reach {
     pub(crate) moved: FixedBitSet,
     /// Whether it has directives for a device, or calls of a device's runtime.
     pub(crate) uses_device: bool,
+    /// Whether some of those directives are of the model that is followed.
+    pub(crate) has_own_directives: bool,
     /// Whether it allocates, frees or assigns pointers.
     pub(crate) moves_storage: bool,
     /// Whether it makes a call that may lead anywhere.
@@ -29,6 +31,7 @@ impl Reach {
         self.touched.union_with(&other.touched);
         self.moved.union_with(&other.moved);
         self.uses_device |= other.uses_device;
+        self.has_own_directives |= other.has_own_directives;
         self.moves_storage |= other.moves_storage;
         self.is_open |= other.is_open;
     }
@@ -51,8 +54,14 @@ impl Whole<'_> {
         }
         let mut all = FixedBitSet::with_capacity(self.tracked_globals());
         all.insert_range(..);
-        self.everything =
-            Reach { touched: all.clone(), moved: all, uses_device: true, moves_storage: true, is_open: true };
+        self.everything = Reach {
+            touched: all.clone(),
+            moved: all,
+            uses_device: true,
+            has_own_directives: true,
+            moves_storage: true,
+            is_open: true,
+        };
     }
 
     /// In a whole program nothing is ever known of the unsure globals. In one function alone they are all there is.
@@ -66,7 +75,7 @@ impl Whole<'_> {
             let mut may_move = true;
             match step {
                 Step::Access(_) | Step::Set(..) => may_move = false,
-                Step::Device(_) => reach.uses_device = true,
+                Step::Device(_) => (reach.uses_device, reach.has_own_directives) = (true, self.part(file).is_acc == self.is_acc),
                 Step::Call(call) => {
                     let is_runtime = matches!(&call.callee, CalleeName::Plain { name, .. } if library::is_device_routine(name));
                     reach.uses_device |= is_runtime;

@@ -77,7 +77,7 @@ impl<'a> Whole<'a> {
         match self.global_id(linked.file, id) {
             Some(global) => {
                 let is_shared = !self.globals[global].is_thread_private
-                    && !variable.is_doubtful
+                    && !variable.may_be_hidden
                     && global < self.first_unsure;
                 is_shared.then_some(Stored::Global(global))
             }
