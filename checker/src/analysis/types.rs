@@ -1,10 +1,12 @@
 //! What the declarations prove about a name or an expression.
 
-use accinst_grammars::program::{Expr, ExprKind, Operator, Shape, SymbolId, SymbolKind, Token, Type};
+use accinst_grammars::program::{
+    Expr, ExprKind, Function, FunctionKind, Operator, Shape, Storage, SymbolId, SymbolKind, Token, Type,
+};
 
 use super::Body;
 
-impl Body<'_> {
+impl<'a> Body<'a> {
     /// Whether no text that is not seen can add a type or an attribute to a symbol.
     pub(crate) fn is_fully_declared(&self, id: SymbolId) -> bool {
         let symbol = &self.program[id];
@@ -25,6 +27,42 @@ impl Body<'_> {
             |id: &SymbolId| self.declares(*id) && self.program[*id].scope.contains(&word.span.start);
         let named = self.unit.symbols_named(&word.text).iter().copied();
         named.filter(is_visible).max_by_key(|&id| self.program[id].scope.start)
+    }
+
+    /// The functions whose text holds this one: its module or host, or what has its interface block.
+    pub(crate) fn hosts(&self) -> impl Iterator<Item = &'a Function> {
+        let own = &self.function.span;
+        let earlier = self.program.functions[..self.index].iter().rev();
+        earlier.filter(|it| it.span.start < own.start && own.end <= it.span.end)
+    }
+
+    /// Whether text in other files may give a name its meaning here.
+    pub(crate) fn may_import_names(&self) -> bool {
+        match self.function.is_interface {
+            true => self.hosts().next().is_none_or(|host| host.sees_hidden),
+            false => self.function.sees_hidden,
+        }
+    }
+
+    /// Whether a Fortran name is generic, or is what USE renames something to.
+    pub(crate) fn is_alias_name(&self, name: &str) -> bool {
+        self.program.aliases.iter().any(|(alias, _)| alias == name)
+    }
+
+    /// The Fortran procedure or interface of this file that a name stands for, if it can be no other.
+    pub(crate) fn procedure_named(&self, name: &str) -> Option<&'a Function> {
+        if !self.is_fortran() || self.may_import_names() || self.is_alias_name(name) {
+            return None;
+        }
+        let index = self.unit.only_procedure(name)?;
+        let is_something_else = |&id: &SymbolId| {
+            let symbol = &self.program[id];
+            let is_data = symbol.shape == Shape::Array || symbol.is_fortran_pointer;
+            symbol.owner != index && (is_data || symbol.storage == Storage::Parameter)
+        };
+        let function = &self.program.functions[index];
+        let is_sure = function.kind == FunctionKind::Procedure && !function.is_broken;
+        (is_sure && !self.unit.symbols_named(name).iter().any(is_something_else)).then_some(function)
     }
 
     /// The first member of a common block that this function declares.

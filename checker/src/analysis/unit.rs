@@ -149,6 +149,11 @@ impl<'a> Unit<'a> {
         by_name.get(name).map_or(&[], Vec::as_slice)
     }
 
+    /// The index of the function of this name, if the file has just one.
+    pub(super) fn only_procedure(&self, name: &str) -> Option<usize> {
+        *self.procedures.get(&Name::from(name))?
+    }
+
     pub(crate) fn is_defined_once(&self, name: &Name) -> bool {
         matches!(self.procedures.get(name), Some(Some(_)))
     }

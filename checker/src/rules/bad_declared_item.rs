@@ -6,7 +6,7 @@ pub(super) const RULE: Rule = Rule {
     summary: "A declarative directive lists something that it cannot apply to, or lists it again.",
     explanation: "`threadprivate`, `declare target` and `allocate` take whole variables of their own scope, \
         and a common block only as a whole. `acc declare` and `allocate` name a variable once, and `declare \
-        simd` names arguments.",
+        simd` names arguments. `acc routine` names a procedure.",
     example: "
  subroutine count
    common /tally/ calls, total
@@ -47,7 +47,7 @@ fn check(body: &Body, report: &mut Report) {
 fn entries<'b, 'a>(site: Site<'b, 'a>) -> Vec<Entry<'b, 'a>> {
     let directive = site.directive;
     let (has_own_list, clauses): (bool, &[&str]) = match directive.first() {
-        "threadprivate" | "groupprivate" | "allocate" => (true, &[]),
+        "threadprivate" | "groupprivate" | "allocate" | "routine" => (true, &[]),
         "declare target" => (true, &["to", "enter", "link", "local"]),
         "declare simd" if site.body.is_fortran() && names_own_procedure(site) => {
             (false, &["uniform", "aligned", "linear"])
@@ -129,10 +129,17 @@ fn objection(entry: &Entry) -> Option<&'static str> {
     let may_be_allocated = |id: SymbolId| {
         body.program[id].is_allocatable || body.program[id].is_fortran_pointer || !body.is_fully_declared(id)
     };
-    if directive == "declare" || is_executed_allocate(site) && entry.symbol.is_none_or(may_be_allocated) {
+    if directive == "routine" {
+        return entry.symbol.filter(|&id| is_data(body, id)).map(|_| "is no procedure");
+    } else if directive == "declare"
+        || is_executed_allocate(site) && entry.symbol.is_none_or(may_be_allocated)
+    {
         return None;
     }
     let Some(id) = entry.symbol else {
+        if matches!(directive, "allocate" | "declare target") && is_hosts_variable(body, item) {
+            return Some("is declared in another scope");
+        }
         let is_part = match (&item.expr, &item.parts[..]) {
             (Some(expr), _) => expr.root().is_some_and(|id| body.program[id].kind == SymbolKind::Variable),
             (None, [word, brackets]) => {
@@ -171,6 +178,35 @@ fn objection(entry: &Entry) -> Option<&'static str> {
         SymbolKind::Variable => storage_objection(body, id),
         _ => None,
     }
+}
+
+/// Whether a name is certainly no procedure. In Fortran, `real f` may declare a function.
+fn is_data(body: &Body, id: SymbolId) -> bool {
+    let symbol = &body.program[id];
+    let is_assigned = || body.uses_of(id, body.extent(0)).any(|it| it.value.is_some());
+    match symbol.kind {
+        // A function's own name is also its result.
+        _ if !body.is_fortran() || symbol.name == body.function.name => false,
+        SymbolKind::Constant(_) => true,
+        SymbolKind::Variable => symbol.shape == Shape::Array || is_assigned(),
+        _ => false,
+    }
+}
+
+/// Whether an item is a variable of the module or the procedure around this one.
+fn is_hosts_variable(body: &Body, item: &Item) -> bool {
+    let [word] = &item.parts[..] else { return false };
+    let mut symbols = body.unit.symbols_named(&word.text).iter().map(|&id| &body.program[id]);
+    // A scalar that a procedure only declares may be a function.
+    let is_visible_data = |it: &Symbol| {
+        it.scope.contains(&word.span.start) && (it.storage == Storage::Static || it.shape == Shape::Array)
+    };
+    body.is_fortran()
+        && !body.function.sees_hidden
+        && !body.function.may_lack_declarations
+        && word.text != body.function.name
+        && symbols.clone().all(|it| it.kind == SymbolKind::Variable)
+        && symbols.any(is_visible_data)
 }
 
 fn simd_argument_objection(entry: &Entry, id: SymbolId) -> Option<&'static str> {

@@ -148,6 +148,9 @@ fn as_loop_index(site: Site, clause: &str, id: SymbolId) -> Option<Objection> {
         _ if has_transformation(site) || directive.association() != Association::Loop => None,
         ("reduction", true) => Some(("is the loop's index", "leave it out")),
         ("linear", true) if indices.len() > 1 => Some(("is the index of a collapsed loop", "leave it out")),
+        ("linear", false) if directive.clauses.iter().any(|it| it.has_modifier("inscan")) => {
+            Some(("is not the index of this scan", "use `private`, and compute it from the index"))
+        }
         ("firstprivate", true) if is_for_loop => Some(("is the loop's index", "leave it out")),
         ("lastprivate", false) if directive.has(LeafName::Loop) => {
             Some(("is not the index of this `loop`", "use a worksharing loop"))

@@ -63,6 +63,10 @@ fn adjusted_arguments<'a>(
     seen: &mut FxHashSet<String>,
 ) -> Vec<(&'a Span, String)> {
     let Some((first, others)) = clause.items().split_first() else { return Vec::new() };
+    let lacks_list = matches!(&first.parts[..], [_] | [_, _]) && ADJUSTMENTS.contains(&first.word.as_str());
+    if lacks_list && first.parts.iter().all(|it| !it.may_be_macro) {
+        return vec![(&first.span, format!("`{}` needs a colon and a list of arguments", first.word))];
+    }
     let [kind, colon, name @ ..] = &first.parts[..] else { return Vec::new() };
     if colon.text != ":" || kind.may_be_macro {
         return Vec::new();
@@ -89,6 +93,7 @@ fn argument_fault(site: Site, kind: &str, word: &Token) -> Option<&'static str> 
     match () {
         _ if symbol.kind != SymbolKind::Variable || body.function.kind != FunctionKind::Procedure => None,
         _ if !body.function.parameters.contains(&id) => Some("is no dummy argument"),
+        _ if kind == "need_device_addr" && symbol.storage == Storage::Automatic => Some("is passed by value"),
         _ if kind == "need_device_ptr" && !may_be_c_pointer => Some("is no `type(c_ptr)`"),
         _ => None,
     }

@@ -57,6 +57,12 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
             };
             continue;
         }
+        if let Some(own) = own_meaning(body, word).filter(|_| !may_be_declared(word) && !site.is_acc()) {
+            report
+                .add(&operator.span, format!("`{word}` is a variable here, and not the intrinsic function"))
+                .related(&own.span, "it is declared here")
+                .help("rename the variable");
+        }
         for (id, expr) in clause
             .variables()
             .filter(|(_, expr)| !expr.any(&mut |it| matches!(it.kind, ExprKind::Member(..))))
@@ -81,6 +87,18 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
             }
         }
     }
+}
+
+/// A Fortran variable that hides an intrinsic such as `max`. `integer max` alone only confirms its type.
+fn own_meaning<'a>(body: &Body<'a>, operator: &str) -> Option<&'a Symbol> {
+    let is_variable = |&&id: &&SymbolId| {
+        body.declares(id)
+            && body.program[id].kind == SymbolKind::Variable
+            && body.program[id].scope.contains(&(body.function.span.end - 1))
+            && body.uses_of(id, body.extent(0)).any(|it| it.value.is_some())
+    };
+    let symbols = if body.is_fortran() { body.unit.symbols_named(operator) } else { &[] };
+    symbols.iter().find(is_variable).map(|&id| &body.program[id])
 }
 
 fn is_orphaned_gang_loop(site: Site) -> bool {

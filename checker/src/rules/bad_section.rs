@@ -68,6 +68,9 @@ fn fortran_fault(site: Site, clause: &Clause, id: SymbolId, expr: &Expr) -> Opti
         let is_coindexed = symbol.is_coarray && site.body.quote(&expr.span).ends_with(']');
         return (is_coindexed && !site.is_acc()).then(|| "is on another image".to_owned());
     }
+    if let Some(problem) = part_fault(site, clause, expr) {
+        return Some(problem);
+    }
     let needs_size = match site.is_acc() {
         true => ALLOCATING.contains(&name) || SIZED.contains(&name),
         false => {
@@ -100,6 +103,45 @@ fn fortran_fault(site: Site, clause: &Clause, id: SymbolId, expr: &Expr) -> Opti
         }
         _ => None,
     }
+}
+
+/// `n%kind`, `z%re` and `text(2:5)`, which look like components and sections, and are none.
+fn part_fault(site: Site, clause: &Clause, expr: &Expr) -> Option<String> {
+    let (body, name) = (site.body, clause.name.as_str());
+    let is_mapped = !site.is_acc() && name == "map";
+    let problem = match &expr.kind {
+        ExprKind::Member(owner, part) => match (body.type_of(owner), part.as_str()) {
+            (Type::Record | Type::Unknown, _) => return None,
+            (_, "kind" | "len") => "is a type parameter",
+            (Type::Complex, "re" | "im") if is_mapped => "is half of a complex number",
+            (Type::Complex, "re" | "im") if ALLOCATING.contains(&name) && has_several(body, owner) => {
+                "is not one piece of memory"
+            }
+            _ => return None,
+        },
+        _ if is_mapped && is_substring(body, expr) => "is a substring",
+        _ => return None,
+    };
+    Some(format!("{problem}, so `{name}` cannot name it"))
+}
+
+/// Whether it is a whole array that is declared with more than one element.
+fn has_several(body: &Body, expr: &Expr) -> bool {
+    let extents = expr.symbol().map_or(&[][..], |id| body.program[id].extents());
+    extents.iter().any(|it| body.program.constant(it) > Some(1))
+}
+
+/// `text(2:5)` of a scalar, or `lines(1)(2:5)`.
+fn is_substring(body: &Body, expr: &Expr) -> bool {
+    let ExprKind::Index(base, subscripts) = &expr.kind else { return false };
+    let is_string = match &base.kind {
+        ExprKind::Name(id) => {
+            body.type_of(base) == Type::Character && body.is_fully_declared(*id) && !body.is_array(base)
+        }
+        ExprKind::Index(..) => body.quote(&base.span).ends_with(')'),
+        _ => false,
+    };
+    is_string && matches!(&subscripts[..], [Expr { kind: ExprKind::Section(_), .. }])
 }
 
 fn has_bare_stride(site: Site, subscript: &Expr) -> bool {
@@ -177,10 +219,10 @@ fn section_fault(site: Site, clause: &Clause, symbol: &Symbol, subscripts: &[Exp
     if is_section && has_true_extents && dimensions.iter().any(|it| it.is_outside()) {
         return Some("reaches outside the array".to_owned());
     }
-    let has_several = |it: &Dimension| it.count() > Some(1);
-    let skips = dimensions.iter().any(|it| has_several(it) && it.stride != Some(1));
+    let is_long = |it: &Dimension| it.count() > Some(1);
+    let skips = dimensions.iter().any(|it| is_long(it) && it.stride != Some(1));
     let has_gaps =
-        skips || dimensions.iter().skip_while(|it| it.is_partial() != Some(true)).skip(1).any(has_several);
+        skips || dimensions.iter().skip_while(|it| it.is_partial() != Some(true)).skip(1).any(is_long);
     (has_gaps && ALLOCATING.contains(&clause.name.as_str()))
         .then(|| format!("is not one piece of memory, which `{}` needs", clause.name))
 }

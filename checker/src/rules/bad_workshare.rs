@@ -5,7 +5,8 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "`workshare` holds a statement whose work it cannot share.",
     explanation: "It takes assignments, FORALL and WHERE, and `atomic`, `critical` and `parallel` \
-        constructs. A DO loop needs `do`, and a call or I/O needs `single`.",
+        constructs. A DO loop needs `do`, and a call or I/O needs `single`. Its functions must be \
+        elemental.",
     example: "
  subroutine clear(n, a)
    real :: a(n)
@@ -21,6 +22,9 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(site: Site, report: &mut Report) {
+    if site.directive.last() == LeafName::Workshare {
+        functions(site, &site.construct.body, report);
+    }
     for statement in
         flattened(&site.construct.body).into_iter().filter(|_| site.directive.last() == LeafName::Workshare)
     {
@@ -55,4 +59,34 @@ fn check(site: Site, report: &mut Report) {
 fn is_where(site: Site, statement: &Statement) -> bool {
     let line = site.body.quote(&statement.span).to_ascii_lowercase();
     line.split(|it: char| !it.is_alphabetic() && it != '_').any(|word| word == "where")
+}
+
+/// Reports the functions that are not elemental, outside any inner team.
+fn functions(site: Site, statements: &[Statement], report: &mut Report) {
+    for statement in statements {
+        match &statement.kind {
+            StatementKind::Construct(it)
+                if !it.directive.has_any(&[LeafName::Critical, LeafName::Atomic]) => {}
+            StatementKind::Expression(Expr { kind: ExprKind::Assign(_, _, value), .. }) => {
+                value.any(&mut |part| {
+                    let Some(function) = called(site.body, part).filter(|it| !it.is_elemental) else {
+                        return false;
+                    };
+                    let message =
+                        format!("`workshare` cannot call `{}`, which is not elemental", function.name);
+                    report.add(&part.span, message).related(&site.directive.span, "it starts here");
+                    true
+                });
+            }
+            _ => statement.bodies().for_each(|inner| functions(site, inner, report)),
+        }
+    }
+}
+
+/// The function that an expression calls, if the scope of its name has its text or its interface.
+fn called<'a>(body: &Body<'a>, expr: &Expr) -> Option<&'a Function> {
+    let ExprKind::Call(callee, _) = &expr.kind else { return None };
+    let symbol = &body.program[callee.symbol()?];
+    let owner = &body.program.functions[symbol.owner];
+    body.procedure_named(&symbol.name).filter(|it| owner.span.contains(&it.span.start))
 }

@@ -93,9 +93,23 @@ fn arguments(
             format!("at most {} arguments", takes.most)
         };
         report.add(&items[takes.most].span, format!("`{name}` takes {most}"));
+    } else if let Some(extra) = items.first().and_then(|it| after_keyword(site, takes, it)) {
+        report
+            .add(&extra.span, format!("`{name}` has no use for this after `{}`", items[0].word))
+            .help("remove it, or put a comma before it");
     } else {
         items.iter().filter(|item| !may_be_macro(item)).for_each(|it| item(site, name, takes, it, report));
     }
+}
+
+/// The 4 of `schedule(static 4)`.
+fn after_keyword<'a>(site: Site, takes: Takes, item: &'a Item) -> Option<&'a Token> {
+    let (Items::Keyword(words), [keyword, extra, ..]) = (takes.items, &item.parts[..]) else { return None };
+    // Blanks mean nothing in fixed form, so `in out` is one word there.
+    let is_fixed = matches!(site.file().language(), Language::Fortran(Form::Fixed { .. }));
+    let may_be_one_word =
+        is_fixed && words.iter().any(|it| it.starts_with(&format!("{}{}", keyword.text, extra.text)));
+    (words.contains(&keyword.text) && !extra.may_be_macro && !may_be_one_word).then_some(extra)
 }
 
 fn item(site: Site, name: &str, takes: Takes, item: &Item, report: &mut Report) {

@@ -28,6 +28,13 @@ fn check(body: &Body, report: &mut Report) {
         return;
     }
     late_declarations(body, &body.function.body, report);
+    let is_executed = |it: &Site| it.directive.is(LeafName::Error) && !is_pure(it.directive);
+    for site in body.sites().filter(|_| body.function.kind == FunctionKind::Declarations).filter(is_executed)
+    {
+        report
+            .add(&site.directive.name_span, "`error at(execution)` is executed, and a module only declares")
+            .help("move it into a procedure");
+    }
     let is_sure = |site: &Site| site.is_known() && site.directive.misspelling.is_none();
     for site in body.sites().filter(|_| body.function.is_declared_pure).filter(is_sure) {
         if !is_pure(site.directive) && site.outer().all(|outer| is_pure(outer.directive)) {

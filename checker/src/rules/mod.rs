@@ -17,12 +17,14 @@ mod bad_modifier;
 mod bad_name_list;
 mod bad_nesting;
 mod bad_reduction;
+mod bad_requires;
 mod bad_runtime_call;
 mod bad_scan;
 mod bad_section;
 mod bad_selector;
 mod bad_suppression;
 mod bad_unroll;
+mod bad_variant;
 mod bad_workshare;
 mod branch_in;
 mod branch_out;
@@ -41,6 +43,7 @@ mod directive_truncated;
 mod duplicate_clause;
 mod exclusive_clauses;
 mod exit_after_free;
+mod fatal_error_directive;
 mod few_gangs;
 mod host_directive_in_compute;
 mod line_too_long;
@@ -161,6 +164,9 @@ pub const RULES: &[&Rule] = &[
     &bad_unroll::RULE,
     &bad_scan::RULE,
     &bad_doacross::RULE,
+    &bad_variant::RULE,
+    &bad_requires::RULE,
+    &fatal_error_directive::RULE,
     &too_new::RULE,
     &bad_suppression::RULE,
     &sentinel_typo::RULE,
@@ -218,7 +224,7 @@ pub struct Rule {
 pub(crate) enum Check {
     /// The file's lines, once.
     Text(fn(&File, &mut Report)),
-    Unit(fn(&Unit, &mut Report)),
+    Unit(for<'a> fn(&'a Unit<'a>, &mut Report)),
     /// Each directive and END directive, however broken the code around it is.
     Directive(fn(Site, &Directive, &mut Report)),
     /// Each construct whose name and extent are known.

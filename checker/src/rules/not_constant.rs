@@ -19,7 +19,9 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
     let program = site.program();
     let is_constant_clause = |clause: &&Clause| {
         let is_constant = clause.spec.is_some_and(|it| it.takes.items == Items::Constants);
-        (is_constant || matches!(&*clause.name, "hint" | "indirect")) && takes(directive, clause)
+        let is_early_message = clause.name == ClauseName::Message && is_error_at_compilation(directive);
+        (is_constant || is_early_message || matches!(&*clause.name, "hint" | "indirect"))
+            && takes(directive, clause)
     };
     for clause in directive.clauses.iter().filter(is_constant_clause) {
         for expr in clause.items().iter().filter_map(|item| item.expr.as_ref()) {
@@ -38,10 +40,13 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
                 );
                 let constant =
                     if site.body.is_fortran() { "a `parameter`" } else { "a macro or an enumerator" };
-                finding
-                    .related(&program[id].span, "it is declared here")
-                    .help(format!("write a number, or {constant}"));
-            } else if matches!(expr.kind, ExprKind::Real(_)) && !matches!(&*clause.name, "hint" | "indirect")
+                let help = match clause.name == ClauseName::Message {
+                    true => "write a string, or add `at(execution)`".to_owned(),
+                    false => format!("write a number, or {constant}"),
+                };
+                finding.related(&program[id].span, "it is declared here").help(help);
+            } else if matches!(expr.kind, ExprKind::Real(_))
+                && !is_among("hint indirect message", &clause.name)
             {
                 report.add(&expr.span, format!("`{}` needs an integer constant", clause.name));
             }

@@ -204,3 +204,14 @@ pub(super) fn is_plain_procedure(body: &Body, id: SymbolId) -> bool {
         && !symbol.is_fortran_pointer
         && !symbol.is_coarray
 }
+
+pub(super) fn as_directive(statement: &Statement) -> Option<&Directive> {
+    if let StatementKind::Construct(it) = &statement.kind { Some(&it.directive) } else { None }
+}
+
+/// An `error` directive that acts while the file is compiled.
+pub(super) fn is_error_at_compilation(directive: &Directive) -> bool {
+    directive.is(LeafName::Error)
+        && directive.is_whole()
+        && directive.keyword(ClauseName::At).is_none_or(|it| it == "compilation")
+}

@@ -186,6 +186,7 @@ impl<'a> Builder<'a> {
             sees_hidden: false,
             may_lack_declarations: false,
             is_declared_pure: false,
+            is_elemental: false,
             heading: Heading::default(),
         });
         std::mem::replace(&mut self.owner, self.functions.len() - 1)

@@ -95,6 +95,9 @@ pub struct Function {
     /// Whether its Fortran heading says PURE or SIMPLE, or ELEMENTAL without IMPURE.
     #[doc(hidden)]
     pub is_declared_pure: bool,
+    /// Whether its Fortran heading says ELEMENTAL.
+    #[doc(hidden)]
+    pub is_elemental: bool,
     pub(crate) heading: Heading,
 }
 

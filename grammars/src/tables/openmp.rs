@@ -455,6 +455,10 @@ pub(super) const LEAVES: &[Leaf] = &[
         .once(
             "reverse_offload unified_address unified_shared_memory atomic_default_mem_order \
              dynamic_allocators self_maps device_safesync",
+        )
+        .needs(
+            "reverse_offload unified_address unified_shared_memory atomic_default_mem_order \
+             dynamic_allocators self_maps device_safesync",
         ),
     leaf(
         LeafName::Threadprivate,

@@ -154,6 +154,7 @@ impl Lowering<'_> {
             let is_declared_pure =
                 !has("impure") && ["pure", "elemental", "simple"].into_iter().any(has_keyword);
             self.builder.function().is_declared_pure = is_declared_pure;
+            self.builder.function().is_elemental = has("elemental");
             self.builder.function().heading = Heading {
                 full_name: name.to_string(),
                 called_as: vec![name.to_string()],
