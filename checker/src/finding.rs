@@ -9,7 +9,7 @@ use crate::Rule;
 use crate::analysis::{Fault, Spot};
 
 /// A finding shows this many of the calls that lead to it, from the innermost.
-const MOST_CALLS: usize = 4;
+pub(crate) const MOST_CALLS: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -23,6 +23,7 @@ mod lsp_client;
 mod oracles;
 mod other_tools;
 mod parsing;
+mod programs;
 mod projects;
 mod protocol;
 mod ranks;

@@ -40,6 +40,9 @@ const KEEPING_MAPPINGS: &str = "acc_async_wait acc_async_wait_all acc_update_dev
     acc_wait_all_device acc_wait_all_device_async acc_wait_any acc_wait_any_device acc_wait_async \
     acc_wait_device acc_wait_device_async";
 
+/// Generators of random numbers that keep one state for the whole process.
+const DRAWING: &str = "drand48 lrand48 mrand48 rand random";
+
 /// Functions that give their arguments other names, or other storage.
 const TAKING_ADDRESSES: &str = "c_f_pointer c_loc loc move_alloc posix_memalign realloc swap";
 
@@ -89,6 +92,10 @@ pub(super) fn is_device_routine(name: &str) -> bool {
 
 pub(super) fn waits_for_device(name: &str) -> bool {
     is_among(WAITING, &name.to_ascii_lowercase())
+}
+
+pub(super) fn draws_from_one_state(name: &str) -> bool {
+    is_among(DRAWING, name)
 }
 
 pub(super) fn takes_address(name: &str) -> bool {

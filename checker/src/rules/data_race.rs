@@ -75,7 +75,7 @@ fn in_callees(whole: &Whole, report: &mut Report) {
                 continue;
             };
             let shared = stores[callee].iter().find_map(|store| {
-                let name = match store.target {
+                let name = match store.what {
                     Stored::Global(id) => &whole.globals[id].variable.name,
                     Stored::Parameter(THIS) if call.object.is_none() && whole.is_sibling(caller, callee) => {
                         &whole.variable(linked.file, THIS).name

@@ -32,7 +32,8 @@ fn check(site: Site, report: &mut Report) {
 }
 
 fn in_callees(whole: &Whole, report: &mut Report) {
-    let (throws, guarded) = (whole.throws(), whole.guarded_by_try());
+    let throws = whole.first_at_any_depth(|it| Some(((), it.throw.as_ref()?)), |call| !call.is_in_try);
+    let guarded = whole.guarded_by_try();
     let mut reported = FxHashSet::default();
     for (id, linked) in whole.procedures.iter().enumerate() {
         for (call, _) in linked.calls.iter().filter(|(call, _)| call.is_in_try || guarded.contains(&id)) {
@@ -41,8 +42,7 @@ fn in_callees(whole: &Whole, report: &mut Report) {
             else {
                 continue;
             };
-            let Some((throw, calls)) =
-                throws[*callee].as_ref().filter(|_| reported.insert((id, directive.start)))
+            let Some(throw) = throws[*callee].as_ref().filter(|_| reported.insert((id, directive.start)))
             else {
                 continue;
             };
@@ -51,8 +51,8 @@ fn in_callees(whole: &Whole, report: &mut Report) {
                     whole.spot(linked.file, &call.span),
                     "an exception from this call ends the program before any handler sees it",
                 )
-                .see(Some(*throw), "it is thrown here")
-                .reached_by(calls)
+                .see(Some(throw.at), "it is thrown here")
+                .reached_by(&throw.calls)
                 .see_under(Some(whole.spot(linked.file, directive)), "it cannot leave this region")
                 .help(HELP);
         }

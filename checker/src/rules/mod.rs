@@ -78,6 +78,7 @@ mod pointer_not_mapped;
 mod private_uninitialized;
 mod sentinel_column;
 mod sentinel_typo;
+mod shared_generator;
 mod simd_in_target;
 mod stale_device_data;
 mod stale_host_data;
@@ -186,6 +187,7 @@ pub const RULES: &[&Rule] = &[
     &missing_lastprivate::RULE,
     &line_too_long::RULE,
     &strided_access::RULE,
+    &shared_generator::RULE,
     &unset_reduction::RULE,
     &escaping_exception::RULE,
     &team_size_outside_team::RULE,

@@ -12,7 +12,7 @@ pub(super) const RULE: Rule = Rule {
 +#pragma omp parallel for firstprivate(s)
  for (i = 0; i < n; i++) a[i] *= s;
 ",
-    check: Check::Construct(check),
+    check: Check::Several(&[Check::Construct(check), Check::Whole(in_callees)]),
 };
 
 fn check(site: Site, report: &mut Report) {
@@ -83,6 +83,30 @@ fn check(site: Site, report: &mut Report) {
                 finding.suggestion(
                     site.file().replace(&clause.name_span, "firstprivate").filter(|_| is_alone && is_shared),
                 );
+            }
+        }
+    }
+}
+
+fn in_callees(whole: &Whole, report: &mut Report) {
+    for linked in &whole.procedures {
+        for (call, _) in &linked.calls {
+            let &Callee::One(id) = whole.callee(linked.file, call) else { continue };
+            let callee = &whole.procedures[id];
+            for &input in &callee.procedure.inputs {
+                let Some(argument) = whole.argument_for(id, call, input) else { continue };
+                let Some(clause) = &argument.unset_by else { continue };
+                report
+                    .add_at(
+                        whole.spot(linked.file, &argument.span),
+                        format!("`{}` reads this before it has a value", callee.procedure.name),
+                    )
+                    .see_under(Some(whole.spot(linked.file, clause)), "`private` makes a copy with no value")
+                    .see(
+                        Some(whole.spot(callee.file, &whole.variable(callee.file, input).span)),
+                        "it is read under this name",
+                    )
+                    .help("use `firstprivate`, or assign it first");
             }
         }
     }

@@ -13,7 +13,9 @@ pub enum ArgumentUse {
     Reads,
     /// It stores to the variable, whatever that held.
     Sets,
-    /// The same for a C parameter that is given the variable's address.
+    /// It reads the variable first, and stores to it, as `total = total + x` does.
+    Updates,
+    /// The same as `Sets`, for a C parameter that is given the variable's address.
     SetsPointee,
     Unknown,
 }
@@ -43,6 +45,7 @@ impl Program {
             _ if symbol.is_read_only || !is_fortran && !symbol.is_alias => ArgumentUse::Reads,
             _ if symbol.is_output => ArgumentUse::Sets,
             _ if is_all_seen && sets_first(function, id, is_name) => ArgumentUse::Sets,
+            _ if is_all_seen && updates_first(function, id) => ArgumentUse::Updates,
             _ if is_all_seen && is_fortran && only_reads(function, id) => ArgumentUse::Reads,
             _ => ArgumentUse::Unknown,
         }
@@ -59,17 +62,26 @@ fn is_pointee(expr: &Expr, id: SymbolId) -> bool {
 
 /// Whether the first statement that names a parameter always runs, and assigns it a value from elsewhere.
 fn sets_first(function: &Function, id: SymbolId, is_target: fn(&Expr, SymbolId) -> bool) -> bool {
+    first_assignment(function, id).is_some_and(|(target, is_update)| is_target(target, id) && !is_update)
+}
+
+fn updates_first(function: &Function, id: SymbolId) -> bool {
+    first_assignment(function, id).is_some_and(|(target, is_update)| is_name(target, id) && is_update)
+}
+
+/// The target of the first statement that names a parameter, if that is an assignment which always runs, and
+/// whether its value depends on the parameter.
+fn first_assignment(function: &Function, id: SymbolId) -> Option<(&Expr, bool)> {
     let decides = |statement: &Statement| {
         let may_leave = matches!(statement.kind, StatementKind::Jump(Jump::Return(_) | Jump::GoTo(..)));
         may_leave || statement.is_opaque() || statement.expressions().iter().any(|expr| expr.mentions(id))
     };
-    let first = function.body.iter().find(|statement| statement.any(&decides));
-    first.is_some_and(|statement| match &statement.kind {
-        StatementKind::Expression(Expr { kind: ExprKind::Assign(None, target, value), .. }) => {
-            is_target(target, id) && !value.mentions(id)
+    match &function.body.iter().find(|statement| statement.any(&decides))?.kind {
+        StatementKind::Expression(Expr { kind: ExprKind::Assign(operator, target, value), .. }) => {
+            Some((target, operator.is_some() || value.mentions(id)))
         }
-        _ => false,
-    })
+        _ => None,
+    }
 }
 
 fn only_reads(function: &Function, id: SymbolId) -> bool {

@@ -1,15 +1,15 @@
 //! Calls, as steps.
 
 use accinst_grammars::Span;
-use accinst_grammars::program::{Expr, ExprKind, Name, Operator, Shape, Storage, SymbolKind};
+use accinst_grammars::program::{ArgumentUse, Expr, ExprKind, Name, Operator, Shape, Storage, SymbolKind};
 use accinst_grammars::tables::LeafName;
 
 use super::record::{Recorder, Steps, last_part};
 use super::terms::last_subscripts;
-use super::{Argument, Call, CalleeName, Step, Threads};
+use super::{Argument, Call, CalleeName, Step, Threads, VariableId};
 use crate::analysis::body::Use;
 use crate::analysis::dependence::subscripts;
-use crate::analysis::{Access, Body, EventKind, Mode, NodeId, Site};
+use crate::analysis::{Access, Attribute, Body, EventKind, Mode, NodeId, Reason, Site};
 
 /// What an argument hands over, whether that is a part of it, and whether `&` stands before it.
 pub(super) fn passed<'a>(body: &Body, argument: &'a Expr) -> (&'a Expr, bool, bool) {
@@ -30,7 +30,10 @@ pub(super) fn passed<'a>(body: &Body, argument: &'a Expr) -> (&'a Expr, bool, bo
 impl<'a> Recorder<'_, 'a> {
     pub(super) fn call(&mut self, at: usize, steps: &mut Steps) {
         let (body, event) = (self.body, &self.body.events[at]);
-        let EventKind::Call { callee, arguments, .. } = event.kind else { return };
+        let EventKind::Call { name, callee, arguments } = event.kind else { return };
+        if let Some(step) = self.data_routine(name, arguments, event.span) {
+            return steps.push(Step::Device(Box::new(step)));
+        }
         let is_code = |argument: &Expr| {
             let is_procedure = |id| body.program[id].kind == SymbolKind::Procedure;
             matches!(argument.kind, ExprKind::Unknown(_))
@@ -103,6 +106,7 @@ impl<'a> Recorder<'_, 'a> {
             is_part,
             is_address,
             is_shared: used.zip(team).is_some_and(is_shared),
+            unset_by: used.and_then(|used| self.unset_copy(&used)),
             value: self.variables.term(argument),
             span: expr.span.clone(),
         }
@@ -134,6 +138,30 @@ impl<'a> Recorder<'_, 'a> {
         } else {
             Threads::OfTeam
         }
+    }
+
+    pub(super) fn inputs(&mut self) -> Vec<VariableId> {
+        let (program, function) = (self.body.program, self.body.function);
+        let uses = function.parameters.iter().zip(program.argument_uses(function));
+        let is_input = |kind| {
+            kind == ArgumentUse::Updates || kind == ArgumentUse::Reads && program.language.is_fortran()
+        };
+        uses.filter(|(_, (_, kind))| is_input(*kind)).map(|(&id, _)| self.variables.id(id)).collect()
+    }
+
+    /// The item of the `private` clause that has made a copy, if nothing has stored to that before an event.
+    fn unset_copy(&self, used: &Use) -> Option<Span> {
+        let body = self.body;
+        let copy = body
+            .copy_reached(used)
+            .filter(|it| it.attribute == Attribute::Private && body.is_plain_scalar(used.symbol))?;
+        let Reason::Clause(clause) = copy.reason else { return None };
+        let mut changes = body.changes_of(used.symbol, body.extent(copy.node));
+        let is_first = changes.next().is_some_and(|it| std::ptr::eq(it.expr, used.expr));
+        // A store further down a loop may come first in time, if a condition keeps the call from the first pass.
+        let may_come_later =
+            changes.next().is_some() && body.conditions(used.node, copy.node).next().is_some();
+        (is_first && !may_come_later && !body.aliased.contains(&used.symbol)).then(|| clause.span.clone())
     }
 
     /// The `for` and `do` directives that have no team in their own function.

@@ -5,17 +5,19 @@
 mod accesses;
 mod calls;
 mod directives;
+mod pointers;
 mod record;
+mod routines;
 mod step;
 mod stores;
 mod terms;
 mod variables;
 
-pub(crate) use accesses::RESULT;
 use accinst_grammars::program::{
     FunctionKind, Name, Program, Readings, StatementKind, Surroundings, SymbolKind,
 };
 use accinst_grammars::{Model, Source, Span};
+pub(crate) use pointers::RESULT;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 pub(crate) use step::*;
@@ -72,6 +74,10 @@ pub(crate) struct Procedure {
     /// Whether it has text that was not read or not understood, which may hold a directive.
     pub(crate) has_hidden_text: bool,
     pub(crate) parameters: Vec<VariableId>,
+    /// The parameters whose values it reads before it stores to them.
+    pub(crate) inputs: Vec<VariableId>,
+    /// Its first call of a library's generator of random numbers, which all threads share, with the name.
+    pub(crate) draw: Option<(Name, Span)>,
     /// If it has text that only other builds have, the variables that its steps name and that are not global.
     pub(crate) locals: Vec<VariableId>,
     pub(crate) steps: Vec<Step>,

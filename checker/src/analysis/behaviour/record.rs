@@ -164,6 +164,8 @@ pub(super) fn procedure<'a>(
         orphans: recorder.orphans(),
         throw: body.uncaught_throws(0).next().map(|event| event.span.clone()),
         team_sizes: body.serial_team_sizes().map(|(_, span)| span).collect(),
+        inputs: recorder.inputs(),
+        draw: body.shared_draws(0).next().map(|(name, event)| (name.into(), event.span.clone())),
         locals,
         steps,
     }

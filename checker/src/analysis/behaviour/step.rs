@@ -198,6 +198,8 @@ pub(crate) struct Argument {
     pub(crate) is_address: bool,
     /// Whether it is a scalar or an object that all the threads which make the call share.
     pub(crate) is_shared: bool,
+    /// The `private` clause that has made it, if nothing has given it a value yet.
+    pub(crate) unset_by: Option<Span>,
     pub(crate) value: Term,
     pub(crate) span: Span,
 }

@@ -66,6 +66,10 @@ impl<'a> Extent<'a> {
             .try_fold(Polynomial::number(1), |product, range| Some(product.times(&range.count()?)))
     }
 
+    pub(super) fn is_known(&self) -> bool {
+        self.count().is_some()
+    }
+
     pub(super) fn counted_from_zero(&self) -> Extent<'a> {
         Extent { ranges: self.ranges.iter().map(|it| it.counted_from(&it.first)).collect(), ..self.clone() }
     }

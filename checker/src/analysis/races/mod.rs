@@ -3,6 +3,7 @@
 mod callees;
 mod containers;
 mod depend;
+mod generators;
 mod guards;
 mod histograms;
 mod locks;

@@ -1,21 +1,32 @@
 //! Which procedures run in a team or on a device, and what they store to when they do.
 
+use accinst_grammars::Span;
 use rustc_hash::FxHashSet;
 
 use super::{Callee, GlobalId, ProcedureId, Spot, Whole};
-use crate::analysis::behaviour::{Argument, Call, THIS, Threads, VariableId};
+use crate::analysis::behaviour::{Argument, Call, Procedure, THIS, Threads, VariableId};
+use crate::finding::MOST_CALLS;
 
 /// A procedure's first stores to this many variables are kept. More would only repeat the finding.
 const MOST_STORES: usize = 4;
 
-/// A store that every call of a procedure makes.
+/// Something that a procedure does, itself or through its callees.
 #[derive(Clone)]
-pub(crate) struct Store<'a> {
-    pub(crate) target: Stored,
+pub(crate) struct Below<'a, T> {
+    pub(crate) what: T,
     pub(crate) at: Spot<'a>,
-    /// The calls on the way to it, from the innermost.
+    /// The first calls on the way to it, from the innermost.
     pub(crate) calls: Vec<Spot<'a>>,
 }
+
+impl<'a, T> Below<'a, T> {
+    fn add_call(&mut self, call: Spot<'a>) {
+        self.calls.extend((self.calls.len() < MOST_CALLS).then_some(call));
+    }
+}
+
+/// A store that every call of a procedure makes.
+type Store<'a> = Below<'a, Stored>;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Stored {
@@ -30,7 +41,8 @@ impl<'a> Whole<'a> {
         for id in self.callees_first() {
             let (linked, mut stores) = (&self.procedures[id], Vec::new());
             for (variable, span) in &linked.procedure.stores {
-                let store = |target| Store { target, at: self.spot(linked.file, span), calls: Vec::new() };
+                let store =
+                    |target| Store { what: target, at: self.spot(linked.file, span), calls: Vec::new() };
                 stores.extend(self.stored(id, *variable).map(store));
             }
             for (call, _) in linked.calls.iter().filter(|(call, _)| call.is_certain) {
@@ -43,10 +55,10 @@ impl<'a> Whole<'a> {
                             .filter(|it| !it.is_of_element && !argument.is_part)
                             .map(|it| it.variable)
                     };
-                    let target = match store.target {
+                    let target = match store.what {
                         // A method that is called without an object works on its caller's.
                         Stored::Parameter(THIS) if call.object.is_none() => {
-                            Some(store.target).filter(|_| self.is_sibling(id, callee))
+                            Some(store.what).filter(|_| self.is_sibling(id, callee))
                         }
                         Stored::Parameter(parameter) => self
                             .argument_for(callee, call, parameter)
@@ -54,9 +66,9 @@ impl<'a> Whole<'a> {
                             .and_then(|it| self.stored(id, it)),
                         global => Some(global),
                     };
-                    store.calls.push(self.spot(linked.file, &call.span));
-                    let is_new = |target: &Stored| !stores.iter().any(|it: &Store| it.target == *target);
-                    stores.extend(target.filter(is_new).map(|target| Store { target, ..store }));
+                    store.add_call(self.spot(linked.file, &call.span));
+                    let is_new = |target: &Stored| !stores.iter().any(|it: &Store| it.what == *target);
+                    stores.extend(target.filter(is_new).map(|target| Store { what: target, ..store }));
                 }
             }
             stores.truncate(MOST_STORES);
@@ -129,22 +141,30 @@ impl<'a> Whole<'a> {
         called
     }
 
-    /// For each procedure, a `throw` that can leave it, with the calls on the way from the innermost.
-    pub(crate) fn throws(&self) -> Vec<Option<(Spot<'a>, Vec<Spot<'a>>)>> {
-        let mut throws: Vec<Option<(Spot, Vec<Spot>)>> = vec![None; self.procedures.len()];
+    /// For each procedure, what `own` finds in it, or else in a callee that `leads_out` lets it come from.
+    pub(crate) fn first_at_any_depth<T: Clone>(
+        &self,
+        own: impl Fn(&'a Procedure) -> Option<(T, &'a Span)>,
+        leads_out: impl Fn(&Call) -> bool,
+    ) -> Vec<Option<Below<'a, T>>> {
+        let mut found: Vec<Option<Below<T>>> = vec![None; self.procedures.len()];
         for id in self.callees_first() {
             let linked = &self.procedures[id];
-            let own = linked.procedure.throw.as_ref().map(|span| (self.spot(linked.file, span), Vec::new()));
-            throws[id] = own.or_else(|| {
-                linked.calls.iter().filter(|(call, _)| !call.is_in_try).find_map(|(call, _)| {
+            let here = own(linked.procedure).map(|(what, span)| Below {
+                what,
+                at: self.spot(linked.file, span),
+                calls: Vec::new(),
+            });
+            found[id] = here.or_else(|| {
+                linked.calls.iter().filter(|(call, _)| leads_out(call)).find_map(|(call, _)| {
                     let Callee::One(callee) = self.callee(linked.file, call) else { return None };
-                    let (throw, mut calls) = throws[*callee].clone()?;
-                    calls.push(self.spot(linked.file, &call.span));
-                    Some((throw, calls))
+                    let mut below = found[*callee].clone()?;
+                    below.add_call(self.spot(linked.file, &call.span));
+                    Some(below)
                 })
             });
         }
-        throws
+        found
     }
 
     /// The procedures that some caller, at any depth, calls inside a `try`.

@@ -1,0 +1,10 @@
+program main
+  use setup
+  use coords
+  implicit none
+  real, allocatable :: x(:)
+  call configure(2)
+  allocate(x(ncol))
+  call fill_east(x)
+  print *, x(1)
+end program

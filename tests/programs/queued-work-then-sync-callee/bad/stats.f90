@@ -1,0 +1,26 @@
+module stats
+  use planes
+  implicit none
+  integer, parameter :: nx = 32, ny = 32, nz = 256
+  real :: heat(nx, ny, nz), buoy(nx, ny, nz), mean_buoy(nz)
+contains
+  subroutine sample()
+    integer :: i, j, k
+    !$acc kernels default(present) async(1) ! MISTAKE
+    mean_buoy(:) = 0
+    !$acc end kernels
+    !$acc parallel loop collapse(3) default(present) async(1) ! MISTAKE
+    do k = 1, nz
+      do j = 1, ny
+        do i = 1, nx
+          buoy(i, j, k) = 0.5*heat(i, j, k)
+        end do
+      end do
+    end do
+    !$acc host_data use_device(mean_buoy, buoy) ! MISTAKE
+    call add_planes(mean_buoy, buoy, nx, ny, nz) ! MISTAKE
+    !$acc end host_data
+    !$acc wait
+    !$acc update self(mean_buoy)
+  end subroutine
+end module

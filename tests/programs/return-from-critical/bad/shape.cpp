@@ -1,0 +1,10 @@
+#include "shape.h"
+#include <algorithm>
+void Shape::prepare(int order) const {
+#pragma omp critical(shape_cache) // MISTAKE
+  {
+    const bool known = std::find(ready.begin(), ready.end(), order) != ready.end();
+    if (known) { return; } // MISTAKE
+    ready.push_back(order);
+  }
+}
