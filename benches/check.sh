@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Times `accinst check` on the files of a folder that compile alone, against the compiler's -fsyntax-only on each.
-# Both get one core. Usage: benches/check.sh FOLDER GLOB COMPILER [FLAG...]. Needs accinst on the path.
+# Both get one core, and the cache starts empty.
+# Usage: benches/check.sh FOLDER GLOB COMPILER [FLAG...]. Needs accinst on the path.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 scratch=$(mktemp -d)
@@ -16,5 +17,6 @@ for _ in 1 2; do
     done
 done
 echo "$(wc -l < files) files; accinst first, the compiler second"
-"$here/compare.py" --pairs 3 "RAYON_NUM_THREADS=1 xargs -d '\n' -a files accinst check --format json || :" \
+"$here/compare.py" --pairs 3 --prepare 'rm -rf cache' \
+    "XDG_CACHE_HOME=$scratch/cache RAYON_NUM_THREADS=1 xargs -d '\n' -a files accinst check --format json || :" \
     "xargs -d '\n' -a files -n 1 ${*@Q} -fsyntax-only"

@@ -5,6 +5,7 @@ Each shape is run at two sizes. A ratio near the factor between the sizes is lin
 """
 
 import argparse
+import os
 import resource
 import subprocess
 import tempfile
@@ -150,7 +151,9 @@ def seconds(shape: Shape, count: int, folder: Path) -> float | None:
     before = seconds_of_children()
     try:
         command = ["accinst", *shape.arguments, shape.name]
-        subprocess.run(command, cwd=folder, capture_output=True, timeout=PATIENCE_SECONDS, check=False)
+        with tempfile.TemporaryDirectory() as empty_cache:
+            env = os.environ | {"XDG_CACHE_HOME": empty_cache}
+            subprocess.run(command, cwd=folder, env=env, capture_output=True, timeout=PATIENCE_SECONDS, check=False)
     except subprocess.TimeoutExpired:
         return None
     return seconds_of_children() - before

@@ -59,32 +59,11 @@ impl<'a> Recorder<'_, 'a> {
             return self.private_access(&used, steps);
         }
         let Some(place) = self.place_of(&used) else { return };
-        let is_whole = matches!(used.expr.kind, ExprKind::Name(_) | ExprKind::Member(..) | ExprKind::Literal);
-        match used.mode {
-            Mode::Mention => return steps.push(Step::Lose(place)),
-            Mode::Write
-                if is_whole
-                    && !body.is_fortran()
-                    && self.kernel.is_none()
-                    && self.c_assignment(&used, &place, steps) =>
-            {
-                return;
-            }
-            // C's `if (p)`, or `q = p + 1`, which `c_assignment` deals with.
-            Mode::Escape
-                if is_whole
-                    && self.kernel.is_none()
-                    && body.program[used.symbol].shape != Shape::Scalar
-                    && !body.is_fortran()
-                    && !body.aliased.contains(&used.symbol)
-                    && body.is_pointer(used.symbol) =>
-            {
-                return;
-            }
-            Mode::Write if !body.is_fortran() => {
-                used.value.into_iter().for_each(|it| self.lose_addresses(it, steps))
-            }
-            _ => {}
+        if used.mode == Mode::Mention {
+            return steps.push(Step::Lose(place));
+        }
+        if !body.is_fortran() && self.kernel.is_none() && self.is_only_about_address(&used, &place, steps) {
+            return;
         }
         let is_declaration = used.expr.root().is_none();
         let holds_term = match is_declaration {

@@ -6,14 +6,32 @@ use super::record::{Recorder, Steps, last_part};
 use super::terms::{from_zero, last_subscripts};
 use super::variables::THIS;
 use super::{Allocation, Bounds, Place, Pointing, Step, Target, Term};
+use crate::analysis::Mode;
 use crate::analysis::body::Use;
 
 /// The member that stands for what a function returns.
 pub(crate) const RESULT: &str = "return";
 
 impl<'a> Recorder<'_, 'a> {
+    /// Records what an access of C does with addresses. Returns whether it does nothing else.
+    pub(super) fn is_only_about_address(&mut self, used: &Use<'a>, place: &Place, steps: &mut Steps) -> bool {
+        let is_whole = matches!(used.expr.kind, ExprKind::Name(_) | ExprKind::Member(..) | ExprKind::Literal);
+        match used.mode {
+            Mode::Write if is_whole => self.c_assignment(used, place, steps),
+            Mode::Write => {
+                used.value.into_iter().for_each(|value| self.lose_addresses(value, steps));
+                false
+            }
+            // `if (p)`.
+            Mode::Escape => {
+                is_whole && self.body.is_pointer(used.symbol) && !self.body.aliased.contains(&used.symbol)
+            }
+            _ => false,
+        }
+    }
+
     /// Records a store to a whole C variable or member that may be a pointer. Returns whether it surely is one.
-    pub(super) fn c_assignment(&mut self, used: &Use<'a>, place: &Place, steps: &mut Steps) -> bool {
+    fn c_assignment(&mut self, used: &Use<'a>, place: &Place, steps: &mut Steps) -> bool {
         let (body, symbol) = (self.body, &self.body.program[used.symbol]);
         let is_member = matches!(used.expr.kind, ExprKind::Member(..));
         let is_pointer = !is_member && symbol.shape == Shape::Pointer;
@@ -60,7 +78,7 @@ impl<'a> Recorder<'_, 'a> {
     }
 
     /// Gives up on what a C expression takes the address of, as in `p + 1`, `&a[i]` or `v.data()`.
-    pub(super) fn lose_addresses(&mut self, value: &Expr, steps: &mut Steps) {
+    fn lose_addresses(&mut self, value: &Expr, steps: &mut Steps) {
         let program = self.body.program;
         let lost = match &value.kind {
             _ if self.kernel.is_some() => None,
