@@ -12,8 +12,8 @@ use crate::modules::Area;
 use crate::{Prepared, Workspace, files, original, summaries};
 
 impl Workspace {
-    /// The findings that take more than one procedure, in the programs that some files belong to. Each names its
-    /// file by its real path.
+    /// The findings that take more than one procedure, in the programs that some files belong to. Each names
+    /// its file by its real path.
     pub fn program_findings(&self, paths: &[&Path]) -> Vec<Finding> {
         let mut groups: HashMap<Option<Area>, BTreeSet<PathBuf>> = HashMap::new();
         for path in paths {

@@ -169,7 +169,8 @@ impl Workspace {
         Ok(prepared)
     }
 
-    /// What other files declare for a file: its Fortran modules, or the top levels and classes of its headers.
+    /// What other files declare for a file: its Fortran modules, or the top levels and classes of its
+    /// headers.
     fn declarations_for(&self, project: &Project, file: &Prepared) -> Declarations {
         if file.source.dialect().language.is_fortran() {
             return self.modules_for(project, &file.source);

@@ -1,7 +1,7 @@
 //! Findings that take a whole program.
 //!
-//! Each folder in `tests/programs` has a mistake that a public report describes, in code written for this test.
-//! Its lines in `bad` are marked MISTAKE, which is model-labelled, and `good` has the cure.
+//! Each folder in `tests/programs` has a mistake that a public report describes, in code written for this
+//! test. Its lines in `bad` are marked MISTAKE, which is model-labelled, and `good` has the cure.
 
 use std::path::Path;
 
@@ -64,7 +64,8 @@ end module
 /// A main program that maps `u` and runs the kernel, with these statements after that.
 fn fields_with(statements: &str) -> Sandbox {
     let main = format!(
-        "program p\nuse fields\nlogical flag\nread *, flag\n!$acc enter data copyin(u)\ncall advance\n{statements}\nend\n"
+        "program p\nuse fields\nlogical flag\nread *, flag\n!$acc enter data copyin(u)\n\
+         call advance\n{statements}\nend\n"
     );
     Sandbox::with(&[("my fields.f90", FIELDS), ("main.f90", &main)])
 }
@@ -151,7 +152,8 @@ int main(void) {{
 
 #[test]
 fn a_headers_declarations_count() {
-    let loop_over = "#include \"a.h\"\nvoid f(int n, real *a) {\n#pragma omp parallel for\nfor (int i = 0; i < n; i++) total += a[i];\n}\n";
+    let loop_over = "#include \"a.h\"\nvoid f(int n, real *a) {\n#pragma omp parallel for\n\
+        for (int i = 0; i < n; i++) total += a[i];\n}\n";
     let with = |header: &str| alarms(&Sandbox::with(&[("a.c", loop_over), ("a.h", header)]), ".");
     let header = "#ifndef A_H\n#define A_H\ntypedef double real;\nextern real total;\n@#endif\n";
     assert_eq!(with(&header.replace('@', "")), ["missing-reduction a.c:4"]);

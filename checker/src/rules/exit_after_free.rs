@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "exit-after-free",
     severity: Severity::Warning,
     summary: "`exit data` names storage that has been freed already.",
-    explanation: "A deallocated array no longer says where its data was, so the device's copy stays, and whatever \
-        gets that address next seems to be there. A copy back writes to freed memory.",
+    explanation: "A deallocated array no longer says where its data was, so the device's copy stays, and \
+        whatever gets that address next seems to be there. A copy back writes to freed memory.",
     example: "
 -free(a);
  #pragma acc exit data delete(a[0:n])

@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "pointer-not-mapped",
     severity: Severity::Warning,
     summary: "A kernel goes through a pointer whose target is not on the device.",
-    explanation: "A compiler cannot tell how much lies behind a pointer, and the copy of a structure holds only \
-        the host's addresses. The code works with managed memory, and faults without it.",
+    explanation: "A compiler cannot tell how much lies behind a pointer, and the copy of a structure holds \
+        only the host's addresses. The code works with managed memory, and faults without it.",
     example: "
  a = malloc(n * sizeof(double));
 -#pragma omp target teams loop

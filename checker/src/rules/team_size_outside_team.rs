@@ -4,7 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "team-size-outside-team",
     severity: Severity::Warning,
     summary: "The result of `omp_get_num_threads` is used where it is always 1.",
-    explanation: "It gives the size of the team that is running. `omp_get_max_threads` gives that of the next.",
+    explanation: "It gives the size of the team that is running. `omp_get_max_threads` gives that of the \
+        next.",
     example: "
 -m = omp_get_num_threads();
 +m = omp_get_max_threads();

@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "unset-reduction",
     severity: Severity::Warning,
     summary: "A reduction adds to a variable that has no value yet.",
-    explanation: "Each thread's copy starts from the operator's identity, but the result is combined with what the \
-        variable held before.",
+    explanation: "Each thread's copy starts from the operator's identity, but the result is combined with \
+        what the variable held before.",
     example: "
 -double sum;
 +double sum = 0;

@@ -4,9 +4,9 @@ pub(super) const RULE: Rule = Rule {
     name: "wrong-extent",
     severity: Severity::Warning,
     summary: "An array section is too short for its kernel, or longer than its array.",
-    explanation: "C's sections give a start and a length in elements, and Fortran's the first and last subscript. \
-        A section that is longer than what is on the device already is only partly present, which stops the \
-        program.",
+    explanation: "C's sections give a start and a length in elements, and Fortran's the first and last \
+        subscript. A section that is longer than what is on the device already is only partly present, \
+        which stops the program.",
     example: "
 -#pragma acc parallel loop copy(a[0:n])
 +#pragma acc parallel loop copy(a[0:n*m])

@@ -129,7 +129,8 @@ impl Roles {
         Some(role)
     }
 
-    /// Where a heading has SUBROUTINE or FUNCTION, unless that is only part of a name as in `module subroutines`.
+    /// Where a heading has SUBROUTINE or FUNCTION, unless that is only part of a name as in `module
+    /// subroutines`.
     pub(super) fn keyword_of_heading(&self, text: &[u8]) -> Option<crate::Span> {
         let is_module = text.starts_with(b"module") && self.open_hosts + self.open_interfaces == 0;
         let names_other_unit = ["program", "submodule(", "blockdata", "moduleprocedure"]

@@ -98,7 +98,8 @@ impl Expr {
         }
     }
 
-    /// What stands before and after the colon of an array section. `None` if it has a stride, or is no section.
+    /// What stands before and after the colon of an array section. `None` if it has a stride, or is no
+    /// section.
     #[doc(hidden)]
     pub fn section_parts(&self) -> Option<(Option<&Expr>, Option<&Expr>)> {
         let ExprKind::Section(parts) = &self.kind else { return None };

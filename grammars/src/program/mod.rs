@@ -62,7 +62,8 @@ pub struct Program {
     /// The blocks that C++'s `try` guards, in the order of their ends.
     #[doc(hidden)]
     pub try_blocks: Vec<Span>,
-    /// For a summary, its Fortran modules or its C++ classes and top level, each with the symbols that it declares.
+    /// For a summary, its Fortran modules or its C++ classes and top level, each with the symbols that it
+    /// declares.
     pub(crate) modules: Vec<(Module, Vec<(Name, SymbolId)>)>,
     /// The offsets, in order, of what gfortran would read differently inside a BLOCK construct.
     pub(crate) block_hazards: Vec<usize>,

@@ -52,7 +52,8 @@ pub struct Symbol {
     pub(crate) is_declared: bool,
     /// Whether only a call shows that it is a procedure, as after `real f` with no EXTERNAL.
     pub(crate) is_procedure_by_use: bool,
-    /// Whether a header or another file's module declares it. Its span is then where this file first names it.
+    /// Whether a header or another file's module declares it. Its span is then where this file first names
+    /// it.
     #[doc(hidden)]
     pub is_imported: bool,
     /// Whether another file's directive, or an attribute of CUDA Fortran, puts it on a device.

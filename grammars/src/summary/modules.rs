@@ -243,8 +243,8 @@ pub(super) fn agreed(readings: Vec<Vec<Module>>) -> Vec<Module> {
     readings.into_iter().reduce(merge).unwrap_or_default()
 }
 
-/// What any reading of a header declares. An include guard makes one reading empty, and a name that some builds
-/// lack is not used in those. What readings declare differently is unknown.
+/// What any reading of a header declares. An include guard makes one reading empty, and a name that some
+/// builds lack is not used in those. What readings declare differently is unknown.
 pub(super) fn united(readings: Vec<Vec<Module>>) -> Vec<Module> {
     let mut modules: BTreeMap<Name, Module> = BTreeMap::new();
     for module in readings.into_iter().flatten() {

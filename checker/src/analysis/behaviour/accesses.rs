@@ -1,6 +1,6 @@
 //! Reads and writes, as steps.
 
-use accinst_grammars::program::{Expr, ExprKind, Operator, Shape, Storage, SymbolKind, Type};
+use accinst_grammars::program::{Expr, ExprKind, Operator, Storage, SymbolKind, Type};
 
 use super::record::{Recorder, Steps};
 use super::terms::last_subscripts;

@@ -158,7 +158,8 @@ impl<'a> Recorder<'_, 'a> {
         let Reason::Clause(clause) = copy.reason else { return None };
         let mut changes = body.changes_of(used.symbol, body.extent(copy.node));
         let is_first = changes.next().is_some_and(|it| std::ptr::eq(it.expr, used.expr));
-        // A store further down a loop may come first in time, if a condition keeps the call from the first pass.
+        // A store further down a loop may come first in time, if a condition keeps the call from the first
+        // pass.
         let may_come_later =
             changes.next().is_some() && body.conditions(used.node, copy.node).next().is_some();
         (is_first && !may_come_later && !body.aliased.contains(&used.symbol)).then(|| clause.span.clone())

@@ -92,7 +92,8 @@ pub(crate) struct Procedure {
 }
 
 impl Behaviour {
-    /// Each model gets the reading with most of its directives. What other builds have instead is unknown code.
+    /// Each model gets the reading with most of its directives. What other builds have instead is unknown
+    /// code.
     pub fn of(source: &Source, surroundings: &Surroundings, options: &Options) -> Behaviour {
         let mut readings = Readings::of_any_file(source, surroundings);
         let mut chosen: [Option<(usize, usize, Program)>; 2] = [None, None];

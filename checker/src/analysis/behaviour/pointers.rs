@@ -30,7 +30,8 @@ impl<'a> Recorder<'_, 'a> {
         }
     }
 
-    /// Records a store to a whole C variable or member that may be a pointer. Returns whether it surely is one.
+    /// Records a store to a whole C variable or member that may be a pointer. Returns whether it surely is
+    /// one.
     fn c_assignment(&mut self, used: &Use<'a>, place: &Place, steps: &mut Steps) -> bool {
         let (body, symbol) = (self.body, &self.body.program[used.symbol]);
         let is_member = matches!(used.expr.kind, ExprKind::Member(..));

@@ -303,6 +303,11 @@ impl Step {
 }
 
 impl Call {
+    /// Empty for a method, and for a call through a pointer.
+    pub(crate) fn name(&self) -> &str {
+        if let CalleeName::Plain { name, .. } = &self.callee { name } else { "" }
+    }
+
     /// What it passes, with its object.
     pub(crate) fn places(&self) -> impl Iterator<Item = &Place> {
         self.arguments.iter().chain(&self.object).flat_map(|it| &it.place)

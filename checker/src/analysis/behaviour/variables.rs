@@ -150,7 +150,8 @@ impl<'a> Variables<'a> {
         let may_construct = program.language == Language::Cpp && !is_number && symbol.shape != Shape::Pointer;
         let is_equivalent =
             symbol.is_alias && !symbol.is_fortran_pointer && symbol.storage != Storage::Parameter;
-        // A header that is missing is a library's, which may make a C variable threadprivate but hardly maps it.
+        // A header that is missing is a library's, which may make a C variable threadprivate but hardly maps
+        // it.
         let is_own_c_variable = !program.language.is_fortran()
             && symbol.kind == SymbolKind::Variable
             && !symbol.is_defined_elsewhere;

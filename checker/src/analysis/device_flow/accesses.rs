@@ -239,7 +239,8 @@ impl<'a> Walk<'_, 'a> {
         }
     }
 
-    /// A kernel uses what is not on the device. It gets a copy, unless it must be there or lies behind a pointer.
+    /// A kernel uses what is not on the device. It gets a copy, unless it must be there or lies behind a
+    /// pointer.
     fn use_without_clause(&mut self, used: &Use<'a>, datum: &Datum<'a>, kernel: Kernel<'a>) {
         let (object, part) = (&self.objects[used.found.object], self.part());
         let is_member = !used.place.members.is_empty();

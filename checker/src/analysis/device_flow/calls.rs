@@ -200,7 +200,7 @@ impl<'a> Walk<'_, 'a> {
     }
 
     fn library_call(&mut self, call: &'a Call) {
-        let name = if let CalleeName::Plain { name, .. } = &call.callee { name.as_str() } else { "" };
+        let name = call.name();
         let is_runtime = library::is_device_routine(name);
         for (position, argument) in call.arguments.iter().enumerate() {
             let Some(place) = &argument.place else { continue };

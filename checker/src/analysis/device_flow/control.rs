@@ -98,7 +98,8 @@ impl<'a> Walk<'_, 'a> {
         }
     }
 
-    /// Copies that were alike before a choice may differ after it, if an arm writes and none does anything else.
+    /// Copies that were alike before a choice may differ after it, if an arm writes and none does anything
+    /// else.
     fn keep_conditional_writes(&mut self, before: &State<'a>, ends: &[State<'a>]) {
         let now = self.tick();
         for id in differing(&before.data, &self.state.data) {
@@ -228,16 +229,12 @@ impl<'a> Walk<'_, 'a> {
                 self.lose(object);
             }
         }
-        for name in names {
-            for &global in whole.globals_named.get(&name.to_ascii_lowercase()).into_iter().flatten() {
-                if !whole.globals[global].is_doubtful {
-                    let object = self.global_object(global);
-                    self.lose(object);
-                }
-            }
-            for &callee in whole.procedures_named.get(name.as_str()).into_iter().flatten() {
-                self.forget_globals(&whole.procedures[callee].reach);
-            }
+        for global in whole.globals_among(names).filter(|&id| !whole.globals[id].is_doubtful) {
+            let object = self.global_object(global);
+            self.lose(object);
+        }
+        for &callee in names.iter().filter_map(|name| whole.procedures_named.get(name.as_str())).flatten() {
+            self.forget_globals(&whole.procedures[callee].reach);
         }
         self.wait_for_all();
     }

@@ -11,8 +11,8 @@ use crate::analysis::behaviour::Place;
 use crate::analysis::whole::{GlobalId, Reach};
 
 impl<'a> Walk<'_, 'a> {
-    /// Changes an object, its members and all that those lead to. Unless `records_anew`, an object that is still
-    /// as at its start is left so.
+    /// Changes an object, its members and all that those lead to. Unless `records_anew`, an object that is
+    /// still as at its start is left so.
     fn change_all(&mut self, id: ObjectId, records_anew: bool, change: impl Fn(&mut Datum<'a>)) {
         let (mut pending, mut targets) = (vec![(id, records_anew)], vec![id]);
         while let Some((id, records_anew)) = pending.pop() {

@@ -1,8 +1,8 @@
 //! Follows what is on the device, where each variable's fresh copy is, and which queue still works on it.
 //!
-//! A walk runs the steps of a procedure and of all that it calls, with what is known in place of data. Whatever
-//! an alias, a condition or a call that is not followed may have changed becomes unknown, and the unknown is
-//! never reported. The same walk serves one function alone, and a whole program.
+//! A walk runs the steps of a procedure and of all that it calls, with what is known in place of data.
+//! Whatever an alias, a condition or a call that is not followed may have changed becomes unknown, and the
+//! unknown is never reported. The same walk serves one function alone, and a whole program.
 
 mod accesses;
 mod budget;

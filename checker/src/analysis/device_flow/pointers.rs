@@ -140,7 +140,8 @@ impl<'a> Walk<'_, 'a> {
 
     pub(super) fn lead(&mut self, pointer: ObjectId, target: Found) {
         self.objects[target.object].is_aliased = true;
-        // Until now its own object may have had no storage, and a later join must not take that for the truth.
+        // Until now its own object may have had no storage, and a later join must not take that for the
+        // truth.
         self.change(pointer, |datum| {
             (datum.target, datum.is_offset) =
                 ((target.object != pointer).then_some(target.object), target.is_part);

@@ -9,6 +9,8 @@ use super::containers::is_container;
 use crate::analysis::index::Positions;
 use crate::analysis::{Body, Event, EventKind, Mode, NodeId, library};
 
+const GUARD_TYPES: [&str; 4] = ["lock_guard", "scoped_lock", "shared_lock", "unique_lock"];
+
 /// The events of one function that bear on this.
 pub(in crate::analysis) struct Synchronisation {
     /// `omp_set_lock(&l)`, `std::scoped_lock held{m};`, and text that is not understood.
@@ -60,17 +62,14 @@ impl<'a> Body<'a> {
 
     /// Whether it takes a lock anywhere, by a library's routine, a method or a guard object.
     pub(in crate::analysis) fn takes_any_lock(&self) -> bool {
-        let is_guard = |name: &str| {
-            matches!(
-                name.trim_start_matches("std::"),
-                "lock_guard" | "unique_lock" | "scoped_lock" | "shared_lock"
-            )
-        };
         self.events.iter().any(|event| match event.kind {
-            EventKind::Call { name, callee, .. } => {
-                library::takes_lock(name) || matches!(&callee.kind, ExprKind::Member(_, method) if method == "lock" || method == "try_lock")
+            EventKind::Call { name, callee, .. } => library::takes_lock(name) || is_locking_method(callee),
+            EventKind::Access(access) => {
+                let type_name = self.program[access.symbol].type_name().trim_start_matches("std::");
+                // `Guard held(m);` is text that is not understood.
+                let may_be_guard = access.mode == Mode::Mention && self.program.language == Language::Cpp;
+                GUARD_TYPES.contains(&type_name) || may_be_guard || self.constructs_object(event)
             }
-            EventKind::Access(access) => is_guard(self.program[access.symbol].type_name()) || self.constructs_object(event) || access.mode == Mode::Mention && self.program.language == Language::Cpp,
             _ => false,
         })
     }
@@ -159,4 +158,8 @@ fn may_take_lock(event: &Event) -> bool {
         EventKind::Opaque => true,
         _ => false,
     }
+}
+
+fn is_locking_method(callee: &Expr) -> bool {
+    matches!(&callee.kind, ExprKind::Member(_, method) if method == "lock" || method == "try_lock")
 }

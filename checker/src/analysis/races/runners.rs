@@ -49,7 +49,8 @@ impl Team<'_, '_> {
         self.runner_if(node, |id| self.frame.range(id).is_some())
     }
 
-    /// Whether all threads come here, if only for their own part of a loop such as `for (i = lo; i < hi; i++)`.
+    /// Whether all threads come here, if only for their own part of a loop such as `for (i = lo; i < hi;
+    /// i++)`.
     pub(super) fn is_reached_by_all(&self, node: NodeId) -> bool {
         self.runner_if(node, |_| true) == Some(Runner::All)
     }

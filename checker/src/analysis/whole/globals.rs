@@ -60,6 +60,11 @@ impl<'a> Whole<'a> {
         self.doubt_namesakes();
     }
 
+    /// The globals that have one of some names, in any letter case.
+    pub(crate) fn globals_among(&self, names: &[Name]) -> impl Iterator<Item = GlobalId> {
+        names.iter().filter_map(|name| self.globals_named.get(&name.to_ascii_lowercase())).flatten().copied()
+    }
+
     fn add_declaration(&mut self, id: GlobalId, file: FileId, variable: &'a Variable) {
         if id == self.globals.len() {
             let (residence, only_value) = (None, None);
@@ -131,10 +136,7 @@ impl<'a> Whole<'a> {
                         changed.into_iter().for_each(|place| note(global(place), &Term::Unknown));
                     }
                     Step::Skipped(names) => {
-                        let named = names
-                            .iter()
-                            .filter_map(|name| self.globals_named.get(&name.to_ascii_lowercase()));
-                        named.flatten().for_each(|&id| note(Some(id), &Term::Unknown));
+                        self.globals_among(names).for_each(|id| note(Some(id), &Term::Unknown))
                     }
                     _ => {}
                 });

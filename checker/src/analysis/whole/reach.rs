@@ -2,8 +2,8 @@
 
 use fixedbitset::FixedBitSet;
 
-use super::{Callee, ProcedureId, Whole};
-use crate::analysis::behaviour::{CalleeName, Step};
+use super::{Callee, FileId, GlobalId, ProcedureId, Whole};
+use crate::analysis::behaviour::Step;
 use crate::analysis::library;
 
 #[derive(Clone, Default, PartialEq)]
@@ -64,7 +64,8 @@ impl Whole<'_> {
         };
     }
 
-    /// In a whole program nothing is ever known of the unsure globals. In one function alone they are all there is.
+    /// In a whole program nothing is ever known of the unsure globals. In one function alone they are all
+    /// there is.
     fn tracked_globals(&self) -> usize {
         if self.procedures.len() == 1 { self.globals.len() } else { self.first_unsure }
     }
@@ -72,28 +73,8 @@ impl Whole<'_> {
     fn own_reach(&self, id: ProcedureId) -> Reach {
         let (file, mut reach) = (self.procedures[id].file, Reach::default());
         self.procedures[id].procedure.visit(&mut |step, _| {
-            let mut may_move = true;
-            match step {
-                Step::Access(_) | Step::Set(..) => may_move = false,
-                Step::Device(_) => (reach.uses_device, reach.has_own_directives) = (true, self.part(file).is_acc == self.is_acc),
-                Step::Call(call) => {
-                    let is_runtime = matches!(&call.callee, CalleeName::Plain { name, .. } if library::is_device_routine(name));
-                    reach.uses_device |= is_runtime;
-                    reach.is_open |= matches!(self.callee(file, call), Callee::Unknown);
-                    may_move = is_runtime || !matches!(self.callee(file, call), Callee::Library);
-                }
-                Step::Unknown => reach.is_open = true,
-                Step::Skipped(names) => {
-                    let named = names.iter().filter_map(|name| self.globals_named.get(&name.to_ascii_lowercase()));
-                    named.flatten().filter(|&&it| it < self.tracked_globals()).for_each(|&global| reach.moved.grow_and_insert(global));
-                    reach.touched.union_with(&reach.moved);
-                    reach.is_open |= names.iter().any(|name| self.procedures_named.contains_key(name.as_str()));
-                }
-                Step::Point(_) | Step::Allocate(_) | Step::Free(..) | Step::Lose(_) => reach.moves_storage = true,
-                _ => {}
-            }
-            let globals = step.places().into_iter().filter_map(|place| self.global_id(file, place.variable));
-            for global in globals.filter(|&it| it < self.tracked_globals()) {
+            let may_move = self.note_effects(file, step, &mut reach);
+            for global in self.globals_in(file, step).into_iter().filter(|&it| it < self.tracked_globals()) {
                 reach.touched.grow_and_insert(global);
                 if may_move {
                     reach.moved.grow_and_insert(global);
@@ -101,5 +82,37 @@ impl Whole<'_> {
             }
         });
         reach
+    }
+
+    fn globals_in(&self, file: FileId, step: &Step) -> Vec<GlobalId> {
+        match step {
+            Step::Skipped(names) => self.globals_among(names).collect(),
+            _ => step.places().iter().filter_map(|place| self.global_id(file, place.variable)).collect(),
+        }
+    }
+
+    /// Returns whether the step may map what it names, or give that other storage.
+    fn note_effects(&self, file: FileId, step: &Step, reach: &mut Reach) -> bool {
+        match step {
+            Step::Access(_) | Step::Set(..) => return false,
+            Step::Call(call) => {
+                let (callee, is_runtime) = (self.callee(file, call), library::is_device_routine(call.name()));
+                reach.uses_device |= is_runtime;
+                reach.is_open |= matches!(callee, Callee::Unknown);
+                return is_runtime || !matches!(callee, Callee::Library);
+            }
+            Step::Device(_) => {
+                reach.uses_device = true;
+                reach.has_own_directives = self.part(file).is_acc == self.is_acc;
+            }
+            Step::Unknown => reach.is_open = true,
+            Step::Skipped(names) => {
+                reach.uses_device = true;
+                reach.is_open |= names.iter().any(|name| self.procedures_named.contains_key(name.as_str()));
+            }
+            Step::Point(_) | Step::Allocate(_) | Step::Free(..) | Step::Lose(_) => reach.moves_storage = true,
+            _ => {}
+        }
+        true
     }
 }

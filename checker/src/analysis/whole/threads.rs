@@ -181,7 +181,8 @@ impl<'a> Whole<'a> {
         self.files.iter().flat_map(|(_, part)| &part.device_procedures).map(|name| name.as_str()).collect()
     }
 
-    /// Each call that a device makes, with its caller and its callee. A callee's own calls count if `is_built`.
+    /// Each call that a device makes, with its caller and its callee. A callee's own calls count if
+    /// `is_built`.
     pub(crate) fn device_calls(
         &self,
         is_built: impl Fn(ProcedureId, ProcedureId) -> bool,
