@@ -18,7 +18,11 @@ libfuzzer_sys::fuzz_target!(|text: &[u8]| {
         else {
             return;
         };
-        for finding in accinst_checker::check(&source, &Default::default(), &Default::default()).findings {
+        let (surroundings, options) = Default::default();
+        let behaviour = accinst_checker::Behaviour::of(&source, &surroundings, &options);
+        let mut findings = accinst_checker::check_program(&[(std::path::Path::new("a"), &behaviour)], false);
+        findings.extend(accinst_checker::check(&source, &surroundings, &options).findings);
+        for finding in findings {
             let related = finding.related.iter().map(|it| &it.span);
             let mut spans =
                 related.chain([&finding.span]).chain(finding.fix.as_ref().map(|it| &it.edit.span));
