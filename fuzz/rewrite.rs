@@ -18,10 +18,10 @@ libfuzzer_sys::fuzz_target!(|text: &[u8]| {
         else {
             return;
         };
-        let (surroundings, options) = Default::default();
-        let behaviour = accinst_checker::Behaviour::of(&source, &surroundings, &options);
+        let (surroundings, settings) = Default::default();
+        let behaviour = accinst_checker::Behaviour::of(&source, &surroundings, &settings);
         let mut findings = accinst_checker::check_program(&[(std::path::Path::new("a"), &behaviour)], false);
-        findings.extend(accinst_checker::check(&source, &surroundings, &options).findings);
+        findings.extend(accinst_checker::check(&source, &surroundings, &settings).findings);
         for finding in findings {
             let related = finding.related.iter().map(|it| &it.span);
             let mut spans =

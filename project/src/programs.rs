@@ -24,10 +24,12 @@ impl Workspace {
             let Some(entries) = area.and_then(|area| area.entries()) else {
                 return self.check_together(named, true);
             };
+            let is_for_gpu = |path: &Path| path.extension().is_some_and(|it| it == "cu" || it == "hip");
+            let has_unread_sources = entries.iter().any(|entry| is_for_gpu(entry.path()));
             let sources = entries.iter().map(|entry| entry.path()).filter(is_source);
             let real = sources.filter_map(|path| path.canonicalize().ok());
             let (built, others): (BTreeSet<_>, BTreeSet<_>) = real.partition(|path| self.may_be_built(path));
-            let mut findings = self.check_together(built, false);
+            let mut findings = self.check_together(built, has_unread_sources);
             findings.extend(self.check_together(&named & &others, true));
             findings
         };

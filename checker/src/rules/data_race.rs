@@ -67,7 +67,7 @@ fn check(body: &Body, report: &mut Report) {
 /// What a call stores to at any depth, when all threads make it at once.
 fn in_callees(whole: &Whole, report: &mut Report) {
     let stores = whole.stores();
-    for (caller, linked) in whole.procedures.iter().enumerate() {
+    for (caller, linked) in whole.procedures.iter().enumerate().filter(|(_, it)| !it.reach.takes_lock) {
         for &(call, _) in &linked.calls {
             let (Threads::AtOnce(directive), &Callee::One(callee)) =
                 (&call.threads, whole.callee(linked.file, call))

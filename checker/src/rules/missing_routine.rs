@@ -32,7 +32,9 @@ fn check(whole: &Whole, report: &mut Report) {
             whole.part(file).is_acc && whole.part(file).is_fortran && procedure.owner.is_empty();
         let is_implicit = file == whole.file_of(callee) && !is_external;
         // A procedure in a header is compiled with each file that includes it.
-        let is_in_header = Dialect::of_unit(whole.files[whole.file_of(callee)].0).is_none();
+        let path = whole.files[whole.file_of(callee)].0;
+        let is_in_header = Dialect::of_unit(path).is_none()
+            || whole.part(file).includes.iter().any(|it| path.ends_with(it.as_str()));
         is_implicit
             || is_in_header
             || procedure.is_internal

@@ -219,7 +219,7 @@ impl Rows {
 
     /// A row of a derived type, if it binds procedures.
     pub(crate) fn parse_binding(&self, trees: &Trees, row: &Row) -> Option<Tree<'_>> {
-        matches!(leading_word(self.bytes(row)), b"procedure" | b"generic").then_some(())?;
+        matches!(leading_word(self.bytes(row)), b"procedure" | b"generic" | b"final").then_some(())?;
         let before = Mask::insertion(row.range.start, "type t\ncontains\n");
         let after = Mask::insertion(row.range.end, "endtype\nend\n");
         trees.strict(Grammar::Fortran, &self.text, row.range.clone(), vec![before, after])

@@ -250,8 +250,10 @@ impl<'a> Builder<'a> {
                 found => return (found, depth),
             }
         }
+        is_in_doubt |=
+            !self.language.is_fortran() && self.scopes.iter().any(|it| it.is_class || !it.uses.is_empty());
         match self.context.modules.in_headers(name) {
-            // A base class that is not seen may have a member of the same name as a header's variable.
+            // In a method, a base class may have a member of the same name as a header's variable.
             Some(entity) if !is_in_doubt || !entity.is_variable() => (Found::Foreign(entity), 0),
             _ => (if is_in_doubt { Found::Doubt } else { Found::Nothing }, 0),
         }

@@ -57,6 +57,7 @@ pub struct Program {
     #[doc(hidden)]
     pub aliases: Vec<(Name, Name)>,
     /// The type-bound procedures of Fortran that are passed their object first, each with what it stands for.
+    /// The procedures of operators are among them, with no name.
     #[doc(hidden)]
     pub bindings: Vec<(Name, Name)>,
     /// The blocks that C++'s `try` guards, in the order of their ends.

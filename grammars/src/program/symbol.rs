@@ -121,7 +121,7 @@ impl Symbol {
         self.details.as_ref().map_or("", |it| &it.type_name)
     }
 
-    /// `module::name`, if another file's module declares it.
+    /// `module::name`, if another file's module declares it. For a C++ global of this file, its namespace.
     pub fn origin(&self) -> &str {
         self.details.as_ref().map_or("", |it| &it.origin)
     }

@@ -83,6 +83,9 @@ impl<'a> Recorder<'_, 'a> {
             })));
         }
         if used.mode.may_write() && holds_term {
+            if used.update.is_some() {
+                self.variables.note_step(place.variable);
+            }
             steps.push(Step::Set(place, value));
         }
     }

@@ -43,7 +43,9 @@ impl<'a> Recorder<'_, 'a> {
             _ if arguments.iter().any(is_code) || body.may_be_macro(callee) && !body.is_fortran() => {
                 (CalleeName::Indirect, None)
             }
-            ExprKind::Member(object, method) => (CalleeName::Method(method.clone()), Some(&**object)),
+            ExprKind::Member(object, method) => {
+                (CalleeName::Method { name: method.clone(), class: self.class_of(object) }, Some(&**object))
+            }
             ExprKind::Name(id) => (self.callee_name(&body.program[*id]), None),
             _ => (CalleeName::Indirect, None),
         };
@@ -65,6 +67,16 @@ impl<'a> Recorder<'_, 'a> {
         steps.push(Step::Call(Box::new(call)));
     }
 
+    /// The class of `v`, `*p` or `*this`.
+    fn class_of(&self, object: &Expr) -> Name {
+        let variable =
+            if let ExprKind::Unary(Operator::Dereference, pointer) = &object.kind { pointer } else { object };
+        let symbol = variable.symbol().map(|id| &self.body.program[id]);
+        symbol
+            .map_or("", |it| if it.name == "this" { self.body.function.class() } else { it.type_name() })
+            .into()
+    }
+
     fn callee_name(&self, symbol: &accinst_grammars::program::Symbol) -> CalleeName {
         if symbol.kind == SymbolKind::Variable
             || symbol.storage == Storage::Parameter
@@ -75,6 +87,7 @@ impl<'a> Recorder<'_, 'a> {
         let is_from_module = self.body.is_fortran() && !symbol.origin().is_empty();
         let full = if is_from_module { symbol.origin() } else { &symbol.name };
         CalleeName::Plain {
+            is_promised: !self.body.is_fortran() && symbol.kind == SymbolKind::Procedure,
             name: last_part(full).into(),
             owner: full.rsplit("::").nth(1).unwrap_or_default().into(),
         }

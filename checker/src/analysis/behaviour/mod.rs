@@ -16,7 +16,7 @@ mod variables;
 use accinst_grammars::program::{
     FunctionKind, Name, Program, Readings, StatementKind, Surroundings, SymbolKind,
 };
-use accinst_grammars::{Model, Source, Span};
+use accinst_grammars::{Language, Model, Source, Span};
 pub(crate) use pointers::RESULT;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
@@ -37,6 +37,9 @@ pub struct Behaviour(pub(crate) Vec<Part>);
 pub(crate) struct Part {
     pub(crate) is_acc: bool,
     pub(crate) is_fortran: bool,
+    pub(crate) is_cpp: bool,
+    /// The files that it includes, as it names them.
+    pub(crate) includes: Vec<Name>,
     pub(crate) has_directives: bool,
     pub(crate) has_unified_memory: bool,
     /// Whether it declares a mapper, which maps members that no clause names.
@@ -67,6 +70,9 @@ pub(crate) struct Procedure {
     pub(crate) heading: Span,
     pub(crate) end: usize,
     pub(crate) is_main: bool,
+    /// A constructor, a destructor or an operator of C++.
+    pub(crate) is_special: bool,
+    pub(crate) takes_lock: bool,
     /// Whether only its own file can call it.
     pub(crate) is_internal: bool,
     /// Whether it holds procedures, or is held by one, so that calls reach variables that are not passed.
@@ -127,6 +133,7 @@ impl Part {
         Part {
             is_acc: unit.program.model == Model::OpenAcc,
             is_fortran: unit.program.language.is_fortran(),
+            is_cpp: unit.program.language == Language::Cpp,
             has_unified_memory: unit.has_unified_memory,
             infers_sections: unit.program.model == Model::OpenAcc
                 && unit.file.options.compiler.is_none_or(|it| it == Compiler::Nvhpc),
@@ -179,10 +186,15 @@ impl Part {
         let by_headers = procedures().filter(|it| it.is_on_device).map(|it| it.name.clone());
         part.device_procedures = program.device_procedures().map(Name::from).chain(by_headers).collect();
         part.call_count = callees.len();
+        part.includes = unit.file.source.includes().iter().map(|it| Name::from(&it.name)).collect();
         let called: FxHashSet<usize> = callees.into_iter().collect();
         let mentions = program.mentions().iter().filter(|(_, span)| !called.contains(&span.start));
         let loose = mentions.map(|(id, _)| &program[*id]).filter(|it| is_procedure(it.kind));
-        let unread = skipped.iter().flat_map(|span| record::names_in(unit, span));
+        // A constructor's list of initialisers is not lowered.
+        let constructors = program.functions.iter().filter(|it| record::is_special(it));
+        let headings = constructors
+            .map(|it| it.span.start..it.body.first().map_or(it.span.end, |first| first.span.start));
+        let unread = skipped.iter().cloned().chain(headings).flat_map(|span| record::names_in(unit, &span));
         part.loose_names = loose.map(|it| record::last_part(&it.name).into()).chain(unread).collect();
         part.loose_names.sort();
         part.loose_names.dedup();

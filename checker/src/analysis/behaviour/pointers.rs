@@ -1,6 +1,6 @@
 //! Allocations and the assignments of pointers, as steps.
 
-use accinst_grammars::program::{Expr, ExprKind, Operator, Shape, Type};
+use accinst_grammars::program::{Expr, ExprKind, Operator, Shape, Storage, Type};
 
 use super::record::{Recorder, Steps, last_part};
 use super::terms::{from_zero, last_subscripts};
@@ -85,6 +85,12 @@ impl<'a> Recorder<'_, 'a> {
             _ if self.kernel.is_some() => None,
             ExprKind::Name(id) => (program[*id].shape != Shape::Scalar).then_some(value),
             ExprKind::Unary(Operator::AddressOf, inner) => Some(&**inner),
+            // `new Mirror(p, n)` keeps `p`.
+            ExprKind::Call(callee, arguments)
+                if callee.symbol().is_some_and(|id| program[id].name == "new") =>
+            {
+                return arguments.iter().for_each(|it| self.lose_addresses(it, steps));
+            }
             ExprKind::Call(callee, _) => callee
                 .children()
                 .next()
@@ -174,9 +180,13 @@ impl<'a> Recorder<'_, 'a> {
 
     pub(super) fn associate(&mut self, pointer: &Expr, target: &Expr, steps: &mut Steps) {
         let is_whole = |it: &Expr| last_subscripts(it).is_empty();
+        let (program, function) = (self.body.program, self.body.function);
+        let is_result = pointer.symbol().is_some_and(|id| {
+            program[id].storage == Storage::Parameter && !function.parameters.contains(&id)
+        });
         let is_null = matches!(target.kind, ExprKind::Literal);
         let target = match self.variables.place(target) {
-            Some(place) if is_whole(pointer) && is_whole(target) => Target::Place(place),
+            Some(place) if is_whole(pointer) && is_whole(target) && !is_result => Target::Place(place),
             Some(place) => {
                 steps.push(Step::Lose(place));
                 Target::Unknown

@@ -1,6 +1,6 @@
 //! Turns the regions and events of a function into steps.
 
-use accinst_grammars::program::{Expr, ExprKind, FunctionKind, Jump, Name, StatementKind};
+use accinst_grammars::program::{Expr, ExprKind, Function, FunctionKind, Jump, Name, StatementKind, Storage};
 use accinst_grammars::{Span, words};
 use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -95,6 +95,12 @@ pub(super) fn last_part(name: &str) -> &str {
     name.rsplit("::").next().unwrap_or(name)
 }
 
+pub(super) fn is_special(function: &Function) -> bool {
+    let name = last_part(&function.name);
+    let is_operator = name.strip_prefix("operator").is_some_and(|rest| !rest.starts_with(['_', 's']));
+    name.trim_start_matches('~') == function.class() && !name.is_empty() || is_operator
+}
+
 pub(super) fn names_in(unit: &Unit, span: &Span) -> Vec<Name> {
     let text = unit.file.source.text().get(span.clone()).unwrap_or_default();
     let is_fortran = unit.program.language.is_fortran();
@@ -156,6 +162,8 @@ pub(super) fn procedure<'a>(
         heading: function.span.start..function.span.start + first_line.len(),
         end: function.span.end,
         is_main: function.kind == FunctionKind::Main,
+        is_special: is_special(function),
+        takes_lock: recorder.takes_lock,
         is_internal: false,
         shares_locals: function.is_host,
         has_hidden_text: recorder.has_hidden_text,
@@ -188,7 +196,10 @@ impl<'a> Recorder<'_, 'a> {
         }
         for statement in &body.function.body {
             statement.visit(&mut |inner| match &inner.kind {
-                StatementKind::Declare { symbol, sizes, value } if !sizes.is_empty() => {
+                StatementKind::Declare { symbol, sizes, value }
+                    if !sizes.is_empty()
+                        || value.is_some() && body.program[*symbol].storage == Storage::Static =>
+                {
                     self.variables.describe_c(*symbol, sizes, value.as_ref())
                 }
                 StatementKind::Label(name) => {

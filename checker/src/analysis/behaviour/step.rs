@@ -171,8 +171,11 @@ pub(crate) enum CalleeName {
     Plain {
         name: Name,
         owner: Name,
+        /// Whether a C prototype in the project's own files promises it.
+        is_promised: bool,
     },
-    Method(Name),
+    /// With the C++ class of its object, if that is known.
+    Method { name: Name, class: Name },
     /// Through a pointer, or with a procedure among the arguments.
     Indirect,
 }

@@ -1,10 +1,13 @@
 //! The variables that steps name, and how other files know them.
 
+use std::hash::BuildHasher;
+
 use accinst_grammars::program::{
-    Expr, FunctionKind, Name, Shape, StatementKind, Storage, Symbol, SymbolId, SymbolKind, Type,
+    Expr, ExprKind, FunctionKind, Name, Operator, Shape, StatementKind, Storage, Symbol, SymbolId,
+    SymbolKind, Type,
 };
 use accinst_grammars::{Language, Model, Span};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
 
 use super::{Bounds, Term};
@@ -35,6 +38,12 @@ pub(crate) struct Variable {
     /// SAVE or `static`, inside a procedure.
     pub(crate) is_local_static: bool,
     pub(crate) is_thread_private: bool,
+    /// Whether it is changed in ways that no step shows: through a NAMELIST, or an address in an initialiser.
+    pub(crate) has_unseen_stores: bool,
+    /// Whether its value is changed by a step, as in `n = n + 2`.
+    pub(crate) is_stepped: bool,
+    /// Its COMMON block, with a digest of the names that this unit gives the members.
+    pub(crate) common: Option<(Name, u64)>,
     /// Whether text that was not read may add to its declaration.
     pub(crate) may_be_hidden: bool,
     /// Whether what is not seen may have mapped it: a hidden directive, a constructor, or another name.
@@ -72,12 +81,14 @@ pub(super) struct Variables<'a> {
     pub(super) unit: &'a Unit<'a>,
     ids: FxHashMap<SymbolId, VariableId>,
     list: Vec<Variable>,
+    /// For each function and COMMON block, a digest of the names in it.
+    layouts: FxHashMap<(usize, &'a Name), u64>,
 }
 
 impl<'a> Variables<'a> {
     pub(super) fn new(unit: &'a Unit<'a>) -> Variables<'a> {
         let this = Variable { name: "this".into(), home: Home::This, is_record: true, ..Variable::default() };
-        Variables { unit, ids: FxHashMap::default(), list: vec![this] }
+        Variables { unit, ids: FxHashMap::default(), list: vec![this], layouts: FxHashMap::default() }
     }
 
     pub(super) fn into_list(self) -> Vec<Variable> {
@@ -91,6 +102,15 @@ impl<'a> Variables<'a> {
     /// Takes in what the file defines outside its procedures, which other files may use.
     pub(super) fn add_globals(&mut self) {
         let program = self.unit.program;
+        for symbol in &program.symbols {
+            if let Some(block) = &symbol.common_block {
+                let digest = self.layouts.entry((symbol.owner, block)).or_default();
+                *digest = digest.wrapping_add(FxBuildHasher.hash_one(&symbol.name));
+            }
+        }
+        for &(symbol, _) in program.mentions().iter().filter(|(id, _)| program[*id].is_in_namelist) {
+            self.id(symbol);
+        }
         let outside = program.functions.iter().filter(|it| it.kind == FunctionKind::Declarations);
         for statement in outside.flat_map(|it| &it.body) {
             match &statement.kind {
@@ -125,9 +145,29 @@ impl<'a> Variables<'a> {
         }
         if let Some(value) = value.filter(|_| declared.storage == Storage::Static) {
             self.list[id].initial = Some(self.term(value));
-            // `double *p = table;`
             self.list[id].is_doubtful |= declared.shape == Shape::Pointer && value.root().is_some();
+            self.note_addresses(value);
         }
+    }
+
+    /// `double *fields[] = {u, v};` and `{"gpu", &on_gpu}` give variables names that are not followed.
+    fn note_addresses(&mut self, initial: &Expr) {
+        let is_array = |id: SymbolId| self.unit.program[id].shape != Shape::Scalar;
+        let addressed = match &initial.kind {
+            ExprKind::Unary(Operator::AddressOf, inner) => inner.root(),
+            _ => initial
+                .symbol()
+                .filter(|&id| is_array(id) && self.unit.program[id].kind == SymbolKind::Variable),
+        };
+        if let Some(symbol) = addressed {
+            let id = self.id(symbol) as usize;
+            (self.list[id].is_doubtful, self.list[id].has_unseen_stores) = (true, true);
+        }
+        initial.children().for_each(|part| self.note_addresses(part));
+    }
+
+    pub(super) fn note_step(&mut self, id: VariableId) {
+        self.list[id as usize].is_stepped = true;
     }
 
     pub(super) fn id(&mut self, symbol: SymbolId) -> VariableId {
@@ -139,6 +179,7 @@ impl<'a> Variables<'a> {
         self.list.push(self.described(symbol));
         self.list[id].extents = declared.extents().iter().map(|it| self.fortran_extent(it)).collect();
         self.list[id].initial = declared.initial().map(|value| self.term(value));
+        declared.initial().into_iter().for_each(|value| self.note_addresses(value));
         id as VariableId
     }
 
@@ -178,6 +219,11 @@ impl<'a> Variables<'a> {
             is_local_static: self.home(symbol) == Home::Static
                 && program.functions[symbol.owner].kind != FunctionKind::Declarations,
             is_thread_private: symbol.is_thread_private,
+            has_unseen_stores: symbol.is_in_namelist,
+            common: symbol
+                .common_block
+                .as_ref()
+                .and_then(|block| Some((block.clone(), *self.layouts.get(&(symbol.owner, block))?))),
             may_be_hidden: symbol.may_be_hidden,
             is_doubtful: symbol.may_be_hidden && !is_own_c_variable || may_construct || is_equivalent,
             residence: self.unit.declared_on_device.contains(&id).then_some(residence),

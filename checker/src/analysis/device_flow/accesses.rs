@@ -248,7 +248,7 @@ impl<'a> Walk<'_, 'a> {
         let is_behind_pointer = match is_member {
             // OpenMP maps the allocatable components of what it maps.
             true if part.is_fortran => datum.is_allocated() && part.is_acc,
-            true => datum.is_allocated() && used.is_indexed() && !self.whole.has_mapper,
+            true => datum.is_allocated() && used.is_indexed(),
             false => {
                 self.variable(used.place.variable).shape == Shape::Pointer
                     && used.is_indexed()

@@ -1,5 +1,7 @@
-//! How much of a program a walk follows. A call that is not followed makes what it can reach unknown, so a
-//! limit here can only lose findings.
+//! How much of a program a walk follows. A call that is not followed makes what it can reach unknown, and
+//! nothing unknown is reported. A walk that is given up drops the faults that later steps could have excused.
+
+use std::cell::Cell;
 
 use rustc_hash::FxHashMap;
 
@@ -16,7 +18,12 @@ const WEIGHT_OF_MAIN: usize = 10;
 /// However large the program, a procedure is followed twice, for the two passes of a loop.
 const LEAST_VISITS: usize = 2;
 
+/// Thousands of `return` statements or members take the square
+/// of their number in look-ups, so a walk is given up after this many for each of its steps.
+const MOST_LOOK_UPS_FOR_EACH: usize = 20;
+
 pub(super) struct Budget {
+    look_ups_left: Cell<usize>,
     steps_left: usize,
     visits: FxHashMap<ProcedureId, usize>,
     most_visits: usize,
@@ -42,12 +49,23 @@ impl Budget {
                 .max(1);
             let most_visits = (steps_left / own_size).max(LEAST_VISITS);
             Budget {
+                look_ups_left: Cell::new(
+                    (steps_left + whole.procedures[root].step_count) * MOST_LOOK_UPS_FOR_EACH,
+                ),
                 steps_left,
                 visits: FxHashMap::default(),
                 most_visits,
                 is_ample: most_visits > LEAST_VISITS,
             }
         }
+    }
+
+    pub(super) fn note_look_up(&self) {
+        self.look_ups_left.set(self.look_ups_left.get().saturating_sub(1));
+    }
+
+    pub(super) fn is_exhausted(&self) -> bool {
+        self.look_ups_left.get() == 0
     }
 
     pub(super) fn is_spent(&self, callee: ProcedureId) -> bool {

@@ -24,9 +24,12 @@ impl<'a> Walk<'_, 'a> {
             Callee::One(callee) if self.is_worth_following(*callee, call) => self.follow(*callee, call),
             Callee::Library => self.library_call(call),
             Callee::Unknown => self.pass_by(call, &whole.everything),
-            known => {
-                known.candidates().iter().for_each(|&id| self.pass_by(call, &whole.procedures[id].reach))
+            Callee::Among(candidates) => {
+                // It may be a library's namesake, too.
+                self.library_call(call);
+                candidates.iter().for_each(|&id| self.pass_by(call, &whole.procedures[id].reach))
             }
+            Callee::One(callee) => self.pass_by(call, &whole.procedures[*callee].reach),
         }
     }
 

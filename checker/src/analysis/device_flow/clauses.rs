@@ -125,9 +125,11 @@ impl<'a> Walk<'_, 'a> {
             !datum.is_allocated() && self.objects.holders(object).any(|it| !self.datum(it).is_absent());
         let is_new = datum.is_absent() && !is_within_holder;
         if movement.needs_present && !movement.is_always {
-            datum.least = datum.least.max(u32::from(!datum.is_mapped()));
-            datum.most =
-                datum.most.filter(|_| !datum.is_absent() || !is_within_holder).map(|it| it.max(datum.least));
+            datum.fewest_entries = datum.fewest_entries.max(u32::from(!datum.is_mapped()));
+            datum.most_entries = datum
+                .most_entries
+                .filter(|_| !datum.is_absent() || !is_within_holder)
+                .map(|it| it.max(datum.fewest_entries));
         } else if !datum.is_mapped() {
             let is_taken_as_new = is_new || self.is_alone && !item.may_be_held;
             datum.fresh = match () {
@@ -148,7 +150,10 @@ impl<'a> Walk<'_, 'a> {
         }
         match listed.is_structured() {
             true => datum.regions += 1,
-            false => (datum.least, datum.most) = (datum.least + 1, datum.most.map(|it| it + 1)),
+            false => {
+                (datum.fewest_entries, datum.most_entries) =
+                    (datum.fewest_entries + 1, datum.most_entries.map(|it| it + 1))
+            }
         }
         self.store(object, datum);
     }
@@ -176,7 +181,8 @@ impl<'a> Walk<'_, 'a> {
             // OpenMP keeps one count for regions and for `enter data`.
             datum.regions = if item.is_final && !self.part().is_acc { 0 } else { datum.regions };
             let lowered = |count: u32| if item.is_final { 0 } else { count.saturating_sub(1) };
-            (datum.least, datum.most) = (lowered(datum.least), datum.most.map(lowered));
+            (datum.fewest_entries, datum.most_entries) =
+                (lowered(datum.fewest_entries), datum.most_entries.map(lowered));
         }
         let is_gone = !datum.is_mapped();
         if item.movement.to_host && (is_gone || item.movement.is_always) {
@@ -271,7 +277,7 @@ impl<'a> Walk<'_, 'a> {
         if item.is_optional {
             datum.shutdown = None;
         } else if !datum.is_mapped() && self.objects[object].parent.is_none() {
-            (datum.least, datum.most) = (1, None);
+            (datum.fewest_entries, datum.most_entries) = (1, None);
         }
         let (to_device, to_host) = (item.movement.to_device, item.movement.to_host);
         let work = Work {

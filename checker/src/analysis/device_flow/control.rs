@@ -6,6 +6,7 @@ use accinst_grammars::program::Name;
 use imbl::ordmap::DiffItem;
 use rustc_hash::FxHashSet;
 
+use super::extents::Extent;
 use super::objects::ObjectId;
 use super::state::{Fresh, State};
 use super::{FaultKind, Side, Time, Walk};
@@ -27,15 +28,15 @@ fn differing<V: PartialEq + Clone>(
 impl<'a> Walk<'_, 'a> {
     /// Keeps what holds on the path of `other` too.
     fn join(&mut self, other: State<'a>) {
-        if other.is_dead || self.state.is_dead {
+        if other.is_dead || self.state.is_dead || self.budget.is_exhausted() {
             return if self.state.is_dead {
                 self.state = other
             };
         }
-        let (own, now, mut targets) = (self.state.clone(), self.tick(), Vec::new());
+        let (own, mut targets) = (self.state.clone(), Vec::new());
         for id in differing(&own.data, &other.data) {
             let (one, two) = (self.datum_in(&own, id), self.datum_in(&other, id));
-            let joined = one.joined(&two, now);
+            let joined = one.joined(&two);
             if joined.is_lost && one.target != two.target {
                 targets.extend(one.target.into_iter().chain(two.target));
             }
@@ -93,8 +94,9 @@ impl<'a> Walk<'_, 'a> {
         ends.iter().for_each(|end| self.join(end.clone()));
         // What follows `if (done) return` is as conditional as an arm.
         self.guard = if has_jumped { self.tick() } else { outer_guard };
-        if !self.state.is_dead {
+        if !self.state.is_dead && !self.budget.is_exhausted() {
             self.keep_conditional_writes(&before, &ends);
+            self.keep_smallest_allocations(&before, &ends);
         }
     }
 
@@ -113,6 +115,20 @@ impl<'a> Walk<'_, 'a> {
                 after.iter().all(|it| std::mem::discriminant(it) == std::mem::discriminant(&first));
             if are_alike && self.datum(id).fresh == Fresh::Unknown && self.datum(id).is_mapped() {
                 self.change(id, |datum| datum.fresh = first.on_condition(now));
+            }
+        }
+    }
+
+    /// `if (wanted) then; allocate(a(n)); else; allocate(a(1)); end if` may leave `a` with one element.
+    fn keep_smallest_allocations(&mut self, before: &State<'a>, ends: &[State<'a>]) {
+        let conditional = Some(self.tick());
+        for id in differing(&before.data, &self.state.data) {
+            let bounds = |end| self.datum_in(end, id).bounds;
+            if self.datum_in(before, id).is_allocated() || self.datum(id).bounds.is_some() {
+                continue;
+            }
+            if let Some(smallest) = Extent::smallest(ends.iter().map(bounds)) {
+                self.change(id, |datum| datum.bounds = Some(Extent { conditional, ..smallest }));
             }
         }
     }

@@ -89,13 +89,15 @@ impl<'a> Extent<'a> {
         number(self).zip(number(other)).is_some_and(|(own, other)| own > other)
     }
 
-    /// Of two sizes that are numbers, the smaller is kept, as one that holds only on a condition.
-    pub(super) fn joined(&self, other: &Extent<'a>, now: Time) -> Option<Extent<'a>> {
-        if self.ranges == other.ranges {
-            return Some(Extent { conditional: self.conditional.max(other.conditional), ..self.clone() });
-        }
-        let smaller = if self.count()?.as_number()? <= other.count()?.as_number()? { self } else { other };
-        Some(Extent { conditional: Some(now), ..smaller.clone() })
+    pub(super) fn joined(&self, other: &Extent<'a>) -> Option<Extent<'a>> {
+        let conditional = self.conditional.max(other.conditional);
+        (self.ranges == other.ranges).then(|| Extent { conditional, ..self.clone() })
+    }
+
+    /// The smallest of some sizes, if all are numbers.
+    pub(super) fn smallest(extents: impl Iterator<Item = Option<Extent<'a>>>) -> Option<Extent<'a>> {
+        let counted = extents.map(|it| Some((it.as_ref()?.count()?.as_number()?, it?)));
+        counted.collect::<Option<Vec<_>>>()?.into_iter().min_by_key(|(count, _)| *count).map(|(_, it)| it)
     }
 }
 

@@ -16,6 +16,7 @@ impl<'a> Walk<'_, 'a> {
     fn change_all(&mut self, id: ObjectId, records_anew: bool, change: impl Fn(&mut Datum<'a>)) {
         let (mut pending, mut targets) = (vec![(id, records_anew)], vec![id]);
         while let Some((id, records_anew)) = pending.pop() {
+            self.budget.note_look_up();
             let recorded = self.state.data.get(&id).map(|it| it.target);
             if let Some(target) = recorded.flatten().filter(|it| !targets.contains(it)) {
                 targets.push(target);
@@ -51,7 +52,8 @@ impl<'a> Walk<'_, 'a> {
             (datum.storage, datum.bounds) = (Storage::Unknown, None);
             if may_be_mapped {
                 // A callee seldom removes what its caller has entered, but the whole program must be sure.
-                (datum.least, datum.most) = (if is_alone { datum.least } else { 0 }, None);
+                (datum.fewest_entries, datum.most_entries) =
+                    (if is_alone { datum.fewest_entries } else { 0 }, None);
                 datum.is_lost |= datum.target.is_some() && !is_alone;
                 datum.section = datum.section.take().filter(|_| datum.regions > 0);
             }

@@ -19,6 +19,8 @@ mod queues;
 mod state;
 mod values;
 
+use std::cell::RefCell;
+
 use accinst_grammars::Class;
 pub(crate) use fault::{Fault, FaultKind};
 use rayon::prelude::*;
@@ -28,8 +30,9 @@ use self::budget::Budget;
 use self::objects::{ObjectId, Objects};
 use self::state::State;
 use super::Body;
-use super::behaviour::{Landing, Step, VariableId};
-use super::whole::{FileId, ProcedureId, Spot, Whole};
+use super::affine::Polynomial;
+use super::behaviour::{Landing, Step, Target, VariableId};
+use super::whole::{FileId, GlobalId, ProcedureId, Spot, Whole};
 
 /// A moment of a walk. It only ever rises.
 type Time = usize;
@@ -46,6 +49,7 @@ struct Walk<'w, 'a> {
     /// How many of the loops around are being run twice.
     repeats: usize,
     budget: Budget,
+    global_values: RefCell<FxHashMap<GlobalId, Polynomial>>,
     /// Whether it is of one function, of whose callers and callees nothing is known.
     is_alone: bool,
     /// What the latest call has returned, if that is an address.
@@ -120,12 +124,17 @@ impl<'w, 'a> Walk<'w, 'a> {
             guard: 0,
             repeats: 0,
             budget,
+            global_values: RefCell::default(),
             is_alone,
             result: None,
             log: fault::Log::default(),
         };
         walk.frames.push(Frame::new(whole, root, None, 0));
         walk.steps(&whole.procedures[root].procedure.steps);
+        if walk.budget.is_exhausted() {
+            // A later pass or call would have excused some of them.
+            walk.log.faults.retain(|fault| fault.guard == 0);
+        }
         walk.log
     }
 
@@ -152,6 +161,12 @@ impl<'w, 'a> Walk<'w, 'a> {
 
     fn steps(&mut self, steps: &'a [Step]) {
         for step in steps {
+            if self.budget.is_exhausted() {
+                return;
+            }
+            // An address that a call returns into anything but a pointer is not followed.
+            let takes_result = matches!(step, Step::Point(it) if matches!(it.target, Target::Result));
+            self.result.take_if(|_| !takes_result).into_iter().for_each(|address| self.lose(address));
             match step {
                 Step::Landing(landing) => self.land(*landing),
                 Step::LoopHead => self.loop_head(),

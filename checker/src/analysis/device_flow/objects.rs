@@ -12,6 +12,8 @@ use crate::analysis::whole::{FileId, GlobalId};
 
 pub(super) type ObjectId = usize;
 
+const DEEPEST_MEMBER: usize = 8;
+
 #[derive(Default)]
 pub(super) struct Objects<'a> {
     list: Vec<Object<'a>>,
@@ -144,6 +146,11 @@ impl<'a> Walk<'_, 'a> {
     }
 
     pub(super) fn member_object(&mut self, parent: ObjectId, name: &'a Name) -> ObjectId {
+        // A list that is walked has no end of members, so the deeper ones all count as the one that is given up.
+        if self.objects.holders(parent).nth(DEEPEST_MEMBER).is_some() {
+            self.lose(parent);
+            return parent;
+        }
         self.objects.members.get(&(parent, name)).copied().unwrap_or_else(|| {
             let global = self.objects[parent].global;
             let member = self.new_object(Object { parent: Some(parent), global, ..Object::default() });
@@ -184,6 +191,7 @@ impl<'a> Walk<'_, 'a> {
     }
 
     pub(super) fn datum_in(&self, state: &State<'a>, id: ObjectId) -> Datum<'a> {
+        self.budget.note_look_up();
         state.data.get(&id).map_or_else(|| self.at_start(state, id), |datum| (**datum).clone())
     }
 
@@ -191,8 +199,12 @@ impl<'a> Walk<'_, 'a> {
         let object = &self.objects[id];
         if let Some(parent) = object.parent {
             let parent = self.datum_in(state, parent);
-            let is_all_seen = parent.most.is_some() && !parent.is_lost;
-            return Datum { most: is_all_seen.then_some(0), is_lost: parent.is_lost, ..Datum::default() };
+            let is_all_seen = parent.most_entries.is_some() && !parent.is_lost && !self.whole.may_map_members;
+            return Datum {
+                most_entries: is_all_seen.then_some(0),
+                is_lost: parent.is_lost,
+                ..Datum::default()
+            };
         }
         let is_dynamic = object.variable.is_some_and(|(_, it)| it.is_dynamic);
         let unused =
@@ -203,7 +215,7 @@ impl<'a> Walk<'_, 'a> {
         let global = &self.whole.globals[id];
         let is_known = state.as_at_start.contains(id) && !global.is_doubtful;
         let resident = |fresh| Datum {
-            least: 1,
+            fewest_entries: 1,
             fresh: if is_known { fresh } else { Fresh::Unknown },
             ..Datum::default()
         };

@@ -50,7 +50,7 @@ impl<'a> Walk<'_, 'a> {
             // `declare create` allocates it on the device too.
             let fresh = old.mapped_at.map_or(Fresh::Unknown, Fresh::Unfilled);
             datum = if self.part().is_acc {
-                Datum { least: 1, most: None, fresh, mapped_at: old.mapped_at, ..datum }
+                Datum { fewest_entries: 1, most_entries: None, fresh, mapped_at: old.mapped_at, ..datum }
             } else {
                 Datum::lost()
             };
@@ -58,7 +58,10 @@ impl<'a> Walk<'_, 'a> {
             .variable
             .is_some_and(|(_, it)| it.is_doubtful || it.residence.is_some())
         {
-            datum.most = None;
+            datum.most_entries = None;
+        }
+        if self.whole.may_map_members && self.objects[slot.object].parent.is_some() {
+            datum.most_entries = None;
         }
         let mut object = slot.object;
         if self.objects[object].is_aliased {
@@ -81,7 +84,8 @@ impl<'a> Walk<'_, 'a> {
         if found.is_part || old.is_lost || is_resident {
             return self.forget_contents(found.object);
         }
-        let is_entered_elsewhere = old.least > 0 && old.most.is_some() && !self.is_here(old.mapped_at);
+        let is_entered_elsewhere =
+            old.fewest_entries > 0 && old.most_entries.is_some() && !self.is_here(old.mapped_at);
         if is_entered_elsewhere {
             let fault = self.new_fault(FaultKind::FreedWhileMapped, self.name(place), at);
             self.report(Fault { cause: old.mapped_at, ..fault });
@@ -103,7 +107,7 @@ impl<'a> Walk<'_, 'a> {
     pub(super) fn point(&mut self, pointing: &'a Pointing) {
         let target = match &pointing.target {
             Target::Place(place) => Some(self.find(place)),
-            Target::Result => self.result.map(|object| Found { object, is_part: false }),
+            Target::Result => self.result.take().map(|object| Found { object, is_part: false }),
             Target::Nothing | Target::Unknown => None,
         };
         let has_storage =

@@ -33,9 +33,9 @@ pub(super) struct Datum<'a> {
     /// How many open regions hold it on the device.
     pub(super) regions: u32,
     /// How many `enter data` directives surely do. A caller's or a `declare`'s hold counts as one.
-    pub(super) least: u32,
+    pub(super) fewest_entries: u32,
     /// How many may, or `None` if that is not known.
-    pub(super) most: Option<u32>,
+    pub(super) most_entries: Option<u32>,
     /// Whether it has a name or a piece that is not followed, so that nothing can be said of it.
     pub(super) is_lost: bool,
     pub(super) fresh: Fresh<'a>,
@@ -115,7 +115,7 @@ impl State<'_> {
 
 impl<'a> Datum<'a> {
     pub(super) fn absent() -> Datum<'a> {
-        Datum { most: Some(0), ..Datum::default() }
+        Datum { most_entries: Some(0), ..Datum::default() }
     }
 
     pub(super) fn lost() -> Datum<'a> {
@@ -123,11 +123,11 @@ impl<'a> Datum<'a> {
     }
 
     pub(super) fn is_mapped(&self) -> bool {
-        !self.is_lost && self.regions + self.least > 0
+        !self.is_lost && self.regions + self.fewest_entries > 0
     }
 
     pub(super) fn is_absent(&self) -> bool {
-        !self.is_lost && self.regions == 0 && self.most == Some(0)
+        !self.is_lost && self.regions == 0 && self.most_entries == Some(0)
     }
 
     pub(super) fn is_allocated(&self) -> bool {
@@ -135,7 +135,7 @@ impl<'a> Datum<'a> {
     }
 
     /// What holds on both of two paths.
-    pub(super) fn joined(&self, other: &Datum<'a>, now: Time) -> Datum<'a> {
+    pub(super) fn joined(&self, other: &Datum<'a>) -> Datum<'a> {
         // `if (.not. allocated(a)) allocate(a(n))`: code that goes on to use it counts on the allocation.
         let has_no_storage =
             |it: &Datum| matches!(it.storage, Storage::None | Storage::Freed(_)) && it.is_absent();
@@ -148,16 +148,20 @@ impl<'a> Datum<'a> {
         let are_alike = std::mem::discriminant(&self.storage) == std::mem::discriminant(&other.storage);
         Datum {
             regions: self.regions.min(other.regions),
-            least: self.least.min(other.least),
-            most: self.most.zip(other.most).map(|(a, b)| a.max(b)).filter(|_| self.regions == other.regions),
+            fewest_entries: self.fewest_entries.min(other.fewest_entries),
+            most_entries: self
+                .most_entries
+                .zip(other.most_entries)
+                .map(|(a, b)| a.max(b))
+                .filter(|_| self.regions == other.regions),
             is_lost: self.is_lost || other.is_lost || self.target != other.target,
             fresh: self.fresh.joined(other.fresh),
             mapped_at: self.mapped_at.or(other.mapped_at),
             removed_at: self.removed_at.or(other.removed_at),
             shutdown: both(self.shutdown, other.shutdown),
             storage: if are_alike { self.storage } else { Storage::Unknown },
-            bounds: self.bounds.as_ref().zip(other.bounds.as_ref()).and_then(|(a, b)| a.joined(b, now)),
-            section: self.section.as_ref().zip(other.section.as_ref()).and_then(|(a, b)| a.joined(b, now)),
+            bounds: self.bounds.as_ref().zip(other.bounds.as_ref()).and_then(|(a, b)| a.joined(b)),
+            section: self.section.as_ref().zip(other.section.as_ref()).and_then(|(a, b)| a.joined(b)),
             target: self.target.filter(|_| self.target == other.target),
             is_offset: self.is_offset || other.is_offset,
             is_set_on_host: self.is_set_on_host && other.is_set_on_host,

@@ -76,7 +76,10 @@ impl<'a> Walk<'_, 'a> {
             Term::Value(place) => {
                 let found = self.find(place);
                 self.objects[found.object].has_value = true;
-                (!found.is_part).then(|| self.value_of(found.object))
+                let object = &self.objects[found.object];
+                let is_stepped = object.parent.is_none()
+                    && object.global.is_some_and(|id| self.whole.globals[id].is_stepped);
+                (!found.is_part && !is_stepped).then(|| self.value_of(found.object))
             }
             Term::Binary(operator, operands) => {
                 combined(*operator, self.value(&operands[0]), self.value(&operands[1]))
@@ -102,9 +105,13 @@ impl<'a> Walk<'_, 'a> {
 
     /// A global is taken to keep one value, which is known if the program gives it only one.
     fn global_value(&self, id: GlobalId, depth: usize) -> Polynomial {
+        if let Some(known) = self.global_values.borrow().get(&id) {
+            return known.clone();
+        }
         let only = self.whole.globals[id].only_value.filter(|_| depth < MOST_DEFINITIONS);
-        only.and_then(|(file, term)| self.fixed_value(file, term, depth + 1))
-            .unwrap_or_else(|| unknown(Unknown::Global(id)))
+        let value = only.and_then(|(file, term)| self.fixed_value(file, term, depth + 1));
+        let value = value.unwrap_or_else(|| unknown(Unknown::Global(id)));
+        self.global_values.borrow_mut().entry(id).or_insert(value).clone()
     }
 
     /// The value of a term that names only globals.
@@ -112,7 +119,11 @@ impl<'a> Walk<'_, 'a> {
         match term {
             Term::Number(number) => Some(Polynomial::number(*number)),
             Term::Value(place) if place.members.is_empty() => {
-                Some(self.global_value(self.whole.global_id(file, place.variable)?, depth))
+                let id = self
+                    .whole
+                    .global_id(file, place.variable)
+                    .filter(|&id| !self.whole.globals[id].is_stepped)?;
+                Some(self.global_value(id, depth))
             }
             Term::Binary(operator, operands) => {
                 let [left, right] = [0, 1].map(|at| self.fixed_value(file, &operands[at], depth));
@@ -125,7 +136,8 @@ impl<'a> Walk<'_, 'a> {
     pub(super) fn set_value(&mut self, place: &'a Place, term: &'a Term) {
         let (value, found) = (self.value(term), self.find(place));
         // A member of a global may be changed by a call that is not followed.
-        let is_followed = !found.is_part
+        let is_followed = !self.variable(place.variable).has_unseen_stores
+            && !found.is_part
             && self.objects[found.object].global.is_none()
             && !self.datum(found.object).is_lost;
         match value.filter(|_| is_followed) {

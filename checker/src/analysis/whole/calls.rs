@@ -28,6 +28,9 @@ impl Callee {
     }
 }
 
+/// A call of a name that more procedures have may lead anywhere, unless its own file defines the name.
+const MOST_NAMESAKES: usize = 64;
+
 /// Names, each with those that it stands for.
 type Aliases<'a> = FxHashMap<&'a str, Vec<&'a str>>;
 
@@ -67,14 +70,19 @@ impl<'a> Whole<'a> {
             for (call, _) in self.procedures[caller].calls.clone() {
                 let names = match &call.callee {
                     CalleeName::Plain { name, .. } => expanded(vec![name], &generics),
-                    CalleeName::Method(name) if self.part(file).is_fortran => {
+                    CalleeName::Method { name, .. } if self.part(file).is_fortran => {
                         expanded(bindings.get(name.as_str()).cloned().unwrap_or_default(), &bindings)
                     }
-                    CalleeName::Method(name) => vec![name.as_str()],
+                    CalleeName::Method { name, .. } => vec![name.as_str()],
                     CalleeName::Indirect => continue,
                 };
                 let named =
                     names.iter().filter_map(|name| self.procedures_named.get(name.trim_end_matches('_')));
+                if named.clone().map(Vec::len).sum::<usize>() > MOST_NAMESAKES
+                    && !self.is_called_in_own_file(file, &names)
+                {
+                    continue;
+                }
                 let is_reachable = |&id: &ProcedureId| {
                     let other = &self.procedures[id];
                     let is_other_program = has_main[file] && has_main[other.file];
@@ -88,50 +96,82 @@ impl<'a> Whole<'a> {
         }
     }
 
+    /// Whether a file defines one of the names, but not too often. Procedures are numbered file by file.
+    fn is_called_in_own_file(&self, file: FileId, names: &[&str]) -> bool {
+        let count = |ids: &Vec<ProcedureId>| {
+            ids.partition_point(|&id| self.file_of(id) <= file)
+                - ids.partition_point(|&id| self.file_of(id) < file)
+        };
+        let own: usize = names
+            .iter()
+            .filter_map(|name| self.procedures_named.get(name.trim_end_matches('_')))
+            .map(count)
+            .sum();
+        (1..=MOST_NAMESAKES).contains(&own)
+    }
+
     fn choose(&self, caller: ProcedureId, call: &Call, mut candidates: Vec<ProcedureId>) -> Callee {
-        let (file, procedure) =
-            (self.procedures[caller].file, |id: &ProcedureId| self.procedures[*id].procedure);
-        let (is_fortran, file_of) =
-            (self.part(file).is_fortran, |id: &ProcedureId| self.procedures[*id].file);
-        let takes_object = is_fortran && matches!(call.callee, CalleeName::Method(_));
+        let (file, procedure) = (self.file_of(caller), |id: &ProcedureId| self.procedures[*id].procedure);
+        let part = self.part(file);
+        let takes_object = part.is_fortran && matches!(call.callee, CalleeName::Method { .. });
         let count = call.arguments.len() + usize::from(takes_object);
-        candidates
-            .retain(|id| !procedure(id).is_main && (procedure(id).parameters.len() >= count || !is_fortran));
-        let is_specific = |name: &Name| candidates.iter().all(|id| procedure(id).name == *name);
+        candidates.retain(|id| {
+            !procedure(id).is_main && (procedure(id).parameters.len() >= count || !part.is_fortran)
+        });
+        if !part.is_fortran {
+            prefer(&mut candidates, |id| procedure(id).parameters.len() == count);
+        }
+        let mut is_sure = true;
         match &call.callee {
-            CalleeName::Plain { name, owner } if is_specific(name) => {
+            CalleeName::Plain { name, owner, .. }
+                if candidates.iter().all(|id| procedure(id).name == *name) =>
+            {
+                // In C++ another file may have an overload.
                 if owner.is_empty() {
-                    prefer(&mut candidates, |id| file_of(id) == file);
+                    prefer(&mut candidates, |id| {
+                        self.file_of(*id) == file && (!part.is_cpp || procedure(id).is_internal)
+                    });
                 }
                 prefer(&mut candidates, |id| procedure(id).owner == *owner);
             }
-            CalleeName::Method(_) if !is_fortran => {
-                candidates.retain(|id| self.part(file_of(id)).is_fortran == is_fortran)
+            CalleeName::Method { class, .. } if !part.is_fortran => {
+                candidates.retain(|id| !class.starts_with("std::") && !procedure(id).owner.is_empty());
+                // Another class's method of the name may be an override, or may be the one that is inherited.
+                is_sure = candidates.iter().all(|id| class.rsplit("::").next() == Some(&procedure(id).owner));
             }
             _ => {}
         }
-        if !is_fortran {
-            prefer(&mut candidates, |id| procedure(id).parameters.len() == count);
-        }
-        match (&candidates[..], &call.callee) {
-            ([], CalleeName::Plain { name, .. }) if !self.is_partial || library::is_known(name) => {
-                Callee::Library
+        match candidates[..] {
+            [] if self.is_of_library(caller, call) => Callee::Library,
+            [] => Callee::Unknown,
+            [only] if is_sure && self.part(self.file_of(only)).is_fortran == part.is_fortran => {
+                Callee::One(only)
             }
-            ([], CalleeName::Method(_)) if !self.is_partial && !is_fortran => Callee::Library,
-            ([], _) => Callee::Unknown,
-            // `v.clear()` need not be the project's only `clear`, if that belongs to no class.
-            ([only], CalleeName::Method(_)) if !is_fortran && procedure(only).owner.is_empty() => {
-                Callee::Among(candidates)
-            }
-            ([only], _) if self.part(file_of(only)).is_fortran == is_fortran => Callee::One(*only),
             _ => Callee::Among(candidates),
+        }
+    }
+
+    /// For a call that leads to none of the project's procedures.
+    fn is_of_library(&self, caller: ProcedureId, call: &Call) -> bool {
+        let linked = &self.procedures[caller];
+        let may_be_unread =
+            self.is_partial || linked.procedure.has_hidden_text && linked.procedure.shares_locals;
+        match &call.callee {
+            CalleeName::Plain { name, is_promised, .. } => {
+                library::is_known(name) || !may_be_unread && !is_promised
+            }
+            CalleeName::Method { class, .. } => {
+                class.starts_with("std::") || !may_be_unread && !self.part(linked.file).is_fortran
+            }
+            CalleeName::Indirect => false,
         }
     }
 
     /// The parameter that takes the argument at a position.
     pub(crate) fn parameter(&self, callee: ProcedureId, call: &Call, position: usize) -> Option<VariableId> {
         let (linked, keyword) = (&self.procedures[callee], &call.arguments[position].keyword);
-        let takes_object = self.part(linked.file).is_fortran && matches!(call.callee, CalleeName::Method(_));
+        let takes_object =
+            self.part(linked.file).is_fortran && matches!(call.callee, CalleeName::Method { .. });
         let mut parameters = linked.procedure.parameters.iter().copied();
         match keyword.is_empty() {
             true => parameters.nth(position + usize::from(takes_object)),

@@ -16,6 +16,9 @@ pub(crate) struct Global<'a> {
     /// Whether code that is not understood may map it or change it.
     pub(crate) is_doubtful: bool,
     pub(crate) is_thread_private: bool,
+    /// Whether it has different values in turn, which matter to each other: `n = n + 2`.
+    pub(crate) is_stepped: bool,
+    has_unseen_stores: bool,
     pub(crate) residence: Option<(FileId, &'a Residence)>,
     /// The one value that the program gives it, with the file that does.
     pub(crate) only_value: Option<(FileId, &'a Term)>,
@@ -58,6 +61,37 @@ impl<'a> Whole<'a> {
         }
         self.resident = (0..self.globals.len()).filter(|&id| self.globals[id].residence.is_some()).collect();
         self.doubt_namesakes();
+        self.doubt_other_names();
+    }
+
+    /// Units may give the members of a COMMON block different names, and what C only declares may be defined in
+    /// another language.
+    fn doubt_other_names(&mut self) {
+        let mut layouts: FxHashMap<&Name, Option<u64>> = FxHashMap::default();
+        let variables = self.files.iter().flat_map(|(_, part)| &part.variables);
+        for (block, digest) in variables.filter_map(|it| it.common.as_ref()) {
+            let known = layouts.entry(block).or_insert(Some(*digest));
+            *known = known.filter(|it| it == digest);
+        }
+        for global in &mut self.globals {
+            let is_renamed =
+                global.variable.common.as_ref().is_some_and(|(block, _)| layouts[block].is_none());
+            global.is_doubtful |=
+                is_renamed || !global.variable.is_defined && !self.files[global.file].1.is_fortran;
+        }
+    }
+
+    /// Constructors, finalisers and the procedures of operators are called where no step shows it.
+    pub(super) fn doubt_implicit_mappings(&mut self) {
+        for id in 0..self.procedures.len() {
+            let linked = &self.procedures[id];
+            let may_be_implicit =
+                linked.procedure.is_special || self.loose_names.contains(linked.procedure.name.as_str());
+            if may_be_implicit && !linked.has_callers && linked.reach.uses_device {
+                linked.reach.moved.ones().for_each(|global| self.globals[global].is_doubtful = true);
+                self.may_map_members = true;
+            }
+        }
     }
 
     /// The globals that have one of some names, in any letter case.
@@ -73,6 +107,8 @@ impl<'a> Whole<'a> {
                 file,
                 is_doubtful: false,
                 is_thread_private: false,
+                is_stepped: false,
+                has_unseen_stores: false,
                 residence,
                 only_value,
             });
@@ -82,7 +118,9 @@ impl<'a> Whole<'a> {
         if variable.is_defined && !global.variable.is_defined {
             (global.variable, global.file) = (variable, file);
         }
-        global.is_doubtful |= variable.is_doubtful && variable.is_defined;
+        global.is_doubtful |= variable.is_doubtful && (variable.is_defined || variable.has_unseen_stores);
+        global.is_stepped |= variable.is_stepped;
+        global.has_unseen_stores |= variable.has_unseen_stores;
         global.is_thread_private |= variable.is_thread_private;
         let is_better = |own: &&Residence| global.residence.is_none() || **own != Residence::Unclear;
         global.residence =
@@ -143,7 +181,8 @@ impl<'a> Whole<'a> {
             }
         }
         for (global, values) in self.globals.iter_mut().zip(values) {
-            let is_all_seen = !global.is_doubtful
+            let is_all_seen = !global.has_unseen_stores
+                && !global.is_doubtful
                 && (!self.is_partial || global.variable.is_constant || global.variable.home == Home::Static);
             global.only_value = values.first().copied().filter(|_| values.len() == 1 && is_all_seen);
         }

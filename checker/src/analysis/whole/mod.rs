@@ -50,7 +50,8 @@ pub(crate) struct Whole<'a> {
     pub(crate) is_partial: bool,
     /// The model whose directives are followed.
     pub(crate) is_acc: bool,
-    pub(crate) has_mapper: bool,
+    /// Whether a mapper or an implicit call may map members that no step names.
+    pub(crate) may_map_members: bool,
     /// For each file, what each of its variables is if it lasts for the whole run.
     global_ids: Vec<Vec<Option<GlobalId>>>,
     /// For each file, what each of its calls leads to.
@@ -83,7 +84,7 @@ impl<'a> Whole<'a> {
             globals: Vec::new(),
             is_partial,
             is_acc,
-            has_mapper: files.iter().any(|(_, part)| part.has_mapper),
+            may_map_members: files.iter().any(|(_, part)| part.has_mapper),
             global_ids: Vec::new(),
             callees: Vec::new(),
             procedures_named: FxHashMap::default(),
@@ -123,6 +124,7 @@ impl<'a> Whole<'a> {
         whole.link_globals();
         whole.link_calls();
         whole.find_reach();
+        whole.doubt_implicit_mappings();
         whole.find_constants();
         whole
     }

@@ -6,6 +6,9 @@ use super::{Callee, FileId, GlobalId, ProcedureId, Whole};
 use crate::analysis::behaviour::Step;
 use crate::analysis::library;
 
+/// Only recursion needs more than one round. If this many do not settle it, any call may reach anything.
+const MOST_ROUNDS: usize = 24;
+
 #[derive(Clone, Default, PartialEq)]
 pub(crate) struct Reach {
     /// The globals that it names.
@@ -18,6 +21,7 @@ pub(crate) struct Reach {
     pub(crate) has_own_directives: bool,
     /// Whether it allocates, frees or assigns pointers.
     pub(crate) moves_storage: bool,
+    pub(crate) takes_lock: bool,
     /// Whether it makes a call that may lead anywhere.
     pub(crate) is_open: bool,
 }
@@ -33,6 +37,7 @@ impl Reach {
         self.uses_device |= other.uses_device;
         self.has_own_directives |= other.has_own_directives;
         self.moves_storage |= other.moves_storage;
+        self.takes_lock |= other.takes_lock;
         self.is_open |= other.is_open;
     }
 }
@@ -43,13 +48,10 @@ impl Whole<'_> {
             self.procedures[id].reach = self.own_reach(id);
         }
         let order = self.callees_first();
-        let mut has_grown = true;
-        while std::mem::take(&mut has_grown) {
-            for &id in &order {
-                let mut reach = self.procedures[id].reach.clone();
-                self.callees_of(id).for_each(|callee| reach.add(&self.procedures[callee].reach));
-                has_grown |= reach != self.procedures[id].reach;
-                self.procedures[id].reach = reach;
+        let has_settled = (0..MOST_ROUNDS).any(|_| !self.spread_reach(&order));
+        if !has_settled {
+            for reach in self.procedures.iter_mut().map(|it| &mut it.reach) {
+                (reach.is_open, reach.takes_lock) = (true, true);
             }
         }
         let mut all = FixedBitSet::with_capacity(self.tracked_globals());
@@ -60,8 +62,21 @@ impl Whole<'_> {
             uses_device: true,
             has_own_directives: true,
             moves_storage: true,
+            takes_lock: true,
             is_open: true,
         };
+    }
+
+    /// Adds to each procedure's reach those of its callees. Returns whether any has grown.
+    fn spread_reach(&mut self, order: &[ProcedureId]) -> bool {
+        let mut has_grown = false;
+        for &id in order {
+            let mut reach = self.procedures[id].reach.clone();
+            self.callees_of(id).for_each(|callee| reach.add(&self.procedures[callee].reach));
+            has_grown |= reach != self.procedures[id].reach;
+            self.procedures[id].reach = reach;
+        }
+        has_grown
     }
 
     /// In a whole program nothing is ever known of the unsure globals. In one function alone they are all
@@ -72,6 +87,7 @@ impl Whole<'_> {
 
     fn own_reach(&self, id: ProcedureId) -> Reach {
         let (file, mut reach) = (self.procedures[id].file, Reach::default());
+        reach.takes_lock = self.procedures[id].procedure.takes_lock;
         self.procedures[id].procedure.visit(&mut |step, _| {
             let may_move = self.note_effects(file, step, &mut reach);
             for global in self.globals_in(file, step).into_iter().filter(|&it| it < self.tracked_globals()) {

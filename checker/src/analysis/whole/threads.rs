@@ -71,7 +71,8 @@ impl<'a> Whole<'a> {
                     stores.extend(target.filter(is_new).map(|target| Store { what: target, ..store }));
                 }
             }
-            stores.truncate(MOST_STORES);
+            // A lock that one callee takes may guard any of them.
+            stores.truncate(if linked.reach.takes_lock { 0 } else { MOST_STORES });
             all[id] = stores;
         }
         all

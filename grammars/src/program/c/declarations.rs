@@ -3,7 +3,9 @@
 use super::Lowering;
 use super::expressions::plain_name;
 use crate::c::names::builtin_type;
-use crate::program::{FunctionKind, Shape, Statement, StatementKind, Storage, SymbolId, SymbolKind, Type};
+use crate::program::{
+    FunctionKind, Name, Shape, Statement, StatementKind, Storage, SymbolId, SymbolKind, Type,
+};
 use crate::syntax::Node;
 use crate::{Language, lossy, words};
 
@@ -135,6 +137,12 @@ impl Lowering<'_> {
         let in_header =
             (self.builder.owner == 0).then(|| self.builder.context.modules.in_headers(&name.text));
         let is_on_device = in_header.flatten().is_some_and(|entity| entity.is_on_device);
+        let namespace = Name::from(self.path.join("::"));
+        let is_namesake = |id: SymbolId| self.builder.symbols[id.index()].origin() != namespace;
+        // Namespaces are not kept apart, so which of two variables a bare name means is not known.
+        let is_ambiguous = kind == SymbolKind::Variable
+            && earlier.is_some_and(is_namesake)
+            && !self.builder.scope().is_class;
         let (id, is_member) = (self.builder.declare(&name, kind), self.builder.scope().is_class);
         let symbol = self.builder.symbol(id);
         if let Some(named) = specifiers.named_type.filter(|_| !self.is_shallow) {
@@ -150,6 +158,13 @@ impl Lowering<'_> {
             (symbol.storage, symbol.may_be_hidden) = (Storage::Static, is_member);
         } else if is_member {
             symbol.storage = Storage::Member;
+        }
+        if symbol.owner == 0 && !is_member && !namespace.is_empty() {
+            symbol.details_mut().origin = namespace;
+        }
+        if is_ambiguous {
+            (symbol.kind, symbol.element, symbol.may_be_hidden) = (SymbolKind::Unseen, Type::Unknown, true);
+            (symbol.is_read_only, symbol.details_mut().origin) = (false, "?".into());
         }
         Some(id)
     }
@@ -205,7 +220,8 @@ impl Lowering<'_> {
             let known = known.filter(|_| specifiers.element == Type::Integer);
             let is_fixed_scalar =
                 declarator.is_const && declarator.shape == Shape::Scalar && !declarator.is_reference;
-            if is_fixed_scalar && !is_function && (specifiers.is_constexpr || known.is_some()) {
+            let is_variable = self.builder.symbol(symbol).kind == SymbolKind::Variable;
+            if is_fixed_scalar && is_variable && (specifiers.is_constexpr || known.is_some()) {
                 self.builder.symbol(symbol).kind = SymbolKind::Constant(known);
             }
             let span = self.code.text.span(&(node.start()..whole.end()));

@@ -207,7 +207,12 @@ impl Lowering<'_> {
         bodies.clone().for_each(|unit| self.declare_procedure(heading_of(unit)));
         let listed = node.children().flat_map(|statement| statement.fields("declarator")).map(Node::word);
         for specific in listed.chain(bodies.clone().filter_map(heading_of).filter_map(name_of)) {
-            self.builder.aliases.extend(generic.as_ref().map(|name| (name.text.clone(), specific.text)));
+            self.builder
+                .aliases
+                .extend(generic.as_ref().map(|name| (name.text.clone(), specific.text.clone())));
+            let is_operator =
+                node.first().is_some_and(|it| it.child("operator").or(it.child("assignment")).is_some());
+            self.builder.bindings.extend(is_operator.then(|| (Name::default(), specific.text)));
         }
         for unit in bodies {
             self.rows_before(unit.start(), output);
