@@ -49,6 +49,18 @@ fn each_reported_mistake_is_found_and_its_cure_is_accepted() {
     });
 }
 
+/// Each folder in `tests/correct-programs` hides a fact from a reader that trusts too much.
+#[test]
+fn correct_programs_get_no_alarm() {
+    let folders =
+        std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/correct-programs")).unwrap();
+    let folders: Vec<_> = folders.map(|entry| entry.unwrap().path()).collect();
+    assert!(folders.len() > 20);
+    for folder in folders {
+        assert_eq!(alarms(&Sandbox::new(), &format!("'{}'", folder.display())), [""; 0]);
+    }
+}
+
 const FIELDS: &str = "module fields
   real :: u(100)
 contains

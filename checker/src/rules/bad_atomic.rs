@@ -49,7 +49,12 @@ fn check(site: Site, report: &mut Report) {
         }
         ("capture", [first, second]) => {
             let are_alike = |a: Option<&Expr>, b: Option<&Expr>| a.zip(b).is_some_and(|(a, b)| a.is_like(b));
-            are_alike(shapes.read(first), shapes.update(second).or(shapes.write(second)))
+            // `v = x; x = v + 1;`
+            let uses_capture = match &first.kind {
+                ExprKind::Assign(None, captured, _) => captured.symbol().is_some() && reads(second, captured),
+                _ => false,
+            };
+            are_alike(shapes.read(first), shapes.update(second).or(shapes.write(second))) && !uses_capture
                 || are_alike(
                     shapes.update(first).or(shapes.write(first).filter(|_| body.is_fortran())),
                     shapes.read(second),

@@ -164,6 +164,9 @@ impl<'a> Walk<'_, 'a> {
             }
         }
         self.lose_addresses(call, may_move);
+        if self.is_alone {
+            self.forget_global_values();
+        }
         if self.whole.procedures[self.frame().procedure].procedure.shares_locals {
             self.forget_shared_locals(may_move);
         }

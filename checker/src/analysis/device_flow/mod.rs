@@ -49,6 +49,8 @@ struct Walk<'w, 'a> {
     /// How many of the loops around are being run twice.
     repeats: usize,
     budget: Budget,
+    /// How many calls have given the globals new values.
+    unseen_calls: usize,
     global_values: RefCell<FxHashMap<GlobalId, Polynomial>>,
     /// Whether it is of one function, of whose callers and callees nothing is known.
     is_alone: bool,
@@ -124,6 +126,7 @@ impl<'w, 'a> Walk<'w, 'a> {
             guard: 0,
             repeats: 0,
             budget,
+            unseen_calls: 0,
             global_values: RefCell::default(),
             is_alone,
             result: None,

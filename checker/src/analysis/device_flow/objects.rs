@@ -146,7 +146,8 @@ impl<'a> Walk<'_, 'a> {
     }
 
     pub(super) fn member_object(&mut self, parent: ObjectId, name: &'a Name) -> ObjectId {
-        // A list that is walked has no end of members, so the deeper ones all count as the one that is given up.
+        // A list that is walked has no end of members, so the deeper ones all count as the one that is given
+        // up.
         if self.objects.holders(parent).nth(DEEPEST_MEMBER).is_some() {
             self.lose(parent);
             return parent;

@@ -110,8 +110,15 @@ impl<'a> Walk<'_, 'a> {
         }
         let only = self.whole.globals[id].only_value.filter(|_| depth < MOST_DEFINITIONS);
         let value = only.and_then(|(file, term)| self.fixed_value(file, term, depth + 1));
-        let value = value.unwrap_or_else(|| unknown(Unknown::Global(id)));
+        let value = value
+            .unwrap_or_else(|| unknown(Unknown::Global(id + self.unseen_calls * self.whole.globals.len())));
         self.global_values.borrow_mut().entry(id).or_insert(value).clone()
+    }
+
+    /// In one function alone, any call may change any global.
+    pub(super) fn forget_global_values(&mut self) {
+        self.unseen_calls += 1;
+        self.global_values.take();
     }
 
     /// The value of a term that names only globals.

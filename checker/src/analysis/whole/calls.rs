@@ -1,5 +1,6 @@
 //! Which procedure each call leads to. What is ambiguous is never guessed.
 
+use accinst_grammars::Dialect;
 use accinst_grammars::program::Name;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -120,6 +121,11 @@ impl<'a> Whole<'a> {
         });
         if !part.is_fortran {
             prefer(&mut candidates, |id| procedure(id).parameters.len() == count);
+        }
+        // A Fortran procedure in an included file may share the variables of whatever includes it.
+        let is_included = |id: &ProcedureId| Dialect::of_unit(self.files[self.file_of(*id)].0).is_none();
+        if part.is_fortran && candidates.iter().any(is_included) {
+            return Callee::Unknown;
         }
         let mut is_sure = true;
         match &call.callee {

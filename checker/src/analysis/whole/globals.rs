@@ -64,8 +64,8 @@ impl<'a> Whole<'a> {
         self.doubt_other_names();
     }
 
-    /// Units may give the members of a COMMON block different names, and what C only declares may be defined in
-    /// another language.
+    /// Units may give the members of a COMMON block different names, and what C only declares may be defined
+    /// in another language.
     fn doubt_other_names(&mut self) {
         let mut layouts: FxHashMap<&Name, Option<u64>> = FxHashMap::default();
         let variables = self.files.iter().flat_map(|(_, part)| &part.variables);

@@ -1,0 +1,3 @@
+subroutine up()
+  !$acc enter data copyin(a)
+end subroutine

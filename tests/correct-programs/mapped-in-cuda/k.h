@@ -1,0 +1,1 @@
+void init_on_gpu(void);

@@ -1,0 +1,2 @@
+namespace run { extern int count; }
+namespace stats { extern double count; }

@@ -1,0 +1,3 @@
+void put(double *a, int n) {
+#pragma acc enter data copyin(a[0:n])
+}
