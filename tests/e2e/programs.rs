@@ -141,6 +141,13 @@ fn a_library_may_be_called_with_its_data_on_the_device() {
 }
 
 #[test]
+fn a_definition_that_a_semicolon_follows_is_no_missing_one() {
+    let text = "double a[9];\ndouble half(double x) { return x / 2; };\nint main() {\na[0] = half(1);\n\
+        #pragma acc update device(a)\n}\n";
+    assert_eq!(alarms(&Sandbox::with(&[("a.cpp", text)]), "."), ["not-present a.cpp:5"]);
+}
+
+#[test]
 fn swapped_pointers_and_returned_storage_are_followed() {
     let with = |ending: &str| {
         let text = format!(

@@ -107,6 +107,12 @@ pub struct Function {
 }
 
 impl Function {
+    /// Its name, or the one before its brackets if its heading was not understood.
+    #[doc(hidden)]
+    pub fn likely_name(&self) -> &str {
+        if self.name.is_empty() { &self.heading.full_name } else { &self.name }
+    }
+
     /// The C++ class or namespace that it belongs to, without those around that.
     #[doc(hidden)]
     pub fn class(&self) -> &str {

@@ -80,6 +80,7 @@ pub(crate) struct Procedure {
     /// Whether it has text that was not read or not understood, which may hold a directive.
     pub(crate) has_hidden_text: bool,
     pub(crate) parameters: Vec<VariableId>,
+    pub(crate) has_unknown_parameters: bool,
     /// The parameters whose values it reads before it stores to them.
     pub(crate) inputs: Vec<VariableId>,
     /// Its first call of a library's generator of random numbers, which all threads share, with the name.

@@ -156,7 +156,8 @@ pub(super) fn procedure<'a>(
     locals.retain(|&id| recorder.variables.is_local(id));
     let first_line = body.unit.file.source.text()[function.span.start..].lines().next().unwrap_or_default();
     Procedure {
-        name: last_part(&function.name).into(),
+        name: last_part(function.likely_name()).into(),
+        has_unknown_parameters: function.kind == FunctionKind::Fragment,
         owner: function.class().into(),
         function: body.index,
         heading: function.span.start..function.span.start + first_line.len(),

@@ -127,7 +127,7 @@ impl<'a> Whole<'a> {
         if part.is_fortran && candidates.iter().any(is_included) {
             return Callee::Unknown;
         }
-        let mut is_sure = true;
+        let mut is_sure = !candidates.iter().any(|id| procedure(id).has_unknown_parameters);
         match &call.callee {
             CalleeName::Plain { name, owner, .. }
                 if candidates.iter().all(|id| procedure(id).name == *name) =>
@@ -143,7 +143,8 @@ impl<'a> Whole<'a> {
             CalleeName::Method { class, .. } if !part.is_fortran => {
                 candidates.retain(|id| !class.starts_with("std::") && !procedure(id).owner.is_empty());
                 // Another class's method of the name may be an override, or may be the one that is inherited.
-                is_sure = candidates.iter().all(|id| class.rsplit("::").next() == Some(&procedure(id).owner));
+                is_sure &=
+                    candidates.iter().all(|id| class.rsplit("::").next() == Some(&procedure(id).owner));
             }
             _ => {}
         }
