@@ -3,7 +3,7 @@
 use accinst_checker::{Options, reduction_operators};
 use accinst_grammars::program::{Clause, Directive, Program, SymbolKind};
 use accinst_grammars::tables::ClauseName;
-use accinst_grammars::tables::{ClauseSpec, Items, Layout, Presence, Version, clauses_of, name_of};
+use accinst_grammars::tables::{ClauseSpec, Items, Layout, LeafName, Presence, Version, clauses_of, name_of};
 use accinst_grammars::{Association, Form, Language, Model, Span};
 use tower_lsp::lsp_types::{
     CompletionItem, CompletionItemKind as Kind, CompletionTextEdit, Documentation, InsertTextFormat, TextEdit,
@@ -206,6 +206,9 @@ impl Context<'_> {
         let mut rows: Vec<&ClauseSpec> =
             clauses_of(leaves).filter(is_legal).filter_map(|(name, ..)| model.clause(name, leaves)).collect();
         rows.retain(|row| self.admits(row.since) && self.directive.misspelling.is_none());
+        // OpenMP 6.0 allows `parallel for nowait`, but it does nothing there and compilers reject it.
+        let ends_team = self.directive.has(LeafName::Parallel) && !self.directive.has(LeafName::Target);
+        rows.retain(|row| !(ends_team && row.name == "nowait"));
         rows.sort_by_key(|row| row.name);
         rows.dedup();
         let candidate = |row: &ClauseSpec| Candidate {

@@ -191,9 +191,20 @@ impl Cutter<'_> {
         }
         if let Some(body) = self.open.pop().and_then(|open| open.body) {
             self.pieces.bodies[body].range.end = at + 1;
+            self.mask_semicolon_after(body);
             // In a file that is included into a function, a statement may go on after its block.
             let goes_on = matches!(word_after(&self.code.text.bytes, at + 1).0, "else" | "while" | "catch");
             self.pieces.function_ends.extend((self.open.is_empty() && !goes_on).then_some(at + 1));
+        }
+    }
+
+    /// In `int f() {};` the C++ grammar would take the body for an initialiser. A lambda needs its `;`.
+    fn mask_semicolon_after(&mut self, body: usize) {
+        let (bytes, range) = (&self.code.text.bytes, &self.pieces.bodies[body].range);
+        let next = bytes.len() - bytes[range.end..].trim_ascii_start().len();
+        let is_function = || self.open.is_empty() && Heading::before(&self.code.text, range.start).is_plain();
+        if bytes.get(next) == Some(&b';') && is_function() {
+            self.pieces.masks.push(Mask::respelling(next..next + 1, " "));
         }
     }
 

@@ -35,6 +35,12 @@ impl<'a> Heading<'a> {
             .find(|word| wanted.iter().any(|it| it.as_bytes() == self.bytes(word)))
     }
 
+    /// Whether it is neither a lambda's nor a type's, and starts no value.
+    pub(super) fn is_plain(&self) -> bool {
+        self.bytes(&self.range).find_byteset(b"=[").is_none()
+            && self.word(&["class", "enum", "struct", "union"]).is_none()
+    }
+
     /// What follows its last closing bracket.
     fn tail(&self) -> Option<Span> {
         Some(self.range.start + self.bytes(&self.range).rfind_byte(b')')? + 1..self.range.end)

@@ -22,10 +22,8 @@ impl<'a> Recorder<'_, 'a> {
                 used.value.into_iter().for_each(|value| self.lose_addresses(value, steps));
                 false
             }
-            // `if (p)`.
-            Mode::Escape => {
-                is_whole && self.body.is_pointer(used.symbol) && !self.body.aliased.contains(&used.symbol)
-            }
+            // `if (p)`, or the `p` of `q = p`, which the store to `q` accounts for.
+            Mode::Escape => is_whole && self.body.is_pointer(used.symbol),
             _ => false,
         }
     }
