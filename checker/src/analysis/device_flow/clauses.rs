@@ -226,7 +226,9 @@ impl<'a> Walk<'_, 'a> {
             self.note_transfer(object, &item.place, self.spot(&item.span));
         }
         let is_plain_array = self.objects[object].is_array && self.objects[object].members.is_empty();
-        if datum.may_be_used_on_device || !is_plain_array || self.is_alone {
+        // `exit data` before an early return says nothing of the other paths.
+        let may_be_early = self.guard > 0 && !listed.is_structured();
+        if datum.may_be_used_on_device || !is_plain_array || may_be_early || self.is_alone {
             self.log.satisfied.insert(mapped_at);
         } else {
             let fault = self.new_fault(FaultKind::NeverUsed, self.name(&item.place), mapped_at);
