@@ -23,6 +23,8 @@ mod run;
 pub mod runtime;
 mod sources;
 mod trace;
+#[doc(hidden)]
+pub mod verification;
 mod wording;
 
 use std::path::PathBuf;

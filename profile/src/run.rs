@@ -55,6 +55,10 @@ pub struct RunInfo {
     #[doc(hidden)]
     #[serde(default)]
     pub edited_files: Vec<String>,
+    /// Whether `accview verify` made the run. Its times then say nothing of the program's speed.
+    #[doc(hidden)]
+    #[serde(default)]
+    pub simulated_device: bool,
     /// The inode of `output.log`, if accview wrote that file.
     #[serde(default)]
     pub(crate) own_log: Option<u64>,
