@@ -1,0 +1,129 @@
+/* What a transfer does to the states, and whether it was needed. Call these under the lock. */
+#include "verify.h"
+
+struct transferring {
+    const struct use *use;
+    enum side destination;
+    bool is_asynchronous;
+    bool changes_something, is_unchecked;
+};
+
+static struct state as_transferred(struct state state, void *pointer) {
+    struct transferring *transferring = pointer;
+    enum side to = transferring->destination, from = !to;
+    if (state.copy[DEVICE] == UNCHECKED) {
+        transferring->changes_something = true;
+        transferring->is_unchecked = true;
+        return state;
+    }
+    /* What is sent back has been of use, since it would be garbage without the first transfer. */
+    if (state.unread && state.unread_side == from) note_read(state.unread, from);
+    bool was_same = state.copy[from] == FRESH && (state.copy[to] == FRESH || state.copy[to] == LEFT);
+    transferring->changes_something |= !was_same;
+    bool is_first_harm = state.copy[from] == STALE || state.copy[from] == UNSET;
+    if (state.copy[from] == STALE) state.copy[from] = state.copy[to] = OVERWRITTEN;
+    else if (state.copy[from] == UNSET) state.copy[to] = GARBAGE;
+    else if (state.copy[from] > UNSET) state.copy[to] = state.copy[from];
+    else state = (struct state){.is_attached = state.is_attached, .is_in_flight = state.is_in_flight};
+    if (is_first_harm) state.culprit = transferring->use->number;
+    state.unread = transferring->use->number;
+    state.unread_side = to;
+    state.is_in_flight |= transferring->is_asynchronous;
+    return state;
+}
+
+/* Whether the same bytes at the same place were moved lately. The states alone would miss a library's writes. */
+static bool was_moved_before(struct range range) {
+    static uint64_t recent[1 << 12];
+    uint64_t hash = hash_of((const void *)range.start, range.size, range.start);
+    uint64_t *place = &recent[hash % (sizeof recent / sizeof *recent)], old = *place;
+    *place = hash;
+    return old == hash;
+}
+
+static void count_if_unread(struct use *use, enum side side) {
+    struct latest_transfer *latest = &use->latest[side];
+    if (!LOAD(latest->is_unread)) return;
+    use->traffic[side].unread_transfers++;
+    use->traffic[side].unread_bytes += latest->range.size;
+    STORE(latest->is_unread, false);
+}
+
+void note_read(uint16_t use_number, enum side side) { STORE(use_numbered(use_number)->latest[side].is_unread, false); }
+
+/* It looks at the uses and not at the cells, so that a `host_data` costs nothing for the size of its arrays. */
+void note_all_read(struct range range, enum side side) {
+    for (uint16_t number = 1; use_numbered(number); number++)
+        if (overlap(use_numbered(number)->latest[side].range, range)) note_read(number, side);
+}
+
+void count_unread_transfers(void) {
+    for (uint16_t number = 1; use_numbered(number); number++)
+        count_if_unread(use_numbered(number), HOST), count_if_unread(use_numbered(number), DEVICE);
+}
+
+static void check_pending(const struct use *use, struct range range, enum side destination, int queue, bool is_new_mapping) {
+    struct work unordered[MOST_UNORDERED];
+    size_t count = find_unordered(queue, unordered, MOST_UNORDERED);
+    for (const struct work *work = unordered; work < unordered + count; work++) {
+        /* Had such tasks run at once, they would have shared one mapping, and this transfer might not be. */
+        bool may_share_mapping = work->queue == INDEPENDENT_TASKS || work->queue == DEPENDENT_TASKS;
+        if (may_share_mapping && !use->site->is_update) continue;
+        if (work->is_kernel && !is_new_mapping) check_against_kernel(work, use, range, destination);
+        if (work->is_kernel || work->destination == destination || !overlap(work->range, range)) continue;
+        struct finding finding = {PENDING, destination, true, true, use->site->code, .other_site = work->site};
+        finding.address = larger(range.start, work->range.start);
+        finding.variable = use, finding.shape = &use->shape;
+        record(&finding, use->number);
+    }
+}
+
+void transfer(struct use *use, struct range range, enum side destination, int queue, bool is_new_mapping) {
+    check_pending(use, range, destination, queue, is_new_mapping);
+    struct latest_transfer *latest = &use->latest[destination];
+    bool is_repeat = latest->range.start == range.start && latest->range.size == range.size;
+    /* One that went elsewhere may still be read. */
+    if (is_repeat) count_if_unread(use, destination);
+    struct transferring transferring = {use, destination, queue != SYNCHRONOUS, false, false};
+    change_cells(range.start, range.size, as_transferred, &transferring);
+    bool is_unchanged = was_moved_before(range) && !transferring.changes_something;
+    struct traffic *traffic = &use->traffic[destination];
+    traffic->transfers++, traffic->bytes += range.size;
+    if (is_unchanged) traffic->unchanged_transfers++, traffic->unchanged_bytes += range.size;
+    latest->range = range;
+    STORE(latest->is_unread, !is_unchanged && !transferring.is_unchecked && use->number);
+    if (queue != SYNCHRONOUS) add_pending((struct work){queue, use->site, use, .range = range, .destination = destination});
+}
+
+static struct state as_created(struct state state, void *unused) {
+    (void)unused;
+    state.copy[DEVICE] = UNSET;
+    state.is_attached = false;
+    return state;
+}
+
+void mark_created(struct range range) { change_cells(range.start, range.size, as_created, NULL); }
+
+static struct state as_removed(struct state state, void *use) {
+    if (!is_on_device(&state)) return state;
+    bool were_both_fresh = state.copy[HOST] == FRESH && state.copy[DEVICE] == FRESH;
+    if (state.copy[HOST] == STALE) state.copy[HOST] = DROPPED, state.culprit = ((const struct use *)use)->number;
+    if (state.copy[HOST] == FRESH) state.writer = state.culprit = 0;
+    if (state.unread_side == DEVICE) state.unread = 0;
+    state.copy[DEVICE] = were_both_fresh ? LEFT : ABSENT;
+    state.is_attached = false;
+    return state;
+}
+
+void mark_removed(struct range range, const struct use *use) {
+    change_tracked_cells(range.start, range.size, as_removed, (void *)use);
+}
+
+static struct state as_attached(struct state state, void *unused) {
+    if (!is_on_device(&state)) return state;
+    state = as_fresh(state, unused);
+    state.is_attached = true;
+    return state;
+}
+
+void mark_attached(struct range range) { change_tracked_cells(range.start, range.size, as_attached, NULL); }
