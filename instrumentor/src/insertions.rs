@@ -56,7 +56,7 @@ impl Insertion {
         }
     }
 
-    fn new(offset: usize, rank: Rank, steps: &[Step], timer: &Timer) -> Insertion {
+    pub(crate) fn new(offset: usize, rank: Rank, steps: &[Step], timer: &Timer) -> Insertion {
         let (steps, timer) = (steps.to_vec(), timer.clone());
         Insertion {
             offset,

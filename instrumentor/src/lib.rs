@@ -10,6 +10,7 @@ mod decline;
 mod device;
 mod filter;
 mod insertions;
+mod marks;
 mod names;
 mod plan;
 mod probes;
@@ -19,7 +20,11 @@ mod write;
 
 pub use accinst_grammars::{Dialect, Form, Include, Language, Model, Refusal, Source};
 pub use filter::{Filter, Kind, Patterns};
+#[doc(hidden)]
+pub use marks::plan_marks;
 pub use plan::{Entry, Plan, Status};
+#[doc(hidden)]
+pub use project::headers_of;
 pub use project::{File, Options, plan};
 #[doc(hidden)]
 pub use strip::stray_timer;

@@ -28,6 +28,8 @@ pub struct Plan {
     /// Whether it times statements outside any function, so that a file that includes it needs the header
     /// first.
     pub(crate) is_fragment: bool,
+    /// Whether it is for a verifying build, which gets its declarations from the command line.
+    pub(crate) has_only_marks: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -5,6 +5,7 @@ use accinst_grammars::{Directive, Extent};
 
 use crate::clauses::{self, Order};
 use crate::context::is_scheduling_point;
+use crate::marks::Mark;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Step {
@@ -29,6 +30,7 @@ pub(crate) enum Step {
     StartFunction,
     /// Ends the IF construct that a one-line IF became.
     EndIf,
+    Mark(Mark),
 }
 
 /// The steps before a directive, after it, at the end of its code, and after the whole construct.

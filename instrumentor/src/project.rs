@@ -73,6 +73,11 @@ pub fn plan(files: &[File], options: &Options) -> Vec<Result<Plan, Refusal>> {
     plans
 }
 
+/// Everything that a file includes, at any depth.
+pub fn headers_of(files: &[File], index: usize) -> Vec<&Source> {
+    with_headers(files, index)[1..].iter().map(|&header| &files[header].source).collect()
+}
+
 /// `root`, followed by everything that it includes.
 fn with_headers(files: &[File], root: usize) -> Vec<usize> {
     let (mut unit, mut seen) = (vec![root], BTreeSet::from([root]));

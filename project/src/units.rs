@@ -5,11 +5,14 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use accinst_grammars::summary::Modules;
 use accinst_instrumentor::{Dialect, File, Include, Options, Plan, Source, strip};
 use anyhow::Result;
 use rayon::prelude::*;
 
+use crate::Workspace;
 use crate::files::read;
+use crate::modules::Declarations;
 
 /// How one kind of command finds and names files.
 pub trait Locator: Sync {
@@ -60,6 +63,29 @@ impl Units {
             .collect();
         self.problems.retain(|(path, _)| options.filter.files.admit(path));
         plans
+    }
+
+    /// The same for a verifying build, which has marks and no timers. No filter applies to it.
+    pub fn plan_marks(&mut self, options: &Options) -> Vec<Plan> {
+        let workspace = Workspace::default();
+        let declarations_for = |index: usize| {
+            let (source, headers) =
+                (&self.files[index].source, accinst_instrumentor::headers_of(&self.files, index));
+            match source.may_hold_directives(&headers) {
+                true => workspace.declarations_at(&self.paths[index], source, &headers),
+                false => Declarations::default(),
+            }
+        };
+        let declarations: Vec<Declarations> = (0..self.files.len()).map(declarations_for).collect();
+        let modules: Vec<Modules> =
+            declarations.iter().map(|it| it.modules.iter().map(|module| &**module).collect()).collect();
+        let results =
+            accinst_instrumentor::plan_marks(&self.files, &modules, options).into_iter().zip(&self.paths);
+        results
+            .map(|(plan, path)| {
+                plan.map_err(|why| self.problems.push((path.clone(), why.into()))).unwrap_or_default()
+            })
+            .collect()
     }
 
     /// Reads `roots`, and then what they include, in the dialect of the first file to do so.

@@ -164,18 +164,19 @@ impl Workspace {
         let project = self.project(path)?;
         let mut prepared = self.prepare_in(&project, path, text, fallback)?;
         if prepared.has_directives() {
-            prepared.declarations = self.declarations_for(&project, &prepared);
+            prepared.declarations =
+                self.declarations_for(&project, &prepared.source, &prepared.surroundings().headers);
         }
         Ok(prepared)
     }
 
     /// What other files declare for a file: its Fortran modules, or the top levels and classes of its
     /// headers.
-    fn declarations_for(&self, project: &Project, file: &Prepared) -> Declarations {
-        if file.source.dialect().language.is_fortran() {
-            return self.modules_for(project, &file.source);
+    fn declarations_for(&self, project: &Project, source: &Source, headers: &[&Source]) -> Declarations {
+        if source.dialect().language.is_fortran() {
+            return self.modules_for(project, source);
         }
-        let declared_by = |header: &Arc<Source>| {
+        let declared_by = |header: &&Source| {
             let summarise = || summaries::summary(header, &Surroundings::default()).modules;
             let key = (xxh3_64(header.text()), header.dialect());
             remembered(&self.header_declarations, &key, || {
@@ -183,7 +184,7 @@ impl Workspace {
             })
         };
         let mut all = Declarations::default();
-        file.headers
+        headers
             .par_iter()
             .map(declared_by)
             .collect::<Vec<_>>()
@@ -193,7 +194,12 @@ impl Workspace {
         all
     }
 
-    /// The same with default settings, for when the project's own are broken.
+    /// The same for a file whose headers a compiler's command line has found.
+    pub(crate) fn declarations_at(&self, path: &Path, source: &Source, headers: &[&Source]) -> Declarations {
+        self.project(path).map(|project| self.declarations_for(&project, source, headers)).unwrap_or_default()
+    }
+
+    /// Prepares a file with default settings, for when the project's own are broken.
     pub fn prepare_alone(&self, path: &Path, text: Vec<u8>, fallback: Option<Dialect>) -> Result<Prepared> {
         let (root, folder, settings, options, files) = Default::default();
         self.prepare_in(
@@ -326,7 +332,7 @@ impl Workspace {
     /// Gives a file its declarations, though it has no directive.
     pub(crate) fn add_declarations(&self, path: &Path, file: &mut Prepared) {
         if let Some(project) = self.project(path).ok().filter(|_| !file.has_directives()) {
-            file.declarations = self.declarations_for(&project, file);
+            file.declarations = self.declarations_for(&project, &file.source, &file.surroundings().headers);
         }
     }
 

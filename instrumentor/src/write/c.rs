@@ -5,6 +5,7 @@ use std::fmt::Write;
 use super::splice::Line;
 use crate::clauses::Order;
 use crate::insertions::{Insertion, Redefinition};
+use crate::marks::Mark;
 use crate::probes::Step;
 
 pub(super) fn lines(insertion: &Insertion, indent: usize) -> Vec<Line> {
@@ -46,9 +47,20 @@ fn code(insertion: &Insertion) -> String {
         Step::CreateAndRun => format!("ACCINST_CREATE_AND_RUN({tag}, {name})"),
         Step::Pause => format!("ACCINST_PAUSE({tag})"),
         Step::StartFunction => format!("ACCINST_FUNCTION({tag}, {name})"),
+        Step::Mark(mark) => spell_mark(mark),
         Step::EndIf => unreachable!("only Fortran functions list their exits"),
     };
     insertion.steps.iter().map(spell).collect::<Vec<_>>().join(" ")
+}
+
+fn spell_mark(mark: &Mark) -> String {
+    match mark {
+        Mark::Call(function, arguments) => format!("accinst_verify_{function}({});", arguments.join(", ")),
+        Mark::If(condition) => format!("if ({condition}) {{"),
+        Mark::Group => "{".to_owned(),
+        Mark::End => "}".to_owned(),
+        Mark::Describe(..) => unreachable!("C passes addresses and sizes to a call"),
+    }
 }
 
 /// A string literal in plain ASCII that no trigraph or character set can change.

@@ -5,6 +5,7 @@ use bstr::ByteSlice;
 
 use crate::clauses::Order;
 use crate::insertions::Insertion;
+use crate::marks::Mark;
 use crate::probes::Step;
 
 pub(super) struct Writer {
@@ -38,9 +39,15 @@ impl Writer {
         let is_conditional = insertion.model == Some(Model::OpenMp);
         let has_address =
             insertion.steps.iter().any(|step| matches!(step, Step::Order(Order::Address { .. })));
-        let statements =
-            insertion.steps.iter().flat_map(|step| self.statements(step, insertion, has_address));
-        statements.flat_map(|statement| self.lay_out(statement, indent.min(16), is_conditional)).collect()
+        let lines_of = |step: &Step| {
+            let sentinel = match step {
+                Step::Mark(Mark::Describe(model, _)) => format!("!${}", model.sentinel()),
+                _ => String::from(if is_conditional { "!$" } else { "" }),
+            };
+            let statements = self.statements(step, insertion, has_address).into_iter();
+            statements.flat_map(move |statement| self.lay_out(statement, indent.min(16), &sentinel))
+        };
+        insertion.steps.iter().flat_map(lines_of).collect()
     }
 
     fn statements(&self, step: &Step, insertion: &Insertion, has_address: bool) -> Vec<Statement> {
@@ -79,7 +86,27 @@ impl Writer {
             Step::Order(Order::OnQueue(number)) => self.call("on_queue", &[queue(number)]),
             Step::Order(Order::AfterQueue(number)) => self.call("after_queue", &[queue(number)]),
             Step::Order(Order::AfterQueues) => self.call("after_queues", &[]),
+            Step::Mark(mark) => self.mark(mark),
         }
+    }
+
+    fn mark(&self, mark: &Mark) -> Vec<Statement> {
+        let pieces = |text: &str| match text.strip_prefix('\'') {
+            Some(quoted) => self.literal(quoted.trim_end_matches('\'')),
+            None => text.split_inclusive(['(', ')', ',', '%', ' ']).map(str::to_owned).collect(),
+        };
+        let statement = match mark {
+            Mark::Call(subroutine, arguments) => {
+                let arguments: Vec<_> = arguments.iter().map(|argument| pieces(argument)).collect();
+                return self.call(&format!("verify_{subroutine}"), &arguments);
+            }
+            Mark::Describe(Model::OpenAcc, variable) => format!("enter data create({variable})"),
+            Mark::Describe(Model::OpenMp, variable) => format!("target enter data map(alloc: {variable})"),
+            Mark::If(condition) => format!("if ({condition}) then"),
+            Mark::End => "end if".to_owned(),
+            Mark::Group => unreachable!("a Fortran construct is never the whole body of a statement"),
+        };
+        vec![pieces(&statement)]
     }
 
     fn call(&self, subroutine: &str, arguments: &[Vec<String>]) -> Vec<Statement> {
@@ -115,7 +142,8 @@ impl Writer {
         pieces
     }
 
-    fn lay_out(&self, statement: Statement, indent: usize, is_conditional: bool) -> Vec<String> {
+    /// `sentinel` starts each line, and is empty for an ordinary statement.
+    fn lay_out(&self, statement: Statement, indent: usize, sentinel: &str) -> Vec<String> {
         let mut rows: Vec<String> = Vec::new();
         for piece in statement {
             match rows.last_mut().filter(|row| row.len() + piece.len() <= self.width()) {
@@ -124,18 +152,13 @@ impl Writer {
             }
         }
         let count = rows.len();
-        let line = |(at, row): (usize, String)| match (self.is_fixed, is_conditional) {
-            (true, _) => format!(
-                "{:5}{}{}",
-                if is_conditional { "!$" } else { "" },
-                if at > 0 { '&' } else { ' ' },
-                row.trim_end()
-            ),
-            (false, _) => {
-                let (sentinel, end) =
-                    (if is_conditional { "!$ " } else { "" }, if at + 1 < count { " &" } else { "" });
-                format!("{:indent$}{sentinel}{}{}{end}", "", if at > 0 { "& " } else { "" }, row.trim_end())
+        let line = |(at, row): (usize, String)| {
+            if self.is_fixed {
+                return format!("{sentinel:5}{}{}", if at > 0 { '&' } else { ' ' }, row.trim_end());
             }
+            let blank = if sentinel.is_empty() { "" } else { " " };
+            let (start, end) = (if at > 0 { "& " } else { "" }, if at + 1 < count { " &" } else { "" });
+            format!("{:indent$}{sentinel}{blank}{start}{}{end}", "", row.trim_end())
         };
         rows.into_iter().enumerate().map(line).collect()
     }

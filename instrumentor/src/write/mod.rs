@@ -50,8 +50,8 @@ pub fn rewrite(source: &Source, plan: &Plan, target: &Target) -> Vec<u8> {
     match target {
         Target::Lasting => splicer.begin(Some((header, &format!(" format {FORMAT}"))), None),
         Target::Temporary { original, includes } => {
-            splicer
-                .begin((!language.is_fortran() && !plan.is_empty()).then_some((header, "")), Some(original));
+            let needs_header = !language.is_fortran() && !plan.is_empty() && !plan.has_only_marks;
+            splicer.begin(needs_header.then_some((header, "")), Some(original));
             let redirected = source
                 .includes()
                 .iter()
