@@ -12,6 +12,7 @@ mod check_settings;
 pub mod compilers;
 pub mod config;
 mod database;
+pub mod declared;
 pub mod files;
 pub mod history;
 mod modules;

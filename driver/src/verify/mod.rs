@@ -1,0 +1,4 @@
+//! `accview verify`.
+
+#[allow(dead_code)]
+mod declared;
