@@ -22,6 +22,18 @@ fn otf2_counts(sandbox: &Sandbox, text: &str) -> [usize; 2] {
     })
 }
 
+/// A reader's rounding may take slices that touch for slices that overlap.
+fn assert_no_slices_touch(slices: &[Value]) {
+    let nanoseconds = |time: &Value| (time.as_f64().unwrap() * 1e3).round() as u64;
+    let mut edges = std::collections::HashSet::new();
+    for slice in slices {
+        let start = nanoseconds(&slice["ts"]);
+        for edge in [start, start + nanoseconds(&slice["dur"])] {
+            assert!(edges.insert((slice["tid"].as_u64(), edge)), "{slice} touches another");
+        }
+    }
+}
+
 #[test]
 fn devtools_reads_the_nesting_and_the_arrows_of_a_diamond() {
     for compiler in ["gcc", "clang-19"] {
@@ -53,6 +65,8 @@ fn arguments_counters_transfers_and_odd_names_are_in_the_trace() {
     ));
     assert_eq!(read["flows"], json!([["first", "last"], ["second", "last"]]));
     let slices = json!(events(&sandbox, "X"));
+    assert_eq!(read["slices"].as_array().unwrap().len(), slices.as_array().unwrap().len());
+    assert_no_slices_touch(slices.as_array().unwrap());
     let wanted =
         json!({"GUID": "13", "Parent GUID": ["11", "12"], "rows": -7, "label": NASTY, "argument 3": 0.5});
     assert_eq!(named(&slices, "name", "last")["args"], wanted);

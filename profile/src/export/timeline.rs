@@ -61,15 +61,39 @@ struct Task {
     arguments: Vec<(usize, Value)>,
 }
 
+/// Gives a thread's events with a nanosecond or more between them. Readers add `ts` and `dur` in floating
+/// point, so slices that only touch may seem to overlap, and Chromium then leaves one of them out.
+fn walk_apart<E>(
+    trace: &Trace,
+    thread: u32,
+    mut visit: impl FnMut(u64, Event) -> Result<(), E>,
+) -> Result<(), E> {
+    let (mut earliest, mut starts) = (0, Vec::new());
+    trace.walk(thread, |time, mut event| {
+        let time = time.max(earliest);
+        earliest = time.saturating_add(1);
+        match &mut event {
+            Event::Enter(slice) => {
+                slice.start = time;
+                starts.push(time);
+            }
+            Event::Leave { slice, .. } => slice.start = starts.pop().unwrap_or(time),
+            _ => {}
+        }
+        visit(time, event)
+    })
+}
+
 fn tasks(trace: &Trace) -> FxHashMap<u64, Task> {
     let mut tasks: FxHashMap<u64, Task> = FxHashMap::default();
     for thread in trace.threads() {
         // The start and the end of the slice that ended last.
-        let mut last = (0, 0);
-        let Ok(()) = trace.walk::<std::convert::Infallible>(thread, |time, event| {
+        let mut last = (0, 0u64);
+        let Ok(()) = walk_apart::<std::convert::Infallible>(trace, thread, |time, event| {
             match event {
                 Event::Leave { slice: Slice { task, start, .. }, .. } => {
-                    let end = if last.1 == time && last.0 > start { last.0 } else { time };
+                    let is_covered_to_its_end = last.0 > start && last.1.saturating_add(1) == time;
+                    let end = if is_covered_to_its_end { last.0 } else { time };
                     last = (start, time);
                     task.into_iter().for_each(|id| {
                         tasks.entry(id).or_default().slices.push((Moment { time: start, thread }, end))
@@ -184,7 +208,7 @@ impl<W: Write> Writer<W> {
                 start(thread),
                 format_args!(r#""name":"thread_name","args":{{"name":"thread {thread}"}}"#),
             )?;
-            trace.walk(thread, |time, event| {
+            walk_apart(trace, thread, |time, event| {
                 let at = Moment { time, thread };
                 match event {
                     Event::Leave { slice, is_cut } => self.slice(
