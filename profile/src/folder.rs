@@ -174,6 +174,7 @@ impl Profile {
                 )
             }));
         }
+        profile.add_verification(&parts[0].folder)?;
         Ok(profile)
     }
 }

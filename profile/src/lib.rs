@@ -21,6 +21,7 @@ mod replacing;
 pub mod report;
 mod run;
 pub mod runtime;
+mod simulated;
 mod sources;
 mod trace;
 #[doc(hidden)]
@@ -61,6 +62,12 @@ pub enum Error {
     NoTrace(PathBuf),
     #[error("{0}")]
     Otf2(String),
+    #[doc(hidden)]
+    #[error(
+        "{0} is a run of `accview verify`, whose times say nothing of the program's speed; use one that \
+         `accview run` has recorded"
+    )]
+    Simulated(PathBuf),
 }
 
 fn io_error(path: impl Into<PathBuf>) -> impl FnOnce(std::io::Error) -> Error {

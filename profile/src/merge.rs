@@ -384,7 +384,7 @@ fn team_numbers(members: &[Member]) -> FxHashMap<u32, u32> {
 }
 
 /// A path for people, who often run a program in a build folder beside its sources.
-fn nearby(info: &RunInfo, file: &str) -> String {
+pub(crate) fn nearby(info: &RunInfo, file: &str) -> String {
     let from_above = |(levels, folder): (usize, &Path)| {
         Some("../".repeat(levels) + Path::new(file).strip_prefix(folder).ok()?.to_str()?)
     };

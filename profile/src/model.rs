@@ -33,6 +33,9 @@ pub struct Profile {
     pub directives: std::sync::Arc<[Directive]>,
     /// Those of the process whose threads waited longest for a core.
     pub cores: Option<Cores>,
+    /// What `accview verify` found, once it has ended.
+    #[doc(hidden)]
+    pub verification: Option<std::sync::Arc<crate::verification::Verification>>,
     /// By a file's name in the report, the digest of the text that the program was compiled from, if it has
     /// that.
     pub(crate) digests: std::collections::BTreeMap<String, u64>,
@@ -305,8 +308,11 @@ impl Profile {
     pub fn overhead(&self) -> Option<f64> {
         let plain = &self.info.baseline_s;
         let ratio = self.wall_s * plain.len() as f64 / plain.iter().sum::<f64>();
-        (self.state == State::Finished && !self.regions.is_empty() && ratio.is_finite())
-            .then_some(ratio - 1.0)
+        (self.state == State::Finished
+            && !self.regions.is_empty()
+            && !self.is_simulated()
+            && ratio.is_finite())
+        .then_some(ratio - 1.0)
     }
 
     /// Whether the time inside regions is an estimate, because throttling left calls outside all others

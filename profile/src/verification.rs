@@ -1,10 +1,14 @@
 //! `verification.json` in a run's folder: what `accview verify` found, and what a device would have moved.
 
-use std::path::Path;
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+use std::fmt;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, replace_file};
+use crate::{Error, io_error, replace_file};
 
 pub(crate) const FILE_NAME: &str = "verification.json";
 const VERSION: u64 = 1;
@@ -96,9 +100,114 @@ struct Stored<T> {
 }
 
 impl Verification {
+    /// Where the run in a folder has it, if it has one.
+    pub fn path_in(folder: &Path) -> PathBuf {
+        folder.join(FILE_NAME)
+    }
+
+    /// `None` if the run has none.
+    pub(crate) fn read(folder: &Path) -> Result<Option<Verification>, Error> {
+        let path = Verification::path_in(folder);
+        let text = match std::fs::read(&path) {
+            Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(None),
+            text => text.map_err(io_error(&path))?,
+        };
+        let damaged =
+            |error: serde_json::Error| Error::Damaged { path: path.clone(), detail: error.to_string() };
+        let stored: Stored<serde_json::Value> = serde_json::from_slice(&text).map_err(damaged)?;
+        if stored.version > VERSION {
+            return Err(Error::NewerFormat { path, version: stored.version });
+        }
+        serde_json::from_value(stored.verification).map_err(damaged)
+    }
+
     pub fn save(&self, folder: &Path) -> Result<(), Error> {
         let text = serde_json::to_string(&Stored { version: VERSION, verification: self })
             .expect("a verification is plain data");
-        replace_file(&folder.join(FILE_NAME), text)
+        replace_file(&Verification::path_in(folder), text)
+    }
+
+    /// How many findings have a severity.
+    pub fn count(&self, severity: &str) -> usize {
+        self.findings.iter().filter(|it| it.severity == severity).count()
+    }
+
+    /// The files that its findings and its directives are in.
+    pub fn files(&self) -> BTreeSet<&str> {
+        let of_findings = self.findings.iter().flat_map(Finding::places).map(|it| it.file.as_str());
+        of_findings.chain(self.directives.iter().filter_map(|it| it.file.as_deref())).collect()
+    }
+
+    /// How many directives of the rebuilt sources the run reached, and how many there are.
+    pub(crate) fn reach(&self) -> (usize, usize) {
+        let all = self.written_directives().count();
+        (all - self.unreached().count(), all)
+    }
+
+    pub fn unreached(&self) -> impl Iterator<Item = &Directive> {
+        self.written_directives().filter(|it| it.calls == 0)
+    }
+
+    fn written_directives(&self) -> impl Iterator<Item = &Directive> {
+        self.directives.iter().filter(|it| !it.is_routine && it.file.is_some())
+    }
+
+    /// Each array with a directive that moved it, the most bytes first.
+    pub(crate) fn arrays(&self) -> Vec<(&Directive, &Array)> {
+        let mut all: Vec<_> =
+            self.directives.iter().flat_map(|it| it.arrays.iter().map(move |array| (it, array))).collect();
+        all.sort_by_key(|(_, array)| Reverse(array.both_ways().bytes));
+        all
+    }
+}
+
+impl Finding {
+    /// Its own, and then the related ones.
+    pub fn places(&self) -> impl Iterator<Item = &Place> {
+        std::iter::once(&self.place).chain(self.related.iter().map(|it| &it.place))
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}: {}: {} [{}]", self.place, self.severity, self.message, self.rule)
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}:{}:{}", self.file, self.line, self.column)
+    }
+}
+
+impl Directive {
+    pub(crate) fn to_device(&self) -> Traffic {
+        self.arrays.iter().map(|it| it.to_device).sum()
+    }
+
+    #[expect(clippy::wrong_self_convention, reason = "it names a direction")]
+    pub(crate) fn from_device(&self) -> Traffic {
+        self.arrays.iter().map(|it| it.from_device).sum()
+    }
+
+    pub fn both_ways(&self) -> Traffic {
+        self.arrays.iter().map(Array::both_ways).sum()
+    }
+}
+
+impl Array {
+    pub(crate) fn both_ways(&self) -> Traffic {
+        [self.to_device, self.from_device].into_iter().sum()
+    }
+}
+
+impl std::iter::Sum for Traffic {
+    fn sum<I: Iterator<Item = Traffic>>(all: I) -> Traffic {
+        all.fold(Traffic::default(), |sum, it| Traffic {
+            transfers: sum.transfers.saturating_add(it.transfers),
+            bytes: sum.bytes.saturating_add(it.bytes),
+            needless_transfers: sum.needless_transfers.saturating_add(it.needless_transfers),
+            needless_bytes: sum.needless_bytes.saturating_add(it.needless_bytes),
+        })
     }
 }

@@ -82,6 +82,9 @@ pub fn advise_each(profile: &Profile) -> Vec<Advice> {
 /// The pieces that have one rule and one remedy, if together they are worth a user's time. Each list is
 /// ranked.
 fn groups(profile: &Profile) -> Vec<Vec<Advice>> {
+    if profile.is_simulated() {
+        return Vec::new();
+    }
     let mut pieces = pieces(profile);
     pieces
         .sort_by(|a, b| (a.rule, &a.remedy).cmp(&(b.rule, &b.remedy)).then(b.stake_s.total_cmp(&a.stake_s)));

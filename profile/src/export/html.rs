@@ -57,11 +57,15 @@ pub(super) fn page(run: &Path, profile: &Profile) -> String {
             (page.source(number, file, text.as_deref()))
         }
     };
+    document(&format!("Profile of {command}"), body)
+}
+
+pub(super) fn document(title: &str, body: Markup) -> String {
     let head = html! {
         meta charset="utf-8";
         meta name="viewport" content="width=device-width";
         meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
-        title { "Profile of " (command) }
+        title { (title) }
         style { (PreEscaped(include_str!("page.css"))) }
     };
     html! { (DOCTYPE) html lang="en" { head { (head) } body { (body) } } }.0 + "\n"

@@ -3,6 +3,7 @@
 mod apex;
 mod folded;
 mod html;
+mod html_simulated;
 mod otf2;
 mod spreadsheet;
 mod tau;
@@ -45,9 +46,13 @@ impl FileFormat {
         name: &Path,
         open: impl FnOnce() -> std::io::Result<W>,
     ) -> Result<(), Error> {
+        if self != FileFormat::Html {
+            profile.refuse_if_simulated(run)?;
+        }
         let text = match self {
             FileFormat::Csv => spreadsheet::regions(profile),
             FileFormat::Folded => folded::stacks(profile).into(),
+            FileFormat::Html if profile.is_simulated() => html_simulated::page(run, profile).into(),
             FileFormat::Html => html::page(run, profile).into(),
             FileFormat::Trace => return timeline::write(run, profile, name, open),
         };
@@ -60,6 +65,7 @@ impl FileFormat {
 impl FolderFormat {
     /// It replaces an earlier export in `output`, and leaves all other files alone.
     pub fn write(self, run: &Path, profile: &Profile, output: &Path) -> Result<(), Error> {
+        profile.refuse_if_simulated(run)?;
         match self {
             FolderFormat::Apex => apex::write(run, profile, output),
             FolderFormat::Otf2 => otf2::write(run, profile, output),

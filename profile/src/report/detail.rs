@@ -5,6 +5,9 @@ use crate::{Device, Profile, Region, Spread, Transfers};
 
 /// One line for each of threads, ranks, devices and tasks that has something to say about the region.
 pub fn details(profile: &Profile, region: &Region) -> Vec<String> {
+    if let Some(directive) = profile.simulated_directive(region) {
+        return super::simulated::describe_arrays(directive);
+    }
     let ranks = profile.spread(region).map(|spread| format!("ranks: {}", describe_spread(spread)));
     let steps = profile.graph.span.iter().flat_map(|span| span.path.iter().map(move |step| (span, step)));
     let mut on_path = steps.filter(|(_, (index, _))| std::ptr::eq(&profile.regions[*index], region));

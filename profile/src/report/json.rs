@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::text::fallback;
 use crate::advice::{Advice, advise};
+use crate::verification::{Array, Directive, Finding, Verification};
 use crate::{Device, Phases, Profile, Region, Spread, State};
 
 pub fn json(profile: &Profile) -> String {
@@ -21,8 +22,8 @@ pub fn json(profile: &Profile) -> String {
         "ending": profile.info.ending,
         "loss": profile.loss,
         "wall_s": profile.wall_s,
-        "measured_s": profile.measured_s(),
-        "in_regions_s": profile.in_regions_s,
+        "measured_s": if_timed(profile, profile.measured_s()),
+        "in_regions_s": if_timed(profile, profile.in_regions_s),
         "in_regions_estimated": profile.is_split_estimated(),
         "cores": profile.cores.map(|it| json!({
             "threads": it.threads,
@@ -32,8 +33,8 @@ pub fn json(profile: &Profile) -> String {
         "control": profile.info.control,
         "ranks": profile.ranks,
         "by_rank": profile.by_rank.iter().map(rank).collect::<Value>(),
-        "threads": profile.threads,
-        "working_threads": profile.working_threads,
+        "threads": if_timed(profile, profile.threads),
+        "working_threads": if_timed(profile, profile.working_threads),
         "regions": profile.regions.iter().map(|it| region(profile, it)).collect::<Value>(),
         "tasks": tasks(profile),
         "counters": profile.counters.iter().map(counter).collect::<Value>(),
@@ -43,8 +44,43 @@ pub fn json(profile: &Profile) -> String {
         "advice": advise(profile).iter().map(|it| advice(profile, it)).collect::<Value>(),
         "skipped": profile.info.skipped,
         "warnings": Value::from_iter(profile.info.warnings.iter().cloned().chain(fallback(profile))),
+        "simulated_device": profile.is_simulated(),
+        "findings": profile.verification.as_ref().map(|it| it.findings.iter().map(finding).collect::<Value>()),
+        "verification": profile.verification.as_deref().map(verification),
     });
     format!("{report:#}\n")
+}
+
+/// For a figure that only timers measure, which a simulated run lacks.
+fn if_timed<T>(profile: &Profile, figure: T) -> Option<T> {
+    (!profile.is_simulated()).then_some(figure)
+}
+
+fn finding(it: &Finding) -> Value {
+    let mut finding = json!(it);
+    finding["fix"] = Value::Null;
+    finding
+}
+
+fn verification(it: &Verification) -> Value {
+    let (reached, all) = it.reach();
+    let directive = |it: &Directive| json!({"file": it.file, "line": it.line, "directive": it.directive, "function": it.function});
+    let traffic = |(mover, array): (&Directive, &Array)| {
+        let mut row = directive(mover);
+        row["array"] = json!(array.name);
+        row["to_device"] = json!(array.to_device);
+        row["from_device"] = json!(array.from_device);
+        row
+    };
+    json!({
+        "directives": all,
+        "directives_reached": reached,
+        "unreached": it.unreached().map(directive).collect::<Value>(),
+        "traffic": it.arrays().into_iter().map(traffic).collect::<Value>(),
+        "peak_bytes": it.peak_bytes,
+        "launches": it.launches,
+        "watched_launches": it.watched_launches,
+    })
 }
 
 fn region(profile: &Profile, region: &Region) -> Value {
@@ -65,7 +101,7 @@ fn region(profile: &Profile, region: &Region) -> Value {
         "directive": region.directive,
         "function": region.function,
         "calls": region.calls,
-        "threads": region.threads,
+        "threads": if_timed(profile, region.threads),
         "inclusive_s": region.times.map(|times| times.inclusive),
         "exclusive_s": region.times.map(|times| times.exclusive),
         "min_s": range.map(|(shortest, _)| shortest),
@@ -82,7 +118,7 @@ fn region(profile: &Profile, region: &Region) -> Value {
         "over_ranks": profile.spread(region).map(spread),
         "bytes_to_device": transfers.map(|[to, _]| to.bytes),
         "bytes_from_device": transfers.map(|[_, from]| from.bytes),
-        "device": region.device.map(device),
+        "device": region.device.map(|it| device(profile, it)),
     })
 }
 
@@ -102,11 +138,11 @@ fn spread(it: Spread) -> Value {
     json!({"min_s": it.min, "mean_s": it.mean, "max_s": it.max, "slowest_rank": it.slowest})
 }
 
-fn device(it: Device) -> Value {
+fn device(profile: &Profile, it: Device) -> Value {
     json!({
         "launches": it.launches,
-        "calls_on_host": it.calls_on_host,
-        "asynchronous": it.is_deferred,
+        "calls_on_host": if_timed(profile, it.calls_on_host),
+        "asynchronous": if_timed(profile, it.is_deferred),
         "kernel_s": it.kernel_s.filter(|_| it.launches > 0),
         "transfer_s": it.transfers.and_then(|[to, from]| Some(to.seconds? + from.seconds?)),
         "transfers_to_device": it.transfers.map(|[to, _]| to.count),
@@ -130,7 +166,7 @@ fn tasks(profile: &Profile) -> Value {
         json!({"parent": place(it.parent), "child": place(it.child), "kind": kind, "count": it.count})
     };
     json!({
-        "count": profile.tasks.count,
+        "count": if_timed(profile, profile.tasks.count),
         "work_s": profile.tasks.work_s,
         "span_s": span.map(|span| span.seconds),
         "span_is_lower_bound": span.map(|span| span.is_lower_bound),

@@ -3,6 +3,8 @@
 mod changes;
 mod detail;
 mod json;
+#[doc(hidden)]
+pub mod simulated;
 mod table;
 mod text;
 

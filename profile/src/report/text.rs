@@ -4,7 +4,7 @@ use nix::sys::signal::Signal;
 
 use super::detail::{overhead_line, ranks_line, task_tree, tasks_line};
 use super::table::table;
-use super::{bytes, count, duration, percent, plural, printable, time_of};
+use super::{bytes, count, duration, percent, plural, printable, simulated, time_of};
 use crate::advice::advise;
 use crate::{Counter, CounterKind, Ending, Phases, Profile, Region, State};
 
@@ -16,11 +16,17 @@ struct Length {
 }
 
 pub fn text(profile: &Profile) -> String {
+    if profile.is_simulated() {
+        return simulated::text(profile, &simulated::plain_findings(profile));
+    }
     write(profile, &Length { rows: usize::MAX, advice: 5, is_full: true })
 }
 
 /// The costliest regions, and their main figures.
 pub fn summary(profile: &Profile) -> String {
+    if profile.is_simulated() {
+        return simulated::summary(profile);
+    }
     write(profile, &Length { rows: 10, advice: 3, is_full: false })
 }
 
@@ -55,15 +61,18 @@ fn write(profile: &Profile, length: &Length) -> String {
 
 /// How the run stands, in one line.
 pub fn headline(profile: &Profile) -> String {
-    let time = duration(profile.wall_s);
-    let mut parts = vec![match (profile.state, profile.info.ending) {
-        (State::Running, _) => format!("running for {time}"),
-        (_, Some(Ending::Exit(0))) => format!("finished in {time}"),
-        (_, Some(Ending::Exit(status))) => format!("exited with status {status} after {time}"),
+    let (standing, before_time) = match (profile.state, profile.info.ending) {
+        (State::Running, _) => ("running".to_owned(), "for"),
+        (_, Some(Ending::Exit(0))) => ("finished".to_owned(), "in"),
+        (_, Some(Ending::Exit(status))) => (format!("exited with status {status}"), "after"),
         (_, Some(Ending::Signal(number))) => {
-            format!("killed by {} after {time}", Signal::try_from(number).map_or("a signal", Signal::as_str))
+            (format!("killed by {}", Signal::try_from(number).map_or("a signal", Signal::as_str)), "after")
         }
-        (_, None) => format!("killed after {time}"),
+        (_, None) => ("killed".to_owned(), "after"),
+    };
+    let mut parts = vec![match profile.is_simulated() {
+        true => format!("{standing} on a simulated device"),
+        false => format!("{standing} {before_time} {}", duration(profile.wall_s)),
     }];
     parts.extend(
         profile.info.control.has_window().then(|| format!("{} measured", duration(profile.measured_s()))),
@@ -89,6 +98,12 @@ pub(super) fn fallback(profile: &Profile) -> Option<String> {
 
 /// What a reader must know to trust the figures.
 pub fn notes(profile: &Profile) -> Vec<String> {
+    if profile.is_simulated() {
+        let loss =
+            profile.loss.iter().map(|cause| format!("data was lost ({cause}), so findings may be missing."));
+        let warnings = loss.chain(profile.info.warnings.iter().cloned());
+        return warnings.map(|text| format!("warning: {text}")).chain(simulated::caveats(profile)).collect();
+    }
     let loss = profile
         .loss
         .iter()
