@@ -30,6 +30,11 @@ impl Severity {
             Severity::Error => "error",
         }
     }
+
+    #[doc(hidden)]
+    pub fn named(name: &str) -> Option<Severity> {
+        [Severity::Hint, Severity::Warning, Severity::Error].into_iter().find(|it| it.name() == name)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -10,6 +10,7 @@ mod finding;
 mod fixes;
 mod freedom;
 mod layout;
+mod observed;
 mod options;
 mod program;
 mod recheck;

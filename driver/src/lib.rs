@@ -13,6 +13,7 @@ mod texts;
 mod toolchain;
 pub mod tree;
 pub mod tune;
+mod verify;
 mod walk;
 mod winners;
 mod wrapper;

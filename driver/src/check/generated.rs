@@ -117,7 +117,8 @@ fn positions(text: &[u8], part: &[u8]) -> impl Iterator<Item = usize> {
     (0..text.len()).filter(move |&at| text[at..].starts_with(part))
 }
 
-fn lines_of(text: &[u8]) -> Vec<Span> {
+/// Without their newlines. There is at least one.
+pub(crate) fn lines_of(text: &[u8]) -> Vec<Span> {
     let lengths = text.split(|&byte| byte == b'\n').map(<[u8]>::len);
     lengths
         .scan(0, |next, length| Some(std::mem::replace(next, *next + length + 1)).map(|at| at..at + length))

@@ -3,6 +3,7 @@
 mod generated;
 mod program;
 pub mod report;
+mod stored;
 mod views;
 
 use std::collections::HashSet;
@@ -13,7 +14,9 @@ use accinst_checker::{Finding, Severity};
 use accinst_grammars::{Dialect, Source};
 use accinst_project::files::{self, tidy};
 use anyhow::{Result, anyhow, ensure};
+pub(crate) use generated::lines_of;
 use rayon::prelude::*;
+pub(crate) use stored::UNKNOWN_DIALECT;
 pub use views::{Prepared, Workspace, fix, original};
 
 use crate::remarks::Remarks;
