@@ -4,7 +4,7 @@ use std::fs::{self, File, TryLockError};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use accinst_profile::{Ending, Profile, RunInfo};
+use accinst_profile::{Ending, Error, Profile, RunInfo};
 use accinst_project::history::{HOME, folder, numbers};
 use anyhow::{Context, Result};
 
@@ -67,6 +67,16 @@ pub fn latest() -> Result<PathBuf> {
     )
 }
 
+/// The same, but it passes over the runs of `accview verify` if there is any other.
+#[doc(hidden)]
+pub fn latest_profile() -> Result<PathBuf> {
+    history().into_iter().find(|run| !is_simulated(run)).map_or_else(latest, Ok)
+}
+
+fn is_simulated(run: &Path) -> bool {
+    RunInfo::read(run).is_ok_and(|info| info.simulated_device)
+}
+
 /// The newest run that was started in a directory.
 pub fn latest_in(directory: &Path) -> Option<PathBuf> {
     accinst_project::history::latest_in(directory)
@@ -94,6 +104,9 @@ pub fn pinned() -> Option<PathBuf> {
 
 /// Makes a run the one that others are compared with, or with `None` the one before each again.
 pub fn pin(run: Option<&Path>) -> Result<()> {
+    if let Some(run) = run.filter(|run| is_simulated(run)) {
+        return Err(Error::Simulated(run.to_owned()).into());
+    }
     home()?;
     let _ = fs::remove_file(PIN);
     let Some(run) = run else { return Ok(()) };
@@ -103,7 +116,7 @@ pub fn pin(run: Option<&Path>) -> Result<()> {
 }
 
 /// The run to compare one with: the pinned one, or else the last before it that ran to its end. A run of
-/// another program is never chosen.
+/// another program is never chosen, and a run of `accview verify` neither has one nor is one.
 pub fn baseline(run: &Path) -> Option<PathBuf> {
     Some(comparable_run(run, &Profile::read(run).ok()?)?.0)
 }
@@ -112,9 +125,12 @@ pub fn baseline(run: &Path) -> Option<PathBuf> {
 #[doc(hidden)]
 pub fn comparable_run(run: &Path, profile: &Profile) -> Option<(PathBuf, Profile)> {
     const MOST_TRIED: usize = 20;
+    if profile.is_simulated() {
+        return None;
+    }
     let is_same_run = |other: &PathBuf| other.canonicalize().ok() == run.canonicalize().ok();
-    let mut earlier: Vec<PathBuf> =
-        history().into_iter().skip_while(|it| !is_same_run(it)).skip(1).take(MOST_TRIED).collect();
+    let before = history().into_iter().skip_while(|it| !is_same_run(it)).skip(1);
+    let mut earlier: Vec<PathBuf> = before.filter(|it| !is_simulated(it)).take(MOST_TRIED).collect();
     earlier.sort_by_cached_key(|folder| {
         let info = RunInfo::read(folder).unwrap_or_default();
         let has_failed = info.ending != Some(Ending::Exit(0));
@@ -128,5 +144,5 @@ pub fn comparable_run(run: &Path, profile: &Profile) -> Option<(PathBuf, Profile
     let candidates = pinned().filter(|it| !is_same_run(it)).into_iter().chain(earlier);
     candidates
         .filter_map(|folder| Profile::read(&folder).ok().map(|it| (folder, it)))
-        .find(|(_, it)| is_same_program(it))
+        .find(|(_, it)| !it.is_simulated() && is_same_program(it))
 }

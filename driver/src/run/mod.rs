@@ -25,10 +25,10 @@ pub use console::{Console, Event, Remote, exit_as};
 use diagnosis::BuildFacts;
 pub(crate) use diagnosis::rebuild_advice;
 use environment::{forward_to_ranks, preload};
-#[doc(hidden)]
-pub use history::comparable_run;
 pub(crate) use history::home;
 pub use history::{baseline, history, latest, latest_in, named, pin, pinned};
+#[doc(hidden)]
+pub use history::{comparable_run, latest_profile};
 use survey::Survey;
 pub use tools::Tool;
 pub(crate) use tools::find_nvtx;

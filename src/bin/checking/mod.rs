@@ -1,6 +1,5 @@
 //! The command lines of `accinst check` and `accinst explain`.
 
-use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -10,7 +9,7 @@ use anyhow::{Result, anyhow};
 use clap::ValueEnum;
 
 use crate::conclude;
-use crate::shared::print;
+use crate::shared::{has_colour, print};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -50,10 +49,8 @@ pub(crate) fn check(arguments: Arguments) -> Result<ExitCode> {
         (true, true) => Fixing::All,
     };
     let outcome = check::check(&arguments.paths, &Workspace::new(arguments.defines), fixing)?;
-    let has_colour =
-        std::io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty());
     print(match arguments.format {
-        Format::Text => report::text(&outcome, has_colour),
+        Format::Text => report::text(&outcome, has_colour(&std::io::stdout())),
         Format::Gcc => report::gcc(&outcome),
         Format::Json => report::json(&outcome),
         Format::Sarif => report::sarif(&outcome),

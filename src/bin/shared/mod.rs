@@ -1,6 +1,6 @@
 //! What the commands have in common.
 
-use std::io::{ErrorKind, Write};
+use std::io::{ErrorKind, IsTerminal, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -54,6 +54,10 @@ impl Filters {
         chosen.time_functions = self.time_functions;
         Ok(Settings::discover(start)?.overridden_by(chosen))
     }
+}
+
+pub(crate) fn has_colour(stream: &impl IsTerminal) -> bool {
+    stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty())
 }
 
 /// Writes to stdout. A reader that has seen enough, as `head` does, is no error.

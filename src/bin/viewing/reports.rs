@@ -4,13 +4,14 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use accinst_driver::check::{self, Outcome};
 use accinst_driver::run;
 use accinst_profile::export::{FileFormat, FolderFormat};
 use accinst_profile::{Error, Profile, report};
 use anyhow::{Context, Result, bail};
 use clap::{Args, ValueEnum};
 
-use crate::shared::{TextOrJson, print};
+use crate::shared::{TextOrJson, has_colour, print};
 
 #[derive(Args, Default)]
 pub(crate) struct Report {
@@ -43,6 +44,10 @@ enum Format {
     Trace,
     /// A folder with an OTF2 archive; the run needs --trace
     Otf2,
+    /// The findings of `accview verify`, one line each, for an editor's quickfix list
+    Gcc,
+    /// The findings of `accview verify`, for a code-scanning service
+    Sarif,
 }
 
 #[derive(Args)]
@@ -50,7 +55,7 @@ pub(crate) struct Diff {
     /// The earlier run's folder or number [default: the pinned run, or the last good run of the same program]
     #[arg(value_name = "BEFORE")]
     before: Option<PathBuf>,
-    /// The later one's [default: the latest under .accview]
+    /// The later one's [default: the latest profile under .accview]
     #[arg(value_name = "AFTER")]
     after: Option<PathBuf>,
     /// Exit with 1 if the run, or a region that matters to it, is slower by more than this
@@ -72,9 +77,16 @@ pub(crate) fn chosen(folder: Option<PathBuf>) -> Result<PathBuf> {
     folder.map(run::named).map_or_else(run::latest, Ok)
 }
 
+fn timed_profile(folder: &Path) -> Result<Profile> {
+    let profile = Profile::read(folder)?;
+    profile.refuse_if_simulated(folder)?;
+    Ok(profile)
+}
+
 impl Diff {
     pub(crate) fn run(self) -> Result<ExitCode> {
-        let after = chosen(self.after)?;
+        let after = self.after.map(run::named).map_or_else(run::latest_profile, Ok)?;
+        let later = timed_profile(&after)?;
         // A gate must never pass against a run that the user did not choose.
         let is_other_run = |pinned: &PathBuf| pinned.canonicalize().ok() != after.canonicalize().ok();
         let pinned = run::pinned().filter(is_other_run);
@@ -84,7 +96,7 @@ impl Diff {
                     `accview diff DIR DIR`"
             )
         };
-        let (before, after) = (Profile::read(&before)?, Profile::read(&after)?);
+        let (before, after) = (timed_profile(&before)?, later);
         if !self.force && before.is_of_other_program(&after) {
             bail!(
                 "these runs are of different programs, `{}` and `{}`, with few regions in common or none; \
@@ -129,6 +141,7 @@ impl Report {
         };
         let folder = |format: FolderFormat| {
             let output = output.map_or(run.join(format!("{format:?}").to_lowercase()), Path::to_owned);
+            profile.refuse_if_simulated(&run)?;
             if profile.regions.is_empty() && profile.counters.is_empty() {
                 bail!(
                     "{} timed nothing, so there is nothing to export; `accview report` says why",
@@ -139,8 +152,15 @@ impl Report {
             eprintln!("The export is in {}.", report::printable(&output.to_string_lossy()));
             Ok(())
         };
+        let findings = || Outcome::of_run(&run, &profile);
         match self.format {
+            Format::Text if profile.verification.is_some() => {
+                let has_colour = output.is_none() && has_colour(&std::io::stdout());
+                text(report::simulated::text(&profile, &check::report::text(&findings()?, has_colour)))
+            }
             Format::Text => text(report::text(&profile)),
+            Format::Gcc => text(check::report::gcc(&findings()?)),
+            Format::Sarif => text(check::report::sarif(&findings()?)),
             Format::Json => text(report::json(&profile)),
             Format::Csv => file(FileFormat::Csv),
             Format::Html => file(FileFormat::Html),
