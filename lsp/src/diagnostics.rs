@@ -86,7 +86,8 @@ pub(crate) fn check_whole(shared: &Shared, snapshot: &Snapshot) -> Checked {
 fn publish(shared: &Shared, snapshot: &Arc<Snapshot>, checked: &Arc<Checked>, is_partial: bool) {
     let document = &snapshot.document;
     let checked = snapshot.checked.get_or_init(|| checked.clone());
-    let diagnostics = checked.findings.iter().map(|finding| diagnostic(document, finding)).collect();
+    let own = checked.findings.iter().map(|finding| diagnostic(document, finding));
+    let diagnostics = own.chain(shared.verified_runs.diagnostics(document)).collect();
     // Under the lock, so that a close or a newer version cannot slip in between.
     let mut state = shared.lock();
     let Some(open) = state.open.get_mut(&document.uri) else { return };
@@ -103,19 +104,24 @@ pub(crate) fn diagnostic(document: &Document, finding: &Finding) -> Diagnostic {
     });
     Diagnostic {
         range: document.range(&finding.span),
-        severity: Some(match finding.severity {
-            Severity::Error => DiagnosticSeverity::ERROR,
-            Severity::Warning => DiagnosticSeverity::WARNING,
-            Severity::Hint => DiagnosticSeverity::HINT,
-        }),
+        severity: Some(level(finding.severity)),
         code: Some(NumberOrString::String(finding.rule.to_owned())),
         source: Some("accinst".to_owned()),
-        message: finding
-            .help
-            .iter()
-            .fold(finding.message.clone(), |message, help| format!("{message}\nhelp: {help}")),
+        message: with_help(&finding.message, finding.help.as_deref()),
         related_information: Some(related.collect()).filter(|all: &Vec<_>| !all.is_empty()),
         tags: (finding.rule == "deprecated").then(|| vec![DiagnosticTag::DEPRECATED]),
         ..Diagnostic::default()
     }
+}
+
+pub(crate) fn level(severity: Severity) -> DiagnosticSeverity {
+    match severity {
+        Severity::Error => DiagnosticSeverity::ERROR,
+        Severity::Warning => DiagnosticSeverity::WARNING,
+        Severity::Hint => DiagnosticSeverity::HINT,
+    }
+}
+
+pub(crate) fn with_help(message: &str, help: Option<&str>) -> String {
+    help.map_or(message.to_owned(), |help| format!("{message}\nhelp: {help}"))
 }

@@ -8,7 +8,7 @@ use accinst_grammars::program::{Program, Readings};
 use accinst_grammars::{Dialect, Form, Language, Span};
 use accinst_project::{Prepared, Workspace};
 use anyhow::{Result, ensure};
-use ropey::Rope;
+use ropey::{Rope, RopeSlice};
 use tower_lsp::lsp_types::{Position, Range, TextDocumentContentChangeEvent, Url};
 
 use crate::outline::Outline;
@@ -21,6 +21,13 @@ pub(crate) enum Encoding {
     Utf8,
     #[default]
     Utf16,
+}
+
+impl Encoding {
+    /// How many of the editor's columns a text takes.
+    pub(crate) fn length(self, text: RopeSlice) -> usize {
+        if self == Encoding::Utf8 { text.len_bytes() } else { text.len_utf16_cu() }
+    }
 }
 
 #[derive(Clone)]
@@ -70,8 +77,7 @@ impl Document {
         let at = self.text.byte_to_char(offset.min(self.text.len_bytes()));
         let line = self.text.char_to_line(at);
         let before = self.text.slice(self.text.line_to_char(line)..at);
-        let column = if self.encoding == Encoding::Utf8 { before.len_bytes() } else { before.len_utf16_cu() };
-        Position::new(line as u32, column as u32)
+        Position::new(line as u32, self.encoding.length(before) as u32)
     }
 
     pub(crate) fn range(&self, span: &Span) -> Range {

@@ -9,12 +9,14 @@ mod diagnostics;
 mod document;
 mod hover;
 mod navigation;
+mod nearby;
 mod outline;
 mod server;
 mod state;
 mod timings;
 mod tokens;
 mod transport;
+mod verified;
 mod watch;
 
 pub use transport::serve;

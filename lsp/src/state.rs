@@ -11,6 +11,7 @@ use tower_lsp::lsp_types::{ClientCapabilities, Diagnostic, Url};
 
 use crate::document::{Document, Encoding, Snapshot};
 use crate::timings::Runs;
+use crate::verified::VerifiedRuns;
 
 pub(crate) enum Outgoing {
     Diagnostics(Url, Vec<Diagnostic>, Option<i32>),
@@ -22,6 +23,7 @@ pub(crate) struct Shared {
     state: Mutex<State>,
     has_work: Condvar,
     pub(crate) runs: Runs,
+    pub(crate) verified_runs: VerifiedRuns,
     outbox: UnboundedSender<Outgoing>,
 }
 
@@ -50,7 +52,13 @@ pub(crate) struct Open {
 
 impl Shared {
     pub(crate) fn new(outbox: UnboundedSender<Outgoing>) -> Shared {
-        Shared { state: Mutex::default(), has_work: Condvar::new(), runs: Runs::default(), outbox }
+        Shared {
+            state: Mutex::default(),
+            has_work: Condvar::new(),
+            runs: Runs::default(),
+            verified_runs: VerifiedRuns::default(),
+            outbox,
+        }
     }
 
     pub(crate) fn lock(&self) -> MutexGuard<'_, State> {
@@ -92,8 +100,12 @@ impl Shared {
         let mut state = self.lock();
         (state.workspace, state.warned) = Default::default();
         state.workspace.add_roots(&state.roots);
-        let uris: Vec<Url> = state.open.keys().cloned().collect();
         drop(state);
+        self.check_all_again();
+    }
+
+    pub(crate) fn check_all_again(&self) {
+        let uris: Vec<Url> = self.lock().open.keys().cloned().collect();
         uris.iter().for_each(|uri| self.change(uri, |_| {}));
     }
 

@@ -31,6 +31,9 @@ pub(crate) fn watch(shared: &Shared) {
             shared.reload();
         }
         diagnostics::confirm(shared);
+        if shared.verified_runs.refresh(&paths, &roots, |problem| shared.warn_once(problem)) {
+            shared.check_all_again();
+        }
         if shared.runs.refresh(&paths, &roots, |problem| shared.warn_once(problem)) {
             shared.send(Outgoing::RefreshHints);
         }

@@ -20,6 +20,12 @@ pub fn folder(number: u64) -> PathBuf {
     Path::new(HOME).join(format!("run-{number:04}"))
 }
 
+/// The runs that were started in a directory.
+pub fn newest_first(directory: &Path) -> impl Iterator<Item = PathBuf> {
+    let numbers: std::collections::BTreeSet<u64> = numbers(directory, "run").collect();
+    numbers.into_iter().rev().map(|number| directory.join(folder(number)))
+}
+
 /// The newest run that was started in a directory.
 pub fn latest_in(directory: &Path) -> Option<PathBuf> {
     Some(directory.join(folder(last_number(directory)?)))

@@ -6,12 +6,12 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
 use accinst_profile::advice::{Advice, advise_each};
-use accinst_profile::{Error, Profile, State};
-use accinst_project::history::latest_in;
+use accinst_profile::{Error, Profile, RunInfo, State};
 
 use super::Timing;
 use super::matching::Baseline;
 use crate::document::Snapshot;
+use crate::nearby;
 
 /// By their folders.
 #[derive(Default)]
@@ -29,14 +29,9 @@ struct Run {
     baselines: HashMap<PathBuf, Arc<Baseline>>,
 }
 
-/// accview keeps runs where it is started, which is above the source or in a build folder beside it.
+/// A run of `accview verify` has no times, and must not hide those of an earlier run.
 fn folders(paths: &[PathBuf], roots: &[PathBuf]) -> BTreeSet<PathBuf> {
-    let above: BTreeSet<&Path> = paths.iter().flat_map(|path| path.ancestors().skip(1)).collect();
-    let below = roots
-        .iter()
-        .flat_map(|root| root.read_dir().into_iter().flatten().take(200).flatten().map(|entry| entry.path()));
-    let places = above.into_iter().flat_map(|folder| [folder.to_owned(), folder.join("build")]).chain(below);
-    places.filter_map(|place| latest_in(&place)).collect()
+    nearby::newest_runs(paths, roots, |run| !RunInfo::read(run).is_ok_and(|info| info.simulated_device))
 }
 
 impl Runs {
