@@ -39,3 +39,4 @@ mod tracing;
 mod trees;
 mod tuning;
 mod tutorial;
+mod verified_runs;

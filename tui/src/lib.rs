@@ -4,6 +4,7 @@
 
 mod app;
 mod event_loop;
+mod findings;
 mod highlight;
 mod listing;
 mod log;

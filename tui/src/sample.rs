@@ -10,6 +10,7 @@ use accinst_profile::report::{self, Comparison, duration, percent};
 use accinst_profile::{Ending, Profile, Region, State};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use crate::findings;
 use crate::listing::Place;
 
 /// Tells a region, or a call path, from the others in all readings of one run.
@@ -128,6 +129,11 @@ impl Sample {
         running
     }
 
+    /// How many findings a run of `accview verify` has, once it has ended.
+    pub(crate) fn findings(&self) -> Option<usize> {
+        self.profile.verification.as_ref().map(|it| it.findings.len())
+    }
+
     pub(crate) fn is_same_run(&self, other: &Sample) -> bool {
         self.folder == other.folder && self.profile.info.started == other.profile.info.started
     }
@@ -135,6 +141,11 @@ impl Sample {
     pub(crate) fn name(&self) -> String {
         name_of(&self.folder)
     }
+}
+
+/// The bytes that a region moved to a device, and those from it.
+pub(crate) fn bytes_moved(region: &Region) -> [u64; 2] {
+    region.device.and_then(|it| it.transfers).map_or([0; 2], |both| both.map(|it| it.bytes))
 }
 
 pub(crate) fn name_of(folder: &std::path::Path) -> String {
@@ -231,6 +242,7 @@ fn notes(profile: &Profile) -> Vec<Entry> {
     });
     notes
         .map(|text| Entry { section: "About this run", text, place: None })
+        .chain(profile.verification.as_deref().into_iter().flat_map(findings::entries))
         .chain(advice)
         .chain(skipped)
         .chain(values)

@@ -1,4 +1,4 @@
-//! Draws each view of the stored runs in `tests/samples/run-2`, and compares it with its snapshot.
+//! Draws each view of the stored runs in `tests/samples`, and compares it with its snapshot.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -99,7 +99,7 @@ impl Dashboard {
         if let Some((key, _)) = self.app.focus().filter(|(key, _)| self.app.listing(key).is_none()) {
             let run = self.app.sample.as_ref().map_or(folder("after"), |it| it.folder.clone());
             let (path, text) =
-                (Path::new("solver.c"), RunInfo::read(&run).unwrap().source(&run, "solver.c").unwrap());
+                (Path::new(&key.file), RunInfo::read(&run).unwrap().source(&run, &key.file).unwrap());
             let mut listing = Listing::new(path, text.clone(), key.is_of_run);
             listing.annotate(&Workspace::new(Vec::new()).prepare_alone(path, text.into(), None).unwrap());
             self.app.update(Message::Listing(key, Ok(listing)));
@@ -133,6 +133,20 @@ fn each_view_and_the_help() {
     }
     insta::assert_snapshot!("help", dashboard.press("1?"));
     insta::assert_snapshot!("wide", Dashboard::finished(200, 24).text());
+}
+
+#[test]
+fn a_verifying_run_opens_at_its_findings_and_has_traffic_in_place_of_times() {
+    let (mut dashboard, name) = (Dashboard::new(80, 24), "../verify-1");
+    dashboard.show(name, Profile::read(&folder(name)).unwrap());
+    insta::assert_snapshot!("verified_findings", dashboard.press("jj"));
+    insta::assert_snapshot!("verified_source", dashboard.press("\n"));
+    assert_eq!((dashboard.press("n"), dashboard.line()).1, 13);
+    insta::assert_snapshot!("verified_traffic", dashboard.press("1"));
+    assert!(dashboard.press("s").contains("by needless"));
+    assert!("3456".chars().all(|key| dashboard.press(&key.to_string()).contains("has no times")));
+    dashboard.show("after", stored("after"));
+    assert!(dashboard.press("1").contains("by share"));
 }
 
 #[test]

@@ -78,7 +78,7 @@ impl App {
             Action::Pick(at) => _ = self.pick(at),
             Action::Sort(key) => {
                 self.rows.is_reversed = key == Some(self.rows.sort) && !self.rows.is_reversed;
-                self.rows.sort = key.unwrap_or(self.rows.sort.next());
+                self.rows.sort = key.unwrap_or(self.rows.sort.next(self.is_simulated()));
                 self.rearrange(|_| ());
             }
             Action::Filter => {
@@ -271,7 +271,8 @@ impl App {
             .filter_map(Place::of)
             .filter(|it| it.file == key.file);
         let remarks = self.listing(&key).into_iter().flatten().flat_map(|listing| &listing.remarks);
-        let lines = timed.map(|place| place.line).chain(remarks.map(|remark| remark.line));
+        let verified = self.verified_remarks(&key);
+        let lines = timed.map(|place| place.line).chain(remarks.chain(&verified).map(|remark| remark.line));
         let next =
             if by > 0 { lines.filter(|&it| it > line).min() } else { lines.filter(|&it| it < line).max() };
         self.pick(next?)

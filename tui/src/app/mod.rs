@@ -18,7 +18,8 @@ use calls::Calls;
 use rows::Rows;
 pub(crate) use rows::SortKey;
 
-use crate::listing::{Listing, ListingKey, Place};
+use crate::findings;
+use crate::listing::{Listing, ListingKey, Place, Remark};
 use crate::log::Log;
 use crate::problems::{Problem, Problems};
 use crate::sample::{Entry, Sample, name_of};
@@ -215,6 +216,13 @@ impl App {
             (self.calls, self.place) = Default::default();
             self.listings.clear();
         }
+        let has_new_findings = sample.findings().is_some_and(|count| count > 0)
+            && !self.sample.as_ref().is_some_and(|old| old.is_same_run(&sample) && old.findings().is_some());
+        if has_new_findings {
+            let first = sample.notes.iter().position(|it| it.place.is_some());
+            (self.view, self.cursors[View::Notes as usize]) = (View::Notes, first.unwrap_or(0));
+        }
+        self.rows.keep_sort_that_suits(&sample);
         self.rows.arrange(&sample);
         (self.sample, self.is_stale, self.failure) = (Some(sample), false, None);
     }
@@ -247,6 +255,17 @@ impl App {
 
     pub(crate) fn is_stale(&self) -> bool {
         self.is_stale
+    }
+
+    /// Whether the run that is shown is one of `accview verify`.
+    pub(crate) fn is_simulated(&self) -> bool {
+        self.sample.as_ref().is_some_and(|it| it.profile.is_simulated())
+    }
+
+    /// What `accview verify` has to say under the lines of a file.
+    pub(crate) fn verified_remarks(&self, key: &ListingKey) -> Vec<Remark> {
+        let verification = self.sample.as_ref().and_then(|it| it.profile.verification.as_deref());
+        verification.filter(|_| key.is_of_run).map(|it| findings::remarks(it, &key.file)).unwrap_or_default()
     }
 
     pub(crate) fn is_frozen(&self) -> bool {

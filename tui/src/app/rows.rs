@@ -6,7 +6,7 @@ use std::sync::Arc;
 use accinst_profile::diff::compare;
 use accinst_profile::{Profile, Region};
 
-use crate::sample::{Id, Sample, Verdict};
+use crate::sample::{Id, Sample, Verdict, bytes_moved};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum SortKey {
@@ -18,15 +18,25 @@ pub(crate) enum SortKey {
     Imbalance,
     Change,
     Running,
+    Traffic,
+    Needless,
     Directive,
     Place,
 }
 
 impl SortKey {
-    pub(super) fn next(self) -> SortKey {
+    /// Those of a profile or of a simulated run, the usual one first.
+    fn all(is_simulated: bool) -> &'static [SortKey] {
         use SortKey::*;
-        let all = [Share, Exclusive, Inclusive, Calls, Imbalance, Change, Running, Directive, Place];
-        all[(self as usize + 1) % all.len()]
+        match is_simulated {
+            true => &[Traffic, Needless, Calls, Directive, Place],
+            false => &[Share, Exclusive, Inclusive, Calls, Imbalance, Change, Running, Directive, Place],
+        }
+    }
+
+    pub(super) fn next(self, is_simulated: bool) -> SortKey {
+        let all = SortKey::all(is_simulated);
+        all[all.iter().position(|&it| it == self).map_or(0, |at| at + 1) % all.len()]
     }
 
     fn figure(self, sample: &Sample, index: usize) -> Option<f64> {
@@ -38,6 +48,10 @@ impl SortKey {
             SortKey::Calls => Some(region.calls as f64),
             SortKey::Imbalance => region.imbalance,
             SortKey::Running => region.open_for_s,
+            SortKey::Traffic => Some(bytes_moved(region).iter().map(|&bytes| bytes as f64).sum()),
+            SortKey::Needless => {
+                Some(sample.profile.simulated_directive(region)?.both_ways().needless_bytes as f64)
+            }
             SortKey::Change => match sample.contrast.as_ref()?.regions[index] {
                 Verdict::Changed { ratio, .. } => Some(ratio),
                 Verdict::New | Verdict::Unknown => None,
@@ -72,6 +86,14 @@ pub(crate) struct Rows {
 }
 
 impl Rows {
+    /// A profile and a simulated run have different columns.
+    pub(super) fn keep_sort_that_suits(&mut self, sample: &Sample) {
+        let keys = SortKey::all(sample.profile.is_simulated());
+        if !keys.contains(&self.sort) {
+            (self.sort, self.is_reversed) = (keys[0], false);
+        }
+    }
+
     pub(super) fn arrange(&mut self, sample: &Sample) {
         let (regions, filter) = (&sample.profile.regions, self.filter.to_lowercase());
         let matches = |it: &Region| {

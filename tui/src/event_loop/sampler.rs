@@ -83,7 +83,10 @@ impl Sampler {
 
 fn choose_baseline(run: &Path, profile: &Profile, replaced: Option<&Baseline>) -> Option<Baseline> {
     let Some((folder, earlier)) = run::comparable_run(run, profile) else {
-        return replaced.filter(|it| !it.profile.is_of_other_program(profile)).cloned();
+        let are_timed = |other: &Profile| !other.is_simulated() && !profile.is_simulated();
+        return replaced
+            .filter(|it| are_timed(&it.profile) && !it.profile.is_of_other_program(profile))
+            .cloned();
     };
     let name = name_of(&folder) + if run::pinned().as_ref() == Some(&folder) { " (pinned)" } else { "" };
     Some(Baseline { name, profile: Arc::new(earlier) })

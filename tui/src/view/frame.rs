@@ -51,6 +51,11 @@ fn standing(app: &App) -> Vec<Span<'static>> {
         (_, None, _) => vec!["starting".into()],
         (_, Some(sample), _) => {
             let mut spans = vec![Span::from(report::headline(&sample.profile))];
+            if let Some(verification) = &sample.profile.verification {
+                let findings = Span::from(report::simulated::findings_line(verification));
+                let has_faults = verification.findings.len() > verification.count("hint");
+                spans.extend([". ".into(), if has_faults { findings.red().bold() } else { findings }]);
+            }
             if let Some(contrast) = &sample.contrast {
                 spans.push("; ".into());
                 spans.extend(
@@ -70,16 +75,27 @@ fn views(canvas: &mut Canvas, area: Rect) {
     let (mut x, app) = (0, canvas.app);
     let padding = if area.width >= 100 { " " } else { "" };
     for (number, view) in (1..).zip(View::ALL) {
-        let notes = app.sample.as_ref().map_or(0, |it| it.notes.len());
-        let count = if view == View::Notes && notes > 0 { format!("({notes})") } else { String::new() };
-        let label =
-            Line::from(vec![format!("{padding}{number} ").dim(), format!("{view:?}{count}{padding}").into()]);
+        let label = Line::from(vec![
+            format!("{padding}{number} ").dim(),
+            format!("{}{padding}", name_of_view(app, view)).into(),
+        ]);
         let label =
             if view == app.view { Line::from(Span::styled(label.to_string(), SELECTED)) } else { label };
         let place = columns(area, x, label.width());
         x += label.width() + 1;
         canvas.line(place, 0, label);
         canvas.on_click(place, Action::Show(view));
+    }
+}
+
+fn name_of_view(app: &App, view: View) -> String {
+    let Some(sample) = app.sample.as_ref().filter(|_| view == View::Notes) else {
+        return format!("{view:?}");
+    };
+    match (sample.findings(), sample.notes.len()) {
+        (Some(_), _) => "Findings".to_owned(),
+        (None, 0) => "Notes".to_owned(),
+        (None, notes) => format!("Notes({notes})"),
     }
 }
 

@@ -85,7 +85,10 @@ pub(super) fn runs(canvas: &mut Canvas, area: Rect) {
             format!(
                 " {:>10} {:>8}  ",
                 age(run),
-                duration(shown.map_or(run.info.wall_s, |it| it.profile.wall_s))
+                match run.info.simulated_device {
+                    true => "verify".to_owned(),
+                    false => duration(shown.map_or(run.info.wall_s, |it| it.profile.wall_s)),
+                }
             )
             .into(),
             ending(run, shown.is_some_and(|it| it.is_live())),

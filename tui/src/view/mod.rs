@@ -15,7 +15,7 @@ use ratatui::buffer::Buffer;
 use ratatui::crossterm::event::{Event, KeyEventKind, MouseButton, MouseEventKind};
 use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Position, Rect};
-use ratatui::style::{Color, Modifier};
+use ratatui::style::{Color, Modifier, Stylize};
 use ratatui::text::Line;
 use ratatui::widgets::Widget;
 
@@ -94,6 +94,11 @@ pub(crate) fn draw(buffer: &mut Buffer, app: &App, screen: &mut Screen, has_colo
     match (app.view, app.sample.as_ref().filter(|sample| !sample.ids.is_empty())) {
         (View::Output, _) => output::view(canvas, body),
         (View::Runs, _) => lists::runs(canvas, body),
+        (View::Tree | View::Flame | View::Threads | View::Tasks, _) if app.is_simulated() => canvas.line(
+            body,
+            1,
+            "A run of accview verify has no times. See Regions (1) and Findings (7).".dim(),
+        ),
         (View::Tasks | View::Notes, _) => lists::entries(canvas, body),
         (View::Source, _) if app.focus().is_some() => source::view(canvas, body),
         (_, None) => regions::without_any(canvas, body),

@@ -81,8 +81,8 @@ fn alerts(sample: &Sample, width: u16) -> Vec<Line<'static>> {
     let warnings = sample.notes.iter().filter(|note| note.text.starts_with("warning: "));
     let warnings = warnings.flat_map(|note| wrap(&note.text, width)).map(|text| Line::from(text).red());
     let skipped = Some(sample.profile.info.skipped.len()).filter(|&skipped| skipped > 0);
-    let skipped =
-        skipped.map(|it| format!("{} could not be timed; Notes (7) says why.", plural(it, "region")));
+    let fate = if sample.profile.is_simulated() { "verified; Findings" } else { "timed; Notes" };
+    let skipped = skipped.map(|it| format!("{} could not be {fate} (7) says why.", plural(it, "region")));
     warnings.chain(skipped.map(|text| Line::from(text).dim())).collect()
 }
 
@@ -102,7 +102,12 @@ pub(super) fn selection(canvas: &mut Canvas, sample: &Sample, area: Rect) {
     let whole = Some(with_advice(Advice::text)).filter(|lines| lines.len() <= room);
     let mut lines = whole.unwrap_or_else(|| with_advice(|it| format!("{}.", it.remedy)));
     if lines.len() > room && room > 1 {
-        lines[room - 1] = Line::from("  … Threads (5) and Notes (7) have the rest").dim();
+        let others = if sample.profile.is_simulated() {
+            "`accview report` has"
+        } else {
+            "Threads (5) and Notes (7) have"
+        };
+        lines[room - 1] = Line::from(format!("  … {others} the rest")).dim();
     }
     let [top, rest] = split(inner, lines.len().min(room));
     canvas.lines(top, lines);

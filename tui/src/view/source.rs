@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use accinst_checker::Severity;
 use accinst_profile::Region;
-use accinst_profile::report::{percent, time_of};
+use accinst_profile::report::{percent, simulated, time_of};
 use ratatui::layout::Rect;
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
@@ -14,12 +14,14 @@ use super::Canvas;
 use super::parts::{SELECTED, columns, row, wrap};
 use crate::app::{Action, View};
 use crate::listing::{Listing, ListingKey, Remark};
+use crate::sample::bytes_moved;
 
 /// For a share and a time.
 const TIMES_WIDTH: usize = 16;
 
 pub(super) fn view(canvas: &mut Canvas, area: Rect) {
-    let inner = rule(canvas, area, "share and exclusive time");
+    let gutter = if canvas.app.is_simulated() { "simulated traffic" } else { "share and exclusive time" };
+    let inner = rule(canvas, area, gutter);
     let Some((key, line, listing)) = focused(canvas, inner) else { return };
     let height = usize::from(inner.height);
     let top = &mut canvas.screen.tops[View::Source as usize];
@@ -74,12 +76,14 @@ fn remarks(canvas: &Canvas, key: &ListingKey, listing: &Listing) -> Vec<Remark> 
         .iter()
         .flat_map(|it| &it.profile.info.skipped)
         .filter(|it| listing.is_as_run && it.file == key.file);
+    let fate = if canvas.app.is_simulated() { "verified" } else { "timed" };
     let skipped = skipped.map(|it| Remark {
         line: it.line,
         severity: Severity::Hint,
-        text: format!("not timed: {}", it.reason),
+        text: format!("not {fate}: {}", it.reason),
     });
-    problems.chain(skipped).chain(listing.remarks.iter().cloned()).collect()
+    let verified = canvas.app.verified_remarks(key).into_iter().filter(|_| listing.is_as_run);
+    problems.chain(skipped).chain(verified).chain(listing.remarks.iter().cloned()).collect()
 }
 
 fn draw(
@@ -97,6 +101,10 @@ fn draw(
     let timed: HashMap<usize, &Region> = own.rev().filter_map(|it| Some((it.line? as usize, it))).collect();
     let times = |line: usize| {
         let (region, profile) = (timed.get(&line)?, profile?);
+        if profile.is_simulated() {
+            let [to, from] = bytes_moved(region);
+            return Some(format!("{:>15}", simulated::amount(to.saturating_add(from))));
+        }
         let (share, times) = profile.share(region).zip(region.times)?;
         Some(format!("{:>6} {:>8}", percent(share), time_of(region, times.exclusive)))
     };

@@ -1,6 +1,6 @@
 //! The region table. A narrow screen gets the columns that matter most.
 
-use accinst_profile::report::{count, duration, percent, time_of, title};
+use accinst_profile::report::{bytes, count, duration, percent, time_of, title};
 use ratatui::layout::Rect;
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
@@ -8,7 +8,7 @@ use ratatui::text::{Line, Span};
 use super::Canvas;
 use super::parts::{SELECTED, bar, change, columns, keep_place, keep_start, row, sparkline};
 use crate::app::{Action, SortKey, View};
-use crate::sample::{Activity, Sample, Verdict};
+use crate::sample::{Activity, Sample, Verdict, bytes_moved};
 
 /// In the order in which they are shown.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,6 +18,10 @@ enum Column {
     Exclusive,
     Inclusive,
     Calls,
+    Launches,
+    ToDevice,
+    FromDevice,
+    Needless,
     Imbalance,
     Change,
     Recent,
@@ -35,6 +39,10 @@ impl Column {
             Column::Exclusive => ("exclusive", Some(SortKey::Exclusive)),
             Column::Inclusive => ("inclusive", Some(SortKey::Inclusive)),
             Column::Calls => ("calls", Some(SortKey::Calls)),
+            Column::Launches => ("launches", None),
+            Column::ToDevice => ("to device", Some(SortKey::Traffic)),
+            Column::FromDevice => ("from device", Some(SortKey::Traffic)),
+            Column::Needless => ("needless", Some(SortKey::Needless)),
             Column::Imbalance => ("imbalance", Some(SortKey::Imbalance)),
             Column::Change if sample.contrast.as_ref().is_some_and(|it| it.whole.is_some()) => {
                 ("change", Some(SortKey::Change))
@@ -57,12 +65,19 @@ impl Column {
     fn cell(self, sample: &Sample, index: usize, width: usize) -> Span<'static> {
         let (profile, region) = (&sample.profile, &sample.profile.regions[index]);
         let known = |text: Option<String>| text.map_or("-".dim(), Span::from);
+        let amount = |number: u64| known((number > 0).then(|| bytes(number)));
         match self {
             Column::Share => known(profile.share(region).map(percent)),
             Column::Bar => bar(profile.share(region).unwrap_or(0.0) / sample.peak.1, width),
             Column::Exclusive => known(region.times.map(|times| time_of(region, times.exclusive))),
             Column::Inclusive => known(region.times.map(|times| time_of(region, times.inclusive))),
             Column::Calls => count(region.calls).into(),
+            Column::Launches => known(region.device.map(|it| it.launches).filter(|&it| it > 0).map(count)),
+            Column::ToDevice => amount(bytes_moved(region)[0]),
+            Column::FromDevice => amount(bytes_moved(region)[1]),
+            Column::Needless => {
+                amount(profile.simulated_directive(region).map_or(0, |it| it.both_ways().needless_bytes))
+            }
             Column::Imbalance => known(region.imbalance.map(percent)),
             Column::Change => match sample.contrast.as_ref().map(|it| it.regions[index]) {
                 Some(Verdict::Changed { ratio, matters }) => change(ratio, matters),
@@ -118,6 +133,22 @@ fn fit(canvas: &Canvas, sample: &Sample, room: usize) -> Vec<(Column, usize)> {
         (Place, place),
         (Bar, 21),
     ];
+    if sample.profile.is_simulated() {
+        wishes = vec![
+            (ToDevice, 11),
+            (FromDevice, 13),
+            (Directive, directive.min(18)),
+            (Place, name.min(20)),
+            (Needless, 10),
+            (Calls, calls),
+            (Place, name.min(34)),
+            (Directive, directive.min(26)),
+            (Launches, calls.max(10)),
+            (Directive, directive.min(56)),
+            (Function, if_so(room >= 100, function.min(48))),
+            (Place, place),
+        ];
+    }
     let is_sorted_by =
         |column: Column| column != Bar && column.heading(sample).1 == Some(canvas.app.rows.sort);
     wishes
@@ -186,6 +217,7 @@ pub(super) fn pane(canvas: &mut Canvas, sample: &Sample, area: Rect) {
         count(rows.order.len() as u64),
         format!("{:?}", rows.sort).to_lowercase()
     );
-    let inner = canvas.pane(area, &format!("regions{filter}"), &remark);
+    let title = if sample.profile.is_simulated() { "simulated traffic" } else { "regions" };
+    let inner = canvas.pane(area, &format!("{title}{filter}"), &remark);
     draw(canvas, sample, inner);
 }
