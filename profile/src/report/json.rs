@@ -45,7 +45,7 @@ pub fn json(profile: &Profile) -> String {
         "skipped": profile.info.skipped,
         "warnings": Value::from_iter(profile.info.warnings.iter().cloned().chain(fallback(profile))),
         "simulated_device": profile.is_simulated(),
-        "findings": profile.verification.as_ref().map(|it| it.findings.iter().map(finding).collect::<Value>()),
+        "findings": profile.verification.as_deref().map(findings),
         "verification": profile.verification.as_deref().map(verification),
     });
     format!("{report:#}\n")
@@ -56,15 +56,21 @@ fn if_timed<T>(profile: &Profile, figure: T) -> Option<T> {
     (!profile.is_simulated()).then_some(figure)
 }
 
-fn finding(it: &Finding) -> Value {
-    let mut finding = json!(it);
-    finding["fix"] = Value::Null;
-    finding
+fn findings(verification: &Verification) -> Value {
+    let with_no_fix = |it: &Finding| {
+        let mut finding = json!(it);
+        finding["fix"] = Value::Null;
+        finding
+    };
+    verification.findings.iter().map(with_no_fix).collect()
+}
+
+fn directive(it: &Directive) -> Value {
+    json!({"file": it.file, "line": it.line, "directive": it.directive, "function": it.function})
 }
 
 fn verification(it: &Verification) -> Value {
     let (reached, all) = it.reach();
-    let directive = |it: &Directive| json!({"file": it.file, "line": it.line, "directive": it.directive, "function": it.function});
     let traffic = |(mover, array): (&Directive, &Array)| {
         let mut row = directive(mover);
         row["array"] = json!(array.name);
