@@ -1,4 +1,4 @@
-//! `accview verify`.
-
 #[allow(dead_code)]
 mod declared;
+#[allow(dead_code)]
+mod findings;
