@@ -45,28 +45,34 @@ fn check_loops(name: &str, text: &str) {
 
 #[test]
 fn c_marks_keep_the_lines_and_the_statements() {
-    let text = "double b[4][2];
+    let text = "double b[4];
 void f(double *a, int n) {
   if (n)
 #pragma acc parallel copy(a[1:n])
 #pragma acc loop
-    for (int i = 0; i < n; i++) a[i] = b[i][0];
+    for (int i = 0; i < n; i++) a[i] = b[i];
 }
 ";
     let expected = r#"#line 1 "a.c"
-double b[4][2];
+double b[4];
 void f(double *a, int n) {
   if (n)
-{ name("=a", a, (a) + (1), 0, sizeof((a)[0]), 0, 0); name("~b", b, b, sizeof(b), sizeof((b)[0]), sizeof((b)[0][0]), 0);
+{ name("=a", a, (a) + (1), 0, sizeof((a)[0]), 0, 0); name("~b", b, b, sizeof(b), sizeof((b)[0]), 0, 0);
 #line 4
 #pragma acc parallel copy(a[1:n])
 {
 #line 5
 #pragma acc loop
-    for (int i = 0; i < n; i++) { iteration(5); a[i] = b[i][0]; } loop_end(5); } }
+    for (int i = 0; i < n; i++) { iteration(5); a[i] = b[i]; } loop_end(5); } }
 }
 "#;
     assert_eq!(plainly_marked("a.c", text), expected);
+}
+
+#[test]
+fn strides_come_from_the_declaration() {
+    let text = "void f(void) {\n  int b[4][2];\n#pragma acc update self(b)\n}";
+    assert!(marked("a.c", text).contains("sizeof(b), sizeof((b)[0]), sizeof((b)[0][0]), 0);"));
 }
 
 #[test]
