@@ -55,6 +55,11 @@ pub(crate) fn include_folder() -> Result<PathBuf> {
     Ok(sources()?.join("include"))
 }
 
+/// The file that gives GCC's front ends the options of a verifying build.
+pub(crate) fn verifying_specs() -> Result<PathBuf> {
+    Ok(sources()?.join("verify/gcc.specs"))
+}
+
 /// A C compiler, with the flags that choose its target.
 pub(crate) struct Builder {
     compiler: PathBuf,
@@ -181,6 +186,11 @@ impl Builder {
 
     pub(crate) fn collector(&self) -> Result<PathBuf> {
         self.shared_library(&["collector", "guest"])
+    }
+
+    /// The simulated device of `accview verify`.
+    pub(crate) fn verifier(&self) -> Result<PathBuf> {
+        self.shared_library(&["verify", "guest"])
     }
 
     pub(crate) fn handoff(&self) -> Result<PathBuf> {

@@ -13,7 +13,8 @@ mod texts;
 mod toolchain;
 pub mod tree;
 pub mod tune;
-mod verify;
+#[doc(hidden)]
+pub mod verify;
 mod walk;
 mod winners;
 mod wrapper;

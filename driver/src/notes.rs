@@ -16,6 +16,9 @@ pub(crate) const LOG_VARIABLE: &str = "ACCINST_LOG";
 /// Holds JSON that gives, for the real path of a source, the file to compile in its place.
 pub(crate) const OVERLAY_VARIABLE: &str = "ACCINST_OVERLAY";
 
+/// It is set in a build for `accview verify`.
+pub(crate) const VERIFYING_VARIABLE: &str = "ACCINST_VERIFYING";
+
 pub(crate) fn modified(path: &Path) -> Option<SystemTime> {
     fs::metadata(path).and_then(|it| it.modified()).ok()
 }
@@ -35,6 +38,20 @@ pub(crate) struct Step {
     pub(crate) missing_flags: Vec<String>,
     /// The objects that were linked, have parallel regions, and have no timer.
     pub(crate) plain_objects: Vec<PathBuf>,
+    /// In a verifying build: the directives that use a device, the archives that were linked, and why the
+    /// command cannot be part of such a build.
+    pub(crate) directives: Vec<WrittenDirective>,
+    pub(crate) archives: Vec<PathBuf>,
+    pub(crate) refusal: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct WrittenDirective {
+    pub(crate) file: PathBuf,
+    pub(crate) line: usize,
+    /// Such as `acc parallel loop`.
+    pub(crate) name: String,
+    pub(crate) function: Option<String>,
 }
 
 impl Step {

@@ -10,6 +10,7 @@ use accinst_grammars::program::{
 use accinst_grammars::tables::{ClauseName, LeafName};
 use accinst_grammars::{LineIndex, Model, Source};
 use anyhow::Result;
+use bstr::ByteSlice;
 
 use crate::{Workspace, files, original};
 
@@ -73,6 +74,26 @@ impl Workspace {
         let mut seen = HashSet::new();
         found.retain(|variable| seen.insert(variable.clone()));
         Ok(found)
+    }
+
+    /// Whether a file has a `requires` directive that lets devices use the host's memory.
+    pub fn requires_shared_memory(&self, path: &Path) -> Result<bool> {
+        let text = original(files::read(path)?)?;
+        if !text.to_ascii_lowercase().contains_str("requires") {
+            return Ok(false);
+        }
+        let file = self.prepare(path, text, None)?;
+        let mut is_required = false;
+        for reading in Readings::of_any_file(file.source(), &file.surroundings()) {
+            for program in &reading.programs {
+                program.visit(&mut |_, statement| {
+                    let StatementKind::Construct(construct) = &statement.kind else { return };
+                    is_required |= construct.directive.has_clause(ClauseName::UnifiedSharedMemory)
+                        || construct.directive.has_clause(ClauseName::SelfMaps);
+                });
+            }
+        }
+        Ok(is_required)
     }
 }
 

@@ -1,6 +1,6 @@
 /* The marks that `accview verify` puts into its copies of C and C++ sources. They tell the simulated device
    what the compiler's own calls leave out: the names of variables, and where an iteration begins. */
-#ifndef ACCINST_VERIFY_H
+#if !defined ACCINST_VERIFY_H && !defined __ASSEMBLER__
 #define ACCINST_VERIFY_H
 #pragma GCC system_header
 

@@ -62,6 +62,7 @@ pub const FILES: &[(&str, &str)] = embed![
     "verify/clauses.c",
     "verify/declared.c",
     "verify/device_memory.c",
+    "verify/gcc.specs",
     "verify/heap.c",
     "verify/hooks.c",
     "verify/launches.c",

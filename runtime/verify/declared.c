@@ -13,7 +13,8 @@
 
 #include "verify.h"
 
-enum kind { STATIC = 'S', ALLOCATABLE = 'A' };
+/* Of an allocatable in OpenMP, only the descriptor is declared. */
+enum kind { STATIC = 'S', ALLOCATABLE = 'A', DESCRIPTOR = 'D' };
 
 struct variable {
     char kind;
@@ -58,8 +59,8 @@ static struct state as_mirrored(struct state state, void *unused) {
 static void map_variable(struct variable *variable) {
     variable->use = use_at(declared_site(variable->number), variable->name, strlen(variable->name));
     struct range range = variable->range;
-    if (variable->kind == ALLOCATABLE) change_cells(range.start, range.size, as_lent, &(enum copy){UNCHECKED});
-    if (variable->kind == ALLOCATABLE || !range.size || find_mapping(range)) return;
+    if (variable->kind != STATIC) change_cells(range.start, range.size, as_lent, &(enum copy){UNCHECKED});
+    if (variable->kind != STATIC || !range.size || find_mapping(range)) return;
     add_mapping(range, variable->use)->is_permanent = true;
     /* GCC and NVHPC give the device's copy of a created variable its initial value too. */
     change_cells(range.start, range.size, as_mirrored, NULL);

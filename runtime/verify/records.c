@@ -255,6 +255,7 @@ void record(const struct finding *finding, uintptr_t detail) {
     put_site("other_site", finding->other_site);
     put_site("mapped_at", finding->variable ? finding->variable->site : NULL);
     put_site("culprit", finding->culprit ? finding->culprit->site : NULL);
+    if (finding->culprit && *finding->culprit->name) put_text("culprit_name", finding->culprit->name);
     if (finding->loop_line) put(",\"loop_line\":%d", finding->loop_line);
     if (finding->variable && *finding->variable->name) put_text("name", finding->variable->name);
     char subscripts[MOST_DIMENSIONS * 24] = "";

@@ -71,13 +71,13 @@ static void explain(struct finding *finding, bool is_static) {
     struct range near = {finding->address - NEAR_SECTION, 2 * NEAR_SECTION + 1};
     if (name) near = (struct range){name->shape.origin, larger(name->shape.whole_size, size_of_block(name->shape.origin))};
     const struct mapping *section = find_mapping(near);
-    const struct use *holder = name || is_static ? NULL : holder_of_pointer_to(finding->address);
+    const struct use *holder = name ? NULL : holder_of_pointer_to(finding->address);
     /* Static variables lie side by side. */
     if (section && (name || !is_static || !section->is_permanent)) {
         finding->fault = PAST_SECTION, finding->variable = section->use, finding->shape = &section->shape;
     } else if (name) {
         finding->variable = use_at(site, name->text, name->length), finding->shape = &name->shape;
-    } else if (is_static) {
+    } else if (is_static && !holder) {
         finding->fault = UNDECLARED;
     } else {
         finding->culprit = holder;

@@ -49,6 +49,8 @@ enum Command {
     Report(Report),
     /// Search the clauses of the costly regions, and write a patch with those that are faster
     Tune(Box<viewing::tuning::Tune>),
+    /// Find stale data, missing mappings and races, by running on the host as if it had a GPU
+    Verify(Box<viewing::verifying::Verify>),
 }
 
 fn main() -> ExitCode {
@@ -64,6 +66,7 @@ fn main() -> ExitCode {
         Some(Command::Open { folder }) if has_terminal => open(folder),
         Some(Command::Open { folder }) => Report::of(folder).run(),
         Some(Command::Tune(tune)) => tune.run(),
+        Some(Command::Verify(verify)) => verify.run(),
         Some(Command::Diff(diff)) => diff.run(),
         Some(Command::Report(report)) => report.run(),
     };

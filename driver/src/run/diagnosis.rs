@@ -10,10 +10,10 @@ use super::survey::list;
 use crate::notes::{Note, Step, modified};
 use crate::wrapper::{calls_timers, is_static_program};
 
-pub(super) struct BuildFacts<'a> {
-    pub(super) script: &'a str,
-    pub(super) started: SystemTime,
-    pub(super) steps: Vec<Step>,
+pub(crate) struct BuildFacts<'a> {
+    pub(crate) script: &'a str,
+    pub(crate) started: SystemTime,
+    pub(crate) steps: Vec<Step>,
 }
 
 impl BuildFacts<'_> {
@@ -71,7 +71,7 @@ pub(super) fn annotate(
     } else if profile.regions.is_empty() && profile.counters.is_empty() && may_lack_timers {
         info.warnings.push(format!("no instrumented code ran: {}", why_nothing_ran(build, program, name)));
     } else if let Some(build) = build {
-        let warning = stale_objects(build, info);
+        let warning = stale_objects(build, info, "have no timers");
         info.warnings.extend(warning);
     }
 }
@@ -83,7 +83,7 @@ pub(super) fn time_of_building(program: &Path) -> Option<f64> {
 }
 
 /// A compiler that fails leaves its old output, and a makefile may hide the failure.
-pub(super) fn hidden_failures(build: &BuildFacts, info: &RunInfo) -> Option<String> {
+pub(crate) fn hidden_failures(build: &BuildFacts, info: &RunInfo) -> Option<String> {
     let old_outputs = build.steps.iter().flat_map(|step| &step.old_outputs);
     let last_tries: BTreeMap<&PathBuf, SystemTime> = old_outputs.map(|(path, time)| (path, *time)).collect();
     let unmade =
@@ -156,15 +156,15 @@ pub(crate) fn rebuild_advice(script: &str) -> String {
     format!("try --build {}", shlex::try_quote(&forced).unwrap_or_default())
 }
 
-/// Objects from an earlier, plain build have regions that the profile cannot show.
-fn stale_objects(build: &BuildFacts, info: &RunInfo) -> Option<String> {
+/// Objects from an earlier, plain build have regions that a run cannot show. `lack` is as in "have no timers".
+pub(crate) fn stale_objects(build: &BuildFacts, info: &RunInfo, lack: &str) -> Option<String> {
     let is_old = |path: &&std::path::PathBuf| {
         path.metadata().and_then(|it| it.modified()).is_ok_and(|time| time < build.started)
     };
     let objects = build.steps.iter().flat_map(|step| &step.plain_objects).filter(is_old);
     let names: BTreeSet<&str> = objects.filter_map(|path| Some(info.shorten(path.to_str()?))).collect();
     Some(format!(
-        "the regions in {} have no timers, because the build did not compile them again; {}",
+        "the regions in {} {lack}, because the build did not compile them again; {}",
         list(&Vec::from_iter(names))?,
         rebuild_advice(build.script)
     ))

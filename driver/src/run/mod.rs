@@ -22,8 +22,7 @@ use std::time::SystemTime;
 use accinst_profile::{Control, Ending, Launch, Profile, Recording};
 use anyhow::{Context, Result, anyhow, ensure};
 pub use console::{Console, Event, Remote, exit_as};
-use diagnosis::BuildFacts;
-pub(crate) use diagnosis::rebuild_advice;
+pub(crate) use diagnosis::{BuildFacts, hidden_failures, rebuild_advice, stale_objects};
 use environment::{forward_to_ranks, preload};
 pub(crate) use history::home;
 pub use history::{baseline, history, latest, latest_in, named, pin, pinned};
@@ -93,8 +92,7 @@ impl Job {
             Ok(seconds) => seconds,
             Err(status) => return Ok((Outcome::BuildFailed(status), Vec::new())),
         };
-        let build =
-            self.build.as_deref().map(|script| self.build(script, &Overlay::new(), console)).transpose()?;
+        let build = self.build.as_deref().map(|script| self.build(script, &[], console)).transpose()?;
         let outcome = match &build {
             Some((status, _)) if !status.success() => Outcome::BuildFailed(*status),
             _ if self.tool != Tool::Accview => self.run_under_tool(console)?,
@@ -104,7 +102,9 @@ impl Job {
     }
 
     pub(crate) fn build_with(&self, overlay: &Overlay, console: &Console) -> Result<ExitStatus> {
-        Ok(self.build(self.build.as_deref().unwrap_or_default(), overlay, console)?.0)
+        let variable = (OVERLAY_VARIABLE, serde_json::to_string(overlay)?);
+        let variables = Vec::from_iter((!overlay.is_empty()).then_some(variable));
+        Ok(self.build(self.build.as_deref().unwrap_or_default(), &variables, console)?.0)
     }
 
     /// Refuses what cannot work, before anything is built.
@@ -133,8 +133,9 @@ impl Job {
         }
     }
 
-    fn record(&self, console: &Console, build: Option<&BuildFacts>, baseline_s: Vec<f64>) -> Result<Outcome> {
-        let (program, collector) = (&self.command[0], Builder::native()?.collector()?);
+    /// Claims the run's folder, once it is clear that the program exists.
+    pub(crate) fn start_recording(&self, build: Option<&BuildFacts>) -> Result<(PathBuf, Recording)> {
+        let program = &self.command[0];
         find_program(program).map_err(|error| {
             match build.map(BuildFacts::programs).filter(|it| !it.is_empty() && !Path::new(program).exists())
             {
@@ -146,10 +147,41 @@ impl Job {
                 None => error,
             }
         })?;
-        let executable = self.executable();
         let folder = self.folder.clone().map_or_else(|| history::new_folder("run"), Ok)?;
         let words = self.command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
-        let mut recording = Recording::start_rank(&folder, words, &std::env::current_dir()?, self.launch)?;
+        let recording = Recording::start_rank(&folder, words, &std::env::current_dir()?, self.launch)?;
+        Ok((folder, recording))
+    }
+
+    /// Runs the program to its end, with a library in each of its processes and that library's variables.
+    pub(crate) fn run_program(
+        &self,
+        recording: &mut Recording,
+        folder: &Path,
+        (library, variables): (&Path, Vec<(&str, OsString)>),
+        log: &Path,
+        console: &Console,
+    ) -> Result<ExitStatus> {
+        let program = &self.command[0];
+        let mut command = Command::new(program);
+        command.args(&self.command[1..]).envs(variables);
+        preload(&mut command, library);
+        forward_to_ranks(&mut command, library)?;
+        let _ = recording.save();
+        console.tell(Event::Running(folder.to_owned()));
+        let child =
+            console.spawn(command, Some(log)).with_context(|| format!("cannot run {}", program.display()))?;
+        recording.info.pid = Some(child.id());
+        let (status, rest) = child.wait(|| recording.heartbeat())?;
+        recording.end(ending(status));
+        rest.drain();
+        Ok(status)
+    }
+
+    fn record(&self, console: &Console, build: Option<&BuildFacts>, baseline_s: Vec<f64>) -> Result<Outcome> {
+        let collector = Builder::native()?.collector()?;
+        let (folder, mut recording) = self.start_recording(build)?;
+        let executable = self.executable();
         (recording.info.control, recording.info.baseline_s) = (self.control, baseline_s);
         recording.info.built = diagnosis::time_of_building(&executable);
         let log = matches!(console, Console::Captured { .. }).then(|| recording.create_log()).transpose()?;
@@ -166,19 +198,9 @@ impl Job {
         }
 
         recording.start_clock();
-        let mut command = Command::new(program);
-        command.args(&self.command[1..]).envs(recording.environment());
-        preload(&mut command, &collector);
-        forward_to_ranks(&mut command, &collector)?;
-        let _ = recording.save();
-        console.tell(Event::Running(folder.clone()));
-        let child = console
-            .spawn(command, Some(log.as_deref().unwrap_or(Path::new("/dev/null"))))
-            .with_context(|| format!("cannot run {}", program.display()))?;
-        recording.info.pid = Some(child.id());
-        let (status, rest) = child.wait(|| recording.heartbeat())?;
-        recording.end(ending(status));
-        rest.drain();
+        let variables = recording.environment();
+        let log = log.as_deref().unwrap_or(Path::new("/dev/null"));
+        let status = self.run_program(&mut recording, &folder, (&collector, variables), log, console)?;
 
         let mut saved = Ok(());
         if is_first_rank {
@@ -199,10 +221,11 @@ impl Job {
         Ok(Outcome::Ran { folder, status })
     }
 
-    fn build<'a>(
+    /// `variables` are for the wrapper.
+    pub(crate) fn build<'a>(
         &self,
         script: &'a str,
-        overlay: &Overlay,
+        variables: &[(&str, String)],
         console: &Console,
     ) -> Result<(ExitStatus, BuildFacts<'a>)> {
         let wrapper = std::env::current_exe()?.with_file_name("accinst");
@@ -216,12 +239,7 @@ impl Job {
             .env("ACCINST_WRAPPER", wrapper)
             .env("ACCINST_COMPILERS", COMPILER_PATTERN);
         command.env(LOG_VARIABLE, log.path()).env(SETTINGS_VARIABLE, serde_json::to_string(&self.settings)?);
-        command.envs(
-            (!overlay.is_empty())
-                .then(|| serde_json::to_string(overlay))
-                .transpose()?
-                .map(|it| (OVERLAY_VARIABLE, it)),
-        );
+        command.envs(variables.iter().cloned());
         // A compiler cache would serve objects that lack timers, or keep ours for a plain build.
         command.env("CCACHE_DISABLE", "1");
         preload(&mut command, &Builder::native()?.interceptor()?);

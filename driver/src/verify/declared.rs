@@ -158,6 +158,15 @@ fn data_symbols(binary: &Path) -> Option<HashMap<String, Vec<DataSymbol>>> {
     Some(symbols)
 }
 
+/// What the user calls a global variable. It is `None` for a function's static variable, which a device gets
+/// with the function, and for the tables and streams of compilers and libraries.
+pub(super) fn users_name(symbol: &str) -> Option<String> {
+    let (_, name, is_in_function) = split_name(symbol);
+    let name = name.split_once("_MOD_").map_or(name.as_str(), |(_, member)| member);
+    let is_users = !is_in_function && !name.starts_with(['_', '{']) && !name.contains('@');
+    is_users.then(|| name.to_owned())
+}
+
 /// The scope and the name of a symbol, and whether the scope is a function.
 fn split_name(mangled: &str) -> (String, String, bool) {
     // `_ZG` starts the flag that says whether a static variable has been constructed.

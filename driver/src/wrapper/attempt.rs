@@ -10,6 +10,7 @@ use anyhow::Result;
 use bstr::ByteSlice;
 
 use super::staging::Staging;
+use super::verifying::warn_of_missing_marks;
 use super::{Compiler, linking, note_failure};
 use crate::cache;
 use crate::toolchain::Family;
@@ -23,6 +24,8 @@ pub(super) struct Attempts<'a> {
     pub(super) staging: &'a Staging<'a>,
     /// The flags that find the timers' header and libraries.
     pub(super) extra: Vec<OsString>,
+    /// Whether the copies are those of a verifying build, which have no timers.
+    pub(super) has_only_marks: bool,
 }
 
 impl Attempts<'_> {
@@ -98,6 +101,10 @@ impl Attempts<'_> {
             self.staging.restore_dependencies(&path, &cache::include_folder()?)?;
         }
         let Some(given_up) = given_up else { return Ok(()) };
+        if self.has_only_marks {
+            given_up.iter().for_each(|(unit, cause)| warn_of_missing_marks(&unit.path, cause));
+            return Ok(());
+        }
         for (index, cause) in
             given_up.iter().filter_map(|(unit, cause)| Some((self.project.index_of(&unit.path)?, cause)))
         {

@@ -30,9 +30,8 @@ pub(crate) fn is_static_program(path: &Path) -> bool {
     was_read && start.starts_with(b"\x7fELF") && !start.contains_str("/ld")
 }
 
-/// Whether any input calls a timer. Other links are left exactly as they are, which matters because CMake
-/// records the libraries that it sees in its trial links.
-pub(super) fn has_instrumented_input(invocation: &Invocation) -> bool {
+/// The objects and libraries that a link names, apart from those in the system's folders.
+pub(super) fn inputs(invocation: &Invocation) -> impl Iterator<Item = PathBuf> {
     let in_folders = invocation.values("-L").flat_map(|folder| {
         let names = invocation.values("-l").map(|name| name.to_string_lossy());
         names.flat_map(move |name| {
@@ -46,14 +45,14 @@ pub(super) fn has_instrumented_input(invocation: &Invocation) -> bool {
         .filter_map(|flag| flag.strip_prefix("-Wl,"))
         .flat_map(|list| list.split(','))
         .map(PathBuf::from);
-    let mut inputs = invocation
+    let inputs = invocation
         .other_inputs
         .iter()
         .cloned()
         .chain(in_folders)
         .chain(passed_on)
         .chain(invocation.values("-Xlinker").map(Path::to_owned));
-    inputs.any(|path| path.is_file() && calls_timers(&path))
+    inputs.filter(|path| path.is_file())
 }
 
 /// The objects that start parallel regions and time none.

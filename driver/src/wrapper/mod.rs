@@ -4,6 +4,7 @@
 mod attempt;
 mod linking;
 mod staging;
+mod verifying;
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::process::CommandExt;
@@ -17,10 +18,11 @@ use anyhow::{Context, Result, anyhow};
 use attempt::Attempts;
 pub(crate) use linking::{calls_timers, contains_any, is_static_program};
 use staging::{IncludePath, Staging};
+pub(crate) use verifying::calls_verifier;
 
 use crate::Settings;
 use crate::cache::{self, Builder, joined};
-use crate::notes::{Note, Step, modified};
+use crate::notes::{Note, Step, VERIFYING_VARIABLE, modified};
 use crate::toolchain::{self, Family, unwrapped};
 use accinst_project::units::{Locator, Units};
 
@@ -53,6 +55,9 @@ pub fn wrap_compiler(name: &OsStr, arguments: &[OsString]) -> Result<ExitStatus>
             |path: &Path| accinst_project::files::read(path).is_ok_and(|text| is_instrumented(&text));
         let needs_header = compiler.invocation.units.iter().any(|unit| has_timers(&unit.path));
         return compiler.become_compiler(&if needs_header { cache::compile_flags()? } else { Vec::new() });
+    }
+    if std::env::var_os(VERIFYING_VARIABLE).is_some() {
+        return compiler.build_for_verifying();
     }
     let settings =
         compiler.invocation.units.first().map(|unit| Settings::for_compiler(&unit.path)).transpose()?;
@@ -91,7 +96,10 @@ impl Compiler<'_> {
         if has_timers_already || gains_timers {
             extra.extend([joined("-I", &cache::include_folder()?), "-DACCINST_WEAK".into()]);
         }
-        if is_link && (has_timers_already || gains_timers || linking::has_instrumented_input(invocation)) {
+        // Other links are left exactly as they are, because CMake records the libraries of its trial links.
+        if is_link
+            && (has_timers_already || gains_timers || linking::inputs(invocation).any(|it| calls_timers(&it)))
+        {
             let builder = self.builder()?;
             // As an object, and not as a member of the archive, it replaces the weak subroutines and pulls in
             // the rest.
@@ -101,7 +109,30 @@ impl Compiler<'_> {
         let mut step = summarise(&project, &plans);
         step.timed += usize::from(has_timers_already);
         step.plain_objects = if is_link { linking::plain_objects(invocation) } else { Vec::new() };
-        let outputs = match is_link {
+        self.note_outputs(&mut step);
+        step.log();
+        if !gains_timers
+            && !has_timers_already
+            && !project.paths.iter().any(|it| include_path.is_replaced(it))
+        {
+            return self.become_compiler(&extra);
+        }
+        extra.extend(self.flag_to_keep_file_spelling(family)?.map(OsString::from));
+        let staging = Staging::new(&project, &plans, &include_path)?;
+        Attempts {
+            compiler: self,
+            family,
+            project: &project,
+            staging: &staging,
+            extra,
+            has_only_marks: false,
+        }
+        .run()
+    }
+
+    fn note_outputs(&self, step: &mut Step) {
+        let invocation = &self.invocation;
+        let outputs = match invocation.goal() == Goal::Link {
             true => vec![invocation.values("-o").next_back().unwrap_or(Path::new("a.out")).to_owned()],
             false => invocation.units.iter().map(|unit| invocation.object_of(unit)).collect(),
         };
@@ -112,16 +143,6 @@ impl Compiler<'_> {
             .collect();
         step.old_outputs =
             step.outputs.iter().filter_map(|path| Some((path.clone(), modified(path)?))).collect();
-        step.log();
-        if !gains_timers
-            && !has_timers_already
-            && !project.paths.iter().any(|it| include_path.is_replaced(it))
-        {
-            return self.become_compiler(&extra);
-        }
-        extra.extend(self.flag_to_keep_file_spelling(family)?.map(OsString::from));
-        let staging = Staging::new(&project, &plans, &include_path)?;
-        Attempts { compiler: self, family, project: &project, staging: &staging, extra }.run()
     }
 
     /// Clang takes a prefix map as a wish to tidy every `__FILE__`, unless it is told otherwise.
@@ -130,6 +151,13 @@ impl Compiler<'_> {
         let is_map = |flag: &String| flag.starts_with("-ffile-") || flag.starts_with("-fmacro-prefix-map");
         let is_needed = family == Family::Clang && !self.invocation.flags.iter().any(is_map);
         Ok((is_needed && Builder::accepts(&self.path, FLAG)?).then_some(FLAG))
+    }
+
+    fn load(&self, include_path: &IncludePath) -> Units {
+        let mut project = Units::default();
+        let roots = self.invocation.units.iter().map(|unit| (unit.path.clone(), unit.dialect));
+        project.load(roots.collect(), include_path);
+        project
     }
 
     /// A file that cannot be read or parsed gets an empty plan, a warning and a note.
@@ -145,11 +173,7 @@ impl Compiler<'_> {
             .flags
             .iter()
             .any(|flag| flag == "-std=f95" || flag == "-std=f2003" || checks_pointers(flag));
-        let mut project = Units::default();
-        project.load(
-            self.invocation.units.iter().map(|unit| (unit.path.clone(), unit.dialect)).collect(),
-            include_path,
-        );
+        let mut project = self.load(include_path);
         let mut plans = project.plan(&options);
         crate::texts::stamp(&project, &mut plans);
         for (file, plan) in project.files.iter().zip(&plans).filter(|(_, plan)| !plan.entries.is_empty()) {

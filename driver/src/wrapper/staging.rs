@@ -232,7 +232,8 @@ impl<'a> Staging<'a> {
         let Ok(old) = fs::read(path) else { return Ok(()) };
         let escape = |path: &str| path.replace('$', "$$").replace('#', "\\#").replace(' ', "\\ ");
         let mut text = self.restore_paths(&old, escape);
-        for name in ["accinst.h", "accinst_depend.inc"].map(|name| escape(&ours.join(name).to_string_lossy()))
+        for name in ["accinst.h", "accinst_depend.inc", "accinst_verify.h"]
+            .map(|name| escape(&ours.join(name).to_string_lossy()))
         {
             text = text.replace(format!("{name}:"), "").replace(name, "");
         }

@@ -17,7 +17,7 @@ pub(crate) enum TextOrJson {
     Json,
 }
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 #[command(next_help_heading = "What to time (also in accinst.toml)")]
 pub(crate) struct Filters {
     /// Only the files, or the folders, that match

@@ -108,15 +108,22 @@ impl Program {
         job.settings = filters.settings(self.files.first().map_or(Path::new("."), PathBuf::as_path))?;
         Ok(job)
     }
+
+    /// The same, with the run's folder as the user named it before any such change.
+    pub(crate) fn into_job_in(self, folder: Option<PathBuf>, filters: Filters) -> Result<Job> {
+        let start = std::env::current_dir().context("cannot use the working directory")?;
+        let mut job = self.into_job(filters)?;
+        let has_moved = std::env::current_dir().is_ok_and(|now| now != start);
+        job.folder = folder.map(|folder| if has_moved { start.join(folder) } else { folder });
+        Ok(job)
+    }
 }
 
 impl JobArguments {
     pub(crate) fn into_job(self) -> Result<Job> {
-        let start = std::env::current_dir().context("cannot use the working directory")?;
-        let mut job = self.program.into_job(self.filters)?;
-        job.launch = Launch::of_this_process().filter(|_| self.output.is_some());
-        let has_moved = std::env::current_dir().is_ok_and(|now| now != start);
-        job.folder = self.output.map(|folder| if has_moved { start.join(folder) } else { folder });
+        let launch = Launch::of_this_process().filter(|_| self.output.is_some());
+        let mut job = self.program.into_job_in(self.output, self.filters)?;
+        job.launch = launch;
         job.measure_as_configured()?;
         let (chosen, control) = (self.measuring, &mut job.control);
         control.delay_s = chosen.delay.or(control.delay_s);

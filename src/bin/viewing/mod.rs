@@ -3,3 +3,4 @@
 pub(crate) mod job;
 pub(crate) mod reports;
 pub(crate) mod tuning;
+pub(crate) mod verifying;
