@@ -20,7 +20,7 @@ void locate(struct finding *finding) {
     const struct use *culprit = finding->culprit;
     finding->launch = self.launch ? self.launch->directive->site : NULL;
     finding->variable = mapping ? mapping->use : culprit;
-    if (mapping) finding->shape = &mapping->shape;
+    if (mapping) finding->shape = &mapping->shape, finding->name = mapping->name;
     else if (culprit && holds(culprit->range, finding->address)) finding->shape = &culprit->shape;
 }
 
@@ -118,9 +118,9 @@ static bool write_cells(enum side side, struct range range, const unsigned char 
     return was_all_fresh;
 }
 
-void write_as(enum side side, struct range range, const void *code) {
+void write_as(enum side side, struct range range, const unsigned char *values, const void *code) {
     settle_last_write();
-    write_cells(side, range, NULL, 0, code);
+    write_cells(side, range, values, 1, code);
 }
 
 void settle_last_write(void) {

@@ -21,7 +21,7 @@ static struct clause clause_of(enum kind kind, struct range range) {
     case FORCE_FROM:
         return maps.is_final = true, maps;
     case FORCE_TOFROM:
-        return maps.is_implied_scalar = true, maps;
+        return maps.is_forced = true, maps;
     case IMPLICIT_ALLOC: case IMPLICIT_TO: case IMPLICIT_FROM: case IMPLICIT_TOFROM:
         return maps.is_implicit = true, maps;
     case ALWAYS_PRESENT_TO: case ALWAYS_PRESENT_FROM: case ALWAYS_PRESENT_TOFROM:
@@ -41,6 +41,9 @@ static struct clause clause_of(enum kind kind, struct range range) {
     case POINTER: case ALWAYS_POINTER: case POINTER_TO_EMPTY_SECTION: case ATTACH: case ATTACH_EMPTY_SECTION:
     case DETACH: case FINAL_DETACH:
         return (struct clause){POINTS, .range = {range.start, sizeof(void *)}};
+    /* The kernel reads such a pointer from the host's variable. */
+    case DEVICEPTR:
+        return (struct clause){DESCRIBES, .range = {range.start, sizeof(void *)}};
     case FIRSTPRIVATE:
         return (struct clause){COPIES_VALUE, .range = range};
     case USE_DEVICE:

@@ -13,8 +13,9 @@
 
 #include "verify.h"
 
-/* Of an allocatable in OpenMP, only the descriptor is declared. */
-enum kind { STATIC = 'S', ALLOCATABLE = 'A', DESCRIPTOR = 'D' };
+/* Of an allocatable in OpenMP, only the descriptor is declared. That is exempt, as is a symbol that may be another
+ * variable of the same name. */
+enum kind { STATIC = 'S', ALLOCATABLE = 'A', EXEMPT = 'E' };
 
 struct variable {
     char kind;

@@ -42,7 +42,7 @@ void copy_between(void *to, enum side to_side, const void *from, enum side from_
     WITH_LOCK;
     struct range target = {(uintptr_t)to, size}, source = {(uintptr_t)from, size};
     const struct mapping *mapping = mapping_at(to_side == DEVICE ? target.start : source.start);
-    const char *name = mapping ? mapping->use->name : "";
+    const char *name = mapping ? mapping->name : "";
     struct use *use = use_at(site, name, strlen(name));
     finish_writes();
     if (to == from && to_side != from_side && mapping && encloses(mapping->range, target)) {
@@ -51,7 +51,7 @@ void copy_between(void *to, enum side to_side, const void *from, enum side from_
     }
     if (to_side != from_side) use->traffic[to_side].transfers++, use->traffic[to_side].bytes += size;
     read_as(from_side, source, site->code);
-    write_as(to_side, target, site->code);
+    write_as(to_side, target, from, site->code);
     memmove(to, from, size);
     finish_writes();
 }

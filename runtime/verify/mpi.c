@@ -37,7 +37,7 @@ static enum place place_of(struct range buffer) {
 static void use_buffer(struct range buffer, enum place place, bool is_write, const void *code) {
     if (place != ON_HOST) finish_writes();
     if (place == ON_EITHER) change_tracked_cells(buffer.start, buffer.size, as_fresh, NULL);
-    else if (is_write) write_as((enum side)place, buffer, code);
+    else if (is_write) write_as((enum side)place, buffer, NULL, code);
     else read_as((enum side)place, buffer, code);
     if (place != ON_HOST) finish_writes();
 }

@@ -90,6 +90,12 @@ EXPORT void acc_attach(void **data) {
 
 EXPORT void acc_attach_async(void **data) { acc_attach(data); }
 
+/* A pointer counts as attached until its structure leaves the device. */
+EXPORT void acc_detach(void) {}
+EXPORT void acc_detach_async(void) {}
+EXPORT void acc_detach_finalize(void) {}
+EXPORT void acc_detach_finalize_async(void) {}
+
 /* Work is done at once, so a test finds it finished, and the program may rely on that. */
 EXPORT int acc_async_test(int queue) { return wait_for(queue, SYNCHRONOUS), true; }
 EXPORT int acc_async_test_all(void) { return wait_for_all(SYNCHRONOUS), true; }

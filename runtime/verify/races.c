@@ -67,6 +67,9 @@ bool begin_watching(const struct directive *directive) {
 static void report(struct finding finding) {
     if (count_again(finding.fault, finding.code, 0)) return;
     WITH_LOCK;
+    /* By the specification, each gang has its own. */
+    const struct mapping *mapping = mapping_at(finding.address);
+    if (mapping && mapping->is_implied_scalar) return;
     locate(&finding);
     record(&finding, 0);
 }

@@ -257,7 +257,8 @@ void record(const struct finding *finding, uintptr_t detail) {
     put_site("culprit", finding->culprit ? finding->culprit->site : NULL);
     if (finding->culprit && *finding->culprit->name) put_text("culprit_name", finding->culprit->name);
     if (finding->loop_line) put(",\"loop_line\":%d", finding->loop_line);
-    if (finding->variable && *finding->variable->name) put_text("name", finding->variable->name);
+    const char *name = finding->name ? finding->name : finding->variable ? finding->variable->name : "";
+    if (*name) put_text("name", name);
     char subscripts[MOST_DIMENSIONS * 24] = "";
     if (finding->shape) write_subscripts(finding->shape, finding->address, subscripts, sizeof subscripts);
     put_text("subscripts", subscripts);

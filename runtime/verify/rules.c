@@ -26,7 +26,7 @@ static bool is_first_visit(struct mapping *mapping) {
 static const struct name *name_clause(const struct directive *directive, struct clause *clause) {
     const struct name *name = name_for(clause->range);
     const struct mapping *mapping = find_mapping(clause->range);
-    const char *inherited = mapping ? mapping->use->name : "";
+    const char *inherited = mapping ? mapping->name : "";
     clause->use = name ? use_at(directive->site, name->text, name->length) : use_at(directive->site, inherited, strlen(inherited));
     clause->use->shape = name ? name->shape : mapping ? mapping->shape : (struct shape){0};
     clause->use->range = clause->range;
@@ -34,6 +34,8 @@ static const struct name *name_clause(const struct directive *directive, struct 
 }
 
 static void report(enum fault fault, const struct clause *clause, const struct mapping *other, uintptr_t address) {
+    bool may_be_declared = states[cell_at(clause->range.start)].copy[DEVICE] == UNCHECKED;
+    if (fault == NOT_PRESENT && may_be_declared) return;
     struct finding finding = {fault, .code = clause->use->site->code, .variable = clause->use, .address = address};
     finding.other_site = other ? other->use->site : NULL;
     finding.shape = fault == NOT_PRESENT ? NULL : &clause->use->shape;
@@ -51,8 +53,17 @@ static bool exists(struct range range) {
     return msync((void *)first_page, end_of(range) - first_page, MS_ASYNC) == 0 || errno != ENOMEM;
 }
 
+static bool has_smaller_neighbour(const struct directive *directive, const struct clause *clause) {
+    for (const struct clause *other = directive->clauses; other < directive->clauses + directive->count; other++)
+        if (other->role == MAPS && other->range.start == clause->range.start && other->range.size < clause->range.size)
+            return true;
+    return false;
+}
+
 /* Cuts a section that runs past its array down to that array. Returns false if nothing is left of it. */
-static bool fit_to_array(struct clause *clause, const struct name *name) {
+static bool fit_to_array(const struct directive *directive, struct clause *clause, const struct name *name) {
+    /* An object that has no name, such as `*this`, starts where its first member does. */
+    if (name && (!name->is_explicit || has_smaller_neighbour(directive, clause))) name = NULL;
     struct range array = {name ? name->shape.origin : clause->range.start, name ? name->shape.whole_size : 0};
     size_t block_size = size_of_block(array.start);
     /* An explicit-shape dummy array may be declared larger than what was passed. */
@@ -71,9 +82,27 @@ static void borrow(struct clause *clause) {
     if (clause->is_borrowed) change_cells(clause->range.start, clause->range.size, as_lent, &(enum copy){BORROWED});
 }
 
-static int queue_for(const struct directive *directive, const struct clause *clause) {
-    bool is_implied_scalar = clause->is_implied_scalar && clause->range.size <= LARGEST_SCALAR;
-    return is_implied_scalar ? SYNCHRONOUS : directive->queue;
+/* Other compilers pass the scalars that GCC copies unasked by value. Only a result that comes back is in flight. */
+static int queue_for(const struct directive *directive, const struct clause *clause, enum side destination) {
+    bool is_result = destination == HOST && !clause->is_forced && states[cell_at(clause->range.start)].copy[HOST] == STALE;
+    return clause->is_implied_scalar && !is_result ? SYNCHRONOUS : directive->queue;
+}
+
+/* GCC maps a member pointer for the sake of its target. That is no mapping of the structure, and gives way to one. */
+static bool has_only_pointers_mapped(struct range range) {
+    const struct mapping *mapping = find_mapping(range);
+    if (!mapping || encloses(mapping->range, range)) return false;
+    for (; mapping; mapping = find_mapping(range)) {
+        if (!mapping->is_lone_pointer || !encloses(range, mapping->range)) return false;
+        range = (struct range){end_of(mapping->range), end_of(range) - end_of(mapping->range)};
+        if (!range.size) break;
+    }
+    return true;
+}
+
+static void remove_lone_pointers(struct range range, bool stay_attached) {
+    for (struct mapping *mapping; (mapping = find_mapping(range)); remove_mapping(mapping))
+        if (!stay_attached) mark_removed(mapping->range, mapping->use);
 }
 
 static uint64_t *count_of(struct mapping *mapping, const struct directive *directive, enum lifetime lifetime) {
@@ -91,7 +120,13 @@ static void enter_clause(const struct directive *directive, struct clause *claus
     const struct name *name = name_clause(directive, clause);
     struct mapping *mapping = find_mapping(clause->range);
     if (is_member_pointer(clause, mapping)) return;
+    clause->is_implied_scalar = directive->is_compute && !name && clause->range.size <= LARGEST_SCALAR;
     bool is_implicit = clause->is_implicit || (directive->is_compute && !directive->is_openmp && !(name && name->is_explicit));
+    if (has_only_pointers_mapped(clause->range)) {
+        if (clause->must_be_present || clause->is_optional) return borrow(clause);
+        remove_lone_pointers(clause->range, is_implicit || directive->is_openmp);
+        mapping = NULL;
+    }
     if (mapping && !encloses(mapping->range, clause->range)) {
         if (is_implicit) {
             uintptr_t start = larger(clause->range.start, mapping->range.start);
@@ -107,14 +142,17 @@ static void enter_clause(const struct directive *directive, struct clause *claus
         return;
     }
     bool is_new = !mapping;
-    if (is_new && !fit_to_array(clause, name)) return;
+    if (is_new && !fit_to_array(directive, clause, name)) return;
     if (is_new) mapping = add_mapping(clause->range, clause->use);
+    if (is_new) mapping->is_lone_pointer = clause->holds_pointer && !clause->copies[DEVICE] && !clause->copies[HOST];
+    if (is_new) mapping->is_implied_scalar = clause->is_implied_scalar;
     if (is_new && !clause->copies[DEVICE]) mark_created(clause->range);
+    if (!*mapping->name) mapping->name = clause->use->name;
     if (!mapping->shape.rank && name && name->shape.origin == mapping->range.start) mapping->shape = name->shape;
     bool is_made_here = mapping->serial >= first_serial, has_own_clause = mapping->use == clause->use;
     bool is_first_copy = mapping->awaits_first_copy && lifetime == DYNAMIC;
     if (clause->copies[DEVICE] && (is_made_here || clause->is_always || is_first_copy))
-        transfer(clause->use, clause->range, DEVICE, queue_for(directive, clause), is_made_here && has_own_clause);
+        transfer(clause->use, clause->range, DEVICE, queue_for(directive, clause, DEVICE), is_made_here && has_own_clause);
     if (lifetime == DYNAMIC) mapping->awaits_first_copy = false;
     if (is_first_visit(mapping)) ++*count_of(mapping, directive, lifetime);
     clause->mapping_serial = mapping->serial;
@@ -134,11 +172,20 @@ static void give_address(const struct directive *directive, struct clause *claus
     else if (clause->must_be_present && !directive->is_openmp) report(NOT_PRESENT, clause, NULL, clause->range.start);
 }
 
+/* For OpenACC, GCC passes a firstprivate value or a temporary as if it were in a `copyin`. */
+static bool is_argument(const struct directive *directive, const struct clause *clause) {
+    bool is_copied_in = clause->role == MAPS && clause->copies[DEVICE] && !clause->copies[HOST];
+    return directive->is_compute && !directive->is_openmp && is_copied_in && clause->range.size <= LARGEST_SCALAR &&
+           !name_for(clause->range);
+}
+
 void enter_data(struct directive *directive, enum lifetime lifetime) {
     WITH_LOCK;
     begin_directive();
     struct clause *first = directive->clauses, *end = first + directive->count;
     uint64_t first_serial = next_serial();
+    for (struct clause *clause = first; clause < end; clause++)
+        if (is_argument(directive, clause)) clause->role = COPIES_VALUE;
     /* The larger of two clauses that overlap, such as a structure beside its member, makes the mapping. */
     for (struct clause *clause = first; clause < end; clause++)
         if (clause->role == MAPS && !is_inside_another(directive, clause)) enter_clause(directive, clause, lifetime, first_serial);
@@ -189,7 +236,7 @@ void exit_data(struct directive *directive, enum lifetime lifetime) {
         const struct mapping *mapping = mapping_to_leave(directive, clause, STRUCTURED);
         bool is_last_copy = mapping && (is_unused(mapping) || (mapping->is_implied && lifetime == DYNAMIC && !mapping->dynamic_count));
         if (mapping && clause->copies[HOST] && (is_last_copy || clause->is_always))
-            transfer(clause->use, clause->range, HOST, queue_for(directive, clause), false);
+            transfer(clause->use, clause->range, HOST, queue_for(directive, clause, HOST), false);
     }
     for (struct clause *clause = first; clause < end; clause++) {
         struct mapping *mapping = mapping_to_leave(directive, clause, STRUCTURED);

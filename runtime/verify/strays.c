@@ -132,6 +132,9 @@ void check_pointers(uintptr_t address, size_t size, bool is_write, const void *c
     if (!may_be_address(value) || state->copy[DEVICE] != FRESH) return;
     WITH_LOCK;
     struct mapping *target = mapping_at(value);
+    const struct mapping *holder = mapping_at(address);
+    /* Compilers translate a pointer variable, and only members need attaching. */
+    if (!holder || holder->range.size <= sizeof(void *)) return;
     if (!target || target->has_escaped || holds(target->range, address)) return;
     if (state->is_attached && overlap(target->range, unattached.target)) forget_pointers();
     if (state->is_attached || target->is_permanent || is_given_to_kernel(target->range)) return;

@@ -97,7 +97,7 @@ void transfer(struct use *use, struct range range, enum side destination, int qu
 
 static struct state as_created(struct state state, void *unused) {
     (void)unused;
-    state.copy[DEVICE] = UNSET;
+    if (state.copy[DEVICE] != UNCHECKED) state.copy[DEVICE] = UNSET;
     state.is_attached = false;
     return state;
 }

@@ -127,6 +127,8 @@ struct finding {
     const struct shape *shape;
     uintptr_t address;
     int loop_line;
+    /* If it is null, the name is the variable's. */
+    const char *name;
 };
 /* If a fault at this code with this detail was recorded before, it counts one more. */
 bool count_again(enum fault fault, const void *code, uintptr_t detail);
@@ -136,11 +138,13 @@ void record(const struct finding *finding, uintptr_t detail);
 struct mapping {
     struct range range;
     struct use *use;
+    /* If a runtime routine made it, these two come from the first directive that names it. */
+    const char *name;
     struct shape shape;
     uint64_t serial, structured_count, dynamic_count, last_directive;
     /* No `exit data` ends it. */
     bool is_permanent;
-    bool is_device_only;
+    bool is_device_only, is_lone_pointer, is_implied_scalar;
     /* It lies in device memory that the program allocated itself, and takes none of its own. */
     bool is_alias;
     /* An allocatable in a `declare`, which ALLOCATE has put there and no directive has filled. */
@@ -205,7 +209,9 @@ enum role { MAPS, DESCRIBES, POINTS, COPIES_VALUE, GIVES_ADDRESS, IS_IGNORED };
 struct clause {
     enum role role;
     struct range range;
-    bool copies[2], is_always, must_be_present, is_optional, is_implicit, is_final, is_implied_scalar;
+    bool copies[2], is_always, must_be_present, is_optional, is_implicit, is_final, is_forced;
+    /* A scalar that a compute construct maps although no data clause names it. */
+    bool is_implied_scalar;
     /* It starts with a pointer that the directive attaches or detaches, so it may be a descriptor. */
     bool holds_pointer;
     /* What entering has found out, for leaving. */
@@ -317,7 +323,7 @@ void access_atomically(uintptr_t address, size_t size, bool reads, bool writes, 
 void read_range(struct range range, const void *code);
 void write_range(struct range range, const unsigned char *values, size_t values_step, const void *code);
 void read_as(enum side side, struct range range, const void *code);
-void write_as(enum side side, struct range range, const void *code);
+void write_as(enum side side, struct range range, const unsigned char *values, const void *code);
 void settle_last_write(void);
 /* Fills in the variable that lies at the finding's address, and the running kernel. */
 void locate(struct finding *finding);

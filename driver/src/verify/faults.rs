@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use accinst_profile::report::simulated::amount;
+use accinst_profile::report::count as separated;
 
 use super::build::Built;
 use super::findings::{Draft, Spot};
@@ -123,7 +123,7 @@ impl<'a> Case<'a> {
                 related.push((spot, message.to_owned()));
             }
         }
-        let times = if count > 1 { format!(" ({} times)", amount(count)) } else { String::new() };
+        let times = if count > 1 { format!(" ({} times)", separated(count)) } else { String::new() };
         Draft {
             rule: wording.rule,
             is_hint: self.fault.kind == FaultKind::LeftMapped,
@@ -268,8 +268,10 @@ impl<'a> Case<'a> {
                 culprit,
                 ..Wording::new(
                     "pointer-not-mapped",
-                    format!("the kernel {verb} {element} that is not on the device{holder}")
-                        .replace("` that is", "`, which is"),
+                    match self.name {
+                        Some(_) => format!("the kernel {verb} {element}, which is not on the device"),
+                        None => format!("the kernel {verb} memory that is not on the device{holder}"),
+                    },
                     "name what the pointer points to in a data clause, with its bounds".to_owned(),
                 )
             },
@@ -279,7 +281,11 @@ impl<'a> Case<'a> {
     fn bad_mapping(&self) -> Wording {
         let (variable, element) = (self.variable(), self.element());
         let exit_data = self.spelt("exit data delete(@)", "target exit data map(delete: @)");
-        let last = if self.fault.subscripts.is_empty() { String::new() } else { format!(", at {element}") };
+        let last = if self.fault.subscripts.is_empty() || self.name.is_none() {
+            String::new()
+        } else {
+            format!(", at {element}")
+        };
         match self.fault.kind {
             FaultKind::NotPresent => Wording::new(
                 "not-present",

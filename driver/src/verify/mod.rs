@@ -9,6 +9,7 @@ mod places;
 mod records;
 mod traffic;
 
+use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
@@ -75,10 +76,14 @@ pub fn verify(job: &Job, console: &Console) -> Result<Outcome> {
 fn declare_variables(built: &Built, records: &Path) -> Result<Vec<Declared>> {
     let mut declared = declared::find(&built.sources, &built.binaries);
     declared.retain(|it| it.kind != Kind::Link && !it.binary.to_string_lossy().contains('\n'));
+    let identity = |it: &Declared| (it.binary.clone(), it.file.clone(), it.line, it.name.clone());
+    let mut symbol_counts = HashMap::new();
+    declared.iter().for_each(|it| *symbol_counts.entry(identity(it)).or_insert(0) += 1);
     let line = |it: &Declared| {
         let kind = match it.kind {
+            _ if symbol_counts[&identity(it)] > 1 => 'E',
             Kind::Allocatable if it.is_openacc => 'A',
-            Kind::Allocatable => 'D',
+            Kind::Allocatable => 'E',
             _ => 'S',
         };
         format!("{kind} {} {} {} {}\n", it.address, it.size, it.name, it.binary.display())

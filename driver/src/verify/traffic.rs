@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use accinst_profile::RunInfo;
-use accinst_profile::report::simulated::amount;
+use accinst_profile::report::{bytes, count};
 use accinst_profile::verification::{Array, Directive, Traffic};
 
 use super::build::Built;
@@ -118,8 +118,8 @@ fn hint(origin: &Origin, name: Option<&str>, moved: &Moved, goes_to_device: bool
         1 => format!("the transfer of {variable} {direction} the device was"),
         _ => format!(
             "{} of {} transfers of {variable} {direction} the device were",
-            amount(needless_transfers),
-            amount(transfers)
+            count(needless_transfers),
+            count(transfers)
         ),
     };
     let is_repeated = transfers > 1 && (is_mostly_unchanged || needless_transfers < transfers);
@@ -133,7 +133,7 @@ fn hint(origin: &Origin, name: Option<&str>, moved: &Moved, goes_to_device: bool
         rule: if is_repeated { "transfer-in-loop" } else { "unused-data" },
         is_hint: true,
         spot: origin.spot(name)?,
-        message: format!("{share} needless, as {reason} ({} bytes, simulated)", amount(needless_bytes)),
+        message: format!("{share} needless, as {reason} ({}, simulated)", bytes(needless_bytes)),
         help: Some(help.to_owned()),
         related: Vec::new(),
     })
