@@ -19,6 +19,7 @@ measure 'Growth with the size of one function' "$here/growth.py"
 measure 'The editor' "$here/editor.py"
 measure 'Strategies' cargo run --quiet --release --manifest-path "$here/../Cargo.toml" -p accinst-tuner --example runs
 measure 'Tuning' "$here/tune.sh"
+measure 'Verifying' "$here/verify.sh"
 if (($# > 0)); then
     measure 'Instrumenting a tree' "$here/tree.sh" "$1"
     measure 'Checking Fortran' "$here/check.sh" "$1" '*.[fF]90' gfortran -fopenmp -fopenacc

@@ -16,12 +16,10 @@ static struct clause clause_of(enum kind kind, struct range range) {
     struct clause maps = {MAPS, range, .copies = {[DEVICE] = kind & TO, [HOST] = kind & FROM}};
     struct clause counts = {MAPS, range, .copies = {false, false}};
     switch (kind) {
-    case ALLOC: case TO: case FROM: case TOFROM: case FORCE_ALLOC: case FORCE_TO:
+    case ALLOC: case TO: case FROM: case TOFROM: case FORCE_ALLOC: case FORCE_TO: case FORCE_TOFROM:
         return maps;
     case FORCE_FROM:
         return maps.is_final = true, maps;
-    case FORCE_TOFROM:
-        return maps.is_forced = true, maps;
     case IMPLICIT_ALLOC: case IMPLICIT_TO: case IMPLICIT_FROM: case IMPLICIT_TOFROM:
         return maps.is_implicit = true, maps;
     case ALWAYS_PRESENT_TO: case ALWAYS_PRESENT_FROM: case ALWAYS_PRESENT_TOFROM:

@@ -10,7 +10,7 @@ static struct name *add_name(const char *text, size_t length) {
     struct names *names = &self.names;
     if (names->count == names->capacity) names->all = doubled(names->all, &names->capacity, sizeof *names->all);
     struct name *name = &names->all[names->count++];
-    *name = (struct name){.text = text + 1, .length = length - 1, .is_explicit = text[0] == '='};
+    *name = (struct name){.text = text + 1, .length = length - 1, .is_explicit = text[0] != '~', .is_reduced = text[0] == '+'};
     return name;
 }
 
@@ -29,6 +29,8 @@ EXPORT void accinst_verify_fname_(const char *text, size_t length) {
     self.names.awaits_description = true;
     self.names.described_elements = 0;
 }
+
+EXPORT void accinst_verify_fdepends_(void) { self.names.has_dependences = !self.launch; }
 
 /* The strides count elements until the description tells their size. */
 EXPORT void accinst_verify_fbounds_(const int32_t *rank, const int64_t *lower, const int64_t *upper) {

@@ -20,9 +20,18 @@ static bool uses_device(int device) {
  * ordered, since they may be so through tasks that we do not see. */
 static int queue_for(unsigned flags, void **depend) {
     FIND_NEXT(void, GOMP_taskwait_depend, void **);
-    if (depend) real(depend);
-    if (flags & NOWAIT) return depend ? DEPENDENT_TASKS : INDEPENDENT_TASKS;
-    if (depend) wait_for(DEPENDENT_TASKS, SYNCHRONOUS);
+    bool has_dependences = depend || self.names.has_dependences;
+    self.names.has_dependences = false;
+    if (depend) {
+        /* Waiting may run other tasks on this thread, which have names of their own. */
+        struct names names = self.names;
+        self.names = (struct names){0};
+        real(depend);
+        release(NULL, self.names.all, self.names.capacity * sizeof *names.all);
+        self.names = names;
+    }
+    if (flags & NOWAIT) return has_dependences ? DEPENDENT_TASKS : INDEPENDENT_TASKS;
+    if (has_dependences) wait_for(DEPENDENT_TASKS, SYNCHRONOUS);
     return SYNCHRONOUS;
 }
 
@@ -48,11 +57,7 @@ EXPORT void GOMP_target_ext(int device, void (*function)(void *), size_t count, 
                             unsigned short *kinds, unsigned flags, void **depend, void **limits) {
     struct call call = {function, count, addresses, sizes, kinds, limits};
     if (self.launch) return call_kernel(&call);
-    /* Waiting may run other tasks on this thread, which have names of their own. */
-    struct names names = self.names;
-    if (depend) self.names = (struct names){0};
     READ_DIRECTIVE(queue_for(flags, depend));
-    if (depend) release(NULL, self.names.all, self.names.capacity * sizeof *names.all), self.names = names;
     directive.site = reach(CALLER, LAUNCH, NULL);
     if (uses_device(device)) return launch(&directive, call_kernel, &call);
     self.names.count = 0;

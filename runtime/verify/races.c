@@ -64,7 +64,16 @@ bool begin_watching(const struct directive *directive) {
     return true;
 }
 
+/* On the host, GCC may run a reduction on the variable itself. */
+static bool is_reduced(uintptr_t address) {
+    const struct names *names = self.launch->names;
+    for (const struct name *name = names->all; name < names->all + names->count; name++)
+        if (name->is_reduced && holds((struct range){name->start, name->shape.whole_size}, address)) return true;
+    return false;
+}
+
 static void report(struct finding finding) {
+    if (finding.fault == RACE && is_reduced(finding.address)) return;
     if (count_again(finding.fault, finding.code, 0)) return;
     WITH_LOCK;
     /* By the specification, each gang has its own. */

@@ -82,10 +82,9 @@ static void borrow(struct clause *clause) {
     if (clause->is_borrowed) change_cells(clause->range.start, clause->range.size, as_lent, &(enum copy){BORROWED});
 }
 
-/* Other compilers pass the scalars that GCC copies unasked by value. Only a result that comes back is in flight. */
-static int queue_for(const struct directive *directive, const struct clause *clause, enum side destination) {
-    bool is_result = destination == HOST && !clause->is_forced && states[cell_at(clause->range.start)].copy[HOST] == STALE;
-    return clause->is_implied_scalar && !is_result ? SYNCHRONOUS : directive->queue;
+/* Other compilers pass the scalars that GCC copies unasked by value, so they are never in flight. */
+static int queue_for(const struct directive *directive, const struct clause *clause) {
+    return clause->is_implied_scalar ? SYNCHRONOUS : directive->queue;
 }
 
 /* GCC maps a member pointer for the sake of its target. That is no mapping of the structure, and gives way to one. */
@@ -152,7 +151,7 @@ static void enter_clause(const struct directive *directive, struct clause *claus
     bool is_made_here = mapping->serial >= first_serial, has_own_clause = mapping->use == clause->use;
     bool is_first_copy = mapping->awaits_first_copy && lifetime == DYNAMIC;
     if (clause->copies[DEVICE] && (is_made_here || clause->is_always || is_first_copy))
-        transfer(clause->use, clause->range, DEVICE, queue_for(directive, clause, DEVICE), is_made_here && has_own_clause);
+        transfer(clause->use, clause->range, DEVICE, queue_for(directive, clause), is_made_here && has_own_clause);
     if (lifetime == DYNAMIC) mapping->awaits_first_copy = false;
     if (is_first_visit(mapping)) ++*count_of(mapping, directive, lifetime);
     clause->mapping_serial = mapping->serial;
@@ -236,7 +235,7 @@ void exit_data(struct directive *directive, enum lifetime lifetime) {
         const struct mapping *mapping = mapping_to_leave(directive, clause, STRUCTURED);
         bool is_last_copy = mapping && (is_unused(mapping) || (mapping->is_implied && lifetime == DYNAMIC && !mapping->dynamic_count));
         if (mapping && clause->copies[HOST] && (is_last_copy || clause->is_always))
-            transfer(clause->use, clause->range, HOST, queue_for(directive, clause, HOST), false);
+            transfer(clause->use, clause->range, HOST, queue_for(directive, clause), false);
     }
     for (struct clause *clause = first; clause < end; clause++) {
         struct mapping *mapping = mapping_to_leave(directive, clause, STRUCTURED);

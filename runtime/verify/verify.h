@@ -57,7 +57,7 @@ struct shape {
 struct name {
     const char *text;
     size_t length;
-    bool is_explicit;
+    bool is_explicit, is_reduced;
     uintptr_t start;
     struct shape shape;
 };
@@ -67,6 +67,8 @@ struct names {
     /* The next `enter data` only describes the last name. */
     bool awaits_description;
     size_t described_elements;
+    /* The next compute construct has a `depend` clause, which gfortran may have dropped. */
+    bool has_dependences;
 };
 const struct name *name_for(struct range range);
 void describe_last_name(struct range range);
@@ -209,7 +211,7 @@ enum role { MAPS, DESCRIBES, POINTS, COPIES_VALUE, GIVES_ADDRESS, IS_IGNORED };
 struct clause {
     enum role role;
     struct range range;
-    bool copies[2], is_always, must_be_present, is_optional, is_implicit, is_final, is_forced;
+    bool copies[2], is_always, must_be_present, is_optional, is_implicit, is_final;
     /* A scalar that a compute construct maps although no data clause names it. */
     bool is_implied_scalar;
     /* It starts with a pointer that the directive attaches or detaches, so it may be a descriptor. */

@@ -40,3 +40,4 @@ mod trees;
 mod tuning;
 mod tutorial;
 mod verified_runs;
+mod verifying;

@@ -14,7 +14,7 @@ mod variables;
 
 use accinst_grammars::program::{Readings, Surroundings};
 use accinst_grammars::summary::Modules;
-use accinst_grammars::tables::LeafName;
+use accinst_grammars::tables::{ClauseName, LeafName};
 use accinst_grammars::{Association, Directive, LineIndex, Model, Obstacle, Outline, Refusal, Region};
 pub(crate) use mark::Mark;
 use placing::Marks;
@@ -123,7 +123,11 @@ impl Marker<'_> {
     fn marks(&self, site: &Site, region: &Region) -> Marks {
         let variables = variables::of(site);
         let name = if site.is_fortran() { fortran::name } else { c::name };
-        let names = variables.iter().flat_map(|variable| name(site, variable).unwrap_or_default()).collect();
+        let names = variables.iter().flat_map(|variable| name(site, variable).unwrap_or_default());
+        // gfortran 12 and 16 drop this clause from a combined `target` construct.
+        let may_lose_depend =
+            site.is_fortran() && site.is_kernel() && site.directive().has_clause(ClauseName::Depend);
+        let names = names.chain(may_lose_depend.then(|| mark::Mark::Call("fdepends", Vec::new()))).collect();
         // Builds that put different constructs around a loop may differ on whether it is parallel.
         let has_one_parent = region.parents.iter().flatten().count() <= 1;
         let parallel_loop = loops::parallel(site).filter(|_| has_one_parent);

@@ -16,12 +16,18 @@ pub(super) struct Variable<'a> {
     pub(super) expr: &'a Expr,
     pub(super) root: SymbolId,
     pub(super) is_listed: bool,
+    pub(super) is_reduced: bool,
 }
 
 impl Variable<'_> {
     /// What the runtime is told that the variable is called.
     pub(super) fn label(&self, spelling: &str) -> String {
-        format!("{}{spelling}", if self.is_listed { '=' } else { '~' })
+        let sign = match (self.is_reduced, self.is_listed) {
+            (true, _) => '+',
+            (false, true) => '=',
+            (false, false) => '~',
+        };
+        format!("{sign}{spelling}")
     }
 }
 
@@ -30,11 +36,16 @@ pub(super) fn of<'a>(site: &Site<'a>) -> Vec<Variable<'a>> {
         return Vec::new();
     }
     let clauses = site.directive().clauses.iter().filter(|clause| moves_data(site, clause));
-    let listed =
-        clauses.flat_map(Clause::variables).map(|(root, expr)| Variable { expr, root, is_listed: true });
+    let listed = clauses.flat_map(Clause::variables).map(|(root, expr)| Variable {
+        expr,
+        root,
+        is_listed: true,
+        is_reduced: false,
+    });
     let mut variables: Vec<_> = listed.collect();
     if site.is_kernel() {
         variables.extend(unlisted(site));
+        variables.extend(reduced(site));
     }
     let has_storage = |symbol: &Symbol| {
         matches!(symbol.kind, SymbolKind::Variable | SymbolKind::Unseen) && !symbol.is_thread_private
@@ -108,10 +119,22 @@ fn unlisted<'a>(site: &Site<'a>) -> Vec<Variable<'a>> {
     let names = uses.iter().filter_map(|&expr| Some((expr.symbol()?, expr)));
     let mut found: Vec<_> = names
         .filter(|&(id, expr)| is_wanted(id, expr) && settled.insert(id))
-        .map(|(root, expr)| Variable { expr, root, is_listed: false })
+        .map(|(root, expr)| Variable { expr, root, is_listed: false, is_reduced: false })
         .collect();
     found.sort_by_key(|variable| variable.root);
     found
+}
+
+/// The results of a compute construct's reductions. In `kernels`, any loop's reduction may give one.
+fn reduced<'a>(site: &Site<'a>) -> Vec<Variable<'a>> {
+    let has_loops_results = site.directive().has(LeafName::Kernels);
+    let directives = if has_loops_results { directives_in(site.statement) } else { vec![site.directive()] };
+    let clauses = directives.into_iter().flat_map(|it| &it.clauses);
+    let variables = clauses.filter(|it| is_among(it, &[ClauseName::Reduction])).flat_map(Clause::variables);
+    variables
+        .filter(|&(root, expr)| expr.symbol().is_some() && !site.is_declared_in(site.statement, root))
+        .map(|(root, expr)| Variable { expr, root, is_listed: true, is_reduced: true })
+        .collect()
 }
 
 /// The variables that a clause of the construct, or of a loop in it, says what to do with.

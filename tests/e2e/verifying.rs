@@ -1,0 +1,242 @@
+//! `accview verify` with real compilers. In tests/verify, a line that must get a warning ends with
+//! `expect: RULE TEXT`, where the text is a part of the message.
+
+use rayon::prelude::*;
+use serde_json::{Value, json};
+
+use crate::support::{ROOT, Sandbox, assert_contains, region};
+
+const PROGRAMS: [(&str, &str); 5] = [
+    ("data.c", "gcc -fopenacc"),
+    ("order.c", "gcc -fopenacc"),
+    ("target.cpp", "g++ -fopenmp"),
+    ("arrays.f90", "gfortran -fopenacc"),
+    ("target.f90", "gfortran -fopenmp"),
+];
+
+/// A kernel at line 6 changes `a`, and the host reads it at line 8 with no update.
+const STALE_C: &str = "#include <stdio.h>
+#include <stdlib.h>
+int main(int count, char **arguments) {
+  static int a[2000];
+#pragma acc enter data copyin(a)
+#pragma acc parallel loop
+  for (int i = 0; i < 2000; i++) a[i] = i + 1;
+  printf(\"%d\\n\", a[3]);
+  if (count > 1) abort();
+#pragma acc exit data delete(a)
+}
+";
+
+fn warnings(report: &Value) -> Vec<(u64, &str, &str)> {
+    let findings = report["findings"].as_array().unwrap().iter().filter(|it| it["severity"] != "hint");
+    findings
+        .map(|it| (it["line"].as_u64().unwrap(), it["rule"].as_str().unwrap(), it["message"].as_str().unwrap()))
+        .collect()
+}
+
+fn rules(report: &Value) -> Vec<(u64, &str)> {
+    warnings(report).into_iter().map(|(line, rule, _)| (line, rule)).collect()
+}
+
+fn check_programs(folder_of_compilers: &str) {
+    let builds = PROGRAMS.iter().flat_map(|program| ["-O0", "-O2"].map(|level| (program, level)));
+    builds.collect::<Vec<_>>().par_iter().for_each(|((name, compiler), level)| {
+        let text = std::fs::read_to_string(format!("{ROOT}/tests/verify/{name}")).unwrap();
+        let sandbox = Sandbox::with(&[(name, &text)]);
+        let build = format!("{folder_of_compilers}{compiler} {level} -foffload=disable {name} -o app");
+        let plain = sandbox.run(&format!("{build} && ./app"));
+        let verified = sandbox.try_run(&format!("accview verify --build '{build}' -- ./app"));
+        assert_eq!((verified.code, &verified.stdout), (Some(1), &plain.stdout), "{}", verified.stderr);
+        assert!(!verified.stderr.contains("accinst: warning"), "{}", verified.stderr);
+
+        let expected = |(line, number): (&'_ str, u64)| {
+            let (rule, part) = line.split_once("expect: ")?.1.split_once(' ')?;
+            Some((number, rule.to_owned(), part.to_owned()))
+        };
+        let expected: Vec<_> = text.lines().zip(1..).filter_map(expected).collect();
+        let report = sandbox.report();
+        let found = warnings(&report);
+        let matches = |(line, rule, message): &(u64, &str, &str), wanted: &(u64, String, String)| {
+            (*line, *rule) == (wanted.0, &wanted.1) && message.contains(&wanted.2)
+        };
+        let missed: Vec<_> = expected.iter().filter(|wanted| !found.iter().any(|it| matches(it, wanted))).collect();
+        let extra: Vec<_> = found.iter().filter(|it| !expected.iter().any(|wanted| matches(it, wanted))).collect();
+        assert!(missed.is_empty() && extra.is_empty(), "{build}\nmissed: {missed:#?}\nextra: {extra:#?}");
+    });
+}
+
+#[test]
+fn each_fault_is_found_at_its_element_and_its_legal_neighbour_is_not() {
+    check_programs("");
+}
+
+#[test]
+#[ignore = "needs NEWEST_GCC, which scripts/test sets"]
+fn the_newest_gcc_is_verified_alike() {
+    let folder = std::env::var("NEWEST_GCC").expect("NEWEST_GCC must name the folder of a recent GCC");
+    check_programs(&format!("{folder}/"));
+}
+
+#[test]
+fn a_finding_shows_the_write_and_the_directive_and_outlasts_a_crash() {
+    let sandbox = Sandbox::with(&[("stale.c", STALE_C)]);
+    let ran = sandbox.try_run("ulimit -c 0; accview verify stale.c -- crash");
+    assert_eq!(ran.code, Some(1));
+    assert_contains(&ran.stderr, "add `update self(a)` before this read");
+    assert_contains(&ran.stderr, "2 of 3 directives reached");
+    let report = sandbox.report();
+    assert_eq!(rules(&report), [(8, "stale-host-data")]);
+    let related = report["findings"][0]["related"].as_array().unwrap();
+    assert_eq!(related.iter().map(|it| it["line"].as_u64().unwrap()).collect::<Vec<_>>(), [7, 5]);
+}
+
+#[test]
+fn a_suppressed_finding_leaves_the_programs_own_status() {
+    let text = STALE_C.replace("a[3]);", "a[3]); // accinst: ignore[stale-host-data]").replace("abort()", "exit(7)");
+    let sandbox = Sandbox::with(&[("stale.c", &text)]);
+    assert_eq!(sandbox.run("accview verify stale.c").stdout, "4\n");
+    assert_eq!(sandbox.try_run("accview verify stale.c -- fail").code, Some(7));
+}
+
+const TRAFFIC_C: &str = "int main(void) {
+  static double in[1000], out[1000];
+  for (int i = 0; i < 1000; i++) in[i] = i;
+  for (int step = 0; step < 10; step++) {
+#pragma omp target teams distribute parallel for map(to : in) map(from : out[0:500])
+    for (int i = 0; i < 500; i++) out[i] = in[i] + step;
+  }
+#pragma omp target data map(tofrom : out)
+  {
+#pragma omp target update to(out[10:20])
+#pragma omp target map(tofrom : out)
+    out[0] += out[10];
+  }
+  return out[0] < 0;
+}
+";
+
+#[test]
+fn bytes_are_those_of_clangs_device_and_needless_ones_get_a_hint() {
+    let sandbox = Sandbox::with(&[("moves.c", TRAFFIC_C)]);
+    sandbox.run("accview run --build 'clang-19 -fopenmp -fopenmp-targets=x86_64-pc-linux-gnu moves.c' -- \
+        env LD_LIBRARY_PATH=/usr/lib/llvm-19/lib ./a.out");
+    let measured = sandbox.report();
+    let said = sandbox.run("accview verify moves.c").stderr;
+    let simulated = sandbox.report();
+    let bytes = |report: &Value, line| {
+        let region = region(report, line);
+        ["bytes_to_device", "bytes_from_device"].map(|key| region[key].as_u64().unwrap_or(0))
+    };
+    assert_eq!(bytes(&simulated, 5), [80_000, 40_000]);
+    for line in [5, 8, 10, 11] {
+        assert_eq!(bytes(&simulated, line), bytes(&measured, line), "line {line}");
+    }
+    assert_eq!(simulated["verification"]["peak_bytes"], json!(12_000));
+    assert_contains(&said, "9 of 10 transfers of `in` to the device were needless, as it had not changed");
+    assert_contains(&said, "9 of 10 transfers of `out` from the device were needless, as nothing on the host read it");
+}
+
+const MAKEFILE: &str = "app: main.o libpart.a libshared.so
+\tgcc -fopenacc main.o -L. -lpart -lshared -Wl,-rpath,'$$ORIGIN' -o app
+libpart.a: part.o
+\tar rcs $@ $^
+libshared.so: shared.o
+\tgcc -shared -fopenacc $^ -o $@
+%.o: %.c
+\tgcc -fopenacc -foffload=disable -fPIC -MMD -O2 -c $<
+-include *.d
+";
+
+fn project() -> Sandbox {
+    let kernel = |name: &str| {
+        format!("void {name}(int *a) {{\n#pragma acc parallel loop present(a[0:9])\n  for (int i = 0; i < 9; i++) a[i]++;\n}}\n")
+    };
+    let main = "void part(int *), shared(int *);
+int main(void) {
+  static int a[9], b[9];
+#pragma acc data create(a) copyin(b)
+  {
+    part(a);
+    shared(b);
+  }
+  return b[0] != 1;
+}
+";
+    let (part, shared) = (kernel("part"), kernel("shared"));
+    let sandbox = Sandbox::with(&[("main.c", main), ("part.c", &part), ("shared.c", &shared)]);
+    sandbox.write("Makefile", MAKEFILE.replace("gcc -", "gcc -foffload=disable -"));
+    sandbox
+}
+
+#[test]
+fn libraries_are_verified_and_a_plain_build_afterwards_is_plain() {
+    let sandbox = project();
+    let expected = [(9, "wrong-data-direction"), (3, "wrong-data-direction")];
+    assert_eq!(sandbox.try_run("accview verify --build make -- ./app").code, Some(1));
+    assert_eq!(rules(&sandbox.report()), expected);
+    assert_eq!(sandbox.try_run("accview verify -- ./app").code, Some(1));
+    assert_eq!(rules(&sandbox.report()), expected);
+    sandbox.run("make && ./app && ! grep -l -e __tsan -e accinst app *.o *.a *.so *.d");
+
+    assert_contains(&sandbox.try_run("accview verify -- ./app").stderr, "not from a verifying build");
+    assert_contains(&sandbox.try_run("accview verify --build make -- ./app").stderr, "try --build 'make -B'");
+}
+
+#[test]
+fn code_that_was_not_rebuilt_is_trusted_and_named() {
+    let sandbox = project();
+    sandbox.run("make && rm main.o");
+    let said = sandbox.run("accview verify --build make -- ./app").stderr;
+    assert_contains(&said, "2 launches ran code that was not rebuilt");
+    assert_eq!(rules(&sandbox.report()), []);
+}
+
+#[test]
+fn another_compiler_and_a_static_link_get_one_line() {
+    let sandbox = Sandbox::with(&[("moves.c", TRAFFIC_C)]);
+    for (build, cause) in [("clang-19 -fopenmp", "needs GCC 12 or later"), ("gcc -fopenmp -static", "-static")] {
+        let ran = sandbox.try_run(&format!("accview verify --build '{build} moves.c' -- ./a.out"));
+        assert_eq!((ran.code, ran.stderr.lines().count()), (Some(2), 1), "{}", ran.stderr);
+        assert_contains(&ran.stderr, cause);
+    }
+}
+
+const HALO_C: &str = "#include <mpi.h>
+int main(int count, char **arguments) {
+  static double out[8], in[8];
+  int rank;
+  MPI_Request request;
+  MPI_Init(&count, &arguments);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+#pragma acc data copyin(out, in)
+  {
+#pragma acc parallel loop
+    for (int i = 0; i < 8; i++) out[i] = rank + i + 1;
+#pragma acc host_data use_device(out, in)
+    MPI_Sendrecv(out, 8, MPI_DOUBLE, !rank, 0, in, 8, MPI_DOUBLE, !rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+#pragma acc parallel loop
+    for (int i = 0; i < 8; i++) out[i] += in[i];
+    MPI_Irecv(in, 8, MPI_DOUBLE, !rank, 0, MPI_COMM_WORLD, &request);
+    MPI_Send(out, 8, MPI_DOUBLE, !rank, 0, MPI_COMM_WORLD);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+#pragma acc parallel loop
+    for (int i = 0; i < 8; i++) out[i] += in[i];
+  }
+  return MPI_Finalize();
+}
+";
+
+#[test]
+fn mpi_buffers_are_checked_on_each_rank() {
+    for (mpi, options) in [("openmpi", "--allow-run-as-root --oversubscribe"), ("mpich", "")] {
+        let sandbox = Sandbox::with(&[("halo.c", HALO_C)]);
+        let ran = sandbox.try_run(&format!(
+            "accview verify --build 'mpicc.{mpi} -fopenacc halo.c' -- mpirun.{mpi} {options} -n 2 ./a.out"
+        ));
+        assert_contains(&ran.stderr, "2 ranks");
+        let report = sandbox.report();
+        assert_eq!(rules(&report), [(17, "stale-host-data"), (20, "stale-device-data")], "{}", ran.stderr);
+        assert_contains(warnings(&report)[1].2, "(16 times)");
+    }
+}
