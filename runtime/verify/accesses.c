@@ -22,6 +22,9 @@ void locate(struct finding *finding) {
     finding->variable = mapping ? mapping->use : culprit;
     if (mapping) finding->shape = &mapping->shape, finding->name = mapping->name;
     else if (culprit && holds(culprit->range, finding->address)) finding->shape = &culprit->shape;
+    /* No clause has described a declared variable, but the kernel's marks may. */
+    const struct name *name = mapping && !mapping->shape.rank && self.launch ? name_around(finding->address) : NULL;
+    if (name && name->shape.origin == mapping->range.start) finding->shape = &name->shape;
 }
 
 static void report_bad_read(uintptr_t address, cell found, enum side side, const void *code) {

@@ -74,6 +74,15 @@ const struct name *name_for(struct range range) {
     return best;
 }
 
+const struct name *name_around(uintptr_t address) {
+    const struct names *names = self.launch->names;
+    for (const struct name *name = names->all; name < names->all + names->count; name++) {
+        size_t size = name->shape.whole_size ? name->shape.whole_size : size_of_block(name->shape.origin);
+        if (holds((struct range){name->shape.origin, larger(size, 1)}, address)) return name;
+    }
+    return NULL;
+}
+
 void write_subscripts(const struct shape *shape, uintptr_t address, char *text, size_t capacity) {
     int64_t subscripts[MOST_DIMENSIONS], rest = address - shape->origin;
     size_t used = 0;

@@ -44,15 +44,6 @@ static int find_origin(struct dl_phdr_info *object, size_t size, void *pointer) 
     return origin->kind != ELSEWHERE;
 }
 
-static const struct name *name_around(uintptr_t address) {
-    const struct names *names = self.launch->names;
-    for (const struct name *name = names->all; name < names->all + names->count; name++) {
-        size_t size = name->shape.whole_size ? name->shape.whole_size : size_of_block(name->shape.origin);
-        if (holds((struct range){name->shape.origin, larger(size, 1)}, address)) return name;
-    }
-    return NULL;
-}
-
 /* The variable of the kernel's that holds a pointer to the address's block. */
 static const struct use *holder_of_pointer_to(uintptr_t address) {
     const struct directive *directive = self.launch->directive;

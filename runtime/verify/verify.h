@@ -71,6 +71,8 @@ struct names {
     bool has_dependences;
 };
 const struct name *name_for(struct range range);
+/* The variable of the running kernel's that holds an address. */
+const struct name *name_around(uintptr_t address);
 void describe_last_name(struct range range);
 /* Writes `[3][4]` or `(4,5)`, or nothing if the shape does not tell. */
 void write_subscripts(const struct shape *shape, uintptr_t address, char *text, size_t capacity);

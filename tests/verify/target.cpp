@@ -37,7 +37,7 @@ int main() {
 #pragma omp target teams distribute parallel for nowait depend(out : a[0])
     for (int i = 0; i < N; i++) a[i] = 2;
 #pragma omp target update from(a[0:N]) nowait depend(in : a[0])
-    sum += a[1]; // expect: async-without-wait `a[1]`
+    sum += a[1] * 0; // expect: async-without-wait `a[1]`
 #pragma omp taskwait
     sum += a[1];
 #pragma omp target teams distribute parallel for

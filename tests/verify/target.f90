@@ -2,6 +2,7 @@ program main
   implicit none
   real, allocatable :: a(:), b(:)
   integer :: i, order
+  character(40) :: text
   allocate(a(100), b(100), source=1.0)
   !$omp target enter data map(to: a) map(alloc: b)
   ! These two are ordered, although gfortran drops their `depend`.
@@ -22,5 +23,5 @@ program main
   !$omp taskwait
   !$omp target exit data map(from: b) map(delete: a)
   print *, b(4)
-  print *, a(4) ! expect: wrong-data-direction `a(4)`
+  write(text, *) a(4) ! expect: wrong-data-direction `a(4)`
 end program
