@@ -60,7 +60,8 @@ const MPI_SENDING: &str = "allgather allgatherv allreduce alltoall alltoallv bse
     isend issend reduce rsend scan scatter scatterv send sendrecv ssend";
 const MPI_RECEIVING: &str = "irecv recv";
 
-fn is_among(names: &str, name: &str) -> bool {
+/// Whether a name is one of some that have blanks between them.
+pub(crate) fn is_among(names: &str, name: &str) -> bool {
     names.split_ascii_whitespace().any(|known| known == name)
 }
 

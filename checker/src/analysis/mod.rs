@@ -30,6 +30,7 @@ pub(crate) use behaviour::{Part, Step, THIS, Threads};
 pub(crate) use body::{Access, Body, Event, EventKind, Mode, NodeId, NodeKind};
 pub(crate) use device_flow::{Fault, FaultKind};
 pub(crate) use index::{Positions, PositionsBySymbol};
+pub(crate) use library::is_among;
 pub(crate) use loops::{flattened, for_index, for_start, stride};
 pub(crate) use movement::{Movement, movement};
 pub(crate) use races::{Race, RaceKind};

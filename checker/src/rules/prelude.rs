@@ -174,11 +174,6 @@ pub(super) fn type_name(element: Type) -> &'static str {
     }
 }
 
-/// Whether a name is one of some that have blanks between them.
-pub(super) fn is_among(names: &str, name: &str) -> bool {
-    names.split_ascii_whitespace().any(|known| known == name)
-}
-
 /// `target device(ancestor: 1)`, which runs back on the host.
 pub(super) fn is_reverse_offload(site: Site) -> bool {
     site.directive.has(LeafName::Target)

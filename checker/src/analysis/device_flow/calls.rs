@@ -15,7 +15,6 @@ const DEEPEST_CALL: usize = 24;
 impl<'a> Walk<'_, 'a> {
     pub(super) fn call(&mut self, call: &'a Call) {
         let whole = self.whole;
-        self.result = None;
         let callee = whole.callee(self.frame().file, call);
         if !matches!(callee, Callee::Library) {
             self.forget_unsure();

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{MOST_USES, Protection, Race, RaceKind};
 use crate::analysis::body::Use;
-use crate::analysis::{Body, EventKind, Mode, Site};
+use crate::analysis::{Body, EventKind, Mode, Site, is_among};
 
 /// The containers whose `m[key]` inserts a key that is not there.
 const MAPS: &[&str] = &["map", "unordered_map"];
@@ -32,7 +32,7 @@ pub(super) fn find<'a>(
     for event in body.landmarks.calls.within(body.extent(site.id)).iter().map(|&at| &body.events[at]) {
         if let EventKind::Call { callee, .. } = event.kind
             && let ExprKind::Member(object, method) = &callee.kind
-            && RESTRUCTURING.split(' ').any(|known| method == known)
+            && is_among(RESTRUCTURING, method)
         {
             calls_by_object.insert(std::ptr::from_ref::<Expr>(object), callee);
         }
@@ -79,15 +79,14 @@ fn library_type(symbol: &Symbol) -> &str {
 
 pub(super) fn is_container(symbol: &Symbol) -> bool {
     let name = library_type(symbol);
-    MAPS.contains(&name) || OTHER_CONTAINERS.split(' ').any(|known| known == name)
+    MAPS.contains(&name) || is_among(OTHER_CONTAINERS, name)
 }
 
 impl Body<'_> {
     /// The container of `v.push_back`, or of another method that restructures one.
     pub(in crate::analysis) fn restructured<'e>(&self, callee: &'e Expr) -> Option<&'e Expr> {
         let ExprKind::Member(object, method) = &callee.kind else { return None };
-        (RESTRUCTURING.split(' ').any(|known| method == known) && self.is_container_method(callee))
-            .then_some(object)
+        (is_among(RESTRUCTURING, method) && self.is_container_method(callee)).then_some(object)
     }
 
     /// `v.push_back`, where `v` is a container of the library.

@@ -4,7 +4,7 @@ use accinst_grammars::program::{Name, Shape};
 
 use super::Protection;
 use crate::analysis::body::Use;
-use crate::analysis::{Body, Event, EventKind, Mode, NodeId, Site, library};
+use crate::analysis::{Body, Event, EventKind, Mode, NodeId, Site, is_among, library};
 
 const ENGINES: &str =
     "default_random_engine knuth_b minstd_rand minstd_rand0 mt19937 mt19937_64 ranlux24 ranlux48";
@@ -35,8 +35,7 @@ impl<'a> Site<'_, 'a> {
         let team = body.sites_around(self.id).find(|site| site.starts_team())?;
         body.uses_in(self.id).find(|used| {
             let symbol = &body.program[used.symbol];
-            let is_engine =
-                ENGINES.split(' ').any(|known| known == symbol.type_name().trim_start_matches("std::"));
+            let is_engine = is_among(ENGINES, symbol.type_name().trim_start_matches("std::"));
             let is_drawn_from =
                 used.mode == Mode::Escape && used.expr.symbol().is_some() && symbol.shape == Shape::Scalar;
             is_engine

@@ -3,9 +3,9 @@
 use accinst_grammars::program::{Expr, ExprKind, Operator, SymbolId, Type};
 
 use super::loops::Parallel;
-use crate::analysis::EventKind;
 use crate::analysis::body::Use;
 use crate::analysis::dependence::subscripts;
+use crate::analysis::{EventKind, is_among};
 
 /// How many assignments, as in `t = x[i] / width; bin = (int)t`, a bin's number is followed through.
 const MOST_DEFINITIONS: usize = 4;
@@ -115,7 +115,7 @@ impl<'a> Bin<'_, '_, 'a> {
 
     fn is_coarsening(&self, callee: &Expr) -> bool {
         let name = callee.symbol().map_or("", |id| self.parallel.site.program()[id].name.as_str());
-        COARSENING.split(' ').any(|known| known == name.trim_start_matches("std::"))
+        is_among(COARSENING, name.trim_start_matches("std::"))
     }
 
     /// Whether the function has filled a table as in `cell[i] = x[i] / width` or `key[i] = rand() % n`.
