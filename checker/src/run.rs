@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use accinst_grammars::program::{Program, Readings, Surroundings};
-use accinst_grammars::{Model, Source};
+use accinst_grammars::{MacroBodies, Model, Source};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::{Body, Fault, File, Part, Unit, Whole};
@@ -13,6 +13,9 @@ use crate::layout::Layout;
 use crate::recheck::Checked;
 use crate::rules::Check;
 use crate::{Finding, Options, RULES, fixes, suppression};
+
+/// The rules about the order of `enter data`, `exit data` and a deallocation, which need no declaration.
+const RULES_FOR_MACROS: &[&str] = &["exit-after-free", "unbalanced-data"];
 
 /// The findings of a file, in source order.
 pub fn check(source: &Source, surroundings: &Surroundings, options: &Options) -> Checked {
@@ -36,8 +39,24 @@ fn apply_rules(source: &Source, surroundings: &Surroundings, options: &Options) 
     if source.may_hold_directives(&surroundings.headers) {
         findings.extend(agreed(&file, Readings::new(source, surroundings), &mut layout));
     }
+    findings.extend(in_macros(source, options));
     apply_settings(&file, &mut findings);
     Checked { findings, layout: layout.unwrap_or_default() }
+}
+
+/// The findings in a template's macros that hold wherever those are used, and whatever they are given.
+fn in_macros(template: &Source, options: &Options) -> Vec<Finding> {
+    let Some(MacroBodies { source, placeholders }) = template.macro_bodies() else { return Vec::new() };
+    let mut surroundings = Surroundings::default();
+    surroundings.is_included = true;
+    let mut findings = agreed(&File::new(&source, options), Readings::new(&source, &surroundings), &mut None);
+    findings.retain(|finding| RULES_FOR_MACROS.contains(&finding.rule));
+    for finding in &mut findings {
+        for text in finding.help.iter_mut().chain([&mut finding.message]) {
+            placeholders.iter().for_each(|(name, written)| *text = text.replace(name, written));
+        }
+    }
+    findings
 }
 
 /// Gives findings the project's levels, drops those that are switched off, and sorts the rest.

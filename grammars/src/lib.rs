@@ -22,6 +22,8 @@ pub mod tables;
 mod text;
 
 #[doc(hidden)]
+pub use fortran::MacroBodies;
+#[doc(hidden)]
 pub use highlights::Highlight;
 pub use language::{Dialect, Form, Language};
 pub use lines::{LineIndex, Location};

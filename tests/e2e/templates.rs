@@ -147,3 +147,41 @@ fn cuda_fortran_is_timed_only_on_the_host() {
     let listed = Sandbox::with(&[("a.CUF", text)]).json("accinst list a.CUF --format json");
     assert_eq!(columns(&listed, &["function", "status"]), json!([["kernel", "skipped"], ["host", "timed"]]));
 }
+
+/// What the rules find in a macro with these lines, which start at line 2.
+fn found_in_macro(lines: &str) -> Value {
+    let text = format!("#:def M(x, y, *all)\n{}\n#:enddef\n", lines.replace(" ¦ ", "\n"));
+    columns(&Sandbox::with(&[("m.fypp", &text)]).json("accinst check --format json"), &["line", "rule"])
+}
+
+#[test]
+fn a_macro_that_frees_before_its_exit_data_is_found() {
+    let late_exits = [
+        (3, "deallocate(${', '.join(all)}$) ¦ !$acc exit data delete(${', '.join(all)}$)"),
+        (3, "deallocate(${x}$_d) ¦ !$omp target exit data map(delete: ${x}$_d)"),
+        (4, "#:for a in all ¦ deallocate(${a}$%p) ¦ !$acc exit data delete(${a}$%p) ¦ #:endfor"),
+        (5, "@:TRACE(${x}$) ¦ #:set a = x ¦ deallocate(${a}$) ¦ !$acc exit data delete(${a}$)"),
+    ];
+    for (line, lines) in late_exits {
+        assert_eq!(found_in_macro(lines), json!([[line, "exit-after-free"]]), "{lines}");
+    }
+    let no_exit = "!$acc enter data create(${x}$) ¦ deallocate(${x}$)";
+    assert_eq!(found_in_macro(no_exit), json!([[3, "unbalanced-data"]]));
+}
+
+#[test]
+fn a_macro_that_may_be_right_is_left_alone() {
+    for lines in [
+        "!$acc exit data delete(${x}$) ¦ deallocate(${x}$)",
+        "deallocate(${x}$) ¦ !$acc exit data delete(${y}$)",
+        "deallocate(${x}$%p) ¦ !$acc exit data delete(${x}$)",
+        "deallocate(${x}$) ¦ #:set x = y ¦ !$acc exit data delete(${x}$)",
+        "deallocate(${all.pop()}$) ¦ !$acc exit data delete(${all.pop()}$)",
+        "#:if y ¦ deallocate(${x}$) ¦ #:else ¦ !$acc exit data delete(${x}$) ¦ #:endif",
+        "!$acc enter data create(${x}$) ¦ @:REMOVE(${x}$) ¦ deallocate(${x}$)",
+        "!$acc enter data create(${x}$) ¦ #:set y = x ¦ !$acc exit data delete(${y}$) ¦ deallocate(${x}$)",
+        "!$acc parallel loop ${y}$",
+    ] {
+        assert_eq!(found_in_macro(lines), json!([]), "{lines}");
+    }
+}

@@ -146,7 +146,12 @@ impl Exits {
             let (naming, unclear) = &mut self.directives[usize::from(site.is_acc())];
             let variables = || site.directive.clauses.iter().flat_map(Clause::variables);
             variables().for_each(|(id, _)| naming.push(id, at));
-            if !site.directive.is_whole() || variables().any(|(_, expr)| site.body.may_be_macro(expr)) {
+            // In the body of a Fypp macro, two placeholders may stand for the same variables.
+            let may_be_any = |(id, expr): (SymbolId, &Expr)| {
+                site.body.may_be_macro(expr)
+                    || site.body.function.kind == FunctionKind::Fragment && !site.body.is_fully_declared(id)
+            };
+            if !site.directive.is_whole() || variables().any(may_be_any) {
                 unclear.push(at);
             }
         }

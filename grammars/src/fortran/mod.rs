@@ -2,6 +2,7 @@
 //! preprocessed, cut into units, and masked where the grammar would be lost.
 
 pub(crate) mod fypp;
+mod fypp_macros;
 mod joining;
 pub(crate) mod lines;
 pub(crate) mod roles;
@@ -12,6 +13,7 @@ use std::collections::HashSet;
 
 use bstr::ByteSlice;
 
+pub use fypp_macros::MacroBodies;
 pub(crate) use joining::{Row, Rows};
 use lines::{Line, Lines};
 pub(crate) use roles::Role;
