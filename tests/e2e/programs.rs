@@ -178,3 +178,23 @@ fn a_headers_declarations_count() {
     assert_eq!(with(&header.replace('@', "")), ["missing-reduction a.c:4"]);
     assert_eq!(with(&header.replace('@', "#pragma omp threadprivate(total)\n")), [""; 0]);
 }
+
+#[test]
+fn an_object_excuses_nothing_unless_it_may_wait_or_lock() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/correct-programs");
+    let changed = |name: &str, old: &str, new: &str| {
+        let text = std::fs::read_to_string(folder.join(name).join("m.cpp")).unwrap().replace(old, new);
+        alarms(&Sandbox::with(&[("m.cpp", &text)]), ".")
+    };
+    let unwaited = changed("wait-in-destructor", "#pragma acc wait", "");
+    assert!(unwaited.contains(&"async-without-wait m.cpp:24".to_owned()), "{unwaited:?}");
+    let unlocked = changed("guard-without-arguments", "    Guard held;", "    Point p; p.x = 0;");
+    assert_eq!(unlocked, ["missing-reduction m.cpp:29"]);
+}
+
+#[test]
+fn code_that_nests_too_deeply_to_be_read_gets_no_alarm() {
+    let (open, close) = ("for (int i = 0; i < 2; i++) {\n".repeat(60), "}".repeat(60));
+    let text = format!("void f(double *a) {{\n{open}#pragma acc update self(a)\n{close}}}\n");
+    assert_eq!(alarms(&Sandbox::with(&[("m.c", &text)]), "."), [""; 0]);
+}

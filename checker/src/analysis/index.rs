@@ -15,6 +15,12 @@ use super::{Body, Event, EventKind, NodeId};
 #[derive(Default)]
 pub(crate) struct Positions(Vec<usize>);
 
+impl FromIterator<usize> for Positions {
+    fn from_iter<I: IntoIterator<Item = usize>>(ascending: I) -> Positions {
+        Positions(Vec::from_iter(ascending))
+    }
+}
+
 impl Positions {
     pub(crate) fn push(&mut self, at: usize) {
         self.0.push(at);
@@ -80,6 +86,8 @@ pub(crate) struct Landmarks {
     pub(super) thread_inquiries: Positions,
     /// The start of each arm that has `MOST_ARMS` before it.
     pub(super) late_arms: Positions,
+    /// Each C++ variable that is declared with no value, after the event before it.
+    pub(super) bare_declarations: Vec<(usize, SymbolId)>,
 }
 
 impl Landmarks {

@@ -99,6 +99,9 @@ impl<'a> Recorder<'_, 'a> {
             StatementKind::Expression(expr) => self.read(expr),
             StatementKind::Declare { symbol, sizes, value } => {
                 self.body.declarations.insert(*symbol, self.node);
+                if value.is_none() && self.body.program.language == Language::Cpp {
+                    self.body.landmarks.bare_declarations.push((self.body.events.len() - 1, *symbol));
+                }
                 sizes.iter().for_each(|size| self.read(size));
                 value.iter().for_each(|value| self.initialise(*symbol, value));
             }

@@ -4,7 +4,11 @@ use accinst_grammars::program::{
     Expr, ExprKind, Function, FunctionKind, Operator, Shape, Storage, SymbolId, SymbolKind, Token, Type,
 };
 
-use super::Body;
+use accinst_grammars::Language;
+
+use super::{Body, is_among};
+
+const SMART_POINTERS: &str = "optional shared_ptr unique_ptr";
 
 impl<'a> Body<'a> {
     /// Whether no text that is not seen can add a type or an attribute to a symbol.
@@ -69,6 +73,17 @@ impl<'a> Body<'a> {
     pub(crate) fn own_common_member(&self, block: &str) -> Option<SymbolId> {
         let is_member = |&id: &SymbolId| self.program[id].common_block.as_deref() == Some(block);
         self.program.symbol_ids().filter(is_member).find(|&id| self.declares(id))
+    }
+
+    /// Whether a C++ variable is, or owns, an object whose destructor the program may have written.
+    pub(super) fn may_have_destructor(&self, id: SymbolId) -> bool {
+        let symbol = &self.program[id];
+        let is_of_library = |name: &str| !is_among(SMART_POINTERS, name);
+        self.program.language == Language::Cpp
+            && self.is_own_local(id)
+            && symbol.shape != Shape::Pointer
+            && matches!(symbol.element, Type::Record | Type::Unknown)
+            && !symbol.type_name().strip_prefix("std::").is_some_and(is_of_library)
     }
 
     /// The type of a variable or a constant, or of its elements.

@@ -134,7 +134,9 @@ fn item(site: Site, name: &str, takes: Takes, item: &Item, report: &mut Report) 
             if !item.is_expanded && !names.iter().any(|it| site.body.may_be_macro(it)) =>
         {
             let is_fixed = matches!(site.file().language(), Language::Fortran(Form::Fixed { .. }));
-            if names.len() == item.tokens && !is_fixed && takes.items == Items::Variables {
+            // A single name is unknown only where the code nests too deeply to be read.
+            let is_row_of_names = item.tokens > 1 && names.len() == item.tokens;
+            if is_row_of_names && !is_fixed && takes.items == Items::Variables {
                 report.add(&item.span, format!("a comma is missing in `{text}`"));
             } else if !is_fixed && item.parts.windows(2).any(|pair| lacks_operator(site, pair)) {
                 report.add(&item.span, format!("a comma or an operator is missing in `{text}`"));

@@ -64,6 +64,11 @@ impl<'a> Recorder<'_, 'a> {
                 .map(|it| it.directive.span.clone()),
         };
         self.callees.push(callee.span.start);
+        // `owner.reset()` ends the object that a smart pointer has.
+        let is_reset = matches!(&call.callee, CalleeName::Method { name, .. } if name == "reset");
+        if is_reset && object.and_then(Expr::symbol).is_some_and(|id| body.may_have_destructor(id)) {
+            steps.push(Step::Destroy);
+        }
         steps.push(Step::Call(Box::new(call)));
     }
 

@@ -52,6 +52,10 @@ pub(crate) struct Part {
     pub(crate) call_count: usize,
     /// Generic names and renames, each with what it stands for.
     pub(crate) aliases: Vec<(Name, Name)>,
+    /// Whether it uses all of a Fortran module that is not seen, or has other text that may declare anything.
+    pub(crate) sees_hidden: bool,
+    /// The names that it takes one by one from such modules.
+    pub(crate) unseen_imports: Vec<Name>,
     pub(crate) bindings: Vec<(Name, Name)>,
     /// The procedures that it, or one of its headers, declares for a device.
     pub(crate) device_procedures: Vec<Name>,
@@ -199,6 +203,10 @@ impl Part {
         part.loose_names = loose.map(|it| record::last_part(&it.name).into()).chain(unread).collect();
         part.loose_names.sort();
         part.loose_names.dedup();
+        part.sees_hidden =
+            part.is_fortran && program.functions.iter().any(|it| it.sees_hidden && !it.is_interface);
+        let unseen = program.symbols.iter().filter(|it| it.kind == SymbolKind::Unseen && it.is_imported);
+        part.unseen_imports = unseen.map(|it| it.name.clone()).collect();
         (part.aliases, part.bindings) = (program.aliases.clone(), program.bindings.clone());
         Part { variables: variables.into_list(), ..part }
     }

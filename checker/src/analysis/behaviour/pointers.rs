@@ -1,5 +1,6 @@
 //! Allocations and the assignments of pointers, as steps.
 
+use accinst_grammars::Language;
 use accinst_grammars::program::{Expr, ExprKind, Operator, Shape, Storage, Type};
 
 use super::record::{Recorder, Steps, last_part};
@@ -170,6 +171,10 @@ impl<'a> Recorder<'_, 'a> {
     }
 
     pub(super) fn free(&mut self, object: &Expr, steps: &mut Steps) {
+        let may_be_object = |id| matches!(self.body.program[id].element, Type::Record | Type::Unknown);
+        if self.body.program.language == Language::Cpp && object.root().is_none_or(may_be_object) {
+            steps.push(Step::Destroy);
+        }
         // `free(rows[i])` leaves `rows` alone.
         if let Some(place) = self.variables.place(object).filter(|_| last_subscripts(object).is_empty()) {
             steps.push(Step::Free(place, object.span.clone()));

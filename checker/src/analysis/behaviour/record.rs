@@ -24,6 +24,8 @@ pub(super) struct Recorder<'r, 'a> {
     pub(super) callees: &'r mut Vec<usize>,
     /// The text that only other builds have, from the next on.
     skipped: &'r [Span],
+    /// Where the objects that may have destructors go out of scope, with the next one last.
+    scope_ends: Vec<usize>,
     pub(super) kernel: Option<NodeId>,
     /// The expressions that a call, an allocation or a pointer's assignment accounts for.
     pub(super) operands: FxHashSet<*const Expr>,
@@ -126,6 +128,7 @@ pub(super) fn procedure<'a>(
         variables,
         callees,
         skipped,
+        scope_ends: scope_ends(body),
         kernel: None,
         operands: FxHashSet::default(),
         last_steps: Vec::new(),
@@ -137,6 +140,8 @@ pub(super) fn procedure<'a>(
         has_hidden_text: function.is_broken || !skipped.is_empty(),
     };
     recorder.survey();
+    // A `return` passes over the steps at the ends of the scopes.
+    recorder.last_steps.extend((!recorder.scope_ends.is_empty()).then_some(Step::Destroy));
     let mut steps = if function.is_broken || body.has_foreign_device() {
         recorder.has_hidden_text = true;
         vec![Step::Skipped(names_in(body.unit, &function.span))]
@@ -178,6 +183,13 @@ pub(super) fn procedure<'a>(
         locals,
         steps,
     }
+}
+
+fn scope_ends(body: &Body) -> Vec<usize> {
+    let objects = body.declarations.keys().filter(|&&id| body.may_have_destructor(id));
+    let mut ends: Vec<usize> = objects.map(|&id| body.program[id].scope.end).collect();
+    ends.sort_unstable_by_key(|&end| std::cmp::Reverse(end));
+    ends
 }
 
 impl<'a> Recorder<'_, 'a> {
@@ -233,6 +245,7 @@ impl<'a> Recorder<'_, 'a> {
                 steps.push(Step::Skipped(names_in(body.unit, span)));
                 self.skipped = later;
             }
+            self.end_scopes(event.span.start, steps);
             match event.kind {
                 EventKind::Enter if is_arm => arms.push((event.node, self.steps_of(event.node))),
                 EventKind::Enter => self.region(event.node, steps),
@@ -253,6 +266,13 @@ impl<'a> Recorder<'_, 'a> {
         }
         if !arms.is_empty() {
             self.choice(arms, steps);
+        }
+        self.end_scopes(body.nodes[node].span.end, steps);
+    }
+
+    fn end_scopes(&mut self, offset: usize, steps: &mut Steps) {
+        while self.scope_ends.pop_if(|end| *end <= offset).is_some() {
+            steps.push(Step::Destroy);
         }
     }
 

@@ -33,6 +33,8 @@ pub(crate) enum Step {
     Stop,
     /// The end of a construct that may wait for tasks.
     WaitForAll,
+    /// The end of a C++ object, whose destructor may wait.
+    Destroy,
     /// A label that a later `goto` comes back to.
     LoopHead,
     /// A statement that may do anything.

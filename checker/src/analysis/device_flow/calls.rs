@@ -170,7 +170,8 @@ impl<'a> Walk<'_, 'a> {
             self.forget_shared_locals(may_move);
         }
         self.forget_globals(reach);
-        if (reach.uses_device || reach.is_open) && is_on_host {
+        let waits_in_destructor = reach.destroys && self.whole.destructors_may_wait;
+        if (reach.uses_device || reach.is_open || waits_in_destructor) && is_on_host {
             self.wait_for_all();
         }
     }

@@ -188,6 +188,8 @@ impl<'w, 'a> Walk<'w, 'a> {
                 Step::Jump(landing) => self.jump(*landing),
                 Step::Stop => self.state.is_dead = true,
                 Step::WaitForAll => self.wait_for_all(),
+                Step::Destroy if self.whole.destructors_may_wait => self.wait_for_all(),
+                Step::Destroy => {}
                 Step::Unknown => self.unknown_statement(),
                 Step::Skipped(names) => self.skipped_text(names),
             }

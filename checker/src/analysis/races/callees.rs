@@ -48,7 +48,8 @@ impl<'a> Body<'a> {
     }
 
     fn unprotected_updates(&self) -> Vec<SharedUpdate> {
-        let is_plain = self.constructs.is_empty() && !self.function.is_broken && !self.has_unknown_effects(0);
+        let may_protect = !self.constructs.is_empty() || self.has_unknown_effects(0) || self.has_bare_guard();
+        let is_plain = !may_protect && !self.function.is_broken;
         let first_jump = self.landmarks.jumps.first_in(self.extent(0)).unwrap_or(self.events.len());
         let update = |used: Use| {
             let symbol = &self.program[used.symbol];

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use accinst_grammars::Language;
-use accinst_grammars::program::{Expr, ExprKind, Header, Name, SymbolId, Type};
+use accinst_grammars::program::{Expr, ExprKind, Header, Name, Symbol, SymbolId, Type};
 
 use super::containers::is_container;
 use crate::analysis::index::Positions;
@@ -19,6 +19,8 @@ pub(in crate::analysis) struct Synchronisation {
     calls: Positions,
     /// `auto guard = enter();`, whose destructor is a call that the text does not show.
     guards: Positions,
+    /// The event before each `Guard held;`.
+    bare_guards: Positions,
     /// `flush` and `task_iteration`.
     flushes: Positions,
     atomics: Positions,
@@ -30,6 +32,7 @@ impl<'a> Body<'a> {
             locks: self.positions(|event| may_take_lock(event) || self.constructs_object(event)),
             calls: self.positions(|event| self.is_synchronising_call(event)),
             guards: self.positions(|event| self.may_declare_guard(event)),
+            bare_guards: self.bare_guards().collect(),
             flushes: self.positions(|event| self.enters_any(event, &["flush", "task_iteration"])),
             atomics: self.positions(|event| self.enters_any(event, &["atomic"])),
         })
@@ -39,7 +42,7 @@ impl<'a> Body<'a> {
     pub(super) fn may_hold_lock(&self, at: usize, region: NodeId) -> bool {
         let (found, events) = (self.synchronisation(), self.extent(region));
         let (before, after) = (events.start..at, at + 1..events.end);
-        if found.locks.any_in(before.clone()) {
+        if found.locks.any_in(before.clone()) || found.bare_guards.any_in(before.clone()) {
             return true;
         }
         // `enter(); sum += x; leave();`. With nothing to give it back, a call cannot have taken a lock.
@@ -62,16 +65,20 @@ impl<'a> Body<'a> {
 
     /// Whether it takes a lock anywhere, by a library's routine, a method or a guard object.
     pub(in crate::analysis) fn takes_any_lock(&self) -> bool {
-        self.events.iter().any(|event| match event.kind {
-            EventKind::Call { name, callee, .. } => library::takes_lock(name) || is_locking_method(callee),
-            EventKind::Access(access) => {
-                let type_name = self.program[access.symbol].type_name().trim_start_matches("std::");
-                // `Guard held(m);` is text that is not understood.
-                let may_be_guard = access.mode == Mode::Mention && self.program.language == Language::Cpp;
-                GUARD_TYPES.contains(&type_name) || may_be_guard || self.constructs_object(event)
-            }
-            _ => false,
-        })
+        self.has_bare_guard()
+            || self.events.iter().any(|event| match event.kind {
+                EventKind::Call { name, callee, .. } => {
+                    library::takes_lock(name) || is_locking_method(callee)
+                }
+                EventKind::Access(access) => {
+                    // `Guard held(m);` is text that is not understood.
+                    let may_be_guard = access.mode == Mode::Mention && self.program.language == Language::Cpp;
+                    has_guard_type(&self.program[access.symbol])
+                        || may_be_guard
+                        || self.constructs_object(event)
+                }
+                _ => false,
+            })
     }
 
     pub(super) fn has_synchronising_call(&self, events: Range<usize>) -> bool {
@@ -96,7 +103,10 @@ impl<'a> Body<'a> {
             _ => may_take_lock(event) || self.may_spin(event),
         };
         let is_all_seen = !self.function.is_broken && !self.function.is_interface;
-        !is_all_seen || !self.constructs.is_empty() || self.events.iter().any(is_sign)
+        !is_all_seen
+            || !self.constructs.is_empty()
+            || self.has_bare_guard()
+            || self.events.iter().any(is_sign)
     }
 
     fn is_synchronising_call(&self, event: &Event) -> bool {
@@ -143,12 +153,29 @@ impl<'a> Body<'a> {
             && !is_container(symbol)
     }
 
+    pub(super) fn has_bare_guard(&self) -> bool {
+        self.bare_guards().next().is_some()
+    }
+
+    /// `std::unique_lock<std::mutex> held;`, or an object that is there only for its constructor and destructor.
+    fn bare_guards(&self) -> impl Iterator<Item = usize> {
+        let is_guard = |id: SymbolId| {
+            let is_unused = || self.uses_of(id, self.extent(0)).next().is_none();
+            has_guard_type(&self.program[id]) || self.may_have_destructor(id) && is_unused()
+        };
+        self.landmarks.bare_declarations.iter().filter(move |(_, id)| is_guard(*id)).map(|(at, _)| *at)
+    }
+
     fn may_declare_guard(&self, event: &Event) -> bool {
         let EventKind::Access(access) = event.kind else { return false };
         self.program.language == Language::Cpp
             && access.expr.root().is_none()
             && matches!(self.program[access.symbol].element, Type::Record | Type::Unknown)
     }
+}
+
+fn has_guard_type(symbol: &Symbol) -> bool {
+    GUARD_TYPES.contains(&symbol.type_name().trim_start_matches("std::"))
 }
 
 fn may_take_lock(event: &Event) -> bool {

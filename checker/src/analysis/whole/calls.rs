@@ -65,6 +65,7 @@ impl<'a> Whole<'a> {
         let bindings = aliases(self.files.iter().flat_map(|(_, part)| &part.bindings));
         let has_main: Vec<bool> =
             self.files.iter().map(|(_, part)| part.procedures.iter().any(|it| it.is_main)).collect();
+        let extensible = self.extensible_generics();
         self.callees = self.files.iter().map(|(_, part)| vec![Callee::Unknown; part.call_count]).collect();
         for caller in 0..self.procedures.len() {
             let file = self.procedures[caller].file;
@@ -89,12 +90,27 @@ impl<'a> Whole<'a> {
                     let is_other_program = has_main[file] && has_main[other.file];
                     other.file == file || !other.procedure.is_internal && !is_other_program
                 };
-                let callee =
-                    self.choose(caller, call, named.flatten().copied().filter(is_reachable).collect());
+                let callee = match self.choose(
+                    caller,
+                    call,
+                    named.flatten().copied().filter(is_reachable).collect(),
+                ) {
+                    Callee::One(only) if extensible.contains(call.name()) => Callee::Among(vec![only]),
+                    callee => callee,
+                };
                 callee.candidates().iter().for_each(|&id| self.procedures[id].has_callers |= id != caller);
                 self.callees[file][call.index] = callee;
             }
         }
+    }
+
+    /// The generic names to which a module that is not seen may add procedures.
+    fn extensible_generics(&self) -> FxHashSet<&'a str> {
+        let parts = || self.files.iter().map(|&(_, part)| part);
+        let may_extend_any = parts().any(|part| part.sees_hidden);
+        let imported: FxHashSet<&Name> = parts().flat_map(|part| &part.unseen_imports).collect();
+        let generics = parts().flat_map(|part| &part.aliases).map(|(name, _)| name);
+        generics.filter(|name| may_extend_any || imported.contains(name)).map(Name::as_str).collect()
     }
 
     /// Whether a file defines one of the names, but not too often. Procedures are numbered file by file.

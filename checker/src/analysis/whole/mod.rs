@@ -52,6 +52,8 @@ pub(crate) struct Whole<'a> {
     pub(crate) is_acc: bool,
     /// Whether a mapper or an implicit call may map members that no step names.
     pub(crate) may_map_members: bool,
+    /// Whether the end of a C++ object may wait for a device.
+    pub(crate) destructors_may_wait: bool,
     /// For each file, what each of its variables is if it lasts for the whole run.
     global_ids: Vec<Vec<Option<GlobalId>>>,
     /// For each file, what each of its calls leads to.
@@ -85,6 +87,7 @@ impl<'a> Whole<'a> {
             is_partial,
             is_acc,
             may_map_members: files.iter().any(|(_, part)| part.has_mapper),
+            destructors_may_wait: is_partial,
             global_ids: Vec::new(),
             callees: Vec::new(),
             procedures_named: FxHashMap::default(),
@@ -124,6 +127,7 @@ impl<'a> Whole<'a> {
         whole.link_globals();
         whole.link_calls();
         whole.find_reach();
+        whole.destructors_may_wait |= whole.has_waiting_destructor();
         whole.doubt_implicit_mappings();
         whole.find_constants();
         whole

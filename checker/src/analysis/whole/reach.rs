@@ -22,6 +22,8 @@ pub(crate) struct Reach {
     /// Whether it allocates, frees or assigns pointers.
     pub(crate) moves_storage: bool,
     pub(crate) takes_lock: bool,
+    /// Whether a C++ object ends in it.
+    pub(crate) destroys: bool,
     /// Whether it makes a call that may lead anywhere.
     pub(crate) is_open: bool,
 }
@@ -38,6 +40,7 @@ impl Reach {
         self.has_own_directives |= other.has_own_directives;
         self.moves_storage |= other.moves_storage;
         self.takes_lock |= other.takes_lock;
+        self.destroys |= other.destroys;
         self.is_open |= other.is_open;
     }
 }
@@ -63,8 +66,20 @@ impl Whole<'_> {
             has_own_directives: true,
             moves_storage: true,
             takes_lock: true,
+            destroys: true,
             is_open: true,
         };
+    }
+
+    pub(super) fn has_waiting_destructor(&self) -> bool {
+        let may_wait = |id: ProcedureId| {
+            let linked = &self.procedures[id];
+            linked.reach.uses_device
+                || linked.reach.is_open
+                || linked.calls.iter().any(|(call, _)| library::waits_for_device(call.name()))
+        };
+        let is_destructor = |&id: &ProcedureId| self.procedures[id].procedure.name.starts_with('~');
+        self.reached_from((0..self.procedures.len()).filter(is_destructor)).into_iter().any(may_wait)
     }
 
     /// Adds to each procedure's reach those of its callees. Returns whether any has grown.
@@ -121,6 +136,7 @@ impl Whole<'_> {
                 reach.uses_device = true;
                 reach.has_own_directives = self.part(file).is_acc == self.is_acc;
             }
+            Step::Destroy => reach.destroys = true,
             Step::Unknown => reach.is_open = true,
             Step::Skipped(names) => {
                 reach.uses_device = true;
