@@ -89,4 +89,11 @@ fn the_level_of_a_routine_is_known_through_its_module() {
         findings.iter().map(|it| it.rule).collect()
     };
     assert_eq!((rules("vector"), rules("gang")), (vec!["loop-level-order"], vec![]));
+
+    let repeated = |level: &str| {
+        let text = format!("use m\n!$acc routine(g) {level}\ncall g\nend\n");
+        let findings = check(&source("a.f90", &text), &surroundings, &Options::default()).findings;
+        findings.iter().any(|it| it.rule == "conflicting-routine")
+    };
+    assert!(repeated("seq") && !repeated("worker"));
 }

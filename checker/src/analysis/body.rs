@@ -364,8 +364,14 @@ impl<'a> Body<'a> {
 
     /// Whether a loop inside `node` counts with the variable.
     pub(crate) fn is_index_in(&self, symbol: SymbolId, node: NodeId) -> bool {
+        !self.loops_counting_with(symbol, node).is_empty()
+    }
+
+    /// Those loops, in order.
+    pub(crate) fn loops_counting_with(&self, symbol: SymbolId, node: NodeId) -> &[NodeId] {
         let loops = self.loops_of.get(&symbol).map_or(&[][..], Vec::as_slice);
-        loops.get(loops.partition_point(|&id| id < node)).is_some_and(|&id| self.holds(node, id))
+        let later = &loops[loops.partition_point(|&id| id < node)..];
+        &later[..later.partition_point(|&id| self.holds(node, id))]
     }
 
     /// Whether part of an expression is not understood, or is an unseen name that looks like a macro.

@@ -86,6 +86,11 @@ fn check(site: Site, report: &mut Report) {
 fn comparison(site: Site, statement: &Statement, report: &mut Report) {
     let StatementKind::If(_, arms) = &statement.kind else { return };
     let Some(Arm { condition: Some(test), body }) = arms.first() else { return };
+    if flattened(body).is_empty() {
+        report
+            .add(&first_line(site, &statement.span), "this `atomic compare` assigns nothing")
+            .related(&site.directive.span, "under this directive");
+    }
     let [Statement { kind: StatementKind::Expression(store), .. }] = flattened(body)[..] else { return };
     let (ExprKind::Binary(_, left, right), ExprKind::Assign(None, target, value)) = (&test.kind, &store.kind)
     else {

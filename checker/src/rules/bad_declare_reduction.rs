@@ -107,7 +107,8 @@ fn form_fault(body: &Body, tokens: &[&Token], allowed: [&str; 2]) -> Option<Stri
         _ => return None,
     };
     let is_data = |id: SymbolId| body.program[id].kind == SymbolKind::Type || body.program[id].is_typed;
-    let is_no_subroutine = is_special(first) || body.own_symbol(first).is_some_and(is_data);
+    let is_no_subroutine =
+        is_special(first) && !is_procedure(body, first) || body.own_symbol(first).is_some_and(is_data);
     let has_label = split_at(arguments, ",").any(|it| it.first().is_some_and(|it| it.text == "*"));
     Some(match body.is_fortran() {
         true if is_no_subroutine => format!("`{}` is no subroutine", first.text),
@@ -126,6 +127,11 @@ fn has_macro<'a>(tokens: impl IntoIterator<Item = &'a Token>) -> bool {
 
 fn mentions(tokens: &[Token], word: &str) -> bool {
     tokens.iter().any(|it| it.text == word || mentions(&it.inside, word))
+}
+
+/// A program may call a procedure of its own `omp_priv`.
+fn is_procedure(body: &Body, word: &Token) -> bool {
+    body.unit.symbols_named(&word.text).iter().any(|&id| body.program[id].kind == SymbolKind::Procedure)
 }
 
 fn is_special(word: &Token) -> bool {
@@ -214,7 +220,7 @@ fn other_variable<'a>(
         let before = at.checked_sub(1).map_or("", |at| &tokens[at].text);
         let after = tokens.get(at + 1).map_or("", |it| &it.text);
         // `omp_in%sum`, `f(x)`, `f(sum=omp_in)` and `sizeof(sum)` use no variable `sum` or `f`.
-        let is_call = after == "(" && !is_special(token);
+        let is_call = after == "(" && (!is_special(token) || is_procedure(body, token));
         let is_other_name = matches!(before, "%" | "." | "->") || is_call || is_inner && after == "=";
         if matches!(before, "sizeof" | "kind" | "huge" | "tiny" | "size" | "len") {
             return None;

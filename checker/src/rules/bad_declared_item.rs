@@ -27,6 +27,7 @@ struct Entry<'b, 'a> {
 }
 
 fn check(body: &Body, report: &mut Report) {
+    body.sites().for_each(|site| simd_of_other_procedure(site, report));
     let mut seen: FxHashMap<(&str, SymbolId), Entry> = FxHashMap::default();
     for entry in body.sites().filter(|site| site.is_known()).flat_map(entries) {
         let text = body.quote(&entry.item.span);
@@ -41,6 +42,21 @@ fn check(body: &Body, report: &mut Report) {
             }
             seen.insert(key, entry);
         }
+    }
+}
+
+/// `declare simd(g)` inside `f`, where `g` has a text of its own.
+fn simd_of_other_procedure(site: Site, report: &mut Report) {
+    let is_elsewhere = site.directive.is(LeafName::DeclareSimd) && !names_own_procedure(site);
+    let Some(item) = site.directive.argument().filter(|it| is_elsewhere && it.tokens == 1) else { return };
+    let is_in_sight = |it: &&Function| site.body.hosts().any(|host| host.span.contains(&it.span.start));
+    let is_declared_here = item.parts.iter().any(|word| site.body.own_symbol(word).is_some());
+    if let Some(other) =
+        site.body.procedure_named(&item.word).filter(|it| is_in_sight(it) && !is_declared_here)
+    {
+        report
+            .add(&item.span, format!("`declare simd` for `{}` must stand inside that procedure", other.name))
+            .related(&first_line(site, &other.span), "it starts here");
     }
 }
 
@@ -109,6 +125,12 @@ fn is_repeated(earlier: &Entry, later: &Entry) -> bool {
 
 /// OpenMP 5.1's `allocate` directive before an ALLOCATE statement, which names allocatable variables.
 fn is_executed_allocate(site: Site) -> bool {
+    site.directive.is(LeafName::Allocate)
+        && next_action(site).is_some_and(|it| matches!(it.kind, EventKind::Allocate(_) | EventKind::Opaque))
+}
+
+/// The first event after a directive that is no part of working out an ALLOCATE statement's bounds.
+fn next_action<'b, 'a>(site: Site<'b, 'a>) -> Option<&'b Event<'a>> {
     let later = &site.body.events[site.body.extent(site.id).end..];
     let is_statement = |it: &&Event| {
         !matches!(
@@ -116,11 +138,7 @@ fn is_executed_allocate(site: Site) -> bool {
             EventKind::Enter | EventKind::Leave | EventKind::Access(_) | EventKind::Call { .. }
         )
     };
-    site.directive.is(LeafName::Allocate)
-        && later
-            .iter()
-            .find(is_statement)
-            .is_some_and(|it| matches!(it.kind, EventKind::Allocate(_) | EventKind::Opaque))
+    later.iter().find(is_statement)
 }
 
 fn objection(entry: &Entry) -> Option<&'static str> {
@@ -130,15 +148,28 @@ fn objection(entry: &Entry) -> Option<&'static str> {
         body.program[id].is_allocatable || body.program[id].is_fortran_pointer || !body.is_fully_declared(id)
     };
     if directive == "routine" {
-        return entry.symbol.filter(|&id| is_data(body, id)).map(|_| "is no procedure");
-    } else if directive == "declare"
-        || is_executed_allocate(site) && entry.symbol.is_none_or(may_be_allocated)
-    {
+        let is_own_data = entry.symbol.is_some_and(|id| is_data(body, id));
+        let is_other_data =
+            entry.symbol.is_none() && (item.is_used_variable || is_hosts_variable(body, item));
+        return (is_own_data || is_other_data || is_program_unit(body, item)).then_some("is no procedure");
+    } else if directive == "declare" {
         return None;
+    } else if is_executed_allocate(site) && entry.symbol.is_none_or(may_be_allocated) {
+        return entry
+            .symbol
+            .filter(|&id| is_left_unallocated(site, id))
+            .map(|_| "is not in the ALLOCATE statement");
+    } else if matches!(directive, "allocate" | "declare target") && item.is_used_variable {
+        return Some("is declared in a module that is only used here");
     }
     let Some(id) = entry.symbol else {
         if matches!(directive, "allocate" | "declare target") && is_hosts_variable(body, item) {
             return Some("is declared in another scope");
+        }
+        if directive == "allocate" && is_visible_in_host(body, item) {
+            return Some("is declared in another scope");
+        } else if first_member(body, item).is_some() && directive == "allocate" {
+            return static_allocator_objection(site);
         }
         let is_part = match (&item.expr, &item.parts[..]) {
             (Some(expr), _) => expr.root().is_some_and(|id| body.program[id].kind == SymbolKind::Variable),
@@ -161,6 +192,9 @@ fn objection(entry: &Entry) -> Option<&'static str> {
             Some("is a constant")
         }
         SymbolKind::Procedure if !directive.starts_with("declare ") && is_plain_procedure(body, id) => {
+            Some("is a procedure")
+        }
+        SymbolKind::Procedure if directive == "allocate" && symbol.is_fortran_pointer => {
             Some("is a procedure")
         }
         SymbolKind::Variable if directive == "allocate" => {
@@ -195,18 +229,41 @@ fn is_data(body: &Body, id: SymbolId) -> bool {
 
 /// Whether an item is a variable of the module or the procedure around this one.
 fn is_hosts_variable(body: &Body, item: &Item) -> bool {
+    // A scalar that a procedure only declares may be a function.
+    host_has(body, item, |it| it.storage == Storage::Static || it.shape == Shape::Array)
+}
+
+/// The same for a list in which a function has no place either.
+fn is_visible_in_host(body: &Body, item: &Item) -> bool {
+    host_has(body, item, |it| it.is_typed)
+}
+
+fn host_has(body: &Body, item: &Item, is_wanted: fn(&Symbol) -> bool) -> bool {
     let [word] = &item.parts[..] else { return false };
     let mut symbols = body.unit.symbols_named(&word.text).iter().map(|&id| &body.program[id]);
-    // A scalar that a procedure only declares may be a function.
-    let is_visible_data = |it: &Symbol| {
-        it.scope.contains(&word.span.start) && (it.storage == Storage::Static || it.shape == Shape::Array)
-    };
+    let is_visible_data = |it: &Symbol| it.scope.contains(&word.span.start) && is_wanted(it);
     body.is_fortran()
         && !body.function.sees_hidden
         && !body.function.may_lack_declarations
         && word.text != body.function.name
         && symbols.clone().all(|it| it.kind == SymbolKind::Variable)
         && symbols.any(is_visible_data)
+}
+
+/// Whether an item is the name of the Fortran module or main program that it stands in.
+fn is_program_unit(body: &Body, item: &Item) -> bool {
+    let unit = body.hosts().last().unwrap_or(body.function);
+    body.is_fortran()
+        && matches!(unit.kind, FunctionKind::Main | FunctionKind::Declarations)
+        && item.tokens == 1
+        && item.word == unit.name
+        && body.unit.symbols_named(&item.word).is_empty()
+}
+
+/// Whether the ALLOCATE statement after an `allocate` directive does not name a variable.
+fn is_left_unallocated(site: Site, id: SymbolId) -> bool {
+    let Some(EventKind::Allocate(objects)) = next_action(site).map(|it| it.kind) else { return false };
+    objects.iter().all(|it| !site.body.is_doubtful(it) && !it.mentions(id))
 }
 
 fn simd_argument_objection(entry: &Entry, id: SymbolId) -> Option<&'static str> {
@@ -250,7 +307,12 @@ fn is_unsaved_local(body: &Body, id: SymbolId) -> bool {
 
 fn allocate_objection(site: Site, id: SymbolId) -> Option<&'static str> {
     let (body, symbol) = (site.body, &site.program()[id]);
-    let has_allocator = site.directive.has_clause(ClauseName::Allocator) || !site.directive.is_whole();
+    let is_in_inner_block = |&block: &NodeId| {
+        body.is_fortran()
+            && matches!(body.nodes[block].kind, NodeKind::Block(_))
+            && block != 0
+            && !body.is_declared_in(id, block)
+    };
     match () {
         _ if body.function.parameters.contains(&id) => Some("is an argument"),
         _ if symbol.storage == Storage::Parameter => Some("is the function's result"),
@@ -258,10 +320,21 @@ fn allocate_objection(site: Site, id: SymbolId) -> Option<&'static str> {
             Some("gets its storage from an ALLOCATE statement")
         }
         _ if symbol.is_coarray => Some("is a coarray"),
-        _ if symbol.storage == Storage::Static && has_variable_allocator(site) => {
-            Some("is static and has no predefined allocator")
+        _ if is_in_inner_block(&body.nodes[site.id].parent) => Some("is declared in another scope"),
+        _ if symbol.storage == Storage::Static => static_allocator_objection(site),
+        _ => None,
+    }
+}
+
+fn static_allocator_objection(site: Site) -> Option<&'static str> {
+    let directive = site.directive;
+    let is_null = directive.keyword(ClauseName::Allocator) == Some("omp_null_allocator")
+        && directive.value(ClauseName::Allocator).is_some_and(|it| it.symbol().is_some());
+    match () {
+        _ if is_null || has_variable_allocator(site) => Some("is static and has no predefined allocator"),
+        _ if directive.is_whole() && !directive.has_clause(ClauseName::Allocator) => {
+            Some("is static and has no `allocator`")
         }
-        _ if symbol.storage == Storage::Static && !has_allocator => Some("is static and has no `allocator`"),
         _ => None,
     }
 }

@@ -28,7 +28,12 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
             let found = found.or_else(|| in_openmp(site, clause, id, expr).filter(|_| !site.is_acc()));
             if let Some((problem, help)) = found {
                 let (text, name) = (body.quote(&expr.span), &clause.name);
-                report.add(&expr.span, format!("`{text}` {problem}, so `{name}` cannot name it")).help(help);
+                let finding =
+                    report.add(&expr.span, format!("`{text}` {problem}, so `{name}` cannot name it"));
+                finding.help(help);
+                if let Some((_, own)) = site.loops().find(|(_, it)| loop_index(it) == Some(id)) {
+                    finding.related(&own.header_span, "this loop counts with it");
+                }
             }
         }
     }
@@ -97,6 +102,9 @@ fn in_openmp(site: Site, clause: &Clause, id: SymbolId, expr: &Expr) -> Option<O
         }
         _ if symbol.is_associate_name && (is_copied || name == "shared") => {
             ("is an associate name", "name what it stands for, and move the association into the construct")
+        }
+        _ if symbol.is_cray_pointee && (is_copied || name == "shared") => {
+            ("is a Cray pointee", "name its pointer")
         }
         _ if is_procedure_pointer && (is_reduced || is_linear)
             || (is_defined || is_reduced) && is_plain_procedure(body, id) =>

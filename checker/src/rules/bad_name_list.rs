@@ -29,7 +29,7 @@ fn check(site: Site, directive: &Directive, report: &mut Report) {
                 .modifiers()
                 .iter()
                 .filter(|it| it.word == "prefer_type")
-                .filter_map(preferences)
+                .filter_map(|it| preferences(it).or_else(|| variable_runtime(site, it)))
                 .collect(),
             _ => continue,
         };
@@ -122,5 +122,28 @@ fn preferences(modifier: &Item) -> Option<(&Span, String)> {
             };
             Some((&name.span, problem.to_owned()))
         })
+    })
+}
+
+/// `prefer_type(x)` or `prefer_type({fr(x)})`, where `x` is no constant.
+fn variable_runtime<'a>(site: Site, modifier: &'a Item) -> Option<(&'a Span, String)> {
+    let body = site.body;
+    let runtimes = |preference: &'a [Token]| match preference {
+        [braces] if braces.text == "{" => {
+            let named =
+                split_at(&braces.inside, ",").filter(|it| it.first().is_some_and(|it| it.text == "fr"));
+            named.filter_map(|it| Some(&*it.get(1)?.inside)).collect()
+        }
+        bare => vec![bare],
+    };
+    let is_variable = |id: SymbolId| {
+        let symbol = &body.program[id];
+        symbol.kind == SymbolKind::Variable && body.is_fully_declared(id) && !symbol.is_read_only
+    };
+    split_at(&modifier.parts.get(1)?.inside, ",").flat_map(runtimes).find_map(|runtime| match runtime {
+        [word] if body.own_symbol(word).is_some_and(is_variable) => {
+            Some((&word.span, format!("a runtime is named by a constant, and `{}` is a variable", word.text)))
+        }
+        _ => None,
     })
 }

@@ -42,7 +42,8 @@ fn check(site: Site, report: &mut Report) {
     for used in references(site) {
         let is_hidden =
             body.between(used.node, site.id).any(|id| matches!(body.nodes[id].kind, NodeKind::Hidden));
-        if reported.contains(&used.symbol) || is_hidden || has_attribute(site, used.node, used.symbol) {
+        let is_exempt = is_hidden || is_in_early_bounds(site, used.expr);
+        if reported.contains(&used.symbol) || is_exempt || has_attribute(site, used.node, used.symbol) {
             continue;
         }
         reported.insert(used.symbol);
@@ -72,6 +73,12 @@ fn check(site: Site, report: &mut Report) {
         let fix = site.file().add_to_list(site.directive, keyword, None, &name);
         finding.suggestion(fix.filter(|_| is_taken && !is_stored_whole && !needs_section));
     }
+}
+
+/// The bounds of a `taskloop` or a `distribute` are worked out before any task or thread starts.
+fn is_in_early_bounds(site: Site, expr: &Expr) -> bool {
+    matches!(site.directive.first(), "taskloop" | "distribute" | "master" | "masked")
+        && site.loops().any(|(_, it)| it.header_span.contains(&expr.span.start))
 }
 
 struct Reference<'a> {
@@ -170,8 +177,27 @@ fn has_attribute(site: Site, node: NodeId, id: SymbolId) -> bool {
     let is_private_inside =
         body.around(node).take_while(|&at| at >= site.id).filter_map(|at| body.copy_of(at, id)).any(|copy| {
             copy.node >= site.id
+                && !is_index_only_further_in(body, &copy, id)
                 && (copy.attribute == Attribute::Private
                     || site.is_acc() && copy.attribute == Attribute::Reduction)
         });
     is_predetermined(site, id) || is_named || is_private_inside
+}
+
+/// Whether every loop that counts with a variable has its own from an inner OpenMP construct, so that the
+/// construct which seems to make `copy` makes none.
+fn is_index_only_further_in(body: &Body, copy: &PrivateCopy, id: SymbolId) -> bool {
+    let has_inner_copy = |node: NodeId| {
+        let makes_copy = |site: Site| {
+            let is_shared_out = site.directive.has_any(&[LeafName::Do, LeafName::Distribute]);
+            site.starts_team()
+                || site.directive.has_any(&[LeafName::Task, LeafName::Taskloop])
+                || is_shared_out && site.loops().any(|(own, _)| own == node)
+        };
+        body.between(node, copy.node).filter_map(|at| body.site(at)).any(makes_copy)
+    };
+    matches!(copy.reason, Reason::LoopIndex)
+        && body.program.model == Model::OpenMp
+        && !body.may_hide_directives(body.extent(copy.node))
+        && body.loops_counting_with(id, copy.node).iter().all(|&node| has_inner_copy(node))
 }

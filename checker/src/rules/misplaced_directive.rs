@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "misplaced-directive",
     severity: Severity::Error,
     summary: "A Fortran directive stands in a part of the program that cannot hold it.",
-    explanation: "OpenMP's declarations belong before the first executable statement. A pure procedure may \
-        hold only those, `simd`, loop transformations and assumptions.",
+    explanation: "OpenMP's declarations and `acc routine` belong before the first executable statement. Of \
+        OpenMP, a pure procedure may hold only declarations, `simd`, loop transformations and assumptions.",
     example: "
 -pure subroutine clear(n, a)
 +subroutine clear(n, a)
@@ -21,13 +21,13 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(body: &Body, report: &mut Report) {
-    if !body.is_fortran()
-        || body.program.model != Model::OpenMp
-        || body.function.kind == FunctionKind::Fragment
-    {
+    if !body.is_fortran() || body.function.kind == FunctionKind::Fragment {
         return;
     }
     late_declarations(body, &body.function.body, report);
+    if body.program.model != Model::OpenMp {
+        return;
+    }
     let is_executed = |it: &Site| it.directive.is(LeafName::Error) && !is_pure(it.directive);
     for site in body.sites().filter(|_| body.function.kind == FunctionKind::Declarations).filter(is_executed)
     {
@@ -56,7 +56,7 @@ fn is_pure(directive: &Directive) -> bool {
 
 fn is_declaration(directive: &Directive) -> bool {
     directive.first().starts_with("declare ")
-        || matches!(directive.first(), "threadprivate" | "groupprivate" | "requires" | "assumes")
+        || matches!(directive.first(), "threadprivate" | "groupprivate" | "requires" | "assumes" | "routine")
 }
 
 /// Whether a statement is certainly executed. `f(x) = x + 1` may define a statement function.

@@ -32,6 +32,7 @@ mod clause_after_device_type;
 mod clause_not_allowed;
 mod code_between_loops;
 mod compiler_support;
+mod conflicting_routine;
 mod conflicting_sharing;
 mod container_race;
 mod critical_deadlock;
@@ -124,6 +125,7 @@ pub const RULES: &[&Rule] = &[
     &missing_clause::RULE,
     &clause_after_device_type::RULE,
     &declare_scope::RULE,
+    &conflicting_routine::RULE,
     &bad_keyword::RULE,
     &bad_map_type::RULE,
     &not_constant::RULE,

@@ -55,6 +55,9 @@ fn fault<'a>(site: Site, repeated: &'a Loop) -> Option<(&'a Span, &'static str)>
         return Some((whole, if test.is_none() { "it has no test" } else { "it has no step" }));
     };
     let index = for_index(&repeated.header)?;
+    if has_other_spelling(body, index, [test, step]) {
+        return None;
+    }
     let is_index = |expr: &Expr| expr.without_casts().symbol() == Some(index);
     // OpenACC only asks that the count can be computed, while OpenMP lists the forms.
     let is_strict = !site.is_acc();
@@ -65,6 +68,7 @@ fn fault<'a>(site: Site, repeated: &'a Loop) -> Option<(&'a Span, &'static str)>
         (ExprKind::Binary(Operator::And | Operator::Or, ..), _) => {
             Some((&test.span, "its test has several parts"))
         }
+        (_, ExprKind::Assign(None, target, value)) if is_index(target) && is_long_sum(value, index) => None,
         (_, ExprKind::Assign(_, target, value))
             if is_index(target) && stride(index, step).is_none() && !is_macro(value) =>
         {
@@ -95,4 +99,21 @@ fn fault<'a>(site: Site, repeated: &'a Loop) -> Option<(&'a Span, &'static str)>
         _ => (!body.is_doubtful(test) || matches!(test.kind, ExprKind::Binary(Operator::Equal, ..)))
             .then_some((&test.span, "its test does not compare the index with a bound")),
     }
+}
+
+/// `i + 9 - 8`, which compilers read as `i + (9 - 8)`.
+fn is_long_sum(value: &Expr, index: SymbolId) -> bool {
+    let adds_other = |sum: &Expr| match &sum.kind {
+        ExprKind::Binary(Operator::Add | Operator::Subtract, _, right) => !right.mentions(index),
+        _ => false,
+    };
+    let sums = std::iter::successors(Some(value), |sum| sum.children().next().filter(|_| adds_other(sum)));
+    sums.skip(2).last().is_some_and(|first| first.symbol() == Some(index))
+}
+
+/// `A::i` beside `i`, which may be one member.
+fn has_other_spelling(body: &Body, index: SymbolId, parts: [&Expr; 2]) -> bool {
+    let last_part = |id: SymbolId| body.program[id].name.rsplit("::").next();
+    let is_namesake = |id: SymbolId| id != index && last_part(id) == last_part(index);
+    parts.iter().any(|part| part.any(&mut |it| it.symbol().is_some_and(is_namesake)))
 }

@@ -35,7 +35,7 @@ fn check(body: &Body, report: &mut Report) {
             || end.is(LeafName::Metadirective) && unclosed.contains("begin metadirective")
             || body.has_sentinel_typo()
             || body.function.kind == FunctionKind::Fragment
-            || body.may_hide_directives(0..body.events.len());
+            || may_hide_opener(body, end);
         if !is_explained {
             let finding = report.add(&end.span, format!("`end {}` closes nothing", end.name()));
             finding.help(match end.association() {
@@ -46,4 +46,10 @@ fn check(body: &Body, report: &mut Report) {
             });
         }
     }
+}
+
+/// Whether text before an END directive is not understood, and so may open its construct.
+fn may_hide_opener(body: &Body, end: &Directive) -> bool {
+    let first_opaque = body.landmarks.opaque.first_in(body.extent(0));
+    body.is_fortran() && first_opaque.is_some_and(|at| body.events[at].span.start < end.span.start)
 }

@@ -33,7 +33,10 @@ fn check(site: Site, report: &mut Report) {
         }
         _ => !statement.is_opaque(),
     };
-    if let Some(other) = flattened(&target.construct.body).iter().find(is_other) {
+    let other = flattened(&target.construct.body).iter().find(is_other).copied();
+    if let Some(other) =
+        other.or_else(|| empty_block(&target.construct.body).filter(|_| site.body.is_fortran()))
+    {
         let start = other.span.start;
         let finding = report.add(
             &(start..other.span.end.min(crate::edits::line_at(site.file().source.text(), start).end)),
@@ -44,4 +47,13 @@ fn check(site: Site, report: &mut Report) {
             .related(&site.directive.name_span, "its `teams`")
             .help("move this into `teams`, or out of `target`");
     }
+}
+
+/// A BLOCK that holds nothing is a statement all the same.
+fn empty_block(statements: &[Statement]) -> Option<&Statement> {
+    statements.iter().find_map(|statement| match &statement.kind {
+        StatementKind::Block(_, inner) if inner.is_empty() => Some(statement),
+        StatementKind::Block(_, inner) => empty_block(inner),
+        _ => None,
+    })
 }

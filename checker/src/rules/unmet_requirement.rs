@@ -65,7 +65,9 @@ fn may_be_call(statement: &StatementKind) -> bool {
         |it: &Expr| matches!(it.kind, ExprKind::Call(..) | ExprKind::Index(..) | ExprKind::Unknown(_));
     match statement {
         StatementKind::Expression(expr) => expr.any(&mut { is_call }),
-        other => !matches!(other, StatementKind::Loop(_) | StatementKind::If(..)),
+        other => {
+            !matches!(other, StatementKind::Loop(_) | StatementKind::If(..) | StatementKind::Transfer { .. })
+        }
     }
 }
 

@@ -154,6 +154,9 @@ impl Joiner<'_> {
     }
 
     fn line(&mut self, span: Span, line: Line) {
+        let may_continue = line == Line::Comment && self.awaits_directive_line();
+        let line =
+            may_continue.then(|| lines::as_continuation(self.file, span.clone())).flatten().unwrap_or(line);
         let own = match &line {
             Line::Directive { content, .. } | Line::Code { content, .. } => content.clone(),
             Line::Comment | Line::Command => 0..0,

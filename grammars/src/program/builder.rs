@@ -152,6 +152,10 @@ impl<'a> Builder<'a> {
         self.scopes.last_mut().expect("the outermost scope stays open")
     }
 
+    pub(super) fn own_uses(&self) -> &[Use] {
+        self.scopes.last().map_or(&[], |scope| &scope.uses)
+    }
+
     pub(super) fn open_scope(&mut self, start: usize) {
         let Scope { hides, has_imports, implicit, .. } = *self.scope();
         self.scopes.push(Scope { start, hides, has_imports, implicit, ..Scope::default() });

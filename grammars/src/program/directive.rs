@@ -94,6 +94,9 @@ pub struct Item {
     pub tokens: usize,
     pub is_expanded: bool,
     pub may_be_macro: bool,
+    /// Whether it is one word, which a USE statement of its scope shows to be a module's variable.
+    #[doc(hidden)]
+    pub is_used_variable: bool,
     /// Its tokens, unless it is an expression that was understood.
     #[doc(hidden)]
     pub parts: Box<[Token]>,

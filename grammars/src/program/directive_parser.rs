@@ -281,7 +281,10 @@ impl Lowering<'_, '_> {
         let builder = self.builder.as_mut().filter(|_| is_expression && !tokens.is_empty());
         let expr: Option<Expr> = builder.map(|builder| builder.list_item(tokens));
         let needs_parts = self.builder.is_some() && !expr.as_ref().is_some_and(Expr::is_understood);
+        let is_used = |word: &Word| self.builder.as_ref().is_some_and(|it| it.is_used_variable(&word.text));
+        let is_used_variable = expr.is_none() && tokens.len() == 1 && word.as_ref().is_some_and(is_used);
         Item {
+            is_used_variable,
             parts: if needs_parts { self.tokens(tokens, 0) } else { Box::default() },
             span: range.as_ref().map_or(place.clone(), |(text, range)| text.span(range)),
             last_word: tokens

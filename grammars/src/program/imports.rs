@@ -25,6 +25,17 @@ impl Builder<'_> {
         }
     }
 
+    /// Whether a USE statement of the innermost Fortran scope brings in a variable of this name.
+    pub(super) fn is_used_variable(&self, name: &str) -> bool {
+        let uses = self.own_uses();
+        self.language.is_fortran()
+            && match self.find_through(uses, name, false) {
+                Found::Symbol(id) => self.symbols[id.index()].kind == SymbolKind::Variable,
+                Found::Foreign(entity) => entity.kind == SymbolKind::Variable,
+                Found::Doubt | Found::Nothing => false,
+            }
+    }
+
     /// What some USE statements make visible as `local`.
     fn find_through<'s>(&'s self, statements: &'s [Use], local: &'s str, mut is_in_doubt: bool) -> Found {
         let mut pending: Vec<(&Use, &str)> = statements.iter().map(|statement| (statement, local)).collect();

@@ -75,6 +75,9 @@ pub struct Symbol {
     pub is_associate_name: bool,
     #[doc(hidden)]
     pub is_in_equivalence: bool,
+    /// The `a` of Cray's `pointer (p, a)`.
+    #[doc(hidden)]
+    pub is_cray_pointee: bool,
     #[doc(hidden)]
     pub is_coarray: bool,
     /// `static` in C, which at the top level keeps other files from it.

@@ -90,12 +90,12 @@ impl<'a> Whole<'a> {
                     let is_other_program = has_main[file] && has_main[other.file];
                     other.file == file || !other.procedure.is_internal && !is_other_program
                 };
-                let callee = match self.choose(
-                    caller,
-                    call,
-                    named.flatten().copied().filter(is_reachable).collect(),
-                ) {
-                    Callee::One(only) if extensible.contains(call.name()) => Callee::Among(vec![only]),
+                let is_generic = generics.contains_key(call.name());
+                let may_be_extended =
+                    is_generic && self.part(file).sees_hidden || extensible.contains(call.name());
+                let candidates = named.flatten().copied().filter(is_reachable).collect();
+                let callee = match self.choose(caller, call, candidates) {
+                    Callee::One(only) if may_be_extended => Callee::Among(vec![only]),
                     callee => callee,
                 };
                 callee.candidates().iter().for_each(|&id| self.procedures[id].has_callers |= id != caller);
@@ -104,13 +104,13 @@ impl<'a> Whole<'a> {
         }
     }
 
-    /// The generic names to which a module that is not seen may add procedures.
+    /// The generic names to which a module that is not seen may add procedures, whoever calls them.
     fn extensible_generics(&self) -> FxHashSet<&'a str> {
         let parts = || self.files.iter().map(|&(_, part)| part);
-        let may_extend_any = parts().any(|part| part.sees_hidden);
         let imported: FxHashSet<&Name> = parts().flat_map(|part| &part.unseen_imports).collect();
-        let generics = parts().flat_map(|part| &part.aliases).map(|(name, _)| name);
-        generics.filter(|name| may_extend_any || imported.contains(name)).map(Name::as_str).collect()
+        let generics = parts().flat_map(|part| part.aliases.iter().map(move |(name, _)| (part, name)));
+        let extensible = generics.filter(|(part, name)| part.sees_hidden || imported.contains(name));
+        extensible.map(|(_, name)| name.as_str()).collect()
     }
 
     /// Whether a file defines one of the names, but not too often. Procedures are numbered file by file.

@@ -79,7 +79,10 @@ impl<'a> Attributes<'a> {
         let is_on_device = statement.child("variable_attributes").is_some();
         let is_polymorphic = statement.field("type").is_some_and(|it| it.bytes().starts_with(b"class"));
         let mut found = Attributes { is_procedure, is_on_device, is_polymorphic, ..Attributes::default() };
-        for attribute in statement.children().filter(|child| child.kind() == "type_qualifier") {
+        // The grammar puts the `pointer` of `procedure(f), pointer` inside the type.
+        let in_type = statement.field("type").into_iter().flat_map(Node::children);
+        let is_attribute = |child: &Node| matches!(child.kind(), "type_qualifier" | "procedure_attribute");
+        for attribute in in_type.chain(statement.children()).filter(is_attribute) {
             match squeezed(attribute).as_str() {
                 "external" | "intrinsic" => found.is_procedure = true,
                 "save" | "static" => found.is_saved = true,
@@ -132,6 +135,10 @@ impl Lowering<'_> {
                 });
             }
             "cray_pointer_declaration" => node.children().for_each(|pair| _ = self.cray_pointer(pair)),
+            // The grammar may take `pointer (p, a)` for a call.
+            "call_expression" if node.first().is_some_and(|it| it.bytes() == b"pointer") => {
+                node.child("argument_list").into_iter().for_each(|pair| _ = self.cray_pointer(pair))
+            }
             "use_statement" => _ = self.use_module(node),
             "implicit_statement" => self.implicit(node),
             "common_statement" => self.common(node),
@@ -264,11 +271,12 @@ impl Lowering<'_> {
     }
 
     fn cray_pointer(&mut self, pair: Node) -> Option<()> {
-        let pointer = self.declarator(pair.field("pointer")?, SymbolKind::Variable);
+        let pointer = self.declarator(pair.first()?, SymbolKind::Variable);
         self.builder.symbol(pointer).element = Type::Integer;
-        let pointee = self.declarator(pair.field("target")?, SymbolKind::Variable);
+        let pointee = self.declarator(pair.children().last()?, SymbolKind::Variable);
         let pointee = self.builder.symbol(pointee);
         (pointee.kind, pointee.is_alias, pointee.may_be_hidden) = (SymbolKind::Unseen, true, true);
+        pointee.is_cray_pointee = true;
         Some(())
     }
 
