@@ -198,3 +198,12 @@ fn code_that_nests_too_deeply_to_be_read_gets_no_alarm() {
     let text = format!("void f(double *a) {{\n{open}#pragma acc update self(a)\n{close}}}\n");
     assert_eq!(alarms(&Sandbox::with(&[("m.c", &text)]), "."), [""; 0]);
 }
+
+#[test]
+fn a_generic_call_is_followed_if_all_the_modules_are_seen() {
+    let module = "module m\ninterface show\nmodule procedure show_all\nend interface\ncontains\n\
+        subroutine show_all(a)\nreal :: a(9)\n!$acc update self(a)\nend\nend\n";
+    let main = "program p\nuse m, only: show\nreal :: a(9)\ncall show(a)\nend\n";
+    let sandbox = Sandbox::with(&[("m.f90", module), ("p.f90", main)]);
+    assert_eq!(alarms(&sandbox, "."), ["not-present m.f90:8"]);
+}

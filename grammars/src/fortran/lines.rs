@@ -88,7 +88,7 @@ pub(crate) fn classify(text: &[u8], span: Span, form: Form) -> Line {
     }
 }
 
-/// A comment such as `!$ompprivate(x)` as a directive's continuation, which needs no blank after its sentinel.
+/// `!$ompprivate(x)` as a directive's continuation, which needs no blank after its sentinel.
 pub(super) fn as_continuation(text: &[u8], span: Span) -> Option<Line> {
     let line = text[span.clone()].trim_ascii_end();
     let start = span.start + line.len() - line.trim_ascii_start().len();

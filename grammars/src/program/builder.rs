@@ -192,6 +192,7 @@ impl<'a> Builder<'a> {
             is_interface: false,
             sees_hidden: false,
             may_lack_declarations: false,
+            sees_unread_text: false,
             is_declared_pure: false,
             is_elemental: false,
             heading: Heading::default(),
@@ -209,6 +210,7 @@ impl<'a> Builder<'a> {
             scope.hides || scope.has_imports || self.context.is_open || self.context.headers_have_directives;
         let function = self.function();
         function.sees_hidden = sees_hidden;
+        function.sees_unread_text = scope.hides;
         function.may_lack_declarations = scope.is_incomplete || function.is_broken;
         (function.body, function.span.end) = (body, end);
         if function.kind == FunctionKind::Declarations {

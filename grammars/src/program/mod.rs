@@ -97,6 +97,9 @@ pub struct Function {
     /// Whether some of its own text was not read or understood, such as an INCLUDE, and may declare things.
     #[doc(hidden)]
     pub may_lack_declarations: bool,
+    /// Whether that is so, or it or its host uses all of a module that was not found.
+    #[doc(hidden)]
+    pub sees_unread_text: bool,
     /// Whether its Fortran heading says PURE or SIMPLE, or ELEMENTAL without IMPURE.
     #[doc(hidden)]
     pub is_declared_pure: bool,

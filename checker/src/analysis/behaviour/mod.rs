@@ -52,9 +52,9 @@ pub(crate) struct Part {
     pub(crate) call_count: usize,
     /// Generic names and renames, each with what it stands for.
     pub(crate) aliases: Vec<(Name, Name)>,
-    /// Whether it uses all of a Fortran module that is not seen, or has other text that may declare anything.
-    pub(crate) sees_hidden: bool,
-    /// The names that it takes one by one from such modules.
+    /// Whether one of its Fortran modules uses all of one that is not seen, or has other unread text.
+    pub(crate) has_open_module: bool,
+    /// The names that it takes one by one from modules that are not seen.
     pub(crate) unseen_imports: Vec<Name>,
     pub(crate) bindings: Vec<(Name, Name)>,
     /// The procedures that it, or one of its headers, declares for a device.
@@ -83,6 +83,8 @@ pub(crate) struct Procedure {
     pub(crate) shares_locals: bool,
     /// Whether it has text that was not read or not understood, which may hold a directive.
     pub(crate) has_hidden_text: bool,
+    /// Whether such text, or a module that is not seen, may declare any name for it.
+    pub(crate) sees_unread_text: bool,
     pub(crate) parameters: Vec<VariableId>,
     pub(crate) has_unknown_parameters: bool,
     /// The parameters whose values it reads before it stores to them.
@@ -203,9 +205,13 @@ impl Part {
         part.loose_names = loose.map(|it| record::last_part(&it.name).into()).chain(unread).collect();
         part.loose_names.sort();
         part.loose_names.dedup();
-        part.sees_hidden =
-            part.is_fortran && program.functions.iter().any(|it| it.sees_hidden && !it.is_interface);
-        let unseen = program.symbols.iter().filter(|it| it.kind == SymbolKind::Unseen && it.is_imported);
+        part.has_open_module = part.is_fortran
+            && program
+                .functions
+                .iter()
+                .any(|it| it.sees_unread_text && it.kind == FunctionKind::Declarations);
+        let unseen =
+            program.symbols.iter().filter(|it| it.is_imported && it.may_be_hidden && it.origin().is_empty());
         part.unseen_imports = unseen.map(|it| it.name.clone()).collect();
         (part.aliases, part.bindings) = (program.aliases.clone(), program.bindings.clone());
         Part { variables: variables.into_list(), ..part }

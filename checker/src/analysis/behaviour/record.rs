@@ -174,6 +174,7 @@ pub(super) fn procedure<'a>(
         shares_locals: function.is_host,
         has_hidden_text: recorder.has_hidden_text,
         parameters: function.parameters.iter().map(|&id| recorder.variables.id(id)).collect(),
+        sees_unread_text: function.sees_unread_text,
         stores: recorder.stores(),
         orphans: recorder.orphans(),
         throw: body.uncaught_throws(0).next().map(|event| event.span.clone()),

@@ -157,7 +157,7 @@ impl<'a> Body<'a> {
         self.bare_guards().next().is_some()
     }
 
-    /// `std::unique_lock<std::mutex> held;`, or an object that is there only for its constructor and destructor.
+    /// `std::unique_lock<std::mutex> held;`, or an object that nothing but its destructor uses.
     fn bare_guards(&self) -> impl Iterator<Item = usize> {
         let is_guard = |id: SymbolId| {
             let is_unused = || self.uses_of(id, self.extent(0)).next().is_none();

@@ -91,8 +91,8 @@ impl<'a> Whole<'a> {
                     other.file == file || !other.procedure.is_internal && !is_other_program
                 };
                 let is_generic = generics.contains_key(call.name());
-                let may_be_extended =
-                    is_generic && self.part(file).sees_hidden || extensible.contains(call.name());
+                let may_be_extended = is_generic && self.procedures[caller].procedure.sees_unread_text
+                    || extensible.contains(call.name());
                 let candidates = named.flatten().copied().filter(is_reachable).collect();
                 let callee = match self.choose(caller, call, candidates) {
                     Callee::One(only) if may_be_extended => Callee::Among(vec![only]),
@@ -109,7 +109,7 @@ impl<'a> Whole<'a> {
         let parts = || self.files.iter().map(|&(_, part)| part);
         let imported: FxHashSet<&Name> = parts().flat_map(|part| &part.unseen_imports).collect();
         let generics = parts().flat_map(|part| part.aliases.iter().map(move |(name, _)| (part, name)));
-        let extensible = generics.filter(|(part, name)| part.sees_hidden || imported.contains(name));
+        let extensible = generics.filter(|(part, name)| part.has_open_module || imported.contains(name));
         extensible.map(|(_, name)| name.as_str()).collect()
     }
 
