@@ -15,7 +15,6 @@ const DEEPEST_CALL: usize = 24;
 impl<'a> Walk<'_, 'a> {
     pub(super) fn call(&mut self, call: &'a Call) {
         let whole = self.whole;
-        self.result = None;
         let callee = whole.callee(self.frame().file, call);
         if !matches!(callee, Callee::Library) {
             self.forget_unsure();
@@ -171,7 +170,8 @@ impl<'a> Walk<'_, 'a> {
             self.forget_shared_locals(may_move);
         }
         self.forget_globals(reach);
-        if (reach.uses_device || reach.is_open) && is_on_host {
+        let waits_in_destructor = reach.destroys && self.whole.destructors_may_wait;
+        if (reach.uses_device || reach.is_open || waits_in_destructor) && is_on_host {
             self.wait_for_all();
         }
     }
