@@ -193,6 +193,13 @@ impl Builder {
         self.shared_library(&["verify", "guest"])
     }
 
+    /// The part of the simulated device that is linked into each program and library.
+    pub(crate) fn hooks(&self) -> Result<PathBuf> {
+        let folder =
+            self.part("hooks", |sources, output| self.objects(sources, &["hooks"], output).map(drop))?;
+        Ok(folder.join("hooks-hooks.o"))
+    }
+
     pub(crate) fn handoff(&self) -> Result<PathBuf> {
         self.shared_library(&["handoff"])
     }

@@ -12,7 +12,7 @@ void choose_paths(void) {
     cell mask = self.side == HOST ? HOST_READ_IS_SLOW : DEVICE_READ_IS_QUICK;
     self.read_mask = self.is_careful ? 0 : mask * 0x10001u;
     self.read_wanted = self.is_careful ? 1 : self.side == HOST ? 0 : self.read_mask;
-    self.write_wanted = self.is_careful ? 1 : bad_on(!self.side);
+    self.other_side_is_bad = bad_on(!self.side);
 }
 
 void locate(struct finding *finding) {
@@ -91,7 +91,7 @@ static bool write_cell(uintptr_t address, size_t step, enum side side, bool keep
     cell old = cell_at(address);
     bool was_fresh = is_on_device(&states[old]) && states[old].copy[!side] == FRESH;
     if (old & bad_on(side)) leave_out_of_sum(address, step, side);
-    if (was_fresh && keeps_value) set_cell(address, step, cell_for((struct state){.is_attached = states[old].is_attached}));
+    if (was_fresh && keeps_value) set_cell(address, step, fresh_cells[states[old].is_attached]);
     else set_cell(address, step, after_write(old, side, code));
     return was_fresh;
 }
@@ -126,16 +126,38 @@ void write_as(enum side side, struct range range, const unsigned char *values, c
     write_cells(side, range, values, 1, code);
 }
 
-void settle_last_write(void) {
-    struct range range = {self.last_write.address, self.last_write.size};
+/* With a constant size, these two need no call. */
+static inline void keep_old_value(uintptr_t address, size_t size) {
+    self.last_write.address = address, self.last_write.size = size;
+    memcpy(self.last_write.old_value, (const void *)address, size);
+}
+
+static inline void settle(uintptr_t start, size_t size) {
     self.last_write.size = 0;
-    if (!range.size || !is_on_device(&states[cell_at(range.start)])) return;
-    if (memcmp((const void *)range.start, self.last_write.old_value, range.size) != 0) return;
-    for (uintptr_t address = range.start, step; address < end_of(range); address += step) {
-        step = step_at(address, end_of(range));
-        const struct state *state = &states[cell_at(address)];
-        set_cell(address, step, cell_for((struct state){.is_attached = state->is_attached}));
+    cell *cells = word_cell(chunk_of(start), start), first = cell_at(start);
+    if (!is_on_device(&states[first]) || memcmp((const void *)start, self.last_write.old_value, size) != 0) return;
+    bool is_one_double = size == 2 * WORD && start % size == 0 && *(const two_cells *)cells == twice(first);
+    if (is_one_double) return set_words(cells, size, fresh_cells[states[first].is_attached]);
+    for (uintptr_t address = start, step; address < start + size; address += step) {
+        step = step_at(address, start + size);
+        set_cell(address, step, fresh_cells[states[cell_at(address)].is_attached]);
     }
+}
+
+void settle_last_write(void) {
+    if (self.last_write.size == 2 * WORD) settle(self.last_write.address, 2 * WORD);
+    else if (self.last_write.size == WORD) settle(self.last_write.address, WORD);
+    else if (self.last_write.size) settle(self.last_write.address, self.last_write.size);
+}
+
+void write_first(uintptr_t address, size_t size, cell *cells, cell value) {
+    settle_last_write();
+    cell old = LOAD(*cells);
+    if (old & bad_on(self.side)) leave_out_of_sum(address, size, self.side);
+    bool outdates_other_side = value & ~old & self.other_side_is_bad;
+    if (outdates_other_side && size == WORD) keep_old_value(address, WORD);
+    else if (outdates_other_side) keep_old_value(address, 2 * WORD);
+    set_words(cells, size, value);
 }
 
 static bool is_on_a_stack_of_kernel(uintptr_t address) {
@@ -175,10 +197,7 @@ void read_range(struct range range, const void *code) {
 
 static void write_value(enum side side, uintptr_t address, size_t size, const void *code) {
     settle_last_write();
-    if (write_cells(side, (struct range){address, size}, NULL, 0, code)) {
-        self.last_write.address = address, self.last_write.size = size;
-        memcpy(self.last_write.old_value, (const void *)address, size);
-    }
+    if (write_cells(side, (struct range){address, size}, NULL, 0, code)) keep_old_value(address, size);
 }
 
 void write_slowly(uintptr_t address, size_t size, const void *code) {
@@ -202,3 +221,21 @@ void access_atomically(uintptr_t address, size_t size, bool reads, bool writes, 
     if (reads) read_as(side, (struct range){address, size}, code);
     if (writes) write_value(side, address, size, code);
 }
+
+/* These are the rarer of the functions that GCC calls. The others are in hooks/hooks.c. */
+EXPORT void __tsan_read_range(void *address, size_t size) { read_range((struct range){(uintptr_t)address, size}, CALLER); }
+EXPORT void __tsan_write_range(void *address, size_t size) {
+    if (size <= sizeof self.last_write.old_value) write_slowly((uintptr_t)address, size, CALLER);
+    else write_range((struct range){(uintptr_t)address, size}, NULL, 0, CALLER);
+}
+EXPORT void __tsan_read16(void *address) { read_slowly((uintptr_t)address, 16, CALLER); }
+EXPORT void __tsan_write16(void *address) { write_slowly((uintptr_t)address, 16, CALLER); }
+
+EXPORT void __tsan_vptr_update(void **address, void *value) {
+    (void)value;
+    write_slowly((uintptr_t)address, sizeof *address, CALLER);
+}
+
+/* A build that asks for ThreadSanitizer itself may call these. */
+EXPORT void __tsan_func_entry(void *caller) { (void)caller; }
+EXPORT void __tsan_func_exit(void) {}

@@ -71,7 +71,9 @@ void begin_writes(uintptr_t address, enum side side) {
 }
 
 void leave_out_of_sum(uintptr_t address, size_t size, enum side side) {
-    uint32_t share = size == WORD ? *(const word *)address * weight_at(address) : share_of_byte(address);
+    uint32_t share = size < WORD ? share_of_byte(address) : 0;
+    for (uintptr_t place = address; place + WORD <= address + size; place += WORD)
+        share += *(const word *)place * weight_at(place);
     if (share) __atomic_fetch_sub(&block_of(chunk_of(address), address)->sums[side], share, __ATOMIC_RELAXED);
 }
 

@@ -9,7 +9,7 @@
 /* A construct is watched until it has made this many accesses and launches, and then in one launch of so many. */
 enum { ACCESS_BUDGET = 1 << 20, FIRST_LAUNCHES = 2, LATER_LAUNCHES = 64 };
 /* Histories take this much memory, or a quarter of what is mapped. Data that a launch touches later has none. */
-enum { LEAST_HISTORY_BYTES = 16 << 20, MOST_BLOCKS = 1 << 20, DEEPEST_NEST = 16 };
+enum { LEAST_HISTORY_BYTES = 12 << 20, MOST_BLOCKS = 1 << 20, DEEPEST_NEST = 16 };
 
 struct access {
     uint32_t moment;
@@ -34,7 +34,7 @@ static bool is_busy;
 static struct history *histories;
 static size_t history_count, most_histories, depth, unordered_count;
 static uint32_t moment, first_moment_of_launch;
-static uint64_t accesses;
+static uint64_t accesses, accesses_with_room;
 static struct loop loops[DEEPEST_NEST];
 static struct work unordered[MOST_UNORDERED];
 
@@ -59,7 +59,7 @@ bool begin_watching(const struct directive *directive) {
     most_histories = smaller(larger(LEAST_HISTORY_BYTES, bytes_mapped() / 4) / sizeof *histories, MOST_BLOCKS);
     unordered_count = find_unordered(directive->queue, unordered, MOST_UNORDERED);
     first_moment_of_launch = ++moment;
-    depth = accesses = 0;
+    depth = accesses = accesses_with_room = 0;
     forget_pointers();
     return true;
 }
@@ -189,6 +189,12 @@ static void check_pending_transfers(const struct current *now) {
 
 void watch(uintptr_t address, size_t size, bool is_write, const void *code) {
     accesses++;
+    if (history_count < most_histories) accesses_with_room = accesses;
+    /* Most loops move on to other data, so little is found long after the histories have run out. */
+    if (accesses > 2 * accesses_with_room + ACCESS_BUDGET) {
+        self.is_watching = false;
+        return choose_paths();
+    }
     if (!is_on_device(&states[cell_at(address)])) return;
     const struct current now = {address, size, is_write, code};
     check_pointers(address, size, is_write, code);

@@ -7,6 +7,9 @@
 
 #pragma GCC visibility push(hidden)
 
+/* hooks.c is linked into the program itself, so what it uses is exported, under a name that is not the program's. */
+#define FOR_HOOKS(name) __asm__("accinst_verify_" #name) __attribute__((visibility("default")))
+
 /* Threads change cells with no lock. A lost change only ever hides a finding. */
 #define LOAD(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
 #define STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELAXED)
@@ -73,13 +76,22 @@ struct chunk {
     cell *bytes;
 };
 
-extern struct chunk *chunks[CHUNKS];
+extern struct chunk *chunks[CHUNKS] FOR_HOOKS(chunks);
 extern struct state states[1 << 16];
 
 static inline struct chunk *chunk_of(uintptr_t address) { return LOAD(chunks[(address >> CHUNK_BITS) % CHUNKS]); }
 static inline cell *word_cell(struct chunk *chunk, uintptr_t address) { return &chunk->words[address % CHUNK / WORD]; }
 static inline struct block *block_of(struct chunk *chunk, uintptr_t address) {
     return &chunk->blocks[address % CHUNK / BLOCK];
+}
+
+typedef uint32_t __attribute__((may_alias, aligned(2))) two_cells;
+static inline uint32_t twice(cell value) { return value * 0x10001u; }
+
+/* `size` is that of one word or two, and neither is split. */
+static inline void set_words(cell *cells, size_t size, cell value) {
+    if (size > WORD) *(two_cells *)cells = twice(value);
+    else STORE(*cells, value);
 }
 
 static inline cell cell_at(uintptr_t address) {
@@ -118,6 +130,8 @@ void finish_writes(void);
 
 /* states.c */
 cell cell_for(struct state state);
+/* Both copies are fresh. The index says whether it is an attached pointer. */
+extern cell fresh_cells[2];
 struct state as_fresh(struct state state, void *unused);
 struct state as_forgotten(struct state state, void *unused);
 /* Makes what the device has no copy of BORROWED or UNCHECKED, as `*copy` says. */
@@ -128,7 +142,7 @@ const void *code_numbered(uint16_t number);
 
 /* What a write at some code makes of a cell: the code's low 32 bits, the old cell and the new one. */
 enum { REMEMBERED_WRITES = 4096 };
-extern uint64_t remembered_writes[2][REMEMBERED_WRITES];
+extern uint64_t remembered_writes[2][REMEMBERED_WRITES] FOR_HOOKS(remembered_writes);
 static inline uint64_t key_of_write(const void *code, cell old) { return (uint64_t)(uint32_t)(uintptr_t)code << 16 | old; }
 static inline size_t place_of_write(const void *code, cell old) {
     return ((uintptr_t)code + old * 613u) % REMEMBERED_WRITES;

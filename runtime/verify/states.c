@@ -5,6 +5,7 @@
 #include "verify.h"
 
 struct state states[1 << 16];
+cell fresh_cells[2];
 uint64_t remembered_writes[2][REMEMBERED_WRITES];
 
 enum { PLACES = 1 << 17, CLASSES = (1 << 16) / STATES_IN_CLASS };
@@ -15,7 +16,11 @@ static const struct state unknown = {.copy = {FRESH, ABSENT}};
 static cell by_hash[PLACES];
 static size_t states_in_class[CLASSES];
 
-__attribute__((constructor)) static void define_cell_0(void) { states[0] = unknown; }
+__attribute__((constructor)) static void define_first_cells(void) {
+    states[0] = unknown;
+    fresh_cells[false] = cell_for((struct state){.is_attached = false});
+    fresh_cells[true] = cell_for((struct state){.is_attached = true});
+}
 
 static cell class_of(const struct state *state) {
     bool is_bad_on_host = state->copy[HOST] >= STALE, is_bad_on_device = state->copy[DEVICE] >= STALE;

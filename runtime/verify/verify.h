@@ -295,9 +295,9 @@ void launch(struct directive *directive, kernel *run, void *context);
 bool lend_if_given(uintptr_t address);
 
 struct thread {
-    /* A read needs no more work if these bits of its cells are as wanted, and likewise a write. */
+    /* A read needs no more work if these bits of its cells are as wanted. */
     uint32_t read_mask, read_wanted;
-    uint32_t write_wanted;
+    cell other_side_is_bad;
     uint8_t side;
     /* Every access takes the slow path. */
     bool is_careful;
@@ -315,13 +315,15 @@ struct thread {
         uint64_t old_value[2];
     } last_write;
 };
-extern _Thread_local struct thread self __attribute__((tls_model("initial-exec")));
+extern _Thread_local struct thread self FOR_HOOKS(self) __attribute__((tls_model("initial-exec")));
 /* Call it after a change to the thread's launch, watching or host_data_depth. */
 void choose_paths(void);
 
 /* accesses.c */
-void read_slowly(uintptr_t address, size_t size, const void *code);
-void write_slowly(uintptr_t address, size_t size, const void *code);
+void read_slowly(uintptr_t address, size_t size, const void *code) FOR_HOOKS(read_slowly);
+void write_slowly(uintptr_t address, size_t size, const void *code) FOR_HOOKS(write_slowly);
+/* A write to one word or two that makes this side's copy fresh, or the other's stale. Its block has been begun. */
+void write_first(uintptr_t address, size_t size, cell *cells, cell value) FOR_HOOKS(write_first);
 void access_atomically(uintptr_t address, size_t size, bool reads, bool writes, const void *code);
 /* For memory that a library reads or writes on the program's behalf. `values` may be null. */
 void read_range(struct range range, const void *code);

@@ -31,7 +31,9 @@ int main(int count, char **arguments) {
 fn warnings(report: &Value) -> Vec<(u64, &str, &str)> {
     let findings = report["findings"].as_array().unwrap().iter().filter(|it| it["severity"] != "hint");
     findings
-        .map(|it| (it["line"].as_u64().unwrap(), it["rule"].as_str().unwrap(), it["message"].as_str().unwrap()))
+        .map(|it| {
+            (it["line"].as_u64().unwrap(), it["rule"].as_str().unwrap(), it["message"].as_str().unwrap())
+        })
         .collect()
 }
 
@@ -60,8 +62,10 @@ fn check_programs(folder_of_compilers: &str) {
         let matches = |(line, rule, message): &(u64, &str, &str), wanted: &(u64, String, String)| {
             (*line, *rule) == (wanted.0, &wanted.1) && message.contains(&wanted.2)
         };
-        let missed: Vec<_> = expected.iter().filter(|wanted| !found.iter().any(|it| matches(it, wanted))).collect();
-        let extra: Vec<_> = found.iter().filter(|it| !expected.iter().any(|wanted| matches(it, wanted))).collect();
+        let missed: Vec<_> =
+            expected.iter().filter(|wanted| !found.iter().any(|it| matches(it, wanted))).collect();
+        let extra: Vec<_> =
+            found.iter().filter(|it| !expected.iter().any(|wanted| matches(it, wanted))).collect();
         assert!(missed.is_empty() && extra.is_empty(), "{build}\nmissed: {missed:#?}\nextra: {extra:#?}");
     });
 }
@@ -93,7 +97,8 @@ fn a_finding_shows_the_write_and_the_directive_and_outlasts_a_crash() {
 
 #[test]
 fn a_suppressed_finding_leaves_the_programs_own_status() {
-    let text = STALE_C.replace("a[3]);", "a[3]); // accinst: ignore[stale-host-data]").replace("abort()", "exit(7)");
+    let text =
+        STALE_C.replace("a[3]);", "a[3]); // accinst: ignore[stale-host-data]").replace("abort()", "exit(7)");
     let sandbox = Sandbox::with(&[("stale.c", &text)]);
     assert_eq!(sandbox.run("accview verify stale.c").stdout, "4\n");
     assert_eq!(sandbox.try_run("accview verify stale.c -- fail").code, Some(7));
@@ -119,8 +124,10 @@ const TRAFFIC_C: &str = "int main(void) {
 #[test]
 fn bytes_are_those_of_clangs_device_and_needless_ones_get_a_hint() {
     let sandbox = Sandbox::with(&[("moves.c", TRAFFIC_C)]);
-    sandbox.run("accview run --build 'clang-19 -fopenmp -fopenmp-targets=x86_64-pc-linux-gnu moves.c' -- \
-        env LD_LIBRARY_PATH=/usr/lib/llvm-19/lib ./a.out");
+    sandbox.run(
+        "accview run --build 'clang-19 -fopenmp -fopenmp-targets=x86_64-pc-linux-gnu moves.c' -- \
+        env LD_LIBRARY_PATH=/usr/lib/llvm-19/lib ./a.out",
+    );
     let measured = sandbox.report();
     let said = sandbox.run("accview verify moves.c").stderr;
     let simulated = sandbox.report();
@@ -134,7 +141,10 @@ fn bytes_are_those_of_clangs_device_and_needless_ones_get_a_hint() {
     }
     assert_eq!(simulated["verification"]["peak_bytes"], json!(12_000));
     assert_contains(&said, "9 of 10 transfers of `in` to the device were needless, as it had not changed");
-    assert_contains(&said, "9 of 10 transfers of `out` from the device were needless, as nothing on the host read it");
+    assert_contains(
+        &said,
+        "9 of 10 transfers of `out` from the device were needless, as nothing on the host read it",
+    );
 }
 
 const MAKEFILE: &str = "app: main.o libpart.a libshared.so
@@ -150,7 +160,9 @@ libshared.so: shared.o
 
 fn project() -> Sandbox {
     let kernel = |name: &str| {
-        format!("void {name}(int *a) {{\n#pragma acc parallel loop present(a[0:9])\n  for (int i = 0; i < 9; i++) a[i]++;\n}}\n")
+        format!(
+            "void {name}(int *a) {{\n#pragma acc parallel loop present(a[0:9])\n  for (int i = 0; i < 9; i++) a[i]++;\n}}\n"
+        )
     };
     let main = "void part(int *), shared(int *);
 int main(void) {
@@ -195,7 +207,9 @@ fn code_that_was_not_rebuilt_is_trusted_and_named() {
 #[test]
 fn another_compiler_and_a_static_link_get_one_line() {
     let sandbox = Sandbox::with(&[("moves.c", TRAFFIC_C)]);
-    for (build, cause) in [("clang-19 -fopenmp", "needs GCC 12 or later"), ("gcc -fopenmp -static", "-static")] {
+    for (build, cause) in
+        [("clang-19 -fopenmp", "needs GCC 12 or later"), ("gcc -fopenmp -static", "-static")]
+    {
         let ran = sandbox.try_run(&format!("accview verify --build '{build} moves.c' -- ./a.out"));
         assert_eq!((ran.code, ran.stderr.lines().count()), (Some(2), 1), "{}", ran.stderr);
         assert_contains(&ran.stderr, cause);

@@ -137,7 +137,8 @@ impl Compiler<'_> {
         if self.invocation.goal() == Goal::Link && !self.invocation.has("-r") {
             // libgomp must stay linked, although the simulated device may define all that the program calls.
             extra.extend([WRAPPED_FUNCTIONS, "-Wl,--no-as-needed", "-Xlinker"].map(OsString::from));
-            extra.push(self.builder()?.verifier()?.into());
+            let builder = self.builder()?;
+            extra.extend([builder.verifier()?.into(), "-Xlinker".into(), builder.hooks()?.into()]);
         }
         let staging = Staging::new(project, plans, path)?;
         Attempts {
