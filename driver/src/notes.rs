@@ -38,10 +38,10 @@ pub(crate) struct Step {
     pub(crate) missing_flags: Vec<String>,
     /// The objects that were linked, have parallel regions, and have no timer.
     pub(crate) plain_objects: Vec<PathBuf>,
-    /// In a verifying build: the directives that use a device, the archives that were linked, and why the
+    /// In a verifying build: the directives that use a device, what was linked statically, and why the
     /// command cannot be part of such a build.
     pub(crate) directives: Vec<WrittenDirective>,
-    pub(crate) archives: Vec<PathBuf>,
+    pub(crate) static_inputs: Vec<PathBuf>,
     pub(crate) refusal: Option<String>,
 }
 

@@ -8,11 +8,12 @@
 extern "C" {
 #endif
 
-/* Describes a variable of the next directive. `name` starts with `=` if a data clause lists the variable,
-   with `+` if a reduction does, and with `~` if the construct only uses it.
-   `origin` is the address of element 0, and `start` that of the
-   first element which the clause names. `whole_size` is 0 for what a pointer points to. The strides are
-   the sizes of `a[0]`, `a[0][0]` and `a[0][0][0]`, and 0 past the last dimension that is known. */
+/* Describes a variable of the next directive. `name` starts with a sign for the clause that lists it: `=`
+   for a data clause, `>` and `<` for an update to and from the device, `+` for a reduction, `!` for
+   firstprivate, and `~` for none. A `*` before that says that the kernel stores a call's structure in it.
+   `origin` is the address of element 0, and `start` that of the first element which the clause names.
+   `whole_size` is 0 for what a pointer points to. The strides are the sizes of `a[0]`, `a[0][0]` and
+   `a[0][0][0]`, and 0 past the last dimension that is known. */
 void accinst_verify_name(const char *name, const volatile void *origin, const volatile void *start,
                          __SIZE_TYPE__ whole_size, __SIZE_TYPE__ stride1, __SIZE_TYPE__ stride2,
                          __SIZE_TYPE__ stride3) __attribute__((nothrow, leaf));

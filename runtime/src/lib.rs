@@ -87,6 +87,7 @@ pub const FILES: &[(&str, &str)] = embed![
     "verify/strays.c",
     "verify/teams.c",
     "verify/transfers.c",
+    "verify/updates.c",
     "verify/verify.h",
 ];
 

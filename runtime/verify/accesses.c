@@ -5,6 +5,8 @@
 
 /* Fewer unset bytes than this within a larger read may be a structure's padding. */
 enum { MORE_THAN_PADDING = 8 };
+/* A kernel's read of this many bytes may copy a structure, and never use the members that are unset. */
+enum { LARGEST_COPIED_STRUCTURE = 512 };
 
 void choose_paths(void) {
     self.side = self.launch ? DEVICE : HOST;
@@ -30,6 +32,7 @@ void locate(struct finding *finding) {
 static void report_bad_read(uintptr_t address, cell found, enum side side, const void *code) {
     const struct state *state = &states[found];
     enum fault fault = READS_STALE + (state->copy[side] - STALE);
+    if (self.launch && is_passed_by_value(address)) return;
     WITH_LOCK;
     if (!saw_all_writes(address, side)) return;
     const struct mapping *mapping = mapping_at(address);
@@ -65,7 +68,8 @@ static void notice(uintptr_t address, enum side side, bool is_write, const void 
 
 void read_as(enum side side, struct range range, const void *code) {
     cell mask = side == HOST ? HOST_READ_IS_SLOW : DEVICE_READ_IS_QUICK, quick = side == HOST ? 0 : mask;
-    size_t unset_bytes = 0;
+    bool may_copy_structure = self.launch && range.size <= LARGEST_COPIED_STRUCTURE;
+    size_t unset_bytes = 0, least_unset = may_copy_structure ? range.size : smaller(range.size, MORE_THAN_PADDING);
     for (uintptr_t address = range.start, step; address < end_of(range); address += step) {
         step = step_at(address, end_of(range));
         cell found = cell_at(address);
@@ -79,7 +83,7 @@ void read_as(enum side side, struct range range, const void *code) {
         }
         notice(address, side, false, code);
         if (side == HOST && states[cell_at(address)].is_in_flight && !(found & BAD_ON_HOST)) return;
-        if (!(found & bad_on(side)) || (is_unset && unset_bytes < smaller(range.size, MORE_THAN_PADDING))) continue;
+        if (!(found & bad_on(side)) || (is_unset && unset_bytes < least_unset)) continue;
         report_bad_read(is_unset ? address + step - unset_bytes : address, found, side, code);
         if (cell_at(address) & bad_on(side)) return;
     }
@@ -168,13 +172,17 @@ static bool is_on_a_stack_of_kernel(uintptr_t address) {
     return false;
 }
 
-/* Returns false if the access needs no more work. */
-static inline bool choose_side(uintptr_t address, enum side *side) {
-    *side = self.side;
-    if (!self.launch) {
-        if (self.host_data_depth && cell_at(address) && is_in_host_data(address)) *side = DEVICE;
-        return true;
-    }
+/* Inside `host_data` the two copies have one address, so the host's code may mean either. */
+static bool may_mean_either_copy(struct range range, bool is_write) {
+    if (!self.host_data_depth || !cell_at(range.start) || !is_in_host_data(range.start)) return false;
+    WITH_LOCK;
+    note_all_read(range, HOST);
+    if (is_write) finish_writes(), change_tracked_cells(range.start, range.size, as_fresh, NULL);
+    return true;
+}
+
+static inline bool needs_check(uintptr_t address, size_t size, bool is_write) {
+    if (!self.launch) return !may_mean_either_copy((struct range){address, size}, is_write);
     if (!self.launch->was_seen) self.launch->was_seen = true;
     if (self.is_careful && !self.is_watching) choose_paths();
     return !is_on_a_stack_of_kernel(address);
@@ -185,8 +193,8 @@ static bool is_quick_on_device(uintptr_t address, size_t size) {
 }
 
 void read_slowly(uintptr_t address, size_t size, const void *code) {
-    enum side side;
-    if (!choose_side(address, &side)) return;
+    if (!needs_check(address, size, false)) return;
+    enum side side = self.side;
     if (side == HOST || !is_quick_on_device(address, size)) read_as(side, (struct range){address, size}, code);
     if (self.is_watching) watch(address, size, false, code);
 }
@@ -201,25 +209,23 @@ static void write_value(enum side side, uintptr_t address, size_t size, const vo
 }
 
 void write_slowly(uintptr_t address, size_t size, const void *code) {
-    enum side side;
-    if (!size || !choose_side(address, &side)) return;
-    write_value(side, address, size, code);
+    if (!size || !needs_check(address, size, true)) return;
+    write_value(self.side, address, size, code);
     if (self.is_watching) watch(address, size, true, code);
 }
 
 void write_range(struct range range, const unsigned char *values, size_t values_step, const void *code) {
-    enum side side;
-    if (!range.size || !(self.launch || is_any_tracked(range.start, range.size)) || !choose_side(range.start, &side)) return;
+    if (!range.size || !(self.launch || is_any_tracked(range.start, range.size))) return;
+    if (!needs_check(range.start, range.size, true)) return;
     settle_last_write();
-    write_cells(side, range, values, values_step, code);
+    write_cells(self.side, range, values, values_step, code);
     if (self.is_watching) watch(range.start, range.size, true, code);
 }
 
 void access_atomically(uintptr_t address, size_t size, bool reads, bool writes, const void *code) {
-    enum side side;
-    if ((!self.launch && !cell_at(address)) || !choose_side(address, &side)) return;
-    if (reads) read_as(side, (struct range){address, size}, code);
-    if (writes) write_value(side, address, size, code);
+    if ((!self.launch && !cell_at(address)) || !needs_check(address, size, writes)) return;
+    if (reads) read_as(self.side, (struct range){address, size}, code);
+    if (writes) write_value(self.side, address, size, code);
 }
 
 /* These are the rarer of the functions that GCC calls. The others are in hooks/hooks.c. */

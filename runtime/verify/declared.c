@@ -95,6 +95,21 @@ void map_declared_variables(void) {
     known_loads = loads;
 }
 
+struct range declared_range(const char *name, size_t length) {
+    struct range found = {0, 0};
+    for (const struct variable *variable = variables; variable < variables + count; variable++) {
+        bool has_name = strlen(variable->name) == length && strncasecmp(variable->name, name, length) == 0;
+        if (variable->kind != STATIC || !variable->use || !has_name) continue;
+        /* The update may be of either namesake, so both count as fresh. */
+        if (found.size && found.start != variable->range.start) {
+            change_cells(found.start, found.size, as_fresh, NULL);
+            change_cells(variable->range.start, variable->range.size, as_fresh, NULL);
+        }
+        found = variable->range;
+    }
+    return found;
+}
+
 /* Returns the array's size. A scalar has a mere pointer. */
 static size_t read_descriptor(const struct variable *variable, struct shape *shape) {
     const struct descriptor *descriptor = (const struct descriptor *)variable->range.start;

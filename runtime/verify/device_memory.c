@@ -46,7 +46,7 @@ void copy_between(void *to, enum side to_side, const void *from, enum side from_
     struct use *use = use_at(site, name, strlen(name));
     finish_writes();
     if (to == from && to_side != from_side && mapping && encloses(mapping->range, target)) {
-        transfer(use, target, to_side, SYNCHRONOUS, false);
+        transfer(use, &(struct section){.first_row = target}, to_side, SYNCHRONOUS, ORDINARY);
         return;
     }
     if (to_side != from_side) use->traffic[to_side].transfers++, use->traffic[to_side].bytes += size;
@@ -54,6 +54,8 @@ void copy_between(void *to, enum side to_side, const void *from, enum side from_
     write_as(to_side, target, from, site->code);
     memmove(to, from, size);
     finish_writes();
+    /* This is how a program attaches a pointer by itself. */
+    if (to_side == DEVICE && mapping && !mapping->is_device_only && size == sizeof(void *)) mark_attached(target);
 }
 
 static struct state as_unchecked(struct state state, void *unused) {

@@ -14,6 +14,19 @@ static void trust_unseen_kernel(const struct directive *directive) {
     }
 }
 
+static struct state as_set_on_device(struct state state, void *unused) {
+    return state.copy[DEVICE] >= STALE ? as_fresh(state, unused) : state;
+}
+
+/* GCC gives no hook to the store of a structure that a call returns. */
+static void trust_results_of_calls(void) {
+    WITH_LOCK;
+    for (const struct name *name = self.names.all; name < self.names.all + self.names.count; name++) {
+        const struct mapping *mapping = name->is_set_by_call ? mapping_at(name->start) : NULL;
+        if (mapping) change_cells(mapping->range.start, mapping->range.size, as_set_on_device, NULL);
+    }
+}
+
 /* The kernel's stack lies below this function's frame. */
 __attribute__((noinline)) static void run_on_device(struct launch *running, kernel *run, void *context) {
     self.launch = running;
@@ -32,6 +45,7 @@ __attribute__((noinline)) static void run_on_device(struct launch *running, kern
 void launch(struct directive *directive, kernel *run, void *context) {
     directive->is_compute = true;
     enter_data(directive, STRUCTURED);
+    trust_results_of_calls();
     struct launch running = {directive, &self.names, .is_watched = begin_watching(directive)};
     run_on_device(&running, run, context);
     WITH_LOCK;
@@ -44,6 +58,13 @@ void launch(struct directive *directive, kernel *run, void *context) {
         if (is_for_kernel_only(clause)) change_tracked_cells(clause->range.start, clause->range.size, as_returned, NULL);
     exit_data(directive, STRUCTURED);
     self.names.count = 0;
+}
+
+bool is_passed_by_value(uintptr_t address) {
+    const struct directive *directive = self.launch->directive;
+    for (const struct clause *clause = directive->clauses; clause < directive->clauses + directive->count; clause++)
+        if (clause->role == COPIES_VALUE && holds(clause->range, address)) return true;
+    return false;
 }
 
 bool lend_if_given(uintptr_t address) {

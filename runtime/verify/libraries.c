@@ -36,6 +36,13 @@ EXPORT ssize_t __wrap_write(int file, const void *data, size_t size) {
     return write(file, data, size);
 }
 
+/* This is C++'s `std::ostream::write`. */
+EXPORT void *__wrap__ZNSo5writeEPKcl(void *stream, const char *data, long size) {
+    FIND_NEXT(void *, _ZNSo5writeEPKcl, void *, const char *, long);
+    read_range(at(data, size), CALLER);
+    return real(stream, data, size);
+}
+
 /* How much these write is known only afterwards. */
 EXPORT size_t __wrap_fread(void *data, size_t size, size_t count, FILE *file) {
     count = fread(data, size, count, file);

@@ -34,6 +34,15 @@ static enum place place_of(struct range buffer) {
     return !mapping ? ON_HOST : mapping->is_device_only ? ON_DEVICE : mapping->has_kept_address ? ON_EITHER : ON_HOST;
 }
 
+static void check_against_kernels(struct range buffer, bool is_write, const void *code) {
+    struct finding access = {PENDING, HOST, is_write, .code = code, .address = buffer.start};
+    locate(&access);
+    struct work unordered[MOST_UNORDERED];
+    size_t count = access.variable ? find_unordered(SYNCHRONOUS, unordered, MOST_UNORDERED) : 0;
+    for (const struct work *work = unordered; work < unordered + count; work++)
+        if (work->is_kernel) check_against_kernel(work, buffer, access);
+}
+
 static void use_buffer(struct range buffer, enum place place, bool is_write, const void *code) {
     if (place != ON_HOST) finish_writes();
     if (place == ON_EITHER) change_tracked_cells(buffer.start, buffer.size, as_fresh, NULL);
@@ -47,7 +56,15 @@ static void use(enum binding binding, argument data, argument count, argument ty
     struct range buffer = buffer_of(binding, data, count, type);
     if (!buffer.size || partner < 0) return;
     WITH_LOCK;
+    if (place_of(buffer) == ON_DEVICE) check_against_kernels(buffer, is_write, code);
     use_buffer(buffer, place_of(buffer), is_write, code);
+}
+
+/* With MPI_IN_PLACE, a collective reads the buffer of its result. */
+static void may_read(argument data) {
+    WITH_LOCK;
+    const struct mapping *mapping = mapping_at(data);
+    note_all_read(mapping ? mapping->range : (struct range){data, 1}, HOST);
 }
 
 /* A receive is noted when its data has come. The oldest gives way when there are too many. */
@@ -121,8 +138,8 @@ CALL(MPI_Wait, mpi_wait_, , complete(a0, 1, request_size(binding)))
 CALL(MPI_Waitall, mpi_waitall_, , complete(a1, integer(binding, a0), request_size(binding)))
 CALL(MPI_Bcast, mpi_bcast_, bool sends = is_any_tracked(a0, 1) && is_root(binding, a3, a4); if (sends) READS(a0, a1, a2, 0),
      if (!sends) WRITES(a0, a1, a2, integer(binding, a3)))
-CALL(MPI_Allreduce, mpi_allreduce_, READS(a0, a2, a3, 0), WRITES(a1, a2, a3, 0))
-CALL(MPI_Reduce, mpi_reduce_, READS(a0, a2, a3, integer(binding, a5)), )
-CALL(MPI_Gather, mpi_gather_, READS(a0, a1, a2, integer(binding, a6)), )
-CALL(MPI_Allgather, mpi_allgather_, READS(a0, a1, a2, 0), )
-CALL(MPI_Alltoall, mpi_alltoall_, READS(a0, a1, a2, 0), )
+CALL(MPI_Allreduce, mpi_allreduce_, READS(a0, a2, a3, 0); may_read(a1), WRITES(a1, a2, a3, 0))
+CALL(MPI_Reduce, mpi_reduce_, READS(a0, a2, a3, integer(binding, a5)); may_read(a1), )
+CALL(MPI_Gather, mpi_gather_, READS(a0, a1, a2, integer(binding, a6)); may_read(a3), )
+CALL(MPI_Allgather, mpi_allgather_, READS(a0, a1, a2, 0); may_read(a3), )
+CALL(MPI_Alltoall, mpi_alltoall_, READS(a0, a1, a2, 0); may_read(a3), )

@@ -10,7 +10,9 @@ static struct name *add_name(const char *text, size_t length) {
     struct names *names = &self.names;
     if (names->count == names->capacity) names->all = doubled(names->all, &names->capacity, sizeof *names->all);
     struct name *name = &names->all[names->count++];
-    *name = (struct name){.text = text + 1, .length = length - 1, .is_explicit = text[0] != '~', .is_reduced = text[0] == '+'};
+    bool is_set_by_call = text[0] == '*';
+    text += is_set_by_call, length -= is_set_by_call;
+    *name = (struct name){text + 1, length - 1, (enum sign)text[0], .is_set_by_call = is_set_by_call};
     return name;
 }
 
@@ -45,10 +47,25 @@ EXPORT void accinst_verify_fbounds_(const int32_t *rank, const int64_t *lower, c
     self.names.described_elements = elements;
 }
 
+/* Each dimension has its first subscript and its step, which is 0 for a single one. `counts` leaves those out. */
+EXPORT void accinst_verify_fsection_(const int64_t *firsts, const int64_t *steps, const int64_t *counts) {
+    if (!self.names.awaits_description) return;
+    struct name *name = &self.names.all[self.names.count - 1];
+    for (size_t dimension = 0; dimension < name->shape.rank; dimension++)
+        name->subscripts[dimension] =
+            (struct subscript){firsts[dimension], steps[dimension], steps[dimension] ? *counts++ : 1};
+    name->has_subscripts = true;
+}
+
+OTHER_SPELLINGS(accinst_verify_fname)
+OTHER_SPELLINGS(accinst_verify_fdepends)
+OTHER_SPELLINGS(accinst_verify_fbounds)
+OTHER_SPELLINGS(accinst_verify_fsection)
+
 void describe_last_name(struct range range) {
     struct name *name = &self.names.all[self.names.count - 1];
     size_t elements = self.names.described_elements;
-    bool is_contiguous = elements && range.size % elements == 0;
+    bool is_contiguous = elements && range.size && range.size % elements == 0;
     name->start = name->shape.origin = range.start;
     name->shape.whole_size = range.size;
     if (!is_contiguous) name->shape.rank = 0;

@@ -79,7 +79,7 @@ static bool needs_presence(unsigned short kind) { return kind & 0x80; }
 
 static void run_directive(enum action action, const void *code, int flags, struct directive *directive) {
     directive->site = reach(code, action, NULL);
-    if (stays_on_host(flags)) directive->count = 0;
+    if (stays_on_host(flags)) directive->count = self.names.count = 0;
     if (action == ENTER) enter_data(directive, DYNAMIC);
     if (action == EXIT) exit_data(directive, DYNAMIC);
     if (action == UPDATE) update_data(directive);

@@ -68,7 +68,7 @@ bool begin_watching(const struct directive *directive) {
 static bool is_reduced(uintptr_t address) {
     const struct names *names = self.launch->names;
     for (const struct name *name = names->all; name < names->all + names->count; name++)
-        if (name->is_reduced && holds((struct range){name->start, name->shape.whole_size}, address)) return true;
+        if (name->sign == REDUCED && holds((struct range){name->start, name->shape.whole_size}, address)) return true;
     return false;
 }
 
@@ -126,6 +126,9 @@ EXPORT void accinst_verify_fiteration_(const int32_t *line) {
 }
 
 EXPORT void accinst_verify_floop_end_(const int32_t *line) { accinst_verify_loop_end(*line); }
+
+OTHER_SPELLINGS(accinst_verify_fiteration)
+OTHER_SPELLINGS(accinst_verify_floop_end)
 
 static struct history *history_of(uintptr_t address, bool may_make) {
     struct block *block = block_of(chunk_of(address), address);
@@ -216,7 +219,7 @@ void watch(uintptr_t address, size_t size, bool is_write, const void *code) {
     }
 }
 
-void check_against_kernel(const struct work *kernel, const struct use *use, struct range range, enum side destination) {
+void check_against_kernel(const struct work *kernel, struct range range, struct finding access) {
     if (is_busy) return;
     for (uintptr_t address = range.start; address < end_of(range); address = (address / WORD + 1) * WORD) {
         const struct history *history = history_of(address, false);
@@ -227,10 +230,11 @@ void check_against_kernel(const struct work *kernel, const struct use *use, stru
         struct access read = history->words[address % BLOCK / WORD].read, write = history->words[address % BLOCK / WORD].write;
         bool was_written = write.bytes >> address % WORD & 1 && holds(kernel->range, write.moment);
         bool was_read = read.bytes >> address % WORD & 1 && holds(kernel->range, read.moment);
-        if (!was_written && !(was_read && destination == DEVICE)) continue;
-        struct finding finding = {PENDING, destination, destination == DEVICE, was_written, use->site->code,
-                                  code_numbered(was_written ? write.code : read.code), .address = address};
-        finding.other_site = kernel->site, finding.variable = use, finding.shape = &use->shape;
-        return record(&finding, use->number);
+        if (!was_written && !(was_read && access.is_write)) continue;
+        access.other_is_write = was_written;
+        access.other_code = code_numbered(was_written ? write.code : read.code);
+        access.other_site = kernel->site;
+        access.address = address;
+        return record(&access, access.variable->number);
     }
 }

@@ -63,7 +63,7 @@ static bool has_smaller_neighbour(const struct directive *directive, const struc
 /* Cuts a section that runs past its array down to that array. Returns false if nothing is left of it. */
 static bool fit_to_array(const struct directive *directive, struct clause *clause, const struct name *name) {
     /* An object that has no name, such as `*this`, starts where its first member does. */
-    if (name && (!name->is_explicit || has_smaller_neighbour(directive, clause))) name = NULL;
+    if (name && (name->sign == ONLY_USED || has_smaller_neighbour(directive, clause))) name = NULL;
     struct range array = {name ? name->shape.origin : clause->range.start, name ? name->shape.whole_size : 0};
     size_t block_size = size_of_block(array.start);
     /* An explicit-shape dummy array may be declared larger than what was passed. */
@@ -82,9 +82,9 @@ static void borrow(struct clause *clause) {
     if (clause->is_borrowed) change_cells(clause->range.start, clause->range.size, as_lent, &(enum copy){BORROWED});
 }
 
-/* Other compilers pass the scalars that GCC copies unasked by value, so they are never in flight. */
-static int queue_for(const struct directive *directive, const struct clause *clause) {
-    return clause->is_implied_scalar ? SYNCHRONOUS : directive->queue;
+static void copy_clause(const struct directive *directive, const struct clause *clause, enum side to, bool is_new) {
+    enum occasion occasion = clause->is_implied_scalar ? PASSES_SCALAR : is_new ? FILLS_NEW_MAPPING : ORDINARY;
+    transfer(clause->use, &(struct section){.first_row = clause->range}, to, directive->queue, occasion);
 }
 
 /* GCC maps a member pointer for the sake of its target. That is no mapping of the structure, and gives way to one. */
@@ -120,7 +120,8 @@ static void enter_clause(const struct directive *directive, struct clause *claus
     struct mapping *mapping = find_mapping(clause->range);
     if (is_member_pointer(clause, mapping)) return;
     clause->is_implied_scalar = directive->is_compute && !name && clause->range.size <= LARGEST_SCALAR;
-    bool is_implicit = clause->is_implicit || (directive->is_compute && !directive->is_openmp && !(name && name->is_explicit));
+    bool is_listed = name && name->sign != ONLY_USED;
+    bool is_implicit = clause->is_implicit || (directive->is_compute && !directive->is_openmp && !is_listed);
     if (has_only_pointers_mapped(clause->range)) {
         if (clause->must_be_present || clause->is_optional) return borrow(clause);
         remove_lone_pointers(clause->range, is_implicit || directive->is_openmp);
@@ -151,7 +152,7 @@ static void enter_clause(const struct directive *directive, struct clause *claus
     bool is_made_here = mapping->serial >= first_serial, has_own_clause = mapping->use == clause->use;
     bool is_first_copy = mapping->awaits_first_copy && lifetime == DYNAMIC;
     if (clause->copies[DEVICE] && (is_made_here || clause->is_always || is_first_copy))
-        transfer(clause->use, clause->range, DEVICE, queue_for(directive, clause), is_made_here && has_own_clause);
+        copy_clause(directive, clause, DEVICE, is_made_here && has_own_clause);
     if (lifetime == DYNAMIC) mapping->awaits_first_copy = false;
     if (is_first_visit(mapping)) ++*count_of(mapping, directive, lifetime);
     clause->mapping_serial = mapping->serial;
@@ -174,8 +175,9 @@ static void give_address(const struct directive *directive, struct clause *claus
 /* For OpenACC, GCC passes a firstprivate value or a temporary as if it were in a `copyin`. */
 static bool is_argument(const struct directive *directive, const struct clause *clause) {
     bool is_copied_in = clause->role == MAPS && clause->copies[DEVICE] && !clause->copies[HOST];
-    return directive->is_compute && !directive->is_openmp && is_copied_in && clause->range.size <= LARGEST_SCALAR &&
-           !name_for(clause->range);
+    if (!directive->is_compute || directive->is_openmp || !is_copied_in) return false;
+    const struct name *name = name_for(clause->range);
+    return name ? name->sign == FIRSTPRIVATE_COPY : clause->range.size <= LARGEST_SCALAR;
 }
 
 void enter_data(struct directive *directive, enum lifetime lifetime) {
@@ -235,7 +237,7 @@ void exit_data(struct directive *directive, enum lifetime lifetime) {
         const struct mapping *mapping = mapping_to_leave(directive, clause, STRUCTURED);
         bool is_last_copy = mapping && (is_unused(mapping) || (mapping->is_implied && lifetime == DYNAMIC && !mapping->dynamic_count));
         if (mapping && clause->copies[HOST] && (is_last_copy || clause->is_always))
-            transfer(clause->use, clause->range, HOST, queue_for(directive, clause), false);
+            copy_clause(directive, clause, HOST, false);
     }
     for (struct clause *clause = first; clause < end; clause++) {
         struct mapping *mapping = mapping_to_leave(directive, clause, STRUCTURED);
@@ -251,13 +253,14 @@ void exit_data(struct directive *directive, enum lifetime lifetime) {
 void update_data(struct directive *directive) {
     WITH_LOCK;
     begin_directive();
+    update_named_data(directive);
     for (struct clause *clause = directive->clauses; clause < directive->clauses + directive->count; clause++) {
         if (clause->role != MAPS) continue;
         const struct mapping *mapping = find_mapping(clause->range);
         enum side destination = clause->copies[DEVICE] ? DEVICE : HOST;
         name_clause(directive, clause);
         if (mapping && encloses(mapping->range, clause->range)) {
-            transfer(clause->use, clause->range, destination, directive->queue, false);
+            copy_clause(directive, clause, destination, false);
         } else if (mapping) {
             report_partly_present(clause, mapping);
         } else if (clause->must_be_present && states[cell_at(clause->range.start)].copy[DEVICE] != BORROWED) {

@@ -33,9 +33,8 @@ static struct state as_transferred(struct state state, void *pointer) {
 }
 
 /* Whether the same bytes at the same place were moved lately. The states alone would miss a library's writes. */
-static bool was_moved_before(struct range range) {
+static bool was_moved_before(uint64_t hash) {
     static uint64_t recent[1 << 12];
-    uint64_t hash = hash_of((const void *)range.start, range.size, range.start);
     uint64_t *place = &recent[hash % (sizeof recent / sizeof *recent)], old = *place;
     *place = hash;
     return old == hash;
@@ -69,7 +68,11 @@ static void check_pending(const struct use *use, struct range range, enum side d
         /* Had such tasks run at once, they would have shared one mapping, and this transfer might not be. */
         bool may_share_mapping = work->queue == INDEPENDENT_TASKS || work->queue == DEPENDENT_TASKS;
         if (may_share_mapping && !use->site->is_update) continue;
-        if (work->is_kernel && !is_new_mapping) check_against_kernel(work, use, range, destination);
+        if (work->is_kernel && !is_new_mapping) {
+            struct finding access = {PENDING, destination, destination == DEVICE, .code = use->site->code};
+            access.variable = use, access.shape = &use->shape;
+            check_against_kernel(work, range, access);
+        }
         if (work->is_kernel || work->destination == destination || !overlap(work->range, range)) continue;
         struct finding finding = {PENDING, destination, true, true, use->site->code, .other_site = work->site};
         finding.address = larger(range.start, work->range.start);
@@ -78,21 +81,36 @@ static void check_pending(const struct use *use, struct range range, enum side d
     }
 }
 
-void transfer(struct use *use, struct range range, enum side destination, int queue, bool is_new_mapping) {
-    check_pending(use, range, destination, queue, is_new_mapping);
-    struct latest_transfer *latest = &use->latest[destination];
-    bool is_repeat = latest->range.start == range.start && latest->range.size == range.size;
-    /* One that went elsewhere may still be read. */
-    if (is_repeat) count_if_unread(use, destination);
-    struct transferring transferring = {use, destination, queue != SYNCHRONOUS, false, false};
-    change_cells(range.start, range.size, as_transferred, &transferring);
-    bool is_unchanged = was_moved_before(range) && !transferring.changes_something;
-    struct traffic *traffic = &use->traffic[destination];
+static void count_transfer(struct use *use, struct range range, const struct transferring *transferring, uint64_t hash) {
+    bool is_unchanged = was_moved_before(hash) && !transferring->changes_something;
+    struct traffic *traffic = &use->traffic[transferring->destination];
     traffic->transfers++, traffic->bytes += range.size;
     if (is_unchanged) traffic->unchanged_transfers++, traffic->unchanged_bytes += range.size;
+    struct latest_transfer *latest = &use->latest[transferring->destination];
     latest->range = range;
-    STORE(latest->is_unread, !is_unchanged && !transferring.is_unchecked && use->number);
-    if (queue != SYNCHRONOUS) add_pending((struct work){queue, use->site, use, .range = range, .destination = destination});
+    STORE(latest->is_unread, !is_unchanged && !transferring->is_unchecked && use->number);
+}
+
+void transfer(struct use *use, const struct section *section, enum side destination, int queue, enum occasion occasion) {
+    /* Other compilers pass the scalars that GCC copies unasked by value, so they are never in flight. */
+    if (occasion == PASSES_SCALAR) queue = SYNCHRONOUS;
+    size_t rows = row_count(section);
+    struct range first_row = section->first_row, packed = {first_row.start, rows * first_row.size};
+    struct range latest = use->latest[destination].range;
+    /* One that went elsewhere may still be read. */
+    if (latest.start == packed.start && latest.size == packed.size) count_if_unread(use, destination);
+
+    struct transferring transferring = {use, destination, queue != SYNCHRONOUS, false, false};
+    uint64_t hash = first_row.start;
+    for (size_t number = 0; number < rows; number++) {
+        struct range row = row_of(section, number);
+        check_pending(use, row, destination, queue, occasion == FILLS_NEW_MAPPING);
+        change_cells(row.start, row.size, as_transferred, &transferring);
+        hash = hash_of((const void *)row.start, row.size, hash);
+    }
+    if (occasion != PASSES_SCALAR) count_transfer(use, packed, &transferring, hash);
+    if (queue != SYNCHRONOUS)
+        add_pending((struct work){queue, use->site, use, .range = first_row, .destination = destination});
 }
 
 static struct state as_created(struct state state, void *unused) {

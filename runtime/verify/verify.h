@@ -8,6 +8,11 @@
 #define EXPORT __attribute__((visibility("default")))
 #define CALLER __builtin_return_address(0)
 
+/* Gives a Fortran subroutine, whose name ends in one underscore, the names that other flags of gfortran's use. */
+#define OTHER_SPELLINGS(name)                                                \
+    EXPORT extern __typeof__(name##_) name __attribute__((alias(#name "_"))); \
+    EXPORT extern __typeof__(name##_) name##__ __attribute__((alias(#name "_")));
+
 /* Declares `real` as the definition that the calling function stands in front of. */
 #define FIND_REAL(function)                                                       \
     static __typeof__(function) *remembered;                                      \
@@ -54,12 +59,20 @@ struct shape {
     int64_t lower_bounds[MOST_DIMENSIONS];
     bool is_fortran;
 };
+/* include/accinst_verify.h explains these. */
+enum sign { LISTED = '=', REDUCED = '+', SENT = '>', FETCHED = '<', FIRSTPRIVATE_COPY = '!', ONLY_USED = '~' };
 struct name {
     const char *text;
     size_t length;
-    bool is_explicit, is_reduced;
+    enum sign sign;
+    bool is_set_by_call;
     uintptr_t start;
     struct shape shape;
+    /* Of a Fortran section in an `update`. */
+    bool has_subscripts;
+    struct subscript {
+        int64_t first, step, count;
+    } subscripts[MOST_DIMENSIONS];
 };
 struct names {
     struct name *all;
@@ -197,7 +210,14 @@ bool is_any_kernel_pending(void);
 bool check_host_access(uintptr_t address, bool is_write, const void *code);
 
 /* transfers.c */
-void transfer(struct use *use, struct range range, enum side destination, int queue, bool is_new_mapping);
+/* Rows of equal size, which lie `steps` bytes apart. Most transfers have one row, and a rank of 0. */
+struct section {
+    struct range first_row;
+    size_t rank, counts[MOST_DIMENSIONS];
+    ptrdiff_t steps[MOST_DIMENSIONS];
+};
+enum occasion { ORDINARY, FILLS_NEW_MAPPING, PASSES_SCALAR };
+void transfer(struct use *use, const struct section *section, enum side destination, int queue, enum occasion occasion);
 void mark_created(struct range range);
 void mark_removed(struct range range, const struct use *use);
 void mark_attached(struct range range);
@@ -240,6 +260,11 @@ void update_data(struct directive *directive);
 /* A runtime routine, as a directive with one clause. */
 void do_routine(struct site *site, enum action action, struct clause clause, int queue);
 
+/* updates.c. The clauses that it has dealt with are ignored afterwards. */
+void update_named_data(struct directive *directive);
+size_t row_count(const struct section *section);
+struct range row_of(const struct section *section, size_t number);
+
 /* regions.c: the data regions that are open on a thread. */
 void begin_region(const struct directive *directive);
 void end_region(void);
@@ -250,6 +275,8 @@ bool take_description(const struct directive *directive);
 /* declared.c */
 void map_declared_variables(void);
 void follow_allocatables(void);
+/* The memory of the variable with this name, in any letter case, or an empty range. */
+struct range declared_range(const char *name, size_t length);
 
 /* libraries.c. This is how gfortran describes an array. */
 struct descriptor {
@@ -291,7 +318,8 @@ struct stack {
 };
 typedef void kernel(void *context);
 void launch(struct directive *directive, kernel *run, void *context);
-/* Returns whether the address is in a descriptor or a firstprivate value of the running kernel. */
+/* These return whether the address is in a firstprivate value of the running kernel, or also in a descriptor. */
+bool is_passed_by_value(uintptr_t address);
 bool lend_if_given(uintptr_t address);
 
 struct thread {
@@ -345,8 +373,8 @@ void forget_pointers(void);
 bool begin_watching(const struct directive *directive);
 void end_watching(const struct directive *directive);
 void watch(uintptr_t address, size_t size, bool is_write, const void *code);
-/* Reports a transfer that conflicts with a pending kernel. */
-void check_against_kernel(const struct work *kernel, const struct use *use, struct range range, enum side destination);
+/* Reports a transfer or a library's access that conflicts with a pending kernel. `access` describes it. */
+void check_against_kernel(const struct work *kernel, struct range range, struct finding access);
 
 #pragma GCC visibility pop
 

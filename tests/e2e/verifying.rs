@@ -6,8 +6,11 @@ use serde_json::{Value, json};
 
 use crate::support::{ROOT, Sandbox, assert_contains, region};
 
-const PROGRAMS: [(&str, &str); 5] = [
+const PROGRAMS: [(&str, &str); 8] = [
     ("data.c", "gcc -fopenacc"),
+    ("hidden.c", "gcc -fopenacc"),
+    ("hidden.f90", "gfortran -fopenacc"),
+    ("hidden.f90", "gfortran -fopenacc -fno-underscoring"),
     ("order.c", "gcc -fopenacc"),
     ("target.cpp", "g++ -fopenmp"),
     ("arrays.f90", "gfortran -fopenacc"),
@@ -147,6 +150,50 @@ fn bytes_are_those_of_clangs_device_and_needless_ones_get_a_hint() {
     );
 }
 
+const STREAM_CPP: &str = "#include <fstream>
+int main(int count, char **) {
+  static double a[1000];
+  std::ofstream file(\"/dev/null\");
+#pragma acc data create(a)
+  for (int step = 0; step < 4; step++) {
+#pragma acc parallel loop
+    for (int i = 0; i < 1000; i++) a[i] = i + step + 1;
+#pragma acc update self(a) if(count == 1)
+    file.write((char *)a, sizeof a);
+  }
+}
+";
+
+const MATMUL_F90: &str = "real, allocatable :: a(:,:), b(:,:)
+allocate(a(100, 100), b(100, 100), source=1.0)
+!$acc kernels copyout(a)
+a = 2
+!$acc end kernels
+b = matmul(a, b)
+print *, b(1, 1)
+end
+";
+
+#[test]
+fn what_a_library_reads_is_not_needless() {
+    let sandbox = Sandbox::with(&[("stream.cpp", STREAM_CPP), ("product.f90", MATMUL_F90)]);
+    for file in ["stream.cpp", "product.f90"] {
+        sandbox.run(&format!("accview verify {file}"));
+        assert_eq!(sandbox.report()["findings"], json!([]), "{file}");
+    }
+    sandbox.try_run("accview verify stream.cpp -- without-update");
+    assert_eq!(rules(&sandbox.report()), [(10, "stale-host-data")]);
+}
+
+#[test]
+fn products_that_a_build_moves_are_tidied_too() {
+    let sandbox = Sandbox::with(&[("stale.c", STALE_C)]);
+    let build = "gcc -fopenacc -c stale.c && mv stale.o moved.o && gcc -fopenacc moved.o && mv a.out app";
+    sandbox.try_run(&format!("accview verify --build '{build}' -- ./app"));
+    assert_eq!(rules(&sandbox.report()), [(8, "stale-host-data")]);
+    sandbox.run("test ! -e moved.o && test app -ot stale.c");
+}
+
 const MAKEFILE: &str = "app: main.o libpart.a libshared.so
 \tgcc -fopenacc main.o -L. -lpart -lshared -Wl,-rpath,'$$ORIGIN' -o app
 libpart.a: part.o
@@ -236,6 +283,11 @@ int main(int count, char **arguments) {
     MPI_Wait(&request, MPI_STATUS_IGNORE);
 #pragma acc parallel loop
     for (int i = 0; i < 8; i++) out[i] += in[i];
+#pragma acc parallel loop async
+    for (int i = 0; i < 8; i++) out[i] = -i - 1;
+#pragma acc host_data use_device(out, in)
+    MPI_Allreduce(out, in, 8, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+#pragma acc wait
   }
   return MPI_Finalize();
 }
@@ -250,7 +302,12 @@ fn mpi_buffers_are_checked_on_each_rank() {
         ));
         assert_contains(&ran.stderr, "2 ranks");
         let report = sandbox.report();
-        assert_eq!(rules(&report), [(17, "stale-host-data"), (20, "stale-device-data")], "{}", ran.stderr);
+        assert_eq!(
+            rules(&report),
+            [(17, "stale-host-data"), (20, "stale-device-data"), (24, "async-without-wait")],
+            "{}",
+            ran.stderr
+        );
         assert_contains(warnings(&report)[1].2, "(16 times)");
     }
 }

@@ -145,7 +145,9 @@ fn why_nothing_ran(build: Option<&BuildFacts>, program: &Path, name: &str) -> St
 
 pub(crate) fn rebuild_advice(script: &str) -> String {
     let forced = match script.split_whitespace().next() {
-        Some("make") if !script.contains([';', '&', '|']) => script.replacen("make", "make -B", 1),
+        Some("make") if !script.contains([';', '&', '|']) && !script.contains(" -B") => {
+            script.replacen("make", "make -B", 1)
+        }
         Some("cmake") if script.contains("--build") => {
             script.replacen(" -- ", " --clean-first -- ", 1)
                 + if script.contains(" -- ") { "" } else { " --clean-first" }

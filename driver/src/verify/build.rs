@@ -11,28 +11,11 @@ use memmap2::Mmap;
 use object::{Object, ObjectKind};
 use serde::{Deserialize, Serialize};
 
+use super::readers::may_read_unseen;
 use crate::cache;
 use crate::notes::{WrittenDirective, modified};
 use crate::run::{BuildFacts, rebuild_advice};
 use crate::wrapper::calls_verifier;
-
-/// The libraries that read no array of the program's without our knowing, or hardly any.
-const KNOWN_LIBRARIES: [&str; 14] = [
-    "libaccinst",
-    "libc.",
-    "libm.",
-    "libmvec.",
-    "libgcc_s.",
-    "libgomp.",
-    "libgfortran.",
-    "libquadmath.",
-    "libstdc++.",
-    "libpthread.",
-    "libdl.",
-    "librt.",
-    "libmpi",
-    "ld-",
-];
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Built {
@@ -50,13 +33,16 @@ pub(super) struct Built {
 
 impl Built {
     /// Tidies up after a build. It is `None` if the build failed for a reason of its own.
-    pub(super) fn after(build: &BuildFacts, has_succeeded: bool) -> Result<Option<Built>> {
+    pub(super) fn after(build: &BuildFacts, has_succeeded: bool, program: &Path) -> Result<Option<Built>> {
         let steps = &build.steps;
-        let products: BTreeSet<&PathBuf> =
-            steps.iter().flat_map(|step| step.outputs.iter().chain(&step.archives)).collect();
+        // A build may move what the compiler has made, so the link and the command are asked too.
+        let named = steps.iter().flat_map(|step| step.outputs.iter().chain(&step.static_inputs));
+        let real_paths: BTreeSet<PathBuf> =
+            named.map(PathBuf::as_path).chain([program]).flat_map(|it| it.canonicalize()).collect();
+        let products = real_paths.iter().filter(|path| path.is_file());
         let is_new = |path: &Path| modified(path).is_some_and(|time| time >= build.started);
         let (ours, others): (Vec<&PathBuf>, _) =
-            products.into_iter().partition(|path| is_new(path) && calls_verifier(path));
+            products.partition(|path| is_new(path) && calls_verifier(path));
         let (binaries, objects): (Vec<&PathBuf>, _) = ours.into_iter().partition(|path| is_linked(path));
         for object in objects {
             fs::remove_file(object).with_context(|| format!("cannot remove {}", object.display()))?;
@@ -83,9 +69,8 @@ impl Built {
         let built = Built {
             shares_memory: sources.iter().any(|it| workspace.requires_shared_memory(it).unwrap_or(false)),
             sources: sources.into_iter().collect(),
-            has_unseen_readers: has_plain_code
-                || binaries.iter().any(|it| needs_other_library(it, &binaries)),
-            binaries: binaries.iter().flat_map(|it| it.canonicalize()).collect(),
+            has_unseen_readers: has_plain_code || binaries.iter().any(|it| may_read_unseen(it, &binaries)),
+            binaries: binaries.iter().copied().cloned().collect(),
             directives: steps.iter().flat_map(|step| step.directives.iter().cloned()).collect(),
             missing_flags: steps.iter().flat_map(|step| step.missing_flags.iter().cloned()).collect(),
         };
@@ -114,7 +99,7 @@ impl Built {
     }
 }
 
-fn mapped(path: &Path) -> Option<Mmap> {
+pub(super) fn mapped(path: &Path) -> Option<Mmap> {
     // SAFETY: the build has ended, and nothing else writes its products.
     File::open(path).and_then(|file| unsafe { Mmap::map(&file) }).ok()
 }
@@ -136,22 +121,4 @@ fn make_outdated(binary: &Path) -> Result<()> {
     File::open(binary)
         .and_then(|file| file.set_modified(SystemTime::UNIX_EPOCH + A_DAY))
         .with_context(|| format!("cannot change the time of {}", binary.display()))
-}
-
-fn needs_other_library(binary: &Path, rebuilt: &[&PathBuf]) -> bool {
-    let is_known = |needed: &Path| {
-        let name = needed.file_name().unwrap_or_default().to_string_lossy();
-        let stem = |name: &str| name.split(".so").next().map(str::to_owned);
-        KNOWN_LIBRARIES.iter().any(|known| name.starts_with(known))
-            || rebuilt
-                .iter()
-                .any(|it| stem(&it.file_name().unwrap_or_default().to_string_lossy()) == stem(&name))
-    };
-    let needs_only_known = || {
-        let bytes = mapped(binary)?;
-        let file = object::File::parse(&*bytes).ok()?;
-        let mut libraries = file.import_libraries().ok()?;
-        Some(libraries.all(|it| it.is_ok_and(|it| is_known(std::ffi::OsStr::from_bytes(it.name()).as_ref()))))
-    };
-    needs_only_known() != Some(true)
 }

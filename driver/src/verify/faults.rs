@@ -258,7 +258,8 @@ impl<'a> Case<'a> {
                 ..Wording::new(
                     "pointer-not-mapped",
                     format!(
-                        "the kernel {verb} {element}{holder}, which holds the host's address on the device"
+                        "the kernel {verb} {element}{}, which holds the host's address on the device",
+                        if holder.is_empty() { " through a pointer" } else { &holder }
                     ),
                     "map the structure first and its member afterwards, so that the pointer is attached"
                         .to_owned(),

@@ -6,6 +6,7 @@ mod declared;
 mod faults;
 mod findings;
 mod places;
+mod readers;
 mod records;
 mod traffic;
 
@@ -36,7 +37,7 @@ pub fn verify(job: &Job, console: &Console) -> Result<Outcome> {
     let variables = [(VERIFYING_VARIABLE, "1".to_owned())];
     let build = job.build.as_deref().map(|script| job.build(script, &variables, console)).transpose()?;
     let built = match &build {
-        Some((status, facts)) => match Built::after(facts, status.success())? {
+        Some((status, facts)) => match Built::after(facts, status.success(), &job.executable())? {
             Some(built) => built,
             None => return Ok(Outcome::BuildFailed(*status)),
         },

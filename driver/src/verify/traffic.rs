@@ -127,6 +127,7 @@ fn hint(origin: &Origin, name: Option<&str>, moved: &Moved, goes_to_device: bool
         (true, true) => "update it only when it has changed and is needed",
         (true, false) => "take it out of this update, unless other input needs it",
         (false, true) => "keep it on the device, with a data region around the loop that comes here",
+        (false, false) if is_mostly_unchanged => "keep it on the device, with a data region around its uses",
         (false, false) => "use a clause that does not copy in this direction, unless other input needs it",
     };
     Some(Draft {

@@ -49,6 +49,12 @@ const C_FLAGS: &[&str] = &[
 const WRAPPED_FUNCTIONS: &str =
     "-Wl,--wrap=memcpy,--wrap=memmove,--wrap=memset,--wrap=fread,--wrap=fwrite,--wrap=read,--wrap=write";
 
+/// The simulated device finds this function of C++'s in a shared library.
+const WRAPPED_STREAM_WRITE: &str = "-Wl,--wrap=_ZNSo5writeEPKcl";
+
+/// The simulated device stands in front of shared libraries, and findings need the program's symbols.
+const REFUSED_LINK_FLAGS: [&str; 3] = ["-static", "-static-libgfortran", "-s"];
+
 /// Whether an object, a library or a program has code from a verifying build.
 pub(crate) fn calls_verifier(path: &Path) -> bool {
     contains_any(path, &["__tsan_init"])
@@ -85,9 +91,10 @@ impl Compiler<'_> {
             return self.become_compiler(&[]);
         }
         if is_link {
-            let is_archive = |path: &std::path::PathBuf| path.extension().is_some_and(|it| it == "a");
-            step.archives =
-                linking::inputs(invocation).filter(is_archive).flat_map(std::path::absolute).collect();
+            let is_static =
+                |path: &std::path::PathBuf| path.extension().is_some_and(|it| it == "a" || it == "o");
+            step.static_inputs =
+                linking::inputs(invocation).filter(is_static).flat_map(std::path::absolute).collect();
             step.plain_objects = linking::plain_objects(invocation);
             step.plain_objects.retain(|it| !calls_verifier(it));
         }
@@ -116,9 +123,9 @@ impl Compiler<'_> {
                 or gfortran, and with -fopenacc or -fopenmp"
             ));
         }
-        let is_static = self.invocation.goal() == Goal::Link && self.invocation.has("-static");
-        is_static
-            .then(|| "a program that is linked with -static cannot be verified; leave that flag out".into())
+        let is_link = self.invocation.goal() == Goal::Link;
+        let flag = REFUSED_LINK_FLAGS.iter().find(|flag| is_link && self.invocation.has(flag))?;
+        Some(format!("a program that is linked with {flag} cannot be verified; leave that flag out"))
     }
 
     fn compile_with_marks(&self, project: &Units, plans: &[Plan], path: &IncludePath) -> Result<ExitStatus> {
@@ -135,6 +142,7 @@ impl Compiler<'_> {
             extra.extend(["-include".into(), cache::include_folder()?.join("accinst_verify.h").into()]);
         }
         if self.invocation.goal() == Goal::Link && !self.invocation.has("-r") {
+            extra.extend((!self.invocation.has("-static-libstdc++")).then(|| WRAPPED_STREAM_WRITE.into()));
             // libgomp must stay linked, although the simulated device may define all that the program calls.
             extra.extend([WRAPPED_FUNCTIONS, "-Wl,--no-as-needed", "-Xlinker"].map(OsString::from));
             let builder = self.builder()?;

@@ -35,7 +35,7 @@ pub(super) fn name(site: &Site, variable: &Variable) -> Option<Vec<Mark>> {
             (text.clone(), start, array_size(site, symbol, &text), section.dimensions)
         }
         (None, Some(Shape::Array)) => (text.clone(), text.clone(), array_size(site, symbol, &text), 1),
-        (None, Some(Shape::Pointer)) if !variable.is_listed => {
+        (None, Some(Shape::Pointer)) if !variable.is_listed() => {
             // Only a cast converts a pointer to a function.
             let value = format!("(const volatile void *){text}");
             (value.clone(), value, "0".to_owned(), 0)
@@ -46,7 +46,7 @@ pub(super) fn name(site: &Site, variable: &Variable) -> Option<Vec<Mark>> {
             (address.clone(), address, format!("sizeof(__typeof__({text}))"), 0)
         }
     };
-    let has_elements = section.is_some() || shape == Some(Shape::Array) || !variable.is_listed;
+    let has_elements = section.is_some() || shape == Some(Shape::Array) || !variable.is_listed();
     let strides = strides(site, symbol.filter(|_| has_elements), &text, dimensions);
     let arguments =
         [format!("\"{}\"", variable.label(&text)), origin, start, size].into_iter().chain(strides);

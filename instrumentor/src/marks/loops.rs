@@ -6,8 +6,8 @@
 use std::collections::HashSet;
 
 use accinst_grammars::program::{
-    Clause, Directive, Expr, ExprKind, Header, Loop, Shape, Statement, StatementKind, SymbolId, SymbolKind,
-    Type,
+    Clause, Directive, Expr, ExprKind, Header, Loop, Shape, Statement, StatementKind, Symbol, SymbolId,
+    SymbolKind, Type,
 };
 use accinst_grammars::tables::{ClauseName, LeafName};
 use accinst_grammars::{Association, Language, Model};
@@ -109,12 +109,16 @@ fn index_of(repeated: &Loop) -> Option<SymbolId> {
     }
 }
 
+pub(super) fn depends_on_thread(symbol: &Symbol) -> bool {
+    symbol.is_thread_private || PER_THREAD_ROUTINES.split_whitespace().any(|name| symbol.name == name)
+}
+
 /// Whether two iterations may use one address of the host without being in a race on a device.
 fn may_share_rightly(site: &Site) -> bool {
     let kernel = site.kernel().map_or(site.statement, |(statement, _)| statement);
     let is_per_thread = |id: SymbolId| {
         let symbol = &site.program[id];
-        symbol.is_thread_private || PER_THREAD_ROUTINES.split_whitespace().any(|name| symbol.name == name)
+        depends_on_thread(symbol) || site.declarations.function_depends_on_thread(&symbol.name)
     };
     let inner = directives_in(site.statement);
     let outer = site.enclosing.iter().filter(|(statement, _)| statement.span.start >= kernel.span.start);

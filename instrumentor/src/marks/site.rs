@@ -7,6 +7,8 @@ use accinst_grammars::program::{
 };
 use accinst_grammars::{Class, Source, Span};
 
+use super::loops::depends_on_thread;
+
 pub(super) struct Site<'a> {
     pub(super) source: &'a Source,
     pub(super) program: &'a Program,
@@ -26,6 +28,8 @@ pub(super) struct Declarations {
     /// The most subscripts in a row that follow a name. For `a[i][j]` that is 2.
     subscripts: HashMap<SymbolId, usize>,
     names: HashSet<Name>,
+    /// The functions that ask for their thread's number, or the like.
+    per_thread_functions: HashSet<Name>,
 }
 
 impl Declarations {
@@ -38,7 +42,17 @@ impl Declarations {
             }
             statement.expressions().into_iter().for_each(|expr| found.note_subscripts(expr, 0));
         });
+        let is_per_thread = |function: &&Function| {
+            let uses = function.body.iter().flat_map(expressions_in);
+            uses.filter_map(Expr::symbol).any(|id| depends_on_thread(&program[id]))
+        };
+        found.per_thread_functions =
+            program.functions.iter().filter(is_per_thread).map(|it| it.name.clone()).collect();
         found
+    }
+
+    pub(super) fn function_depends_on_thread(&self, name: &str) -> bool {
+        self.per_thread_functions.contains(name)
     }
 
     fn note_subscripts(&mut self, expr: &Expr, outer: usize) {

@@ -15,19 +15,39 @@ pub(super) struct Variable<'a> {
     /// The item of the clause, or the first use in the construct.
     pub(super) expr: &'a Expr,
     pub(super) root: SymbolId,
-    pub(super) is_listed: bool,
-    pub(super) is_reduced: bool,
+    pub(super) role: Role,
+    is_set_by_call: bool,
 }
 
-impl Variable<'_> {
+/// What a directive says of a variable. The values are the signs of `accinst_verify.h`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(u8)]
+pub(super) enum Role {
+    Listed = b'=',
+    Sent = b'>',
+    Fetched = b'<',
+    Reduced = b'+',
+    Firstprivate = b'!',
+    OnlyUsed = b'~',
+}
+
+impl<'a> Variable<'a> {
+    fn new((root, expr): (SymbolId, &'a Expr), role: Role) -> Variable<'a> {
+        Variable { expr, root, role, is_set_by_call: false }
+    }
+
+    pub(super) fn is_listed(&self) -> bool {
+        self.role != Role::OnlyUsed
+    }
+
+    pub(super) fn is_updated(&self) -> bool {
+        matches!(self.role, Role::Sent | Role::Fetched)
+    }
+
     /// What the runtime is told that the variable is called.
     pub(super) fn label(&self, spelling: &str) -> String {
-        let sign = match (self.is_reduced, self.is_listed) {
-            (true, _) => '+',
-            (false, true) => '=',
-            (false, false) => '~',
-        };
-        format!("{sign}{spelling}")
+        let star = if self.is_set_by_call { "*" } else { "" };
+        format!("{star}{}{spelling}", char::from(self.role as u8))
     }
 }
 
@@ -36,16 +56,14 @@ pub(super) fn of<'a>(site: &Site<'a>) -> Vec<Variable<'a>> {
         return Vec::new();
     }
     let clauses = site.directive().clauses.iter().filter(|clause| moves_data(site, clause));
-    let listed = clauses.flat_map(Clause::variables).map(|(root, expr)| Variable {
-        expr,
-        root,
-        is_listed: true,
-        is_reduced: false,
-    });
-    let mut variables: Vec<_> = listed.collect();
+    let listed = |clause: &'a Clause| clause.variables().map(|item| Variable::new(item, role_of(clause)));
+    let mut variables: Vec<_> = clauses.flat_map(listed).collect();
     if site.is_kernel() {
         variables.extend(unlisted(site));
         variables.extend(reduced(site));
+        variables.extend(copied_whole(site));
+        let targets = set_by_calls(site);
+        variables.iter_mut().for_each(|it| it.is_set_by_call = targets.contains(&it.root));
     }
     let has_storage = |symbol: &Symbol| {
         matches!(symbol.kind, SymbolKind::Variable | SymbolKind::Unseen) && !symbol.is_thread_private
@@ -84,6 +102,17 @@ fn moves_data(site: &Site, clause: &Clause) -> bool {
     is_among(clause, names) && !clause.has_modifier("iterator")
 }
 
+fn role_of(clause: &Clause) -> Role {
+    use ClauseName::{Device, From, Host, Itself, To};
+    if is_among(clause, &[Device, To]) {
+        Role::Sent
+    } else if is_among(clause, &[Itself, Host, From]) {
+        Role::Fetched
+    } else {
+        Role::Listed
+    }
+}
+
 /// Whether a clause gives the construct a copy of its own.
 pub(super) fn privatises(clause: &Clause) -> bool {
     use ClauseName::*;
@@ -119,7 +148,7 @@ fn unlisted<'a>(site: &Site<'a>) -> Vec<Variable<'a>> {
     let names = uses.iter().filter_map(|&expr| Some((expr.symbol()?, expr)));
     let mut found: Vec<_> = names
         .filter(|&(id, expr)| is_wanted(id, expr) && settled.insert(id))
-        .map(|(root, expr)| Variable { expr, root, is_listed: false, is_reduced: false })
+        .map(|item| Variable::new(item, Role::OnlyUsed))
         .collect();
     found.sort_by_key(|variable| variable.root);
     found
@@ -133,8 +162,43 @@ fn reduced<'a>(site: &Site<'a>) -> Vec<Variable<'a>> {
     let variables = clauses.filter(|it| is_among(it, &[ClauseName::Reduction])).flat_map(Clause::variables);
     variables
         .filter(|&(root, expr)| expr.symbol().is_some() && !site.is_declared_in(site.statement, root))
-        .map(|(root, expr)| Variable { expr, root, is_listed: true, is_reduced: true })
+        .map(|item| Variable::new(item, Role::Reduced))
         .collect()
+}
+
+/// OpenACC's firstprivate arrays and structures, which GCC passes as if they were in a `copyin`.
+fn copied_whole<'a>(site: &Site<'a>) -> Vec<Variable<'a>> {
+    let is_openacc = site.directive().model == Model::OpenAcc;
+    let is_aggregate =
+        |it: &Symbol| it.shape == Shape::Array || it.shape == Shape::Scalar && it.element == Type::Record;
+    let clauses = site.directive().clauses.iter();
+    clauses
+        .filter(|clause| is_openacc && is_among(clause, &[ClauseName::Firstprivate]))
+        .flat_map(Clause::variables)
+        .filter(|&(root, _)| site.is_sure_of(root) && is_aggregate(&site.program[root]))
+        .map(|item| Variable::new(item, Role::Firstprivate))
+        .collect()
+}
+
+/// The variables in which a kernel stores a structure that a function or an operator has returned.
+fn set_by_calls(site: &Site) -> HashSet<SymbolId> {
+    let is_structure = |expr: &Expr| expr.root().is_some_and(|id| site.program[id].element == Type::Record);
+    let is_function = |expr: &Expr| expr.symbol().is_some_and(|id| site.program[id].shape == Shape::Scalar);
+    let stores_result = |target: &Expr, value: &Expr| match &value.kind {
+        ExprKind::Call(function, _) => !has_member(target) || is_structure(function),
+        ExprKind::Index(function, _) if is_function(function) => {
+            !has_member(target) || is_structure(function)
+        }
+        ExprKind::Binary(..) => !has_member(target),
+        _ => false,
+    };
+    let target = |expr: &Expr| match &expr.kind {
+        ExprKind::Assign(None, target, value) if is_structure(target) && stores_result(target, value) => {
+            target.root()
+        }
+        _ => None,
+    };
+    expressions_in(site.statement).into_iter().filter_map(target).collect()
 }
 
 /// The variables that a clause of the construct, or of a loop in it, says what to do with.
