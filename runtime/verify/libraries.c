@@ -82,28 +82,33 @@ static void access_part(const struct descriptor *array, char *data, int rank, bo
         }
 }
 
-/* gfortran's output ends in `_write`, and reads the program's memory. */
-#define ARRAY_TRANSFER(name, is_input)                                                \
-    EXPORT void name(void *unit, struct descriptor *array, int kind, size_t length) { \
-        FIND_REAL(name);                                                              \
-        if (array->data) access_part(array, array->data, array->rank, is_input, CALLER); \
-        real(unit, array, kind, length);                                              \
+/* gfortran's functions for output end in `_write`. Each calls its partner for input, which writes nothing then. */
+#define TRANSFERS(name, parameters, arguments, note_input, note_output) \
+    EXPORT void name parameters {                                       \
+        FIND_REAL(name);                                                \
+        if (!self.is_in_output) note_input;                             \
+        real arguments;                                                 \
+    }                                                                   \
+    EXPORT void name##_write parameters {                               \
+        FIND_REAL(name##_write);                                        \
+        note_output;                                                    \
+        self.is_in_output = true;                                       \
+        real arguments;                                                 \
+        self.is_in_output = false;                                      \
     }
-ARRAY_TRANSFER(_gfortran_transfer_array, true)
-ARRAY_TRANSFER(_gfortran_transfer_array_write, false)
+
+static void access_array(const struct descriptor *array, bool is_write, const void *code) {
+    if (array->data) access_part(array, array->data, array->rank, is_write, code);
+}
+
+TRANSFERS(_gfortran_transfer_array, (void *unit, struct descriptor *array, int kind, size_t length),
+          (unit, array, kind, length), access_array(array, true, CALLER), access_array(array, false, CALLER))
 
 /* A real of kind 10 fills 16 bytes, of which the first 8 tell enough. */
-#define SCALAR_TRANSFERS(name, parts)                          \
-    EXPORT void name(void *unit, void *data, int kind) {       \
-        FIND_REAL(name);                                       \
-        write_range(at(data, parts * kind), NULL, 0, CALLER);  \
-        real(unit, data, kind);                                \
-    }                                                          \
-    EXPORT void name##_write(void *unit, void *data, int kind) { \
-        FIND_REAL(name##_write);                               \
-        read_range(at(data, kind == 10 ? 8 : parts * kind), CALLER); \
-        real(unit, data, kind);                                \
-    }
+#define SCALAR_TRANSFERS(name, parts)                                         \
+    TRANSFERS(name, (void *unit, void *data, int kind), (unit, data, kind),   \
+              write_range(at(data, parts * kind), NULL, 0, CALLER),           \
+              read_range(at(data, kind == 10 ? 8 : parts * kind), CALLER))
 SCALAR_TRANSFERS(_gfortran_transfer_integer, 1)
 SCALAR_TRANSFERS(_gfortran_transfer_logical, 1)
 SCALAR_TRANSFERS(_gfortran_transfer_real, 1)
@@ -112,7 +117,7 @@ SCALAR_TRANSFERS(_gfortran_transfer_complex, 2)
 #define RANDOM_NUMBERS(name)                                       \
     EXPORT void name(struct descriptor *array) {                   \
         FIND_REAL(name);                                           \
-        access_part(array, array->data, array->rank, true, CALLER); \
+        access_array(array, true, CALLER);                         \
         real(array);                                               \
     }
 RANDOM_NUMBERS(_gfortran_arandom_r4)

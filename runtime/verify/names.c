@@ -65,6 +65,7 @@ OTHER_SPELLINGS(accinst_verify_fsection)
 void describe_last_name(struct range range) {
     struct name *name = &self.names.all[self.names.count - 1];
     size_t elements = self.names.described_elements;
+    if (!range.size && is_updated(name)) range = declared_range(name->text, name->length);
     bool is_contiguous = elements && range.size && range.size % elements == 0;
     name->start = name->shape.origin = range.start;
     name->shape.whole_size = range.size;

@@ -104,7 +104,7 @@ void transfer(struct use *use, const struct section *section, enum side destinat
     uint64_t hash = first_row.start;
     for (size_t number = 0; number < rows; number++) {
         struct range row = row_of(section, number);
-        check_pending(use, row, destination, queue, occasion == FILLS_NEW_MAPPING);
+        if (occasion != PASSES_SCALAR) check_pending(use, row, destination, queue, occasion == FILLS_NEW_MAPPING);
         change_cells(row.start, row.size, as_transferred, &transferring);
         hash = hash_of((const void *)row.start, row.size, hash);
     }

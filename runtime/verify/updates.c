@@ -44,8 +44,7 @@ static bool find_section(const struct directive *directive, const struct name *n
     if (name->has_subscripts && name->shape.rank) {
         *section = section_of(name);
     } else {
-        struct range whole = {name->start, name->shape.whole_size};
-        *section = (struct section){.first_row = whole.start ? whole : declared_range(name->text, name->length)};
+        *section = (struct section){.first_row = {name->start, name->shape.whole_size}};
         const struct mapping *mapping = mapping_at(section->first_row.start);
         if (!mapping || !mapping->is_permanent || is_given_by_compiler(directive, section->first_row)) return false;
     }
@@ -59,11 +58,12 @@ void update_named_data(struct directive *directive) {
     struct clause *end = directive->clauses + directive->count;
     for (const struct name *name = self.names.all; name < self.names.all + self.names.count; name++) {
         struct section section;
-        bool is_updated = name->sign == SENT || name->sign == FETCHED;
-        if (!is_updated || !find_section(directive, name, &section)) continue;
+        if (!is_updated(name) || !find_section(directive, name, &section)) continue;
         enum side destination = name->sign == SENT ? DEVICE : HOST;
         struct use *use = use_at(directive->site, name->text, name->length);
-        use->shape = name->shape, use->range = mapping_at(section.first_row.start)->range;
+        struct mapping *mapping = mapping_at(section.first_row.start);
+        use->shape = name->shape, use->range = mapping->range;
+        if (!mapping->shape.rank && name->shape.origin == mapping->range.start) mapping->shape = name->shape;
         transfer(use, &section, destination, directive->queue, ORDINARY);
         for (struct clause *clause = directive->clauses; clause < end; clause++)
             if (clause->range.start == section.first_row.start && clause->copies[destination]) clause->role = IS_IGNORED;

@@ -83,6 +83,7 @@ struct names {
     /* The next compute construct has a `depend` clause, which gfortran may have dropped. */
     bool has_dependences;
 };
+static inline bool is_updated(const struct name *name) { return name->sign == SENT || name->sign == FETCHED; }
 const struct name *name_for(struct range range);
 /* The variable of the running kernel's that holds an address. */
 const struct name *name_around(uintptr_t address);
@@ -329,7 +330,7 @@ struct thread {
     uint8_t side;
     /* Every access takes the slow path. */
     bool is_careful;
-    bool is_watching;
+    bool is_watching, is_in_output;
     uintptr_t stack_top;
     struct launch *launch;
     const struct stack *outer_stack;

@@ -104,7 +104,9 @@ fn a_suppressed_finding_leaves_the_programs_own_status() {
         STALE_C.replace("a[3]);", "a[3]); // accinst: ignore[stale-host-data]").replace("abort()", "exit(7)");
     let sandbox = Sandbox::with(&[("stale.c", &text)]);
     assert_eq!(sandbox.run("accview verify stale.c").stdout, "4\n");
-    assert_eq!(sandbox.try_run("accview verify stale.c -- fail").code, Some(7));
+    let again = sandbox.try_run("accview verify stale.c -- fail");
+    assert_eq!(again.code, Some(7));
+    assert!(!again.stderr.contains("warning"), "{}", again.stderr);
 }
 
 const TRAFFIC_C: &str = "int main(void) {

@@ -43,10 +43,11 @@ program main
       u(i, j) = i + 10*j + 1
     end do
   end do
-  !$acc update self(u(n, :), u(1:n:2, 3))
+  !$acc update self(u(n, :))
+  !$acc update self(u(1:n:2, 3))
   u(0, :) = u(n, :)
   !$acc update device(u(0:0, :))
-  print *, u(3, 3)
+  print *, u(3, 3), u(0, :)
   print *, u(2, 3) ! expect: stale-host-data `u(2,3)`
   print *, u(1, 2) ! expect: stale-host-data `u(1,2)`
   !$acc parallel loop

@@ -78,6 +78,12 @@ impl Built {
         Ok(Some(built))
     }
 
+    /// A program from an earlier verifying build has the same date as this one's, which is no sign of a failure.
+    pub(super) fn excuse_old_dates(&self, build: &mut BuildFacts) {
+        let is_ours = |path: &Path| path.canonicalize().is_ok_and(|it| self.binaries.contains(&it));
+        build.steps.iter_mut().for_each(|step| step.old_outputs.retain(|(path, _)| !is_ours(path)));
+    }
+
     /// A later run without a build needs it. This run does not.
     fn keep(&self) -> Option<()> {
         let text = serde_json::to_string(self).ok()?;

@@ -35,7 +35,7 @@ pub fn verify(job: &Job, console: &Console) -> Result<Outcome> {
     ensure!(!job.command.is_empty(), "there is no program to run; name it after `--`");
     let library = Builder::native()?.verifier()?;
     let variables = [(VERIFYING_VARIABLE, "1".to_owned())];
-    let build = job.build.as_deref().map(|script| job.build(script, &variables, console)).transpose()?;
+    let mut build = job.build.as_deref().map(|script| job.build(script, &variables, console)).transpose()?;
     let built = match &build {
         Some((status, facts)) => match Built::after(facts, status.success(), &job.executable())? {
             Some(built) => built,
@@ -43,6 +43,9 @@ pub fn verify(job: &Job, console: &Console) -> Result<Outcome> {
         },
         None => Built::earlier(&job.executable())?,
     };
+    if let Some((_, facts)) = &mut build {
+        built.excuse_old_dates(facts);
+    }
     let facts = build.as_ref().map(|(_, facts)| facts);
     let (folder, mut recording) = job.start_recording(facts)?;
     recording.info.simulated_device = true;
