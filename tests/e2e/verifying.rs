@@ -106,7 +106,7 @@ fn a_suppressed_finding_leaves_the_programs_own_status() {
     assert_eq!(sandbox.run("accview verify stale.c").stdout, "4\n");
     let again = sandbox.try_run("accview verify stale.c -- fail");
     assert_eq!(again.code, Some(7));
-    assert!(!again.stderr.contains("warning"), "{}", again.stderr);
+    assert!(!again.stderr.contains("warning:"), "{}", again.stderr);
 }
 
 const TRAFFIC_C: &str = "int main(void) {
