@@ -21,24 +21,40 @@ static inline void on_read(uintptr_t address, size_t size, const void *code) {
 }
 
 /* A write is quick if this code has written such a cell before, and this side has written to this block. */
-__attribute__((always_inline)) static inline void on_write(uintptr_t address, size_t size, const void *code) {
+__attribute__((noinline)) static void write_tracked(uintptr_t address, size_t size, const void *code, uint32_t cells) {
     struct chunk *chunk = chunk_of(address);
-    uint32_t cells = LIKELY(chunk) ? cells_of(chunk, address, size) : 0;
-    if (self.is_careful) return write_slowly(address, size, code);
-    if (!cells && (self.side == HOST || is_on_kernels_stack(address))) return;
-
     cell old = (cell)cells;
     uint64_t remembered = LOAD(remembered_writes[self.side][place_of_write(code, old)]);
-    bool is_known = remembered >> 16 == key_of_write(code, old) && cells == twice(old) && address % size == 0;
-    if (LIKELY(is_known && LOAD(block_of(chunk, address)->writes[self.side]) == DIRTY)) {
+    bool is_known = remembered >> 16 == key_of_write(code, old) && cells == twice(old) && !(address & (size - 1));
+    if (LIKELY(is_known && !self.is_careful && LOAD(block_of(chunk, address)->writes[self.side]) == DIRTY)) {
         cell value = (cell)remembered;
         bool is_rewrite = (old & (BAD_ON_HOST | BAD_ON_DEVICE)) == self.other_side_is_bad;
         if (is_rewrite && value == old) return;
         if (size >= WORD && is_rewrite) return set_words(word_cell(chunk, address), size, value);
         if (size >= WORD) return write_first(address, size, word_cell(chunk, address), value);
     }
-    if (self.side == HOST || !is_on_kernels_stack(address)) write_slowly(address, size, code);
+    write_slowly(address, size, code);
 }
+
+static inline void on_write(uintptr_t address, size_t size, const void *code) {
+    struct chunk *chunk = chunk_of(address);
+    uint32_t cells = LIKELY(chunk) ? cells_of(chunk, address, size) : 0;
+    if (!cells) {
+        if (self.is_careful || (self.side == DEVICE && !is_on_kernels_stack(address))) write_slowly(address, size, code);
+        return;
+    }
+    /* Most writes find the cell that the same code has left, in an earlier step of the program. */
+    bool stays = LOAD(writer_of_cell[(cell)cells]) == ((uintptr_t)code + self.writer_key) && cells == twice((cell)cells);
+    if (LIKELY(stays && LOAD(block_of(chunk, address)->writes[self.side]) == DIRTY)) return;
+    write_tracked(address, size, code, cells);
+}
+
+void accinst_verify_iteration(int line) {
+    if (self.is_watching) begin_iteration(line);
+}
+
+void accinst_verify_fiteration_(const int32_t *line) { accinst_verify_iteration(*line); }
+OTHER_SPELLINGS(, accinst_verify_fiteration)
 
 #define ACCESSES(size)                                                                  \
     void __tsan_read##size(void *address) { on_read((uintptr_t)address, size, CALLER); } \

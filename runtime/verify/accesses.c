@@ -14,6 +14,7 @@ void choose_paths(void) {
     cell mask = self.side == HOST ? HOST_READ_IS_SLOW : DEVICE_READ_IS_QUICK;
     self.read_mask = self.is_careful ? 0 : mask * 0x10001u;
     self.read_wanted = self.is_careful ? 1 : self.side == HOST ? 0 : self.read_mask;
+    self.writer_key = self.is_careful ? 2 * key_of_side(DEVICE) : key_of_side(self.side);
     self.other_side_is_bad = bad_on(!self.side);
 }
 

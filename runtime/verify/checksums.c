@@ -20,8 +20,15 @@ static uint32_t share_of_byte(uintptr_t address) {
     return alone * weight_at(address);
 }
 
+/* Without AVX2, x86-64 has no quick way to multiply vectors. */
+#if defined __x86_64__ && !defined __clang__
+#define WITH_WIDE_VECTORS __attribute__((target_clones("avx2", "default")))
+#else
+#define WITH_WIDE_VECTORS
+#endif
+
 /* A block with no bad word may be memory that is gone, so it is not read. */
-static uint32_t sum_of(uintptr_t address, enum side side) {
+WITH_WIDE_VECTORS static uint32_t sum_of(uintptr_t address, enum side side) {
     uintptr_t start = address / BLOCK * BLOCK;
     struct chunk *chunk = chunk_of(start);
     const cell *cells = word_cell(chunk, start);

@@ -57,10 +57,10 @@ EXPORT void accinst_verify_fsection_(const int64_t *firsts, const int64_t *steps
     name->has_subscripts = true;
 }
 
-OTHER_SPELLINGS(accinst_verify_fname)
-OTHER_SPELLINGS(accinst_verify_fdepends)
-OTHER_SPELLINGS(accinst_verify_fbounds)
-OTHER_SPELLINGS(accinst_verify_fsection)
+OTHER_SPELLINGS(EXPORT, accinst_verify_fname)
+OTHER_SPELLINGS(EXPORT, accinst_verify_fdepends)
+OTHER_SPELLINGS(EXPORT, accinst_verify_fbounds)
+OTHER_SPELLINGS(EXPORT, accinst_verify_fsection)
 
 void describe_last_name(struct range range) {
     struct name *name = &self.names.all[self.names.count - 1];

@@ -106,8 +106,7 @@ static size_t level_of(int line) {
     return level ? level - 1 : depth;
 }
 
-EXPORT void accinst_verify_iteration(int line) {
-    if (LIKELY(!self.is_watching)) return;
+void begin_iteration(int line) {
     judge_suspect();
     size_t level = level_of(line);
     if (level == DEEPEST_NEST || moment == UINT32_MAX) return;
@@ -121,14 +120,9 @@ EXPORT void accinst_verify_loop_end(int line) {
     if (self.is_watching) depth = level_of(line);
 }
 
-EXPORT void accinst_verify_fiteration_(const int32_t *line) {
-    if (self.is_watching) accinst_verify_iteration(*line);
-}
-
 EXPORT void accinst_verify_floop_end_(const int32_t *line) { accinst_verify_loop_end(*line); }
 
-OTHER_SPELLINGS(accinst_verify_fiteration)
-OTHER_SPELLINGS(accinst_verify_floop_end)
+OTHER_SPELLINGS(EXPORT, accinst_verify_floop_end)
 
 static struct history *history_of(uintptr_t address, bool may_make) {
     struct block *block = block_of(chunk_of(address), address);

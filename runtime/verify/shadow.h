@@ -147,6 +147,9 @@ static inline uint64_t key_of_write(const void *code, cell old) { return (uint64
 static inline size_t place_of_write(const void *code, cell old) {
     return ((uintptr_t)code + old * 613u) % REMEMBERED_WRITES;
 }
+/* The code whose writes leave a cell as it is, plus the key of its side. */
+extern uintptr_t writer_of_cell[1 << 16] FOR_HOOKS(writer_of_cell);
+static inline uintptr_t key_of_side(enum side side) { return (uintptr_t)side << ADDRESS_BITS; }
 cell after_write(cell old, enum side side, const void *code);
 
 #pragma GCC visibility pop

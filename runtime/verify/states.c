@@ -6,6 +6,7 @@
 
 struct state states[1 << 16];
 cell fresh_cells[2];
+uintptr_t writer_of_cell[1 << 16];
 uint64_t remembered_writes[2][REMEMBERED_WRITES];
 
 enum { PLACES = 1 << 17, CLASSES = (1 << 16) / STATES_IN_CLASS };
@@ -119,5 +120,6 @@ cell after_write(cell old, enum side side, const void *code) {
     if (LIKELY(remembered >> 16 == key_of_write(code, old))) return (cell)remembered;
     cell value = cell_for(written(states[old], side, code));
     if (!(states[old].is_in_flight && side == HOST)) STORE(*place, key_of_write(code, old) << 16 | value);
+    if (value == old && value & bad_on(!side)) STORE(writer_of_cell[old], (uintptr_t)code + key_of_side(side));
     return value;
 }

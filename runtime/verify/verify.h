@@ -9,9 +9,9 @@
 #define CALLER __builtin_return_address(0)
 
 /* Gives a Fortran subroutine, whose name ends in one underscore, the names that other flags of gfortran's use. */
-#define OTHER_SPELLINGS(name)                                                \
-    EXPORT extern __typeof__(name##_) name __attribute__((alias(#name "_"))); \
-    EXPORT extern __typeof__(name##_) name##__ __attribute__((alias(#name "_")));
+#define OTHER_SPELLINGS(visibility, name)                                         \
+    visibility extern __typeof__(name##_) name __attribute__((alias(#name "_"))); \
+    visibility extern __typeof__(name##_) name##__ __attribute__((alias(#name "_")));
 
 /* Declares `real` as the definition that the calling function stands in front of. */
 #define FIND_REAL(function)                                                       \
@@ -327,6 +327,8 @@ struct thread {
     /* A read needs no more work if these bits of its cells are as wanted. */
     uint32_t read_mask, read_wanted;
     cell other_side_is_bad;
+    /* The key of its side, or one that fits no write. */
+    uintptr_t writer_key;
     uint8_t side;
     /* Every access takes the slow path. */
     bool is_careful;
@@ -373,6 +375,7 @@ void forget_pointers(void);
 /* Returns whether this launch is one in which every access is compared with earlier ones. */
 bool begin_watching(const struct directive *directive);
 void end_watching(const struct directive *directive);
+void begin_iteration(int line) FOR_HOOKS(begin_iteration);
 void watch(uintptr_t address, size_t size, bool is_write, const void *code);
 /* Reports a transfer or a library's access that conflicts with a pending kernel. `access` describes it. */
 void check_against_kernel(const struct work *kernel, struct range range, struct finding access);
