@@ -1,10 +1,12 @@
-/* The functions that GCC calls most for ThreadSanitizer. Most accesses end here, after a look at their cells. Each
- * program and library has its own copy, because a call into a shared library would take as long as that look. */
+/* The functions that GCC calls most for ThreadSanitizer. Most accesses end here, after a look at their cells.
+ * Each program and library has its own copy, because a call into a shared library would take as long as that
+ * look. */
 #include "../verify/verify.h"
 
 /* The cells of an access, with a single one standing twice. */
 static inline uint32_t cells_of(struct chunk *chunk, uintptr_t address, size_t size) {
-    return size > WORD ? *(const two_cells *)word_cell(chunk, address) : twice(LOAD(*word_cell(chunk, address)));
+    return size > WORD ? *(const two_cells *)word_cell(chunk, address)
+                       : twice(LOAD(*word_cell(chunk, address)));
 }
 
 static inline bool is_on_kernels_stack(uintptr_t address) {
@@ -21,11 +23,13 @@ static inline void on_read(uintptr_t address, size_t size, const void *code) {
 }
 
 /* A write is quick if this code has written such a cell before, and this side has written to this block. */
-__attribute__((noinline)) static void write_tracked(uintptr_t address, size_t size, const void *code, uint32_t cells) {
+__attribute__((noinline)) static void write_tracked(uintptr_t address, size_t size, const void *code,
+                                                    uint32_t cells) {
     struct chunk *chunk = chunk_of(address);
     cell old = (cell)cells;
     uint64_t remembered = LOAD(remembered_writes[self.side][place_of_write(code, old)]);
-    bool is_known = remembered >> 16 == key_of_write(code, old) && cells == twice(old) && !(address & (size - 1));
+    bool is_known =
+        remembered >> 16 == key_of_write(code, old) && cells == twice(old) && !(address & (size - 1));
     if (LIKELY(is_known && !self.is_careful && LOAD(block_of(chunk, address)->writes[self.side]) == DIRTY)) {
         cell value = (cell)remembered;
         bool is_rewrite = (old & (BAD_ON_HOST | BAD_ON_DEVICE)) == self.other_side_is_bad;
@@ -40,11 +44,13 @@ static inline void on_write(uintptr_t address, size_t size, const void *code) {
     struct chunk *chunk = chunk_of(address);
     uint32_t cells = LIKELY(chunk) ? cells_of(chunk, address, size) : 0;
     if (!cells) {
-        if (self.is_careful || (self.side == DEVICE && !is_on_kernels_stack(address))) write_slowly(address, size, code);
+        if (self.is_careful || (self.side == DEVICE && !is_on_kernels_stack(address)))
+            write_slowly(address, size, code);
         return;
     }
     /* Most writes find the cell that the same code has left, in an earlier step of the program. */
-    bool stays = LOAD(writer_of_cell[(cell)cells]) == ((uintptr_t)code + self.writer_key) && cells == twice((cell)cells);
+    bool stays = LOAD(writer_of_cell[(cell)cells]) == ((uintptr_t)code + self.writer_key) &&
+                 cells == twice((cell)cells);
     if (LIKELY(stays && LOAD(block_of(chunk, address)->writes[self.side]) == DIRTY)) return;
     write_tracked(address, size, code, cells);
 }
@@ -56,7 +62,7 @@ void accinst_verify_iteration(int line) {
 void accinst_verify_fiteration_(const int32_t *line) { accinst_verify_iteration(*line); }
 OTHER_SPELLINGS(, accinst_verify_fiteration)
 
-#define ACCESSES(size)                                                                  \
+#define ACCESSES(size)                                                                   \
     void __tsan_read##size(void *address) { on_read((uintptr_t)address, size, CALLER); } \
     void __tsan_write##size(void *address) { on_write((uintptr_t)address, size, CALLER); }
 ACCESSES(1)

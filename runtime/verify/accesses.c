@@ -26,7 +26,8 @@ void locate(struct finding *finding) {
     if (mapping) finding->shape = &mapping->shape, finding->name = mapping->name;
     else if (culprit && holds(culprit->range, finding->address)) finding->shape = &culprit->shape;
     /* No clause has described a declared variable, but the kernel's marks may. */
-    const struct name *name = mapping && !mapping->shape.rank && self.launch ? name_around(finding->address) : NULL;
+    const struct name *name =
+        mapping && !mapping->shape.rank && self.launch ? name_around(finding->address) : NULL;
     if (name && name->shape.origin == mapping->range.start) finding->shape = &name->shape;
 }
 
@@ -53,7 +54,9 @@ static size_t step_at(uintptr_t address, uintptr_t end) {
     return is_whole_word && !(chunk && LOAD(*word_cell(chunk, address)) == SPLIT) ? WORD : 1;
 }
 
-static bool is_absent(const struct state *state) { return state->copy[DEVICE] == ABSENT || state->copy[DEVICE] == LEFT; }
+static bool is_absent(const struct state *state) {
+    return state->copy[DEVICE] == ABSENT || state->copy[DEVICE] == LEFT;
+}
 
 /* Takes off a cell what only had to be noticed once. */
 static void notice(uintptr_t address, enum side side, bool is_write, const void *code) {
@@ -70,7 +73,8 @@ static void notice(uintptr_t address, enum side side, bool is_write, const void 
 void read_as(enum side side, struct range range, const void *code) {
     cell mask = side == HOST ? HOST_READ_IS_SLOW : DEVICE_READ_IS_QUICK, quick = side == HOST ? 0 : mask;
     bool may_copy_structure = self.launch && range.size <= LARGEST_COPIED_STRUCTURE;
-    size_t unset_bytes = 0, least_unset = may_copy_structure ? range.size : smaller(range.size, MORE_THAN_PADDING);
+    size_t unset_bytes = 0,
+           least_unset = may_copy_structure ? range.size : smaller(range.size, MORE_THAN_PADDING);
     for (uintptr_t address = range.start, step; address < end_of(range); address += step) {
         step = step_at(address, end_of(range));
         cell found = cell_at(address);
@@ -120,7 +124,8 @@ static bool write_cells(enum side side, struct range range, const unsigned char 
         has_checked_flight |= state->is_in_flight;
         bool keeps_value = values;
         for (size_t byte = 0; byte < step && keeps_value; byte++)
-            keeps_value = ((const unsigned char *)address)[byte] == values[(address - range.start + byte) * values_step];
+            keeps_value = ((const unsigned char *)address)[byte] ==
+                          values[(address - range.start + byte) * values_step];
         was_all_fresh &= write_cell(address, step, side, keeps_value, code);
     }
     return was_all_fresh;
@@ -140,7 +145,8 @@ static inline void keep_old_value(uintptr_t address, size_t size) {
 static inline void settle(uintptr_t start, size_t size) {
     self.last_write.size = 0;
     cell *cells = word_cell(chunk_of(start), start), first = cell_at(start);
-    if (!is_on_device(&states[first]) || memcmp((const void *)start, self.last_write.old_value, size) != 0) return;
+    if (!is_on_device(&states[first]) || memcmp((const void *)start, self.last_write.old_value, size) != 0)
+        return;
     bool is_one_double = size == 2 * WORD && start % size == 0 && *(const two_cells *)cells == twice(first);
     if (is_one_double) return set_words(cells, size, fresh_cells[states[first].is_attached]);
     for (uintptr_t address = start, step; address < start + size; address += step) {
@@ -196,12 +202,14 @@ static bool is_quick_on_device(uintptr_t address, size_t size) {
 void read_slowly(uintptr_t address, size_t size, const void *code) {
     if (!needs_check(address, size, false)) return;
     enum side side = self.side;
-    if (side == HOST || !is_quick_on_device(address, size)) read_as(side, (struct range){address, size}, code);
+    if (side == HOST || !is_quick_on_device(address, size))
+        read_as(side, (struct range){address, size}, code);
     if (self.is_watching) watch(address, size, false, code);
 }
 
 void read_range(struct range range, const void *code) {
-    if (range.size && (self.launch || is_any_tracked(range.start, range.size))) read_slowly(range.start, range.size, code);
+    if (range.size && (self.launch || is_any_tracked(range.start, range.size)))
+        read_slowly(range.start, range.size, code);
 }
 
 static void write_value(enum side side, uintptr_t address, size_t size, const void *code) {
@@ -230,7 +238,9 @@ void access_atomically(uintptr_t address, size_t size, bool reads, bool writes, 
 }
 
 /* These are the rarer of the functions that GCC calls. The others are in hooks/hooks.c. */
-EXPORT void __tsan_read_range(void *address, size_t size) { read_range((struct range){(uintptr_t)address, size}, CALLER); }
+EXPORT void __tsan_read_range(void *address, size_t size) {
+    read_range((struct range){(uintptr_t)address, size}, CALLER);
+}
 EXPORT void __tsan_write_range(void *address, size_t size) {
     if (size <= sizeof self.last_write.old_value) write_slowly((uintptr_t)address, size, CALLER);
     else write_range((struct range){(uintptr_t)address, size}, NULL, 0, CALLER);

@@ -41,7 +41,8 @@ WITH_WIDE_VECTORS static uint32_t sum_of(uintptr_t address, enum side side) {
             sum += (words[index] & -(uint32_t)((cells[index] & bad) != 0)) * (2 * index + 1);
     if (block_of(chunk, start)->has_split_cells)
         for (size_t byte = 0; byte < BLOCK; byte++)
-            if (cells[byte / WORD] == SPLIT && cell_at(start + byte) & bad) sum += share_of_byte(start + byte);
+            if (cells[byte / WORD] == SPLIT && cell_at(start + byte) & bad)
+                sum += share_of_byte(start + byte);
     return sum;
 }
 
@@ -72,7 +73,8 @@ void begin_writes(uintptr_t address, enum side side) {
     WITH_LOCK;
     if (block->writes[side] == DIRTY) return;
     saw_all_writes(address, !side);
-    if (written.count == written.capacity) written.blocks = doubled(written.blocks, &written.capacity, sizeof(uintptr_t));
+    if (written.count == written.capacity)
+        written.blocks = doubled(written.blocks, &written.capacity, sizeof(uintptr_t));
     written.blocks[written.count++] = address / BLOCK * BLOCK + side;
     STORE(block->writes[side], DIRTY);
 }

@@ -1,5 +1,6 @@
-/* Puts the variables of `declare` directives on the device. GCC makes no call for them, so the driver lists them in the
- * file `declared`: a line for each, with a letter for its kind, its address, size, name and binary. */
+/* Puts the variables of `declare` directives on the device. GCC makes no call for them, so the driver lists
+ * them in the file `declared`: a line for each, with a letter for its kind, its address, size, name and
+ * binary. */
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <limits.h>
@@ -13,8 +14,8 @@
 
 #include "verify.h"
 
-/* Of an allocatable in OpenMP, only the descriptor is declared. That is exempt, as is a symbol that may be another
- * variable of the same name. */
+/* Of an allocatable in OpenMP, only the descriptor is declared. That is exempt, as is a symbol that may be
+ * another variable of the same name. */
 enum kind { STATIC = 'S', ALLOCATABLE = 'A', EXEMPT = 'E' };
 
 struct variable {
@@ -44,7 +45,8 @@ static void read_list(void) {
     for (char *line; (line = strsep(&text, "\n"));) {
         struct variable variable = {.number = count};
         int binary_offset = 0;
-        sscanf(line, "%c %zu %zu %95s %n", &variable.kind, &variable.range.start, &variable.range.size, variable.name, &binary_offset);
+        sscanf(line, "%c %zu %zu %95s %n", &variable.kind, &variable.range.start, &variable.range.size,
+               variable.name, &binary_offset);
         if (!binary_offset) continue;
         variable.binary = line + binary_offset;
         if (count == capacity) variables = doubled(variables, &capacity, sizeof *variables);

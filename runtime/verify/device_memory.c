@@ -1,4 +1,5 @@
-/* Device addresses. Mapped data has the host's address on the device too, and other device memory is from the heap. */
+/* Device addresses. Mapped data has the host's address on the device too, and other device memory is from the
+ * heap. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -38,7 +39,8 @@ bool is_present(struct range range) {
     return mapping && !mapping->is_device_only && encloses(mapping->range, range);
 }
 
-void copy_between(void *to, enum side to_side, const void *from, enum side from_side, size_t size, struct site *site) {
+void copy_between(void *to, enum side to_side, const void *from, enum side from_side, size_t size,
+                  struct site *site) {
     WITH_LOCK;
     struct range target = {(uintptr_t)to, size}, source = {(uintptr_t)from, size};
     const struct mapping *mapping = mapping_at(to_side == DEVICE ? target.start : source.start);
@@ -55,7 +57,8 @@ void copy_between(void *to, enum side to_side, const void *from, enum side from_
     memmove(to, from, size);
     finish_writes();
     /* This is how a program attaches a pointer by itself. */
-    if (to_side == DEVICE && mapping && !mapping->is_device_only && size == sizeof(void *)) mark_attached(target);
+    if (to_side == DEVICE && mapping && !mapping->is_device_only && size == sizeof(void *))
+        mark_attached(target);
 }
 
 static struct state as_unchecked(struct state state, void *unused) {

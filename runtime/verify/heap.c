@@ -1,5 +1,5 @@
-/* Stands in front of the allocator, to know how long arrays are, what a kernel allocates for itself, and what is freed
- * while it is mapped. */
+/* Stands in front of the allocator, to know how long arrays are, what a kernel allocates for itself, and what
+ * is freed while it is mapped. */
 #define _GNU_SOURCE
 #include <malloc.h>
 #include <stdlib.h>
@@ -7,8 +7,8 @@
 
 #include "verify.h"
 
-/* A block's address picks its place, and a newer block takes that over. Each holds an address and a size, in halves
- * that are stored apart, so the address is checked again after the size is read. */
+/* A block's address picks its place, and a newer block takes that over. Each holds an address and a size, in
+ * halves that are stored apart, so the address is checked again after the size is read. */
 enum { PLACES = 1 << 16 };
 static struct range blocks[PLACES];
 
@@ -41,7 +41,8 @@ static void forget(struct range range, const void *code) {
 static void before_free(void *block, const void *code) {
     if (!block) return;
     uintptr_t start = (uintptr_t)block;
-    __atomic_compare_exchange_n(&place_of(start)->start, &start, 0, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+    __atomic_compare_exchange_n(&place_of(start)->start, &start, 0, false, __ATOMIC_RELAXED,
+                                __ATOMIC_RELAXED);
     forget((struct range){(uintptr_t)block, malloc_usable_size(block)}, code);
 }
 
@@ -91,11 +92,11 @@ EXPORT int munmap(void *start, size_t size) {
 }
 
 /* C++'s `delete` would reach `free` from within its library, where no line of the user's could be named. */
-#define DELETE(name)                                  \
-    EXPORT void name(void *block, size_t any_size) {  \
-        FIND_REAL(name);                              \
+#define DELETE(name)                                                     \
+    EXPORT void name(void *block, size_t any_size) {                     \
+        FIND_REAL(name);                                                 \
         if (size_of_block((uintptr_t)block)) before_free(block, CALLER); \
-        real(block, any_size);                        \
+        real(block, any_size);                                           \
     }
 DELETE(_ZdlPv)
 DELETE(_ZdlPvm)

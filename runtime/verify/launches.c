@@ -8,7 +8,8 @@ static bool is_for_kernel_only(const struct clause *clause) {
 /* A kernel that was not rebuilt may have read and written anything that it was given. */
 static void trust_unseen_kernel(const struct directive *directive) {
     note_unseen_launch();
-    for (const struct clause *clause = directive->clauses; clause < directive->clauses + directive->count; clause++) {
+    for (const struct clause *clause = directive->clauses; clause < directive->clauses + directive->count;
+         clause++) {
         const struct mapping *mapping = mapping_at(clause->range.start);
         if (mapping) change_cells(mapping->range.start, mapping->range.size, as_fresh, NULL);
     }
@@ -54,22 +55,26 @@ void launch(struct directive *directive, kernel *run, void *context) {
     directive->site->counts->watched_launches += running.is_watched && running.was_seen;
     /* Rebuilt code reads at least the block of its arguments, if it has any. */
     if (!running.was_seen && directive->count) trust_unseen_kernel(directive);
-    for (const struct clause *clause = directive->clauses; clause < directive->clauses + directive->count; clause++)
-        if (is_for_kernel_only(clause)) change_tracked_cells(clause->range.start, clause->range.size, as_returned, NULL);
+    for (const struct clause *clause = directive->clauses; clause < directive->clauses + directive->count;
+         clause++)
+        if (is_for_kernel_only(clause))
+            change_tracked_cells(clause->range.start, clause->range.size, as_returned, NULL);
     exit_data(directive, STRUCTURED);
     self.names.count = 0;
 }
 
 bool is_passed_by_value(uintptr_t address) {
     const struct directive *directive = self.launch->directive;
-    for (const struct clause *clause = directive->clauses; clause < directive->clauses + directive->count; clause++)
+    for (const struct clause *clause = directive->clauses; clause < directive->clauses + directive->count;
+         clause++)
         if (clause->role == COPIES_VALUE && holds(clause->range, address)) return true;
     return false;
 }
 
 bool lend_if_given(uintptr_t address) {
     const struct directive *directive = self.launch->directive;
-    for (const struct clause *clause = directive->clauses; clause < directive->clauses + directive->count; clause++) {
+    for (const struct clause *clause = directive->clauses; clause < directive->clauses + directive->count;
+         clause++) {
         if (!is_for_kernel_only(clause) || !holds(clause->range, address)) continue;
         WITH_LOCK;
         change_cells(clause->range.start, clause->range.size, as_lent, &(enum copy){BORROWED});

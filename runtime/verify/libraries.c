@@ -1,5 +1,6 @@
-/* The reads and writes that the C library and gfortran's make for the program. The link sends the program's own calls
- * of the C library to the functions that start with `__wrap_`; driver/src/wrapper/verifying.rs lists them. */
+/* The reads and writes that the C library and gfortran's make for the program. The link sends the program's
+ * own calls of the C library to the functions that start with `__wrap_`; driver/src/wrapper/verifying.rs
+ * lists them. */
 #define _GNU_SOURCE
 #include <stdio.h>
 #include <string.h>
@@ -7,7 +8,9 @@
 
 #include "verify.h"
 
-static struct range at(const void *data, ptrdiff_t size) { return (struct range){(uintptr_t)data, size < 0 ? 0 : size}; }
+static struct range at(const void *data, ptrdiff_t size) {
+    return (struct range){(uintptr_t)data, size < 0 ? 0 : size};
+}
 
 EXPORT void *__wrap_memcpy(void *to, const void *from, size_t size) {
     read_range(at(from, size), CALLER);
@@ -71,18 +74,22 @@ struct range range_of_array(const struct descriptor *array) {
     return at(array->data, has_gaps ? 0 : count * array->element_size);
 }
 
-static void access_part(const struct descriptor *array, char *data, int rank, bool is_write, const void *code) {
-    struct range range = rank == array->rank ? range_of_array(array) : at(data, rank ? 0 : array->element_size);
+static void access_part(const struct descriptor *array, char *data, int rank, bool is_write,
+                        const void *code) {
+    struct range range =
+        rank == array->rank ? range_of_array(array) : at(data, rank ? 0 : array->element_size);
     if (range.size && is_write) write_range(range, NULL, 0, code);
     else if (range.size) read_range(range, code);
     else
         for (size_t index = 0; rank && index < extent_of(array, rank - 1); index++) {
-            ptrdiff_t step = array->dimensions[rank - 1].stride * (array->span ? array->span : (ptrdiff_t)array->element_size);
+            ptrdiff_t step = array->dimensions[rank - 1].stride *
+                             (array->span ? array->span : (ptrdiff_t)array->element_size);
             access_part(array, data + (ptrdiff_t)index * step, rank - 1, is_write, code);
         }
 }
 
-/* gfortran's functions for output end in `_write`. Each calls its partner for input, which writes nothing then. */
+/* gfortran's functions for output end in `_write`. Each calls its partner for input, which writes nothing
+ * then. */
 #define TRANSFERS(name, parameters, arguments, note_input, note_output) \
     EXPORT void name parameters {                                       \
         FIND_REAL(name);                                                \
@@ -105,20 +112,20 @@ TRANSFERS(_gfortran_transfer_array, (void *unit, struct descriptor *array, int k
           (unit, array, kind, length), access_array(array, true, CALLER), access_array(array, false, CALLER))
 
 /* A real of kind 10 fills 16 bytes, of which the first 8 tell enough. */
-#define SCALAR_TRANSFERS(name, parts)                                         \
-    TRANSFERS(name, (void *unit, void *data, int kind), (unit, data, kind),   \
-              write_range(at(data, parts * kind), NULL, 0, CALLER),           \
+#define SCALAR_TRANSFERS(name, parts)                                       \
+    TRANSFERS(name, (void *unit, void *data, int kind), (unit, data, kind), \
+              write_range(at(data, parts *kind), NULL, 0, CALLER),          \
               read_range(at(data, kind == 10 ? 8 : parts * kind), CALLER))
 SCALAR_TRANSFERS(_gfortran_transfer_integer, 1)
 SCALAR_TRANSFERS(_gfortran_transfer_logical, 1)
 SCALAR_TRANSFERS(_gfortran_transfer_real, 1)
 SCALAR_TRANSFERS(_gfortran_transfer_complex, 2)
 
-#define RANDOM_NUMBERS(name)                                       \
-    EXPORT void name(struct descriptor *array) {                   \
-        FIND_REAL(name);                                           \
-        access_array(array, true, CALLER);                         \
-        real(array);                                               \
+#define RANDOM_NUMBERS(name)                     \
+    EXPORT void name(struct descriptor *array) { \
+        FIND_REAL(name);                         \
+        access_array(array, true, CALLER);       \
+        real(array);                             \
     }
 RANDOM_NUMBERS(_gfortran_arandom_r4)
 RANDOM_NUMBERS(_gfortran_arandom_r8)

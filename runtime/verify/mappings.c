@@ -1,4 +1,5 @@
-/* The present table: the ranges of the host's memory that have a copy on the device. Call these under the lock. */
+/* The present table: the ranges of the host's memory that have a copy on the device. Call these under the
+ * lock. */
 #include <string.h>
 
 #include "verify.h"
@@ -32,7 +33,8 @@ uint64_t next_serial(void) { return serial + 1; }
 
 static struct mapping *insert(struct range range, struct use *use) {
     struct mapping *mapping = take_memory(sizeof *mapping);
-    *mapping = (struct mapping){.range = range, .use = use, .name = use->name, .shape = use->shape, .serial = ++serial};
+    *mapping = (struct mapping){
+        .range = range, .use = use, .name = use->name, .shape = use->shape, .serial = ++serial};
     if (count == capacity) table = doubled(table, &capacity, sizeof *table);
     size_t place = place_after(range.start);
     memmove(&table[place + 1], &table[place], (count++ - place) * sizeof *table);
@@ -61,10 +63,12 @@ void remove_mapping(struct mapping *mapping) {
 /* `code` is the call that frees it. */
 void forget_memory(struct range range, const void *code) {
     for (struct mapping *mapping; (mapping = find_mapping(range));) {
-        bool is_expected = mapping->is_implied || mapping->is_permanent || mapping->is_device_only || mapping->is_lone_pointer;
+        bool is_expected = mapping->is_implied || mapping->is_permanent || mapping->is_device_only ||
+                           mapping->is_lone_pointer;
         /* A section that ran past its array has been reported as that. */
         if (!is_expected && encloses(range, mapping->range))
-            record(&(struct finding){FREED_WHILE_MAPPED, .code = code, .variable = mapping->use}, mapping->use->number);
+            record(&(struct finding){FREED_WHILE_MAPPED, .code = code, .variable = mapping->use},
+                   mapping->use->number);
         change_tracked_cells(mapping->range.start, mapping->range.size, as_forgotten, NULL);
         remove_mapping(mapping);
     }
@@ -74,7 +78,8 @@ void forget_memory(struct range range, const void *code) {
 void report_left_mappings(void) {
     for (size_t place = 0; place < count; place++) {
         const struct mapping *mapping = table[place];
-        if (mapping->dynamic_count && !mapping->is_permanent && !mapping->is_implied && !mapping->is_lone_pointer)
+        if (mapping->dynamic_count && !mapping->is_permanent && !mapping->is_implied &&
+            !mapping->is_lone_pointer)
             record(&(struct finding){LEFT_MAPPED, .code = mapping->use->site->code, .variable = mapping->use},
                    mapping->use->number);
     }

@@ -8,7 +8,8 @@
 
 static struct name *add_name(const char *text, size_t length) {
     struct names *names = &self.names;
-    if (names->count == names->capacity) names->all = doubled(names->all, &names->capacity, sizeof *names->all);
+    if (names->count == names->capacity)
+        names->all = doubled(names->all, &names->capacity, sizeof *names->all);
     struct name *name = &names->all[names->count++];
     bool is_set_by_call = text[0] == '*';
     text += is_set_by_call, length -= is_set_by_call;
@@ -47,7 +48,8 @@ EXPORT void accinst_verify_fbounds_(const int32_t *rank, const int64_t *lower, c
     self.names.described_elements = elements;
 }
 
-/* Each dimension has its first subscript and its step, which is 0 for a single one. `counts` leaves those out. */
+/* Each dimension has its first subscript and its step, which is 0 for a single one. `counts` leaves those
+ * out. */
 EXPORT void accinst_verify_fsection_(const int64_t *firsts, const int64_t *steps, const int64_t *counts) {
     if (!self.names.awaits_description) return;
     struct name *name = &self.names.all[self.names.count - 1];
@@ -75,7 +77,8 @@ void describe_last_name(struct range range) {
     self.names.awaits_description = false;
 }
 
-/* Lower is better. A structure and its first member start alike, so the smallest that holds the range wins. */
+/* Lower is better. A structure and its first member start alike, so the smallest that holds the range wins.
+ */
 static size_t misfit(const struct name *name, struct range range) {
     enum { STARTS_THERE = -3, TOO_SMALL = -2, NO_FIT = -1 };
     struct range whole = {name->shape.origin, name->shape.whole_size};
@@ -114,6 +117,7 @@ void write_subscripts(const struct shape *shape, uintptr_t address, char *text, 
     for (size_t dimension = 0; dimension < shape->rank && used < capacity; dimension++) {
         const char *before = !shape->is_fortran ? "[" : dimension == 0 ? "(" : "";
         const char *after = !shape->is_fortran ? "]" : dimension + 1 == shape->rank ? ")" : ",";
-        used += snprintf(text + used, capacity - used, "%s%" PRId64 "%s", before, subscripts[dimension], after);
+        used +=
+            snprintf(text + used, capacity - used, "%s%" PRId64 "%s", before, subscripts[dimension], after);
     }
 }

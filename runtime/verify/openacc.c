@@ -24,7 +24,8 @@ static int read_launch_options(va_list *options) {
     for (unsigned option; (option = va_arg(*options, unsigned));) {
         unsigned code = option >> 28, operand = option & 0xffff;
         if (code == DIMENSIONS)
-            for (int count = __builtin_popcount(operand); count > 0; count--) (void)va_arg(*options, unsigned);
+            for (int count = __builtin_popcount(operand); count > 0; count--)
+                (void)va_arg(*options, unsigned);
         if (code == ASYNC) queue = operand == IN_NEXT_ARGUMENT ? va_arg(*options, int) : (int)operand;
         if (code == WAIT) wait_on_list((short)operand, options, queue);
     }
@@ -45,25 +46,27 @@ static void call_kernel(void *pointer) {
     call->function(addresses);
 }
 
-#define READ_DIRECTIVE(queue)                                        \
-    struct clause clauses[count + 1];                                \
+#define READ_DIRECTIVE(queue)                                                 \
+    struct clause clauses[count + 1];                                         \
     struct directive directive = {NULL, queue, false, false, count, clauses}; \
     read_clauses(&directive, addresses, sizes, kinds)
 
-EXPORT void GOACC_parallel_keyed(int flags, void (*function)(void *), size_t count, void **addresses, size_t *sizes,
-                                 unsigned short *kinds, ...) {
+EXPORT void GOACC_parallel_keyed(int flags, void (*function)(void *), size_t count, void **addresses,
+                                 size_t *sizes, unsigned short *kinds, ...) {
     if (self.launch) return function(addresses);
     va_list options;
     va_start(options, kinds);
     READ_DIRECTIVE(read_launch_options(&options));
     va_end(options);
     directive.site = reach(CALLER, LAUNCH, NULL);
-    if (!stays_on_host(flags)) return launch(&directive, call_kernel, &(struct call){function, addresses, count});
+    if (!stays_on_host(flags))
+        return launch(&directive, call_kernel, &(struct call){function, addresses, count});
     self.names.count = 0;
     function(addresses);
 }
 
-EXPORT void GOACC_data_start(int flags, size_t count, void **addresses, size_t *sizes, unsigned short *kinds) {
+EXPORT void GOACC_data_start(int flags, size_t count, void **addresses, size_t *sizes,
+                             unsigned short *kinds) {
     READ_DIRECTIVE(SYNCHRONOUS);
     bool is_host_data = count && clauses[0].role == GIVES_ADDRESS;
     directive.site = reach(CALLER, is_host_data ? HOST_DATA : DATA, NULL);
@@ -86,19 +89,19 @@ static void run_directive(enum action action, const void *code, int flags, struc
     self.names.count = 0;
 }
 
-#define STANDALONE(name, action)                                                                                   \
-    EXPORT void name(int flags, size_t count, void **addresses, size_t *sizes, unsigned short *kinds, int queue,   \
-                     int wait_count, ...) {                                                                        \
-        if (self.launch) return;                                                                                   \
-        READ_DIRECTIVE(queue);                                                                                     \
-        if (action == ENTER && take_description(&directive)) return;                                               \
-        for (size_t index = 0; index < count && action == UPDATE; index++)                                         \
-            clauses[index].must_be_present = needs_presence(kinds[index]);                                         \
-        va_list queues;                                                                                            \
-        va_start(queues, wait_count);                                                                              \
-        wait_on_list(wait_count, &queues, queue);                                                                  \
-        va_end(queues);                                                                                            \
-        run_directive(action, CALLER, flags, &directive);                                                          \
+#define STANDALONE(name, action)                                                                      \
+    EXPORT void name(int flags, size_t count, void **addresses, size_t *sizes, unsigned short *kinds, \
+                     int queue, int wait_count, ...) {                                                \
+        if (self.launch) return;                                                                      \
+        READ_DIRECTIVE(queue);                                                                        \
+        if (action == ENTER && take_description(&directive)) return;                                  \
+        for (size_t index = 0; index < count && action == UPDATE; index++)                            \
+            clauses[index].must_be_present = needs_presence(kinds[index]);                            \
+        va_list queues;                                                                               \
+        va_start(queues, wait_count);                                                                 \
+        wait_on_list(wait_count, &queues, queue);                                                     \
+        va_end(queues);                                                                               \
+        run_directive(action, CALLER, flags, &directive);                                             \
     }
 STANDALONE(GOACC_enter_data, ENTER)
 STANDALONE(GOACC_exit_data, EXIT)

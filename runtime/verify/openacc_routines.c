@@ -1,40 +1,52 @@
-/* OpenACC's runtime routines. libgomp has each of Fortran's three times: for a length of 32 bits, for one of 64, and for
- * an array. All of their arguments come by reference. */
+/* OpenACC's runtime routines. libgomp has each of Fortran's three times: for a length of 32 bits, for one of
+ * 64, and for an array. All of their arguments come by reference. */
 #include <stdlib.h>
 
 #include "verify.h"
 
-static const struct clause COPYIN = {.copies = {[DEVICE] = true}}, CREATE = {0}, COPYOUT = {.copies = {[HOST] = true}};
-static const struct clause FINAL_COPYOUT = {.copies = {[HOST] = true}, .is_final = true}, FINAL_DELETE = {.is_final = true};
+static const struct clause COPYIN = {.copies = {[DEVICE] = true}}, CREATE = {0},
+                           COPYOUT = {.copies = {[HOST] = true}};
+static const struct clause FINAL_COPYOUT = {.copies = {[HOST] = true}, .is_final = true},
+                           FINAL_DELETE = {.is_final = true};
 static const struct clause TO_DEVICE = {.copies = {[DEVICE] = true}, .must_be_present = true};
 static const struct clause TO_HOST = {.copies = {[HOST] = true}, .must_be_present = true};
 
-static void *call(const char *name, const void *code, enum action action, struct clause clause, struct range range, int queue) {
+static void *call(const char *name, const void *code, enum action action, struct clause clause,
+                  struct range range, int queue) {
     clause.range = range;
     if (!self.launch) do_routine(reach(code, ROUTINE, name), action, clause, queue);
     return (void *)range.start;
 }
 
-#define BYTES(size) (struct range){(uintptr_t)data, size}
+#define BYTES(size) \
+    (struct range) { (uintptr_t)data, size }
 
-#define FORMS(name, text, action, clause)                                                                            \
-    EXPORT void *name(void *data, size_t size) { return call(text, CALLER, action, clause, BYTES(size), SYNCHRONOUS); } \
-    EXPORT void name##_32_h_(void *data, int32_t *size) { call(text, CALLER, action, clause, BYTES(*size), SYNCHRONOUS); } \
-    EXPORT void name##_64_h_(void *data, int64_t *size) { call(text, CALLER, action, clause, BYTES(*size), SYNCHRONOUS); } \
-    EXPORT void name##_array_h_(struct descriptor *array) {                                                          \
-        call(text, CALLER, action, clause, range_of_array(array), SYNCHRONOUS);                                      \
+#define FORMS(name, text, action, clause)                                       \
+    EXPORT void *name(void *data, size_t size) {                                \
+        return call(text, CALLER, action, clause, BYTES(size), SYNCHRONOUS);    \
+    }                                                                           \
+    EXPORT void name##_32_h_(void *data, int32_t *size) {                       \
+        call(text, CALLER, action, clause, BYTES(*size), SYNCHRONOUS);          \
+    }                                                                           \
+    EXPORT void name##_64_h_(void *data, int64_t *size) {                       \
+        call(text, CALLER, action, clause, BYTES(*size), SYNCHRONOUS);          \
+    }                                                                           \
+    EXPORT void name##_array_h_(struct descriptor *array) {                     \
+        call(text, CALLER, action, clause, range_of_array(array), SYNCHRONOUS); \
     }
 
-#define ASYNC_FORMS(name, text, action, clause)                                                                      \
-    EXPORT void name(void *data, size_t size, int queue) { call(text, CALLER, action, clause, BYTES(size), queue); } \
-    EXPORT void name##_32_h_(void *data, int32_t *size, int *queue) {                                                \
-        call(text, CALLER, action, clause, BYTES(*size), *queue);                                                    \
-    }                                                                                                                \
-    EXPORT void name##_64_h_(void *data, int64_t *size, int *queue) {                                                \
-        call(text, CALLER, action, clause, BYTES(*size), *queue);                                                    \
-    }                                                                                                                \
-    EXPORT void name##_array_h_(struct descriptor *array, int *queue) {                                              \
-        call(text, CALLER, action, clause, range_of_array(array), *queue);                                           \
+#define ASYNC_FORMS(name, text, action, clause)                            \
+    EXPORT void name(void *data, size_t size, int queue) {                 \
+        call(text, CALLER, action, clause, BYTES(size), queue);            \
+    }                                                                      \
+    EXPORT void name##_32_h_(void *data, int32_t *size, int *queue) {      \
+        call(text, CALLER, action, clause, BYTES(*size), *queue);          \
+    }                                                                      \
+    EXPORT void name##_64_h_(void *data, int64_t *size, int *queue) {      \
+        call(text, CALLER, action, clause, BYTES(*size), *queue);          \
+    }                                                                      \
+    EXPORT void name##_array_h_(struct descriptor *array, int *queue) {    \
+        call(text, CALLER, action, clause, range_of_array(array), *queue); \
     }
 
 #define DATA_ROUTINE(name, action, clause) \

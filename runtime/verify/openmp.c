@@ -3,7 +3,8 @@
 
 enum { NOWAIT = 1, IS_EXIT = 2, HOST_FALLBACK = -2 };
 
-EXPORT void GOMP_target_ext(int, void (*)(void *), size_t, void **, size_t *, unsigned short *, unsigned, void **, void **);
+EXPORT void GOMP_target_ext(int, void (*)(void *), size_t, void **, size_t *, unsigned short *, unsigned,
+                            void **, void **);
 
 #define READ_DIRECTIVE(queue)                                                \
     struct clause clauses[count + 1];                                        \
@@ -16,8 +17,8 @@ static bool uses_device(int device) {
     return !self.launch && (device == -1 ? real() : device) == SIMULATED_DEVICE;
 }
 
-/* A task that is deferred is done at once, after those that it depends on. All tasks with dependences count as
- * ordered, since they may be so through tasks that we do not see. */
+/* A task that is deferred is done at once, after those that it depends on. All tasks with dependences count
+ * as ordered, since they may be so through tasks that we do not see. */
 static int queue_for(unsigned flags, void **depend) {
     FIND_NEXT(void, GOMP_taskwait_depend, void **);
     bool has_dependences = depend || self.names.has_dependences;
@@ -50,11 +51,13 @@ static void call_kernel(void *pointer) {
     const struct call *call = pointer;
     void *addresses[call->count + 1];
     for (size_t index = 0; index < call->count; index++) addresses[index] = call->addresses[index];
-    real(HOST_FALLBACK, call->function, call->count, addresses, call->sizes, call->kinds, 0, NULL, call->limits);
+    real(HOST_FALLBACK, call->function, call->count, addresses, call->sizes, call->kinds, 0, NULL,
+         call->limits);
 }
 
-EXPORT void GOMP_target_ext(int device, void (*function)(void *), size_t count, void **addresses, size_t *sizes,
-                            unsigned short *kinds, unsigned flags, void **depend, void **limits) {
+EXPORT void GOMP_target_ext(int device, void (*function)(void *), size_t count, void **addresses,
+                            size_t *sizes, unsigned short *kinds, unsigned flags, void **depend,
+                            void **limits) {
     struct call call = {function, count, addresses, sizes, kinds, limits};
     if (self.launch) return call_kernel(&call);
     READ_DIRECTIVE(queue_for(flags, depend));
@@ -64,7 +67,8 @@ EXPORT void GOMP_target_ext(int device, void (*function)(void *), size_t count, 
     call_kernel(&call);
 }
 
-EXPORT void GOMP_target_data_ext(int device, size_t count, void **addresses, size_t *sizes, unsigned short *kinds) {
+EXPORT void GOMP_target_data_ext(int device, size_t count, void **addresses, size_t *sizes,
+                                 unsigned short *kinds) {
     READ_DIRECTIVE(SYNCHRONOUS);
     directive.site = reach(CALLER, DATA, NULL);
     if (!uses_device(device)) directive.count = 0;
@@ -74,16 +78,16 @@ EXPORT void GOMP_target_data_ext(int device, size_t count, void **addresses, siz
 
 EXPORT void GOMP_target_end_data(void) { end_region(); }
 
-EXPORT void GOMP_target_update_ext(int device, size_t count, void **addresses, size_t *sizes, unsigned short *kinds,
-                                   unsigned flags, void **depend) {
+EXPORT void GOMP_target_update_ext(int device, size_t count, void **addresses, size_t *sizes,
+                                   unsigned short *kinds, unsigned flags, void **depend) {
     READ_DIRECTIVE(queue_for(flags, depend));
     directive.site = reach(CALLER, UPDATE, NULL);
     if (uses_device(device)) update_data(&directive);
     self.names.count = 0;
 }
 
-EXPORT void GOMP_target_enter_exit_data(int device, size_t count, void **addresses, size_t *sizes, unsigned short *kinds,
-                                        unsigned flags, void **depend) {
+EXPORT void GOMP_target_enter_exit_data(int device, size_t count, void **addresses, size_t *sizes,
+                                        unsigned short *kinds, unsigned flags, void **depend) {
     if (self.launch) return;
     READ_DIRECTIVE(queue_for(flags, depend));
     if (take_description(&directive)) return;

@@ -6,7 +6,8 @@
 
 #include "verify.h"
 
-_Thread_local struct thread self = {.read_mask = HOST_READ_IS_SLOW * 0x10001u, .other_side_is_bad = BAD_ON_DEVICE};
+_Thread_local struct thread self = {.read_mask = HOST_READ_IS_SLOW * 0x10001u,
+                                    .other_side_is_bad = BAD_ON_DEVICE};
 
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 
@@ -24,7 +25,8 @@ static void after_fork_in_child(void) { lock = (pthread_mutex_t)PTHREAD_RECURSIV
 void *next_definition(const char *name) {
     void *found = accinst_find_symbol_after(name, (const void *)next_definition);
     if (found) return found;
-    fprintf(stderr, "accview: error: no shared library defines %s; link the program without -static flags\n", name);
+    fprintf(stderr, "accview: error: no shared library defines %s; link the program without -static flags\n",
+            name);
     abort();
 }
 

@@ -3,7 +3,8 @@
 
 #include "verify.h"
 
-/* Queues past this many share the last one, and the oldest work gives way to new. Both only hide conflicts. */
+/* Queues past this many share the last one, and the oldest work gives way to new. Both only hide conflicts.
+ */
 enum { MOST_QUEUES = 64, MOST_PENDING = 256 };
 
 static int queues[MOST_QUEUES];
@@ -39,7 +40,8 @@ void wait_for(int queue, int waiter) {
     size_t awaited = number_of(queue), kept = 0;
     if (waiter != SYNCHRONOUS) {
         uint64_t *known = waited[number_of(waiter)];
-        for (size_t other = 0; other < queue_count; other++) known[other] = larger(known[other], waited[awaited][other]);
+        for (size_t other = 0; other < queue_count; other++)
+            known[other] = larger(known[other], waited[awaited][other]);
         known[awaited] = sequence;
         return;
     }
@@ -81,7 +83,8 @@ bool check_host_access(uintptr_t address, bool is_write, const void *code) {
         if (work->is_kernel) continue;
         is_in_flight |= overlap(work->range, (struct range){address / BLOCK * BLOCK, BLOCK});
         if (!holds(work->range, address) || !(is_write || work->destination == HOST)) continue;
-        struct finding finding = {PENDING, HOST, is_write, work->destination == HOST, code, .address = address};
+        struct finding finding = {PENDING,           HOST, is_write, work->destination == HOST, code,
+                                  .address = address};
         finding.other_site = work->site;
         finding.culprit = work->use;
         locate(&finding);

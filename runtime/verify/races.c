@@ -1,14 +1,17 @@
-/* Finds conflicts between a loop's iterations, and between a kernel and pending work. A watched launch runs on one
- * thread, and each word that it touches gets a history: the moments of its last read and its last write. A moment is
- * a number that grows with each iteration, so the earlier iterations of a loop are a range of moments. */
+/* Finds conflicts between a loop's iterations, and between a kernel and pending work. A watched launch runs
+ * on one thread, and each word that it touches gets a history: the moments of its last read and its last
+ * write. A moment is a number that grows with each iteration, so the earlier iterations of a loop are a range
+ * of moments. */
 #include <string.h>
 
 #include "../include/accinst_verify.h"
 #include "verify.h"
 
-/* A construct is watched until it has made this many accesses and launches, and then in one launch of so many. */
+/* A construct is watched until it has made this many accesses and launches, and then in one launch of so
+ * many. */
 enum { ACCESS_BUDGET = 1 << 20, FIRST_LAUNCHES = 2, LATER_LAUNCHES = 64 };
-/* Histories take this much memory, or a quarter of what is mapped. Data that a launch touches later has none. */
+/* Histories take this much memory, or a quarter of what is mapped. Data that a launch touches later has none.
+ */
 enum { LEAST_HISTORY_BYTES = 12 << 20, MOST_BLOCKS = 1 << 20, DEEPEST_NEST = 16 };
 
 struct access {
@@ -47,7 +50,8 @@ static struct {
 
 static bool is_due(const struct site *site) {
     uint64_t launches = site->counts->launches;
-    return launches < FIRST_LAUNCHES || site->watched_accesses < ACCESS_BUDGET || launches % LATER_LAUNCHES == 0;
+    return launches < FIRST_LAUNCHES || site->watched_accesses < ACCESS_BUDGET ||
+           launches % LATER_LAUNCHES == 0;
 }
 
 bool begin_watching(const struct directive *directive) {
@@ -56,7 +60,8 @@ bool begin_watching(const struct directive *directive) {
     is_busy = true;
     if (!histories) histories = reserve(MOST_BLOCKS * sizeof *histories);
     if (!is_any_kernel_pending()) history_count = 0, moment = 0;
-    most_histories = smaller(larger(LEAST_HISTORY_BYTES, bytes_mapped() / 4) / sizeof *histories, MOST_BLOCKS);
+    most_histories =
+        smaller(larger(LEAST_HISTORY_BYTES, bytes_mapped() / 4) / sizeof *histories, MOST_BLOCKS);
     unordered_count = find_unordered(directive->queue, unordered, MOST_UNORDERED);
     first_moment_of_launch = ++moment;
     depth = accesses = accesses_with_room = 0;
@@ -68,7 +73,8 @@ bool begin_watching(const struct directive *directive) {
 static bool is_reduced(uintptr_t address) {
     const struct names *names = self.launch->names;
     for (const struct name *name = names->all; name < names->all + names->count; name++)
-        if (name->sign == REDUCED && holds((struct range){name->start, name->shape.whole_size}, address)) return true;
+        if (name->sign == REDUCED && holds((struct range){name->start, name->shape.whole_size}, address))
+            return true;
     return false;
 }
 
@@ -86,7 +92,8 @@ static void report(struct finding finding) {
 static void judge_suspect(void) {
     size_t size = suspect.size;
     suspect.size = 0;
-    if (size && memcmp((const void *)suspect.finding.address, suspect.old_value, size) != 0) report(suspect.finding);
+    if (size && memcmp((const void *)suspect.finding.address, suspect.old_value, size) != 0)
+        report(suspect.finding);
 }
 
 void end_watching(const struct directive *directive) {
@@ -127,7 +134,8 @@ OTHER_SPELLINGS(EXPORT, accinst_verify_floop_end)
 static struct history *history_of(uintptr_t address, bool may_make) {
     struct block *block = block_of(chunk_of(address), address);
     uint32_t number = block->history_number;
-    if (LIKELY(number < history_count && histories[number].block == address / BLOCK)) return &histories[number];
+    if (LIKELY(number < history_count && histories[number].block == address / BLOCK))
+        return &histories[number];
     if (!may_make || history_count >= most_histories) return NULL;
     struct history *history = &histories[block->history_number = history_count++];
     *history = (struct history){.block = address / BLOCK};
@@ -163,10 +171,12 @@ struct current {
 
 static bool conflicts(const struct current *now, struct access earlier, bool earlier_is_write) {
     const struct loop *loop = self.launch->takes_locks ? NULL : loop_apart(earlier);
-    const struct work *kernel = loop || earlier.moment >= first_moment_of_launch ? NULL : pending_kernel_of(earlier);
+    const struct work *kernel =
+        loop || earlier.moment >= first_moment_of_launch ? NULL : pending_kernel_of(earlier);
     if (LIKELY(!loop && !kernel)) return false;
-    struct finding finding = {loop ? RACE : PENDING, DEVICE, now->is_write, earlier_is_write, now->code,
-                              code_numbered(earlier.code), .address = now->address};
+    struct finding finding = {loop ? RACE : PENDING,  DEVICE,    now->is_write,
+                              earlier_is_write,       now->code, code_numbered(earlier.code),
+                              .address = now->address};
     finding.loop_line = loop ? loop->line : 0;
     finding.other_site = kernel ? kernel->site : NULL;
     conflict(finding, now->size);
@@ -176,9 +186,11 @@ static bool conflicts(const struct current *now, struct access earlier, bool ear
 static void check_pending_transfers(const struct current *now) {
     for (const struct work *work = unordered; work < unordered + unordered_count; work++) {
         bool is_task = work->queue == INDEPENDENT_TASKS || work->queue == DEPENDENT_TASKS;
-        if (work->is_kernel || !holds(work->range, now->address) || (is_task && !work->site->is_update)) continue;
+        if (work->is_kernel || !holds(work->range, now->address) || (is_task && !work->site->is_update))
+            continue;
         if (!now->is_write && work->destination == HOST) continue;
-        struct finding finding = {PENDING, DEVICE, now->is_write, work->destination == DEVICE, now->code, .address = now->address};
+        struct finding finding = {
+            PENDING, DEVICE, now->is_write, work->destination == DEVICE, now->code, .address = now->address};
         finding.other_site = work->site;
         return report(finding);
     }
@@ -204,9 +216,11 @@ void watch(uintptr_t address, size_t size, bool is_write, const void *code) {
         size_t first = larger(word, address) - word, end = smaller(word + WORD, address + size) - word;
         if (!code_number) code_number = number_of_code(code);
         struct access access = {moment, code_number, (1 << end) - (1 << first)};
-        struct access *read = &history->words[word % BLOCK / WORD].read, *write = &history->words[word % BLOCK / WORD].write;
+        struct access *read = &history->words[word % BLOCK / WORD].read,
+                      *write = &history->words[word % BLOCK / WORD].write;
         if (!has_conflict && write->bytes & access.bytes) has_conflict = conflicts(&now, *write, true);
-        if (!has_conflict && is_write && read->bytes & access.bytes) has_conflict = conflicts(&now, *read, false);
+        if (!has_conflict && is_write && read->bytes & access.bytes)
+            has_conflict = conflicts(&now, *read, false);
         /* A read by an earlier iteration is kept, because this iteration may go on to write. */
         if (is_write) *write = access;
         else if (!loop_apart(*read)) *read = access;
@@ -221,7 +235,8 @@ void check_against_kernel(const struct work *kernel, struct range range, struct 
             address = (address / BLOCK + 1) * BLOCK - 1;
             continue;
         }
-        struct access read = history->words[address % BLOCK / WORD].read, write = history->words[address % BLOCK / WORD].write;
+        struct access read = history->words[address % BLOCK / WORD].read,
+                      write = history->words[address % BLOCK / WORD].write;
         bool was_written = write.bytes >> address % WORD & 1 && holds(kernel->range, write.moment);
         bool was_read = read.bytes >> address % WORD & 1 && holds(kernel->range, read.moment);
         if (!was_written && !(was_read && access.is_write)) continue;

@@ -1,5 +1,6 @@
-/* Writes what a process found for driver/src/verify/records.rs, in two files. `NAME.jsonl` has a line for each site,
- * use and finding, with the place of its counters in `NAME.counts`, which is an array of 64-bit numbers. */
+/* Writes what a process found for driver/src/verify/records.rs, in two files. `NAME.jsonl` has a line for
+ * each site, use and finding, with the place of its counters in `NAME.counts`, which is an array of 64-bit
+ * numbers. */
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <inttypes.h>
@@ -28,7 +29,8 @@ const char *record_folder(void) { return folder; }
 
 static void give_up_recording(void) {
     if (is_recording && counters_on_disk) counters[IS_INCOMPLETE] = true;
-    if (is_recording) dprintf(STDERR_FILENO, "accview: warning: cannot write %s: %s\n", lines_path, strerror(errno));
+    if (is_recording)
+        dprintf(STDERR_FILENO, "accview: warning: cannot write %s: %s\n", lines_path, strerror(errno));
     is_recording = false;
 }
 
@@ -38,9 +40,11 @@ static bool make_room_for(size_t count) {
     AS_GUEST;
     size_t size = (count / COUNTERS_IN_PAGE + 1) * COUNTERS_IN_PAGE;
     int file = open(counts_path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    bool has_room = file >= 0 && size <= MOST_COUNTERS && !(errno = posix_fallocate(file, 0, size * sizeof *counters));
+    bool has_room =
+        file >= 0 && size <= MOST_COUNTERS && !(errno = posix_fallocate(file, 0, size * sizeof *counters));
     if (has_room && !counters_on_disk)
-        has_room = mmap(counters, MOST_COUNTERS * sizeof *counters, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, 0) != MAP_FAILED;
+        has_room = mmap(counters, MOST_COUNTERS * sizeof *counters, PROT_READ | PROT_WRITE,
+                        MAP_SHARED | MAP_FIXED, file, 0) != MAP_FAILED;
     if (has_room) counters_on_disk = size;
     else give_up_recording();
     if (file >= 0) close(file);
@@ -87,7 +91,9 @@ static size_t line_length;
 __attribute__((format(printf, 1, 2))) static void put(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    line_length = smaller(line_length + vsnprintf(line + line_length, sizeof line - line_length, format, arguments), sizeof line - 1);
+    line_length =
+        smaller(line_length + vsnprintf(line + line_length, sizeof line - line_length, format, arguments),
+                sizeof line - 1);
     va_end(arguments);
 }
 
@@ -106,12 +112,14 @@ struct placing {
 static int put_if_inside(struct dl_phdr_info *object, size_t size, void *pointer) {
     (void)size;
     const struct placing *placing = pointer;
-    for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
+    for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum;
+         segment++) {
         struct range loaded = {object->dlpi_addr + segment->p_vaddr, segment->p_memsz};
         if (segment->p_type != PT_LOAD || !holds(loaded, placing->address)) continue;
         static char path[PATH_MAX];
         if (!realpath(*object->dlpi_name ? object->dlpi_name : "/proc/self/exe", path)) return true;
-        put(",\"%s\":{\"address\":%" PRIuPTR, placing->key, (uintptr_t)(placing->address - object->dlpi_addr));
+        put(",\"%s\":{\"address\":%" PRIuPTR, placing->key,
+            (uintptr_t)(placing->address - object->dlpi_addr));
         put_text("binary", path);
         put("}");
         return true;
@@ -126,7 +134,8 @@ static void put_address(const char *key, const void *address) {
 
 static void begin_line(const char *kind, const void *its_counters) {
     line_length = 0;
-    put("{\"kind\":\"%s\",\"counters\":%zu", kind, (size_t)((uintptr_t)its_counters - (uintptr_t)counters) / sizeof *counters);
+    put("{\"kind\":\"%s\",\"counters\":%zu", kind,
+        (size_t)((uintptr_t)its_counters - (uintptr_t)counters) / sizeof *counters);
 }
 
 static void end_line(void) {
@@ -173,7 +182,8 @@ static struct site *begin_site(const void *code) {
 }
 
 struct site *reach(const void *code, enum action action, const char *routine) {
-    static const char *const actions[] = {"launch", "data", "host_data", "enter", "exit", "update", "wait", "declare", "routine"};
+    static const char *const actions[] = {"launch", "data", "host_data", "enter",  "exit",
+                                          "update", "wait", "declare",   "routine"};
     WITH_LOCK;
     struct site *site = look_up(SITE_KEY, code, 0);
     if (!site) {
@@ -233,9 +243,10 @@ static void put_site(const char *key, const struct site *site) {
 
 void record(const struct finding *finding, uintptr_t detail) {
     static const char *const faults[] = {
-        "reads_stale",    "reads_unset",      "reads_overwritten", "reads_garbage", "reads_dropped", "not_present",
-        "partly_present", "section_too_long", "past_section",      "unmapped",      "undeclared",    "unattached",
-        "freed_while_mapped", "left_mapped",  "pending",           "race",
+        "reads_stale",        "reads_unset", "reads_overwritten", "reads_garbage",
+        "reads_dropped",      "not_present", "partly_present",    "section_too_long",
+        "past_section",       "unmapped",    "undeclared",        "unattached",
+        "freed_while_mapped", "left_mapped", "pending",           "race",
     };
     WITH_LOCK;
     if (count_again(finding->fault, finding->code, detail)) return;

@@ -1,4 +1,5 @@
-/* Keeps the data regions that are open on a thread, since the call that ends one does not repeat its clauses. */
+/* Keeps the data regions that are open on a thread, since the call that ends one does not repeat its clauses.
+ */
 #include <string.h>
 
 #include "verify.h"
@@ -39,7 +40,8 @@ void end_region(void) {
 
 bool is_in_host_data(uintptr_t address) {
     for (const struct region *region = self.regions; region; region = region->outer)
-        for (const struct clause *clause = region->clauses; clause < region->clauses + region->directive.count; clause++)
+        for (const struct clause *clause = region->clauses;
+             clause < region->clauses + region->directive.count; clause++)
             if (clause->role == GIVES_ADDRESS && holds(clause->range, address)) return true;
     return false;
 }
@@ -47,7 +49,8 @@ bool is_in_host_data(uintptr_t address) {
 bool take_description(const struct directive *directive) {
     if (!self.names.awaits_description) return false;
     struct range data = {0, 0};
-    for (const struct clause *clause = directive->clauses; clause < directive->clauses + directive->count; clause++)
+    for (const struct clause *clause = directive->clauses; clause < directive->clauses + directive->count;
+         clause++)
         if (clause->role == MAPS && !clause->holds_pointer && !data.size) data = clause->range;
     describe_last_name(data);
     return true;

@@ -1,4 +1,5 @@
-/* The data rules of OpenACC and OpenMP: what a directive's clauses find present, count, create, copy and remove. */
+/* The data rules of OpenACC and OpenMP: what a directive's clauses find present, count, create, copy and
+ * remove. */
 #define _GNU_SOURCE
 #include <string.h>
 #include <sys/mman.h>
@@ -27,16 +28,19 @@ static const struct name *name_clause(const struct directive *directive, struct 
     const struct name *name = name_for(clause->range);
     const struct mapping *mapping = find_mapping(clause->range);
     const char *inherited = mapping ? mapping->name : "";
-    clause->use = name ? use_at(directive->site, name->text, name->length) : use_at(directive->site, inherited, strlen(inherited));
+    clause->use = name ? use_at(directive->site, name->text, name->length)
+                       : use_at(directive->site, inherited, strlen(inherited));
     clause->use->shape = name ? name->shape : mapping ? mapping->shape : (struct shape){0};
     clause->use->range = clause->range;
     return name;
 }
 
-static void report(enum fault fault, const struct clause *clause, const struct mapping *other, uintptr_t address) {
+static void report(enum fault fault, const struct clause *clause, const struct mapping *other,
+                   uintptr_t address) {
     bool may_be_declared = states[cell_at(clause->range.start)].copy[DEVICE] == UNCHECKED;
     if (fault == NOT_PRESENT && may_be_declared) return;
-    struct finding finding = {fault, .code = clause->use->site->code, .variable = clause->use, .address = address};
+    struct finding finding = {fault, .code = clause->use->site->code, .variable = clause->use,
+                              .address = address};
     finding.other_site = other ? other->use->site : NULL;
     finding.shape = fault == NOT_PRESENT ? NULL : &clause->use->shape;
     record(&finding, clause->use->number);
@@ -54,8 +58,10 @@ static bool exists(struct range range) {
 }
 
 static bool has_smaller_neighbour(const struct directive *directive, const struct clause *clause) {
-    for (const struct clause *other = directive->clauses; other < directive->clauses + directive->count; other++)
-        if (other->role == MAPS && other->range.start == clause->range.start && other->range.size < clause->range.size)
+    for (const struct clause *other = directive->clauses; other < directive->clauses + directive->count;
+         other++)
+        if (other->role == MAPS && other->range.start == clause->range.start &&
+            other->range.size < clause->range.size)
             return true;
     return false;
 }
@@ -76,18 +82,24 @@ static bool fit_to_array(const struct directive *directive, struct clause *claus
     return is_too_long;
 }
 
-/* After a finding, or for memory that is not the device's business, the construct goes on with the host's copy. */
+/* After a finding, or for memory that is not the device's business, the construct goes on with the host's
+ * copy. */
 static void borrow(struct clause *clause) {
     clause->is_borrowed = exists(clause->range);
-    if (clause->is_borrowed) change_cells(clause->range.start, clause->range.size, as_lent, &(enum copy){BORROWED});
+    if (clause->is_borrowed)
+        change_cells(clause->range.start, clause->range.size, as_lent, &(enum copy){BORROWED});
 }
 
-static void copy_clause(const struct directive *directive, const struct clause *clause, enum side to, bool is_new) {
-    enum occasion occasion = clause->is_implied_scalar ? PASSES_SCALAR : is_new ? FILLS_NEW_MAPPING : ORDINARY;
+static void copy_clause(const struct directive *directive, const struct clause *clause, enum side to,
+                        bool is_new) {
+    enum occasion occasion = clause->is_implied_scalar ? PASSES_SCALAR
+                             : is_new                  ? FILLS_NEW_MAPPING
+                                                       : ORDINARY;
     transfer(clause->use, &(struct section){.first_row = clause->range}, to, directive->queue, occasion);
 }
 
-/* GCC maps a member pointer for the sake of its target. That is no mapping of the structure, and gives way to one. */
+/* GCC maps a member pointer for the sake of its target. That is no mapping of the structure, and gives way to
+ * one. */
 static bool has_only_pointers_mapped(struct range range) {
     const struct mapping *mapping = find_mapping(range);
     if (!mapping || encloses(mapping->range, range)) return false;
@@ -104,18 +116,22 @@ static void remove_lone_pointers(struct range range, bool stay_attached) {
         if (!stay_attached) mark_removed(mapping->range, mapping->use);
 }
 
-static uint64_t *count_of(struct mapping *mapping, const struct directive *directive, enum lifetime lifetime) {
+static uint64_t *count_of(struct mapping *mapping, const struct directive *directive,
+                          enum lifetime lifetime) {
     /* OpenMP has one count. Its part is kept as the dynamic one, which `delete` ends. */
-    return lifetime == STRUCTURED && !directive->is_openmp ? &mapping->structured_count : &mapping->dynamic_count;
+    return lifetime == STRUCTURED && !directive->is_openmp ? &mapping->structured_count
+                                                           : &mapping->dynamic_count;
 }
 
 /* A pointer or a descriptor within a structure comes and goes with what it points to, and has no count. */
 static bool is_member_pointer(const struct clause *clause, const struct mapping *mapping) {
-    bool is_member = mapping && encloses(mapping->range, clause->range) && mapping->range.size > clause->range.size;
+    bool is_member =
+        mapping && encloses(mapping->range, clause->range) && mapping->range.size > clause->range.size;
     return is_member && clause->holds_pointer;
 }
 
-static void enter_clause(const struct directive *directive, struct clause *clause, enum lifetime lifetime, uint64_t first_serial) {
+static void enter_clause(const struct directive *directive, struct clause *clause, enum lifetime lifetime,
+                         uint64_t first_serial) {
     const struct name *name = name_clause(directive, clause);
     struct mapping *mapping = find_mapping(clause->range);
     if (is_member_pointer(clause, mapping)) return;
@@ -130,7 +146,8 @@ static void enter_clause(const struct directive *directive, struct clause *claus
     if (mapping && !encloses(mapping->range, clause->range)) {
         if (is_implicit) {
             uintptr_t start = larger(clause->range.start, mapping->range.start);
-            clause->range = (struct range){start, smaller(end_of(clause->range), end_of(mapping->range)) - start};
+            clause->range =
+                (struct range){start, smaller(end_of(clause->range), end_of(mapping->range)) - start};
         } else {
             report_partly_present(clause, mapping);
             if (lifetime == STRUCTURED) borrow(clause);
@@ -144,11 +161,13 @@ static void enter_clause(const struct directive *directive, struct clause *claus
     bool is_new = !mapping;
     if (is_new && !fit_to_array(directive, clause, name)) return;
     if (is_new) mapping = add_mapping(clause->range, clause->use);
-    if (is_new) mapping->is_lone_pointer = clause->holds_pointer && !clause->copies[DEVICE] && !clause->copies[HOST];
+    if (is_new)
+        mapping->is_lone_pointer = clause->holds_pointer && !clause->copies[DEVICE] && !clause->copies[HOST];
     if (is_new) mapping->is_implied_scalar = clause->is_implied_scalar;
     if (is_new && !clause->copies[DEVICE]) mark_created(clause->range);
     if (!*mapping->name) mapping->name = clause->use->name;
-    if (!mapping->shape.rank && name && name->shape.origin == mapping->range.start) mapping->shape = name->shape;
+    if (!mapping->shape.rank && name && name->shape.origin == mapping->range.start)
+        mapping->shape = name->shape;
     bool is_made_here = mapping->serial >= first_serial, has_own_clause = mapping->use == clause->use;
     bool is_first_copy = mapping->awaits_first_copy && lifetime == DYNAMIC;
     if (clause->copies[DEVICE] && (is_made_here || clause->is_always || is_first_copy))
@@ -159,8 +178,10 @@ static void enter_clause(const struct directive *directive, struct clause *claus
 }
 
 static bool is_inside_another(const struct directive *directive, const struct clause *clause) {
-    for (const struct clause *other = directive->clauses; other < directive->clauses + directive->count; other++)
-        if (other->role == MAPS && other->range.size > clause->range.size && encloses(other->range, clause->range))
+    for (const struct clause *other = directive->clauses; other < directive->clauses + directive->count;
+         other++)
+        if (other->role == MAPS && other->range.size > clause->range.size &&
+            encloses(other->range, clause->range))
             return true;
     return false;
 }
@@ -168,8 +189,10 @@ static bool is_inside_another(const struct directive *directive, const struct cl
 static void give_address(const struct directive *directive, struct clause *clause) {
     struct mapping *mapping = mapping_at(clause->range.start);
     name_clause(directive, clause);
-    if (mapping) mapping->has_escaped = true, note_all_read(mapping->range, DEVICE), clause->range = mapping->range;
-    else if (clause->must_be_present && !directive->is_openmp) report(NOT_PRESENT, clause, NULL, clause->range.start);
+    if (mapping)
+        mapping->has_escaped = true, note_all_read(mapping->range, DEVICE), clause->range = mapping->range;
+    else if (clause->must_be_present && !directive->is_openmp)
+        report(NOT_PRESENT, clause, NULL, clause->range.start);
 }
 
 /* For OpenACC, GCC passes a firstprivate value or a temporary as if it were in a `copyin`. */
@@ -189,26 +212,31 @@ void enter_data(struct directive *directive, enum lifetime lifetime) {
         if (is_argument(directive, clause)) clause->role = COPIES_VALUE;
     /* The larger of two clauses that overlap, such as a structure beside its member, makes the mapping. */
     for (struct clause *clause = first; clause < end; clause++)
-        if (clause->role == MAPS && !is_inside_another(directive, clause)) enter_clause(directive, clause, lifetime, first_serial);
+        if (clause->role == MAPS && !is_inside_another(directive, clause))
+            enter_clause(directive, clause, lifetime, first_serial);
     for (struct clause *clause = first; clause < end; clause++)
         if (clause->role == MAPS && !clause->use) enter_clause(directive, clause, lifetime, first_serial);
     for (struct clause *clause = first; clause < end; clause++) {
         const struct mapping *mapping = clause->holds_pointer ? find_mapping(clause->range) : NULL;
-        bool is_descriptor = clause->holds_pointer && (is_member_pointer(clause, mapping) || !clause->copies[DEVICE]);
-        if (clause->role == DESCRIBES || clause->role == POINTS || is_descriptor) mark_attached(clause->range);
+        bool is_descriptor =
+            clause->holds_pointer && (is_member_pointer(clause, mapping) || !clause->copies[DEVICE]);
+        if (clause->role == DESCRIBES || clause->role == POINTS || is_descriptor)
+            mark_attached(clause->range);
         if (clause->role == GIVES_ADDRESS) give_address(directive, clause);
         if (clause->role == COPIES_VALUE) read_as(HOST, clause->range, directive->site->code);
     }
 }
 
-static struct mapping *mapping_to_leave(const struct directive *directive, struct clause *clause, enum lifetime lifetime) {
+static struct mapping *mapping_to_leave(const struct directive *directive, struct clause *clause,
+                                        enum lifetime lifetime) {
     if (clause->role != MAPS) return NULL;
     struct mapping *mapping = find_mapping(clause->range);
     if (lifetime == STRUCTURED) return mapping && mapping->serial == clause->mapping_serial ? mapping : NULL;
     name_clause(directive, clause);
     if (!mapping && clause->must_be_present) report(NOT_PRESENT, clause, NULL, clause->range.start);
     /* GCC lists a member's descriptor alone when OpenMP removes its array. */
-    clause->holds_pointer |= !clause->copies[HOST] && clause->range.size <= LARGEST_DESCRIPTOR && states[cell_at(clause->range.start)].is_attached;
+    clause->holds_pointer |= !clause->copies[HOST] && clause->range.size <= LARGEST_DESCRIPTOR &&
+                             states[cell_at(clause->range.start)].is_attached;
     if (!mapping || is_member_pointer(clause, mapping)) return NULL;
     if (!encloses(mapping->range, clause->range) && (clause->copies[HOST] || !directive->is_openmp)) {
         report_partly_present(clause, mapping);
@@ -218,7 +246,8 @@ static struct mapping *mapping_to_leave(const struct directive *directive, struc
 }
 
 static bool is_unused(const struct mapping *mapping) {
-    return !mapping->structured_count && !mapping->dynamic_count && !mapping->is_permanent && !mapping->is_device_only;
+    return !mapping->structured_count && !mapping->dynamic_count && !mapping->is_permanent &&
+           !mapping->is_device_only;
 }
 
 void exit_data(struct directive *directive, enum lifetime lifetime) {
@@ -235,7 +264,9 @@ void exit_data(struct directive *directive, enum lifetime lifetime) {
     }
     for (struct clause *clause = first; clause < end; clause++) {
         const struct mapping *mapping = mapping_to_leave(directive, clause, STRUCTURED);
-        bool is_last_copy = mapping && (is_unused(mapping) || (mapping->is_implied && lifetime == DYNAMIC && !mapping->dynamic_count));
+        bool is_last_copy =
+            mapping &&
+            (is_unused(mapping) || (mapping->is_implied && lifetime == DYNAMIC && !mapping->dynamic_count));
         if (mapping && clause->copies[HOST] && (is_last_copy || clause->is_always))
             copy_clause(directive, clause, HOST, false);
     }
@@ -246,7 +277,8 @@ void exit_data(struct directive *directive, enum lifetime lifetime) {
             mark_removed(mapping->range, clause->use);
             remove_mapping(mapping);
         }
-        if (clause->is_borrowed) change_tracked_cells(clause->range.start, clause->range.size, as_returned, NULL);
+        if (clause->is_borrowed)
+            change_tracked_cells(clause->range.start, clause->range.size, as_returned, NULL);
     }
 }
 
@@ -254,7 +286,8 @@ void update_data(struct directive *directive) {
     WITH_LOCK;
     begin_directive();
     update_named_data(directive);
-    for (struct clause *clause = directive->clauses; clause < directive->clauses + directive->count; clause++) {
+    for (struct clause *clause = directive->clauses; clause < directive->clauses + directive->count;
+         clause++) {
         if (clause->role != MAPS) continue;
         const struct mapping *mapping = find_mapping(clause->range);
         enum side destination = clause->copies[DEVICE] ? DEVICE : HOST;

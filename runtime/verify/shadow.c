@@ -8,10 +8,11 @@
 struct chunk *chunks[CHUNKS];
 
 void *reserve(size_t size) {
-    static const char message[] =
-        "accview: error: there is no memory left to verify this run; use a smaller input, or raise `ulimit -v`\n";
+    static const char message[] = "accview: error: there is no memory left to verify this run; use a smaller "
+                                  "input, or raise `ulimit -v`\n";
     AS_GUEST;
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void *memory =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory == MAP_FAILED) _exit(write(STDERR_FILENO, message, sizeof message - 1) < 0 ? 2 : 1);
     madvise(memory, size, MADV_NOHUGEPAGE);
     return memory;
@@ -72,7 +73,8 @@ static cell changed(struct changing *changing, cell old) {
 }
 
 static void change_bytes(struct chunk *chunk, uintptr_t start, uintptr_t end, struct changing *changing) {
-    for (uintptr_t address = start; address < end; address++) set_cell(address, 1, changed(changing, cell_at(address)));
+    for (uintptr_t address = start; address < end; address++)
+        set_cell(address, 1, changed(changing, cell_at(address)));
     uintptr_t word = start / WORD * WORD;
     bool are_alike = true;
     for (size_t byte = 1; byte < WORD; byte++) are_alike &= cell_at(word + byte) == cell_at(word);
@@ -131,13 +133,15 @@ static uintptr_t next_tracked(uintptr_t address, uintptr_t end) {
 void change_tracked_cells(uintptr_t start, size_t size, change_of_state *change, void *context) {
     struct changing changing = {change, context, SPLIT, 0, 0};
     uintptr_t end = start + size;
-    for (uintptr_t address = next_tracked(start, end); address < end; address = next_tracked(end_of_block(address), end))
+    for (uintptr_t address = next_tracked(start, end); address < end;
+         address = next_tracked(end_of_block(address), end))
         change_in_block(address, smaller(end_of_block(address), end), &changing);
 }
 
 bool is_any_tracked(uintptr_t start, size_t size) {
     uintptr_t end = start + size;
-    for (uintptr_t address = next_tracked(start, end); address < end; address = next_tracked(address + WORD, end))
+    for (uintptr_t address = next_tracked(start, end); address < end;
+         address = next_tracked(address + WORD, end))
         if (LOAD(*word_cell(chunk_of(address), address))) return true;
     return false;
 }

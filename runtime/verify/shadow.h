@@ -1,5 +1,5 @@
-/* What is known of each byte of the program's memory. No data is ever moved: the program has one copy, and a cell of
- * the shadow says whether the host's and the device's copy would hold that value. */
+/* What is known of each byte of the program's memory. No data is ever moved: the program has one copy, and a
+ * cell of the shadow says whether the host's and the device's copy would hold that value. */
 #ifndef ACCINST_SHADOW_H
 #define ACCINST_SHADOW_H
 
@@ -7,7 +7,8 @@
 
 #pragma GCC visibility push(hidden)
 
-/* hooks.c is linked into the program itself, so what it uses is exported, under a name that is not the program's. */
+/* hooks.c is linked into the program itself, so what it uses is exported, under a name that is not the
+ * program's. */
 #define FOR_HOOKS(name) __asm__("accinst_verify_" #name) __attribute__((visibility("default")))
 
 /* Threads change cells with no lock. A lost change only ever hides a finding. */
@@ -19,12 +20,12 @@ enum side { HOST, DEVICE };
 /* What one side's copy holds. Each state from STALE on makes a read of it a finding. */
 enum copy {
     FRESH,
-    ABSENT,      /* The device has no copy. */
-    LEFT,        /* It has none, and the host has not written since it had a fresh one. */
-    BORROWED,    /* It has none, but the running kernel may use the host's: a descriptor, or a firstprivate. */
-    UNCHECKED,   /* A constant, or other memory that kernels may always use. */
-    STALE,       /* The other side has written since. */
-    UNSET,       /* Nothing has given it a value. */
+    ABSENT,    /* The device has no copy. */
+    LEFT,      /* It has none, and the host has not written since it had a fresh one. */
+    BORROWED,  /* It has none, but the running kernel may use the host's: a descriptor, or a firstprivate. */
+    UNCHECKED, /* A constant, or other memory that kernels may always use. */
+    STALE,     /* The other side has written since. */
+    UNSET,     /* Nothing has given it a value. */
     OVERWRITTEN, /* A transfer put an older value over the newest. */
     GARBAGE,     /* A transfer brought it from an unset copy. */
     DROPPED,     /* The newest value was on the device when the mapping ended. */
@@ -42,7 +43,8 @@ struct state {
     uint16_t unread, unread_side;
 };
 
-/* A cell is the number of a state. Its top bits say enough for most accesses, and 0 is memory that no device knows. */
+/* A cell is the number of a state. Its top bits say enough for most accesses, and 0 is memory that no device
+ * knows. */
 typedef uint16_t cell;
 enum {
     HOST_READ_IS_SLOW = 0x8000,
@@ -60,8 +62,8 @@ enum { WORD = 4, BLOCK = 512, CELLS_IN_BLOCK = BLOCK / WORD, CHUNK_BITS = 26, AD
 enum { CHUNK = 1 << CHUNK_BITS, CHUNKS = 1 << (ADDRESS_BITS - CHUNK_BITS) };
 enum { CLEAN, DIRTY };
 
-/* Libraries that were not rebuilt write without telling us. So each side has a checksum of the words that are bad for
- * it, and a word that has changed behind our back is never reported. */
+/* Libraries that were not rebuilt write without telling us. So each side has a checksum of the words that are
+ * bad for it, and a word that has changed behind our back is never reported. */
 struct block {
     uint32_t sums[2];
     /* A side that has written here has outdated the other's sum, until `finish_writes`. */
@@ -79,8 +81,12 @@ struct chunk {
 extern struct chunk *chunks[CHUNKS] FOR_HOOKS(chunks);
 extern struct state states[1 << 16];
 
-static inline struct chunk *chunk_of(uintptr_t address) { return LOAD(chunks[(address >> CHUNK_BITS) % CHUNKS]); }
-static inline cell *word_cell(struct chunk *chunk, uintptr_t address) { return &chunk->words[address % CHUNK / WORD]; }
+static inline struct chunk *chunk_of(uintptr_t address) {
+    return LOAD(chunks[(address >> CHUNK_BITS) % CHUNKS]);
+}
+static inline cell *word_cell(struct chunk *chunk, uintptr_t address) {
+    return &chunk->words[address % CHUNK / WORD];
+}
 static inline struct block *block_of(struct chunk *chunk, uintptr_t address) {
     return &chunk->blocks[address % CHUNK / BLOCK];
 }
@@ -119,7 +125,8 @@ bool is_any_tracked(uintptr_t start, size_t size);
 void *reserve(size_t size);
 
 /* checksums.c */
-/* Whether every write to the side's bad words in this block was seen. If one was not, they are fresh from now on. */
+/* Whether every write to the side's bad words in this block was seen. If one was not, they are fresh from now
+ * on. */
 bool saw_all_writes(uintptr_t address, enum side side);
 void sum_again(uintptr_t address, enum side side);
 /* Call these two before the program's write. The second takes words that stop being bad out of the sum. */
@@ -143,7 +150,9 @@ const void *code_numbered(uint16_t number);
 /* What a write at some code makes of a cell: the code's low 32 bits, the old cell and the new one. */
 enum { REMEMBERED_WRITES = 4096 };
 extern uint64_t remembered_writes[2][REMEMBERED_WRITES] FOR_HOOKS(remembered_writes);
-static inline uint64_t key_of_write(const void *code, cell old) { return (uint64_t)(uint32_t)(uintptr_t)code << 16 | old; }
+static inline uint64_t key_of_write(const void *code, cell old) {
+    return (uint64_t)(uint32_t)(uintptr_t)code << 16 | old;
+}
 static inline size_t place_of_write(const void *code, cell old) {
     return ((uintptr_t)code + old * 613u) % REMEMBERED_WRITES;
 }

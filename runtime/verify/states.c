@@ -35,7 +35,8 @@ static cell class_of(const struct state *state) {
 
 static cell *place_of(const struct state *state) {
     size_t place = hash_of(state, sizeof *state, 0) % PLACES;
-    for (cell found; (found = __atomic_load_n(&by_hash[place], __ATOMIC_ACQUIRE)); place = (place + 1) % PLACES)
+    for (cell found; (found = __atomic_load_n(&by_hash[place], __ATOMIC_ACQUIRE));
+         place = (place + 1) % PLACES)
         if (memcmp(&states[found], state, sizeof *state) == 0) break;
     return &by_hash[place];
 }
@@ -64,7 +65,9 @@ cell cell_for(struct state state) {
 struct state as_fresh(struct state state, void *unused) {
     (void)unused;
     if (state.unread) note_read(state.unread, state.unread_side);
-    enum copy on_device = is_on_device(&state) ? FRESH : state.copy[DEVICE] == LEFT ? ABSENT : state.copy[DEVICE];
+    enum copy on_device = is_on_device(&state)         ? FRESH
+                          : state.copy[DEVICE] == LEFT ? ABSENT
+                                                       : state.copy[DEVICE];
     return (struct state){.copy = {FRESH, on_device}, .is_attached = state.is_attached};
 }
 
@@ -94,7 +97,8 @@ uint16_t number_of_code(const void *code) {
         uint16_t number = first + tried;
         const void *found = LOAD(codes[number]);
         if (number == 0) continue;
-        if (!found && __atomic_compare_exchange_n(&codes[number], &found, code, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        if (!found && __atomic_compare_exchange_n(&codes[number], &found, code, false, __ATOMIC_RELAXED,
+                                                  __ATOMIC_RELAXED))
             return number;
         if (found == code) return number;
     }
@@ -120,6 +124,7 @@ cell after_write(cell old, enum side side, const void *code) {
     if (LIKELY(remembered >> 16 == key_of_write(code, old))) return (cell)remembered;
     cell value = cell_for(written(states[old], side, code));
     if (!(states[old].is_in_flight && side == HOST)) STORE(*place, key_of_write(code, old) << 16 | value);
-    if (value == old && value & bad_on(!side)) STORE(writer_of_cell[old], (uintptr_t)code + key_of_side(side));
+    if (value == old && value & bad_on(!side))
+        STORE(writer_of_cell[old], (uintptr_t)code + key_of_side(side));
     return value;
 }

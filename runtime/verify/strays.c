@@ -7,7 +7,8 @@
 
 /* A task may use a variable near the top of the stack of another thread of its team. */
 enum { MOST_WORKERS = 1024, SHARED_PART_OF_STACK = 256 << 10 };
-/* An access this close to a section is taken for one that runs past it. Arrays on the heap are further apart. */
+/* An access this close to a section is taken for one that runs past it. Arrays on the heap are further apart.
+ */
 enum { NEAR_SECTION = 8 };
 /* Larger variables are not searched for the pointer that led the kernel astray. */
 enum { LARGEST_SEARCHED = 4096 };
@@ -33,13 +34,16 @@ struct origin {
 static int find_origin(struct dl_phdr_info *object, size_t size, void *pointer) {
     (void)size;
     struct origin *origin = pointer;
-    for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
+    for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum;
+         segment++) {
         bool is_per_thread = segment->p_type == PT_TLS;
-        uintptr_t start = is_per_thread ? (uintptr_t)object->dlpi_tls_data : object->dlpi_addr + segment->p_vaddr;
+        uintptr_t start =
+            is_per_thread ? (uintptr_t)object->dlpi_tls_data : object->dlpi_addr + segment->p_vaddr;
         if (!holds((struct range){start, segment->p_memsz}, origin->address)) continue;
         if (is_per_thread) origin->kind = PER_THREAD;
         if (segment->p_type == PT_GNU_RELRO) origin->kind = CONSTANT;
-        if (segment->p_type == PT_LOAD && !origin->kind) origin->kind = segment->p_flags & PF_W ? STATIC : CONSTANT;
+        if (segment->p_type == PT_LOAD && !origin->kind)
+            origin->kind = segment->p_flags & PF_W ? STATIC : CONSTANT;
     }
     return origin->kind != ELSEWHERE;
 }
@@ -47,11 +51,15 @@ static int find_origin(struct dl_phdr_info *object, size_t size, void *pointer) 
 /* The variable of the kernel's that holds a pointer to the address's block. */
 static const struct use *holder_of_pointer_to(uintptr_t address) {
     const struct directive *directive = self.launch->directive;
-    for (const struct clause *clause = directive->clauses; clause < directive->clauses + directive->count; clause++) {
-        if (!clause->mapping_serial || clause->range.size > LARGEST_SEARCHED || clause->range.start % sizeof(void *)) continue;
+    for (const struct clause *clause = directive->clauses; clause < directive->clauses + directive->count;
+         clause++) {
+        if (!clause->mapping_serial || clause->range.size > LARGEST_SEARCHED ||
+            clause->range.start % sizeof(void *))
+            continue;
         const uintptr_t *values = (const uintptr_t *)clause->range.start;
         for (size_t index = 0; index < clause->range.size / sizeof *values; index++)
-            if (holds((struct range){values[index], larger(size_of_block(values[index]), 1)}, address)) return clause->use;
+            if (holds((struct range){values[index], larger(size_of_block(values[index]), 1)}, address))
+                return clause->use;
     }
     return NULL;
 }
@@ -60,7 +68,9 @@ static void explain(struct finding *finding, bool is_static) {
     struct site *site = self.launch->directive->site;
     const struct name *name = name_around(finding->address);
     struct range near = {finding->address - NEAR_SECTION, 2 * NEAR_SECTION + 1};
-    if (name) near = (struct range){name->shape.origin, larger(name->shape.whole_size, size_of_block(name->shape.origin))};
+    if (name)
+        near = (struct range){name->shape.origin,
+                              larger(name->shape.whole_size, size_of_block(name->shape.origin))};
     const struct mapping *section = find_mapping(near);
     const struct use *holder = name ? NULL : holder_of_pointer_to(finding->address);
     /* Static variables lie side by side. */
@@ -77,7 +87,9 @@ static void explain(struct finding *finding, bool is_static) {
 
 void check_stray(uintptr_t address, size_t size, bool is_write, const void *code) {
     if (lend_if_given(address)) return;
-    if (count_again(UNMAPPED, code, 0) || count_again(PAST_SECTION, code, 0) || count_again(UNDECLARED, code, 0)) return;
+    if (count_again(UNMAPPED, code, 0) || count_again(PAST_SECTION, code, 0) ||
+        count_again(UNDECLARED, code, 0))
+        return;
     struct origin origin = {address, ELSEWHERE};
     dl_iterate_phdr(find_origin, &origin);
     WITH_LOCK;
@@ -100,12 +112,15 @@ void forget_pointers(void) { unattached.target.size = 0; }
 /* The kernel may reach the same data by another way, which has the right address. */
 static bool is_given_to_kernel(struct range target) {
     const struct directive *directive = self.launch->directive;
-    for (const struct clause *clause = directive->clauses; clause < directive->clauses + directive->count; clause++)
+    for (const struct clause *clause = directive->clauses; clause < directive->clauses + directive->count;
+         clause++)
         if (holds(target, clause->range.start)) return true;
     return false;
 }
 
-static bool may_be_address(uintptr_t value) { return value >> ADDRESS_BITS == 0 && is_on_device(&states[cell_at(value)]); }
+static bool may_be_address(uintptr_t value) {
+    return value >> ADDRESS_BITS == 0 && is_on_device(&states[cell_at(value)]);
+}
 
 void check_pointers(uintptr_t address, size_t size, bool is_write, const void *code) {
     if (holds(unattached.target, address)) {

@@ -1,4 +1,5 @@
-/* Follows OpenMP's threads: those that a kernel starts are the device's too, and waits on the host end `nowait` work. */
+/* Follows OpenMP's threads: those that a kernel starts are the device's too, and waits on the host end
+ * `nowait` work. */
 #include "verify.h"
 
 struct team {
@@ -34,12 +35,13 @@ static void run_member(void *pointer) {
 }
 
 /* A watched kernel runs on one thread, unless it asks for more. Only its first thread is watched then. */
-#define RUN_TEAM(call)                                                                       \
+#define RUN_TEAM(call)                                                                         \
     struct team team = {NULL, function, data, self.launch, &self, {{0, 0}, self.outer_stack}}; \
-    team.stack.range = (struct range){(uintptr_t)&team, self.launch ? self.stack_top - (uintptr_t)&team : 0}; \
-    if (self.is_watching && threads == 0) threads = 1;                                       \
-    settle_last_write();                                                                     \
-    call;                                                                                    \
+    team.stack.range =                                                                         \
+        (struct range){(uintptr_t)&team, self.launch ? self.stack_top - (uintptr_t)&team : 0}; \
+    if (self.is_watching && threads == 0) threads = 1;                                         \
+    settle_last_write();                                                                       \
+    call;                                                                                      \
     finish_tasks()
 
 EXPORT void GOMP_parallel(void (*function)(void *), void *data, unsigned threads, unsigned flags) {
@@ -47,24 +49,26 @@ EXPORT void GOMP_parallel(void (*function)(void *), void *data, unsigned threads
     RUN_TEAM(real(run_member, &team, threads, flags));
 }
 
-EXPORT unsigned GOMP_parallel_reductions(void (*function)(void *), void *data, unsigned threads, unsigned flags) {
+EXPORT unsigned GOMP_parallel_reductions(void (*function)(void *), void *data, unsigned threads,
+                                         unsigned flags) {
     FIND_REAL(GOMP_parallel_reductions);
     if (self.launch) self.launch->takes_locks = true;
     RUN_TEAM((team.reductions = *(void **)data, threads = real(run_member, &team, threads, flags)));
     return threads;
 }
 
-EXPORT void GOMP_parallel_sections(void (*function)(void *), void *data, unsigned threads, unsigned count, unsigned flags) {
+EXPORT void GOMP_parallel_sections(void (*function)(void *), void *data, unsigned threads, unsigned count,
+                                   unsigned flags) {
     FIND_REAL(GOMP_parallel_sections);
     RUN_TEAM(real(run_member, &team, threads, count, flags));
 }
 
 /* Those with `runtime` in their names have no chunk, so their flags pass in its place. */
-#define LOOP(name)                                                                                               \
-    EXPORT void name(void (*function)(void *), void *data, unsigned threads, long start, long end, long step,   \
-                     long chunk, long flags) {                                                                   \
-        FIND_REAL(name);                                                                                         \
-        RUN_TEAM(real(run_member, &team, threads, start, end, step, chunk, flags));                              \
+#define LOOP(name)                                                                                 \
+    EXPORT void name(void (*function)(void *), void *data, unsigned threads, long start, long end, \
+                     long step, long chunk, long flags) {                                          \
+        FIND_REAL(name);                                                                           \
+        RUN_TEAM(real(run_member, &team, threads, start, end, step, chunk, flags));                \
     }
 LOOP(GOMP_parallel_loop_static)
 LOOP(GOMP_parallel_loop_dynamic)
@@ -75,16 +79,16 @@ LOOP(GOMP_parallel_loop_nonmonotonic_guided)
 LOOP(GOMP_parallel_loop_nonmonotonic_runtime)
 LOOP(GOMP_parallel_loop_maybe_nonmonotonic_runtime)
 
-/* We do not follow which tasks a wait is for, so any wait counts for all. Some of these take one argument, and some
- * return a truth value. */
-#define WAIT(name)                       \
-    EXPORT long name(void *argument) {   \
-        FIND_REAL(name);                 \
-        settle_last_write();             \
-        finish_tasks();                  \
-        long result = real(argument);    \
-        finish_tasks();                  \
-        return result;                   \
+/* We do not follow which tasks a wait is for, so any wait counts for all. Some of these take one argument,
+ * and some return a truth value. */
+#define WAIT(name)                     \
+    EXPORT long name(void *argument) { \
+        FIND_REAL(name);               \
+        settle_last_write();           \
+        finish_tasks();                \
+        long result = real(argument);  \
+        finish_tasks();                \
+        return result;                 \
     }
 WAIT(GOMP_barrier)
 WAIT(GOMP_barrier_cancel)
@@ -97,8 +101,8 @@ WAIT(GOMP_taskwait_depend)
 WAIT(GOMP_taskgroup_end)
 
 /* A task of the host's that has dependences may follow any `nowait` work that has some. */
-EXPORT void GOMP_task(void *function, void *data, void *copy, long size, long alignment, long condition, long flags,
-                      void **depend, long priority, void *event) {
+EXPORT void GOMP_task(void *function, void *data, void *copy, long size, long alignment, long condition,
+                      long flags, void **depend, long priority, void *event) {
     FIND_REAL(GOMP_task);
     enum { HAS_DEPENDENCES = 8 };
     if (flags & HAS_DEPENDENCES && !self.launch) wait_for(DEPENDENT_TASKS, SYNCHRONOUS);
@@ -106,11 +110,11 @@ EXPORT void GOMP_task(void *function, void *data, void *copy, long size, long al
 }
 
 /* From its first lock on, a kernel's iterations are not compared. */
-#define LOCK(name)                                         \
-    EXPORT long name(void *argument) {                     \
-        FIND_REAL(name);                                   \
-        if (self.launch) self.launch->takes_locks = true;  \
-        return real(argument);                             \
+#define LOCK(name)                                        \
+    EXPORT long name(void *argument) {                    \
+        FIND_REAL(name);                                  \
+        if (self.launch) self.launch->takes_locks = true; \
+        return real(argument);                            \
     }
 LOCK(GOMP_atomic_start)
 LOCK(GOMP_critical_start)

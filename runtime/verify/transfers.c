@@ -32,7 +32,8 @@ static struct state as_transferred(struct state state, void *pointer) {
     return state;
 }
 
-/* Whether the same bytes at the same place were moved lately. The states alone would miss a library's writes. */
+/* Whether the same bytes at the same place were moved lately. The states alone would miss a library's writes.
+ */
 static bool was_moved_before(uint64_t hash) {
     static uint64_t recent[1 << 12];
     uint64_t *place = &recent[hash % (sizeof recent / sizeof *recent)], old = *place;
@@ -48,9 +49,12 @@ static void count_if_unread(struct use *use, enum side side) {
     STORE(latest->is_unread, false);
 }
 
-void note_read(uint16_t use_number, enum side side) { STORE(use_numbered(use_number)->latest[side].is_unread, false); }
+void note_read(uint16_t use_number, enum side side) {
+    STORE(use_numbered(use_number)->latest[side].is_unread, false);
+}
 
-/* It looks at the uses and not at the cells, so that a `host_data` costs nothing for the size of its arrays. */
+/* It looks at the uses and not at the cells, so that a `host_data` costs nothing for the size of its arrays.
+ */
 void note_all_read(struct range range, enum side side) {
     for (uint16_t number = 1; use_numbered(number); number++)
         if (overlap(use_numbered(number)->latest[side].range, range)) note_read(number, side);
@@ -61,7 +65,8 @@ void count_unread_transfers(void) {
         count_if_unread(use_numbered(number), HOST), count_if_unread(use_numbered(number), DEVICE);
 }
 
-static void check_pending(const struct use *use, struct range range, enum side destination, int queue, bool is_new_mapping) {
+static void check_pending(const struct use *use, struct range range, enum side destination, int queue,
+                          bool is_new_mapping) {
     struct work unordered[MOST_UNORDERED];
     size_t count = find_unordered(queue, unordered, MOST_UNORDERED);
     for (const struct work *work = unordered; work < unordered + count; work++) {
@@ -74,14 +79,16 @@ static void check_pending(const struct use *use, struct range range, enum side d
             check_against_kernel(work, range, access);
         }
         if (work->is_kernel || work->destination == destination || !overlap(work->range, range)) continue;
-        struct finding finding = {PENDING, destination, true, true, use->site->code, .other_site = work->site};
+        struct finding finding = {PENDING, destination,     true,
+                                  true,    use->site->code, .other_site = work->site};
         finding.address = larger(range.start, work->range.start);
         finding.variable = use, finding.shape = &use->shape;
         record(&finding, use->number);
     }
 }
 
-static void count_transfer(struct use *use, struct range range, const struct transferring *transferring, uint64_t hash) {
+static void count_transfer(struct use *use, struct range range, const struct transferring *transferring,
+                           uint64_t hash) {
     bool is_unchanged = was_moved_before(hash) && !transferring->changes_something;
     struct traffic *traffic = &use->traffic[transferring->destination];
     traffic->transfers++, traffic->bytes += range.size;
@@ -91,7 +98,8 @@ static void count_transfer(struct use *use, struct range range, const struct tra
     STORE(latest->is_unread, !is_unchanged && !transferring->is_unchecked && use->number);
 }
 
-void transfer(struct use *use, const struct section *section, enum side destination, int queue, enum occasion occasion) {
+void transfer(struct use *use, const struct section *section, enum side destination, int queue,
+              enum occasion occasion) {
     /* Other compilers pass the scalars that GCC copies unasked by value, so they are never in flight. */
     if (occasion == PASSES_SCALAR) queue = SYNCHRONOUS;
     size_t rows = row_count(section);
@@ -104,7 +112,8 @@ void transfer(struct use *use, const struct section *section, enum side destinat
     uint64_t hash = first_row.start;
     for (size_t number = 0; number < rows; number++) {
         struct range row = row_of(section, number);
-        if (occasion != PASSES_SCALAR) check_pending(use, row, destination, queue, occasion == FILLS_NEW_MAPPING);
+        if (occasion != PASSES_SCALAR)
+            check_pending(use, row, destination, queue, occasion == FILLS_NEW_MAPPING);
         change_cells(row.start, row.size, as_transferred, &transferring);
         hash = hash_of((const void *)row.start, row.size, hash);
     }
@@ -125,7 +134,8 @@ void mark_created(struct range range) { change_cells(range.start, range.size, as
 static struct state as_removed(struct state state, void *use) {
     if (!is_on_device(&state)) return state;
     bool were_both_fresh = state.copy[HOST] == FRESH && state.copy[DEVICE] == FRESH;
-    if (state.copy[HOST] == STALE) state.copy[HOST] = DROPPED, state.culprit = ((const struct use *)use)->number;
+    if (state.copy[HOST] == STALE)
+        state.copy[HOST] = DROPPED, state.culprit = ((const struct use *)use)->number;
     if (state.copy[HOST] == FRESH) state.writer = state.culprit = 0;
     if (state.unread_side == DEVICE) state.unread = 0;
     state.copy[DEVICE] = were_both_fresh ? LEFT : ABSENT;

@@ -1,9 +1,11 @@
-/* The parts of an `update` that only the marks describe. GCC leaves out a whole variable that is in a `declare`, and
- * for a Fortran section with gaps it gives a larger range, which may even run past the array. */
+/* The parts of an `update` that only the marks describe. GCC leaves out a whole variable that is in a
+ * `declare`, and for a Fortran section with gaps it gives a larger range, which may even run past the array.
+ */
 #include "verify.h"
 
 static bool is_given_by_compiler(const struct directive *directive, struct range range) {
-    for (const struct clause *clause = directive->clauses; clause < directive->clauses + directive->count; clause++)
+    for (const struct clause *clause = directive->clauses; clause < directive->clauses + directive->count;
+         clause++)
         if (clause->role == MAPS && overlap(clause->range, range)) return true;
     return false;
 }
@@ -40,13 +42,15 @@ struct range row_of(const struct section *section, size_t number) {
 }
 
 /* Returns false if the compiler's own clause says enough, as it does for data that is not present. */
-static bool find_section(const struct directive *directive, const struct name *name, struct section *section) {
+static bool find_section(const struct directive *directive, const struct name *name,
+                         struct section *section) {
     if (name->has_subscripts && name->shape.rank) {
         *section = section_of(name);
     } else {
         *section = (struct section){.first_row = {name->start, name->shape.whole_size}};
         const struct mapping *mapping = mapping_at(section->first_row.start);
-        if (!mapping || !mapping->is_permanent || is_given_by_compiler(directive, section->first_row)) return false;
+        if (!mapping || !mapping->is_permanent || is_given_by_compiler(directive, section->first_row))
+            return false;
     }
     const struct mapping *mapping = mapping_at(section->first_row.start);
     size_t rows = row_count(section);
@@ -66,6 +70,7 @@ void update_named_data(struct directive *directive) {
         if (!mapping->shape.rank && name->shape.origin == mapping->range.start) mapping->shape = name->shape;
         transfer(use, &section, destination, directive->queue, ORDINARY);
         for (struct clause *clause = directive->clauses; clause < end; clause++)
-            if (clause->range.start == section.first_row.start && clause->copies[destination]) clause->role = IS_IGNORED;
+            if (clause->range.start == section.first_row.start && clause->copies[destination])
+                clause->role = IS_IGNORED;
     }
 }

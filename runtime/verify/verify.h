@@ -1,5 +1,6 @@
-/* The simulated device of `accview verify`. The program is built with ThreadSanitizer's hooks, which this library
- * defines, as it does libgomp's entry points for devices. docs/verifying.md has the rules that it follows. */
+/* The simulated device of `accview verify`. The program is built with ThreadSanitizer's hooks, which this
+ * library defines, as it does libgomp's entry points for devices. docs/verifying.md has the rules that it
+ * follows. */
 #ifndef ACCINST_VERIFY_RUNTIME_H
 #define ACCINST_VERIFY_RUNTIME_H
 
@@ -8,20 +9,21 @@
 #define EXPORT __attribute__((visibility("default")))
 #define CALLER __builtin_return_address(0)
 
-/* Gives a Fortran subroutine, whose name ends in one underscore, the names that other flags of gfortran's use. */
+/* Gives a Fortran subroutine, whose name ends in one underscore, the names that other flags of gfortran's
+ * use. */
 #define OTHER_SPELLINGS(visibility, name)                                         \
     visibility extern __typeof__(name##_) name __attribute__((alias(#name "_"))); \
     visibility extern __typeof__(name##_) name##__ __attribute__((alias(#name "_")));
 
 /* Declares `real` as the definition that the calling function stands in front of. */
-#define FIND_REAL(function)                                                       \
-    static __typeof__(function) *remembered;                                      \
+#define FIND_REAL(function)                                                                       \
+    static __typeof__(function) *remembered;                                                      \
     if (!LOAD(remembered)) STORE(remembered, (__typeof__(function) *)next_definition(#function)); \
     __typeof__(function) *real = LOAD(remembered)
 
 /* The same for a function that has no declaration here. */
-#define FIND_NEXT(result, function, ...)                                                     \
-    static result (*remembered)(__VA_ARGS__);                                                \
+#define FIND_NEXT(result, function, ...)                                                          \
+    static result (*remembered)(__VA_ARGS__);                                                     \
     if (!LOAD(remembered)) STORE(remembered, (result(*)(__VA_ARGS__))next_definition(#function)); \
     result (*real)(__VA_ARGS__) = LOAD(remembered)
 
@@ -36,8 +38,12 @@ struct range {
 };
 static inline uintptr_t end_of(struct range range) { return range.start + range.size; }
 static inline bool holds(struct range range, uintptr_t address) { return address - range.start < range.size; }
-static inline bool overlap(struct range a, struct range b) { return a.start < end_of(b) && b.start < end_of(a); }
-static inline bool encloses(struct range a, struct range b) { return a.start <= b.start && end_of(b) <= end_of(a); }
+static inline bool overlap(struct range a, struct range b) {
+    return a.start < end_of(b) && b.start < end_of(a);
+}
+static inline bool encloses(struct range a, struct range b) {
+    return a.start <= b.start && end_of(b) <= end_of(a);
+}
 
 /* process.c. One lock, which a thread may take again, guards all tables. */
 int take_lock(void);
@@ -60,7 +66,14 @@ struct shape {
     bool is_fortran;
 };
 /* include/accinst_verify.h explains these. */
-enum sign { LISTED = '=', REDUCED = '+', SENT = '>', FETCHED = '<', FIRSTPRIVATE_COPY = '!', ONLY_USED = '~' };
+enum sign {
+    LISTED = '=',
+    REDUCED = '+',
+    SENT = '>',
+    FETCHED = '<',
+    FIRSTPRIVATE_COPY = '!',
+    ONLY_USED = '~'
+};
 struct name {
     const char *text;
     size_t length;
@@ -130,9 +143,22 @@ void note_peak(size_t bytes);
 void note_unseen_launch(void);
 
 enum fault {
-    READS_STALE, READS_UNSET, READS_OVERWRITTEN, READS_GARBAGE, READS_DROPPED,
-    NOT_PRESENT, PARTLY_PRESENT, SECTION_TOO_LONG, PAST_SECTION, UNMAPPED, UNDECLARED, UNATTACHED,
-    FREED_WHILE_MAPPED, LEFT_MAPPED, PENDING, RACE,
+    READS_STALE,
+    READS_UNSET,
+    READS_OVERWRITTEN,
+    READS_GARBAGE,
+    READS_DROPPED,
+    NOT_PRESENT,
+    PARTLY_PRESENT,
+    SECTION_TOO_LONG,
+    PAST_SECTION,
+    UNMAPPED,
+    UNDECLARED,
+    UNATTACHED,
+    FREED_WHILE_MAPPED,
+    LEFT_MAPPED,
+    PENDING,
+    RACE,
 };
 struct finding {
     enum fault fault;
@@ -218,7 +244,8 @@ struct section {
     ptrdiff_t steps[MOST_DIMENSIONS];
 };
 enum occasion { ORDINARY, FILLS_NEW_MAPPING, PASSES_SCALAR };
-void transfer(struct use *use, const struct section *section, enum side destination, int queue, enum occasion occasion);
+void transfer(struct use *use, const struct section *section, enum side destination, int queue,
+              enum occasion occasion);
 void mark_created(struct range range);
 void mark_removed(struct range range, const struct use *use);
 void mark_attached(struct range range);
@@ -253,7 +280,8 @@ struct directive {
 };
 enum lifetime { STRUCTURED, DYNAMIC };
 /* `kinds` are GCC's. `clauses` has room for `count`. */
-void read_clauses(struct directive *directive, void **addresses, const size_t *sizes, const unsigned short *kinds);
+void read_clauses(struct directive *directive, void **addresses, const size_t *sizes,
+                  const unsigned short *kinds);
 bool ends_mapping(unsigned short kind);
 void enter_data(struct directive *directive, enum lifetime lifetime);
 void exit_data(struct directive *directive, enum lifetime lifetime);
@@ -300,7 +328,8 @@ size_t size_of_block(uintptr_t start);
 
 /* device_memory.c: what the runtime routines do with device addresses. */
 void *allocate_on_device(size_t size, const void *code, const char *routine);
-void copy_between(void *to, enum side to_side, const void *from, enum side from_side, size_t size, struct site *site);
+void copy_between(void *to, enum side to_side, const void *from, enum side from_side, size_t size,
+                  struct site *site);
 void *device_address_of(const void *address);
 void map_onto_device_memory(struct range range, const void *device_address, struct site *site);
 void unmap_from_device_memory(uintptr_t address);
@@ -319,7 +348,8 @@ struct stack {
 };
 typedef void kernel(void *context);
 void launch(struct directive *directive, kernel *run, void *context);
-/* These return whether the address is in a firstprivate value of the running kernel, or also in a descriptor. */
+/* These return whether the address is in a firstprivate value of the running kernel, or also in a descriptor.
+ */
 bool is_passed_by_value(uintptr_t address);
 bool lend_if_given(uintptr_t address);
 
@@ -339,7 +369,8 @@ struct thread {
     struct region *regions;
     size_t host_data_depth;
     struct names names;
-    /* A write is seen before it happens. If it turns out to store the old value, the other copy is still fresh. */
+    /* A write is seen before it happens. If it turns out to store the old value, the other copy is still
+     * fresh. */
     struct {
         uintptr_t address;
         size_t size;
@@ -353,7 +384,8 @@ void choose_paths(void);
 /* accesses.c */
 void read_slowly(uintptr_t address, size_t size, const void *code) FOR_HOOKS(read_slowly);
 void write_slowly(uintptr_t address, size_t size, const void *code) FOR_HOOKS(write_slowly);
-/* A write to one word or two that makes this side's copy fresh, or the other's stale. Its block has been begun. */
+/* A write to one word or two that makes this side's copy fresh, or the other's stale. Its block has been
+ * begun. */
 void write_first(uintptr_t address, size_t size, cell *cells, cell value) FOR_HOOKS(write_first);
 void access_atomically(uintptr_t address, size_t size, bool reads, bool writes, const void *code);
 /* For memory that a library reads or writes on the program's behalf. `values` may be null. */
