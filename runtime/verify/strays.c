@@ -5,8 +5,7 @@
 
 #include "verify.h"
 
-/* A task may use a variable near the top of the stack of another thread of its team. */
-enum { MOST_WORKERS = 1024, SHARED_PART_OF_STACK = 256 << 10 };
+enum { MOST_WORKERS = 1024 };
 /* An access this close to a section is taken for one that runs past it. Arrays on the heap are further apart.
  */
 enum { NEAR_SECTION = 8 };

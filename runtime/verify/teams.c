@@ -34,11 +34,16 @@ static void run_member(void *pointer) {
     choose_paths();
 }
 
+/* What the team may use of the starting thread's stack. */
+static struct range shared_stack(const struct team *team) {
+    uintptr_t start = (uintptr_t)team - SHARED_PART_OF_STACK;
+    return (struct range){start, self.stack_top - start};
+}
+
 /* A watched kernel runs on one thread, unless it asks for more. Only its first thread is watched then. */
 #define RUN_TEAM(call)                                                                         \
     struct team team = {NULL, function, data, self.launch, &self, {{0, 0}, self.outer_stack}}; \
-    team.stack.range =                                                                         \
-        (struct range){(uintptr_t)&team, self.launch ? self.stack_top - (uintptr_t)&team : 0}; \
+    if (self.launch) team.stack.range = shared_stack(&team);                                   \
     if (self.is_watching && threads == 0) threads = 1;                                         \
     settle_last_write();                                                                       \
     call;                                                                                      \

@@ -399,6 +399,8 @@ void locate(struct finding *finding);
 
 /* strays.c: a kernel touches memory that is not mapped. */
 void check_stray(uintptr_t address, size_t size, bool is_write, const void *code);
+/* A task may use a variable near the top of the stack of another thread of its team. */
+enum { SHARED_PART_OF_STACK = 256 << 10 };
 void note_worker_stack(uintptr_t top);
 void check_pointers(uintptr_t address, size_t size, bool is_write, const void *code);
 void forget_pointers(void);

@@ -56,6 +56,19 @@ int main() {
     sum += plus_offset(1);
     delete[] scratch;
   }
+#pragma omp target parallel num_threads(2) map(tofrom : sum)
+#pragma omp master
+  {
+    int on_stack = 0, is_done = 0, *place = &on_stack;
+#pragma omp task shared(is_done) // The other thread runs it, since this one waits.
+    {
+      *place = 1;
+      __atomic_store_n(&is_done, 1, __ATOMIC_RELEASE);
+    }
+    while (omp_get_num_threads() > 1 && !__atomic_load_n(&is_done, __ATOMIC_ACQUIRE)) continue;
+#pragma omp taskwait
+    sum += on_stack;
+  }
   Field field;
   field.fill(2);
   std::printf("%g\n", sum);
