@@ -9,6 +9,7 @@ mod places;
 mod readers;
 mod records;
 mod traffic;
+mod wording;
 
 use std::collections::HashMap;
 use std::ffi::OsString;
