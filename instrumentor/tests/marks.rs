@@ -112,8 +112,8 @@ void f(struct s *p, double *b, int n) {
 #pragma acc update self(p->a[0:n], b[next():1], b[n++:1], p[0:1]) if(ready())
 #pragma acc update self(p->a[0:n]) if(p != 0)
 }";
-    assert_eq!(names("a.c", text), ["=p", "=p->a"]);
-    assert!(plainly_marked("a.c", text).contains("if (p != 0) { name(\"=p->a\""));
+    assert_eq!(names("a.c", text), ["<p", "<p->a"]);
+    assert!(plainly_marked("a.c", text).contains("if (p != 0) { name(\"<p->a\""));
 }
 
 #[test]
