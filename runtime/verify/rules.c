@@ -92,10 +92,12 @@ static void borrow(struct clause *clause) {
 
 static void copy_clause(const struct directive *directive, const struct clause *clause, enum side to,
                         bool is_new) {
-    enum occasion occasion = clause->is_implied_scalar ? PASSES_SCALAR
-                             : is_new                  ? FILLS_NEW_MAPPING
-                                                       : ORDINARY;
-    transfer(clause->use, &(struct section){.first_row = clause->range}, to, directive->queue, occasion);
+    /* Other compilers pass the scalars that GCC copies unasked by value, so they are never in flight. In
+     * OpenMP a scalar is copied only if something asks for it. */
+    int queue = clause->is_implied_scalar ? SYNCHRONOUS : directive->queue;
+    enum occasion occasion = is_new ? FILLS_NEW_MAPPING : ORDINARY;
+    if (clause->is_implied_scalar && !directive->is_openmp) occasion = PASSES_SCALAR;
+    transfer(clause->use, &(struct section){.first_row = clause->range}, to, queue, occasion);
 }
 
 /* GCC maps a member pointer for the sake of its target. That is no mapping of the structure, and gives way to

@@ -100,8 +100,6 @@ static void count_transfer(struct use *use, struct range range, const struct tra
 
 void transfer(struct use *use, const struct section *section, enum side destination, int queue,
               enum occasion occasion) {
-    /* Other compilers pass the scalars that GCC copies unasked by value, so they are never in flight. */
-    if (occasion == PASSES_SCALAR) queue = SYNCHRONOUS;
     size_t rows = row_count(section);
     struct range first_row = section->first_row, packed = {first_row.start, rows * first_row.size};
     struct range latest = use->latest[destination].range;

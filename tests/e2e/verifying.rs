@@ -122,7 +122,10 @@ const TRAFFIC_C: &str = "int main(void) {
 #pragma omp target map(tofrom : out)
     out[0] += out[10];
   }
-  return out[0] < 0;
+  int flag = 0;
+#define SET _Pragma(\"omp target map(from : flag)\") flag = 1;
+  SET
+  return out[0] < 0 || !flag;
 }
 ";
 
@@ -141,7 +144,7 @@ fn bytes_are_those_of_clangs_device_and_needless_ones_get_a_hint() {
         ["bytes_to_device", "bytes_from_device"].map(|key| region[key].as_u64().unwrap_or(0))
     };
     assert_eq!(bytes(&simulated, 5), [80_000, 40_000]);
-    for line in [5, 8, 10, 11] {
+    for line in [5, 8, 10, 11, 16] {
         assert_eq!(bytes(&simulated, line), bytes(&measured, line), "line {line}");
     }
     assert_eq!(simulated["verification"]["peak_bytes"], json!(12_000));
