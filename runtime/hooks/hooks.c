@@ -32,7 +32,7 @@ __attribute__((noinline)) static void write_tracked(uintptr_t address, size_t si
         remembered >> 16 == key_of_write(code, old) && cells == twice(old) && !(address & (size - 1));
     if (LIKELY(is_known && !self.is_careful && LOAD(block_of(chunk, address)->writes[self.side]) == DIRTY)) {
         cell value = (cell)remembered;
-        bool is_rewrite = (old & (BAD_ON_HOST | BAD_ON_DEVICE)) == self.other_side_is_bad;
+        bool is_rewrite = (old & (BAD_ON_HOST | BAD_ON_DEVICE)) == bad_on(!self.side);
         if (is_rewrite && value == old) return;
         if (size >= WORD && is_rewrite) return set_words(word_cell(chunk, address), size, value);
         if (size >= WORD) return write_first(address, size, word_cell(chunk, address), value);

@@ -12,10 +12,9 @@ void choose_paths(void) {
     self.side = self.launch ? DEVICE : HOST;
     self.is_careful = self.launch ? self.is_watching || !self.launch->was_seen : self.host_data_depth > 0;
     cell mask = self.side == HOST ? HOST_READ_IS_SLOW : DEVICE_READ_IS_QUICK;
-    self.read_mask = self.is_careful ? 0 : mask * 0x10001u;
+    self.read_mask = self.is_careful ? 0 : twice(mask);
     self.read_wanted = self.is_careful ? 1 : self.side == HOST ? 0 : self.read_mask;
     self.writer_key = self.is_careful ? 2 * key_of_side(DEVICE) : key_of_side(self.side);
-    self.other_side_is_bad = bad_on(!self.side);
 }
 
 void locate(struct finding *finding) {
@@ -165,7 +164,7 @@ void write_first(uintptr_t address, size_t size, cell *cells, cell value) {
     settle_last_write();
     cell old = LOAD(*cells);
     if (old & bad_on(self.side)) leave_out_of_sum(address, size, self.side);
-    bool outdates_other_side = value & ~old & self.other_side_is_bad;
+    bool outdates_other_side = value & ~old & bad_on(!self.side);
     if (outdates_other_side && size == WORD) keep_old_value(address, WORD);
     else if (outdates_other_side) keep_old_value(address, 2 * WORD);
     set_words(cells, size, value);
@@ -212,14 +211,14 @@ void read_range(struct range range, const void *code) {
         read_slowly(range.start, range.size, code);
 }
 
-static void write_value(enum side side, uintptr_t address, size_t size, const void *code) {
+static void write_value(uintptr_t address, size_t size, const void *code) {
     settle_last_write();
-    if (write_cells(side, (struct range){address, size}, NULL, 0, code)) keep_old_value(address, size);
+    if (write_cells(self.side, (struct range){address, size}, NULL, 0, code)) keep_old_value(address, size);
 }
 
 void write_slowly(uintptr_t address, size_t size, const void *code) {
     if (!size || !needs_check(address, size, true)) return;
-    write_value(self.side, address, size, code);
+    write_value(address, size, code);
     if (self.is_watching) watch(address, size, true, code);
 }
 
@@ -234,7 +233,7 @@ void write_range(struct range range, const unsigned char *values, size_t values_
 void access_atomically(uintptr_t address, size_t size, bool reads, bool writes, const void *code) {
     if ((!self.launch && !cell_at(address)) || !needs_check(address, size, writes)) return;
     if (reads) read_as(self.side, (struct range){address, size}, code);
-    if (writes) write_value(self.side, address, size, code);
+    if (writes) write_value(address, size, code);
 }
 
 /* These are the rarer of the functions that GCC calls. The others are in hooks/hooks.c. */

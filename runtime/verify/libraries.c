@@ -114,7 +114,7 @@ TRANSFERS(_gfortran_transfer_array, (void *unit, struct descriptor *array, int k
 /* A real of kind 10 fills 16 bytes, of which the first 8 tell enough. */
 #define SCALAR_TRANSFERS(name, parts)                                       \
     TRANSFERS(name, (void *unit, void *data, int kind), (unit, data, kind), \
-              write_range(at(data, parts *kind), NULL, 0, CALLER),          \
+              write_range(at(data, parts * kind), NULL, 0, CALLER),         \
               read_range(at(data, kind == 10 ? 8 : parts * kind), CALLER))
 SCALAR_TRANSFERS(_gfortran_transfer_integer, 1)
 SCALAR_TRANSFERS(_gfortran_transfer_logical, 1)

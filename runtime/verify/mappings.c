@@ -53,6 +53,10 @@ struct mapping *add_alias(struct range range, struct use *use) {
     return mapping;
 }
 
+void learn_shape(struct mapping *mapping, const struct name *name) {
+    if (!mapping->shape.rank && name->shape.origin == mapping->range.start) mapping->shape = name->shape;
+}
+
 void remove_mapping(struct mapping *mapping) {
     size_t place = place_after(mapping->range.start);
     memmove(&table[place], &table[place + 1], (--count - place) * sizeof *table);

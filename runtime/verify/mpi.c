@@ -64,8 +64,9 @@ static void use(enum binding binding, argument data, argument count, argument ty
     struct range buffer = buffer_of(binding, data, count, type);
     if (!buffer.size || partner < 0) return;
     WITH_LOCK;
-    if (place_of(buffer) == ON_DEVICE) check_against_kernels(buffer, is_write, code);
-    use_buffer(buffer, place_of(buffer), is_write, code);
+    enum place place = place_of(buffer);
+    if (place == ON_DEVICE) check_against_kernels(buffer, is_write, code);
+    use_buffer(buffer, place, is_write, code);
 }
 
 /* With MPI_IN_PLACE, a collective reads the buffer of its result. */

@@ -6,8 +6,7 @@
 
 #include "verify.h"
 
-_Thread_local struct thread self = {.read_mask = HOST_READ_IS_SLOW * 0x10001u,
-                                    .other_side_is_bad = BAD_ON_DEVICE};
+_Thread_local struct thread self = {.read_mask = HOST_READ_IS_SLOW * 0x10001u};
 
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 

@@ -168,8 +168,7 @@ static void enter_clause(const struct directive *directive, struct clause *claus
     if (is_new) mapping->is_implied_scalar = clause->is_implied_scalar;
     if (is_new && !clause->copies[DEVICE]) mark_created(clause->range);
     if (!*mapping->name) mapping->name = clause->use->name;
-    if (!mapping->shape.rank && name && name->shape.origin == mapping->range.start)
-        mapping->shape = name->shape;
+    if (name) learn_shape(mapping, name);
     bool is_made_here = mapping->serial >= first_serial, has_own_clause = mapping->use == clause->use;
     bool is_first_copy = mapping->awaits_first_copy && lifetime == DYNAMIC;
     if (clause->copies[DEVICE] && (is_made_here || clause->is_always || is_first_copy))

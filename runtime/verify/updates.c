@@ -41,33 +41,29 @@ struct range row_of(const struct section *section, size_t number) {
     return row;
 }
 
-/* Returns false if the compiler's own clause says enough, as it does for data that is not present. */
-static bool find_section(const struct directive *directive, const struct name *name,
-                         struct section *section) {
-    if (name->has_subscripts && name->shape.rank) {
-        *section = section_of(name);
-    } else {
-        *section = (struct section){.first_row = {name->start, name->shape.whole_size}};
-        const struct mapping *mapping = mapping_at(section->first_row.start);
-        if (!mapping || !mapping->is_permanent || is_given_by_compiler(directive, section->first_row))
-            return false;
-    }
-    const struct mapping *mapping = mapping_at(section->first_row.start);
+static bool encloses_section(struct range range, const struct section *section) {
     size_t rows = row_count(section);
-    return mapping && rows && section->first_row.size && encloses(mapping->range, section->first_row) &&
-           encloses(mapping->range, row_of(section, rows - 1));
+    return rows && section->first_row.size && encloses(range, section->first_row) &&
+           encloses(range, row_of(section, rows - 1));
 }
 
 void update_named_data(struct directive *directive) {
     struct clause *end = directive->clauses + directive->count;
     for (const struct name *name = self.names.all; name < self.names.all + self.names.count; name++) {
-        struct section section;
-        if (!is_updated(name) || !find_section(directive, name, &section)) continue;
+        if (!is_updated(name)) continue;
+        bool is_section = name->has_subscripts && name->shape.rank;
+        struct section whole = {.first_row = {name->start, name->shape.whole_size}};
+        struct section section = is_section ? section_of(name) : whole;
+        struct mapping *mapping = mapping_at(section.first_row.start);
+        /* The compiler's own clause says enough of data that is not present. */
+        if (!mapping || !encloses_section(mapping->range, &section)) continue;
+        bool is_left_out = mapping->is_permanent && !is_given_by_compiler(directive, whole.first_row);
+        if (!is_section && !is_left_out) continue;
+
         enum side destination = name->sign == SENT ? DEVICE : HOST;
         struct use *use = use_at(directive->site, name->text, name->length);
-        struct mapping *mapping = mapping_at(section.first_row.start);
         use->shape = name->shape, use->range = mapping->range;
-        if (!mapping->shape.rank && name->shape.origin == mapping->range.start) mapping->shape = name->shape;
+        learn_shape(mapping, name);
         transfer(use, &section, destination, directive->queue, ORDINARY);
         for (struct clause *clause = directive->clauses; clause < end; clause++)
             if (clause->range.start == section.first_row.start && clause->copies[destination])

@@ -204,6 +204,7 @@ struct mapping *mapping_at(uintptr_t address);
 /* The caller gives the cells their states. */
 struct mapping *add_mapping(struct range range, struct use *use);
 struct mapping *add_alias(struct range range, struct use *use);
+void learn_shape(struct mapping *mapping, const struct name *name);
 void remove_mapping(struct mapping *mapping);
 void forget_memory(struct range range, const void *code);
 void report_left_mappings(void);
@@ -356,7 +357,6 @@ bool lend_if_given(uintptr_t address);
 struct thread {
     /* A read needs no more work if these bits of its cells are as wanted. */
     uint32_t read_mask, read_wanted;
-    cell other_side_is_bad;
     /* The key of its side, or one that fits no write. */
     uintptr_t writer_key;
     uint8_t side;

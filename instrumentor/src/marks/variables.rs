@@ -185,8 +185,8 @@ fn set_by_calls(site: &Site) -> HashSet<SymbolId> {
     let is_structure = |expr: &Expr| expr.root().is_some_and(|id| site.program[id].element == Type::Record);
     let is_function = |expr: &Expr| expr.symbol().is_some_and(|id| site.program[id].shape == Shape::Scalar);
     let stores_result = |target: &Expr, value: &Expr| match &value.kind {
-        ExprKind::Call(function, _) => !has_member(target) || is_structure(function),
-        ExprKind::Index(function, _) if is_function(function) => {
+        ExprKind::Index(base, _) if !is_function(base) => false,
+        ExprKind::Call(function, _) | ExprKind::Index(function, _) => {
             !has_member(target) || is_structure(function)
         }
         ExprKind::Binary(..) => !has_member(target),
