@@ -24,12 +24,10 @@ static inline void on_read(uintptr_t address, size_t size, const void *code) {
 
 /* A write is quick if this code has written such a cell before, and this side has written to this block. */
 __attribute__((noinline)) static void write_tracked(uintptr_t address, size_t size, const void *code,
-                                                    uint32_t cells) {
+                                                    cell old) {
     struct chunk *chunk = chunk_of(address);
-    cell old = (cell)cells;
     uint64_t remembered = LOAD(remembered_writes[self.side][place_of_write(code, old)]);
-    bool is_known =
-        remembered >> 16 == key_of_write(code, old) && cells == twice(old) && !(address & (size - 1));
+    bool is_known = remembered >> 16 == key_of_write(code, old);
     if (LIKELY(is_known && !self.is_careful && LOAD(block_of(chunk, address)->writes[self.side]) == DIRTY)) {
         cell value = (cell)remembered;
         bool is_rewrite = (old & (BAD_ON_HOST | BAD_ON_DEVICE)) == bad_on(!self.side);
@@ -48,11 +46,13 @@ static inline void on_write(uintptr_t address, size_t size, const void *code) {
             write_slowly(address, size, code);
         return;
     }
+    cell old = (cell)cells;
+    bool is_all_in_old = cells == twice(old) && address % size == 0;
+    if (!is_all_in_old) return write_slowly(address, size, code);
     /* Most writes find the cell that the same code has left, in an earlier step of the program. */
-    bool stays = LOAD(writer_of_cell[(cell)cells]) == ((uintptr_t)code + self.writer_key) &&
-                 cells == twice((cell)cells);
+    bool stays = LOAD(writer_of_cell[old]) == (uintptr_t)code + self.writer_key;
     if (LIKELY(stays && LOAD(block_of(chunk, address)->writes[self.side]) == DIRTY)) return;
-    write_tracked(address, size, code, cells);
+    write_tracked(address, size, code, old);
 }
 
 void accinst_verify_iteration(int line) {

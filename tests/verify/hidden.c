@@ -75,7 +75,21 @@ static void own_deep_copy(void) {
   total += v->values[3];
 }
 
+/* The last store is not aligned, so it also sets half of the second word. It comes after the watched launches. */
+static void unaligned(void) {
+  enum { LAUNCHES = 60, STORES = 20000 };
+  static int words[4] __attribute__((aligned(16)));
+#pragma acc data create(words)
+  {
+    for (int k = 1; k <= LAUNCHES; k++)
+#pragma acc serial present(words)
+      for (int i = 1; i <= STORES; i++) *(volatile int *)((char *)words + 2 * (k * i == LAUNCHES * STORES)) = i;
+#pragma acc serial present(words) copy(total)
+    total += ((volatile short *)words)[2];
+  }
+}
+
 int main(void) {
-  declared_updates(), firstprivates(), structures(), own_deep_copy();
+  declared_updates(), firstprivates(), structures(), own_deep_copy(), unaligned();
   printf("%g\n", total);
 }
