@@ -85,6 +85,13 @@ fn a_patch_gives_what_in_place_does() {
 }
 
 #[test]
+fn a_banner_of_stars_is_not_taken_for_our_comment() {
+    let text = "//********\nvoid f(int *a) {\n//********\n#pragma omp parallel\n  a[0] = 1;\n}\n";
+    let sandbox = Sandbox::with(&[("a.c", text), ("original.c", text)]);
+    sandbox.run("accinst --in-place a.c && ! cmp a.c original.c && accinst strip a.c && cmp a.c original.c");
+}
+
+#[test]
 fn edits_to_an_instrumented_file_outlast_strip() {
     let sandbox = Sandbox::with(&[("a.c", SMALL_C)]);
     sandbox.run("accinst --in-place a.c; sed -i 's/n++;/n += 2;/; 1i // Mine.' a.c");

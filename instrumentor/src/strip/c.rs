@@ -79,7 +79,8 @@ fn with_wrapped_comment(text: &[u8], lines: Range<usize>) -> usize {
         let start = lines.start + text[lines.clone()].rfind("/*")?;
         let length = text[start..text.len().min(start + LONGEST_COMMENT)].find("*/")?;
         let end = line_end(text, start + length);
-        Marked::parse(&text[start..end]).map(|_| end.max(lines.end))
+        // After a banner such as `//****`, the next `*/` may end a comment of ours that starts later.
+        Marked::parse(&text[start..end]).filter(|it| it.code.is_empty()).map(|_| end.max(lines.end))
     };
     wrapped_end().unwrap_or(lines.end)
 }
