@@ -15,7 +15,7 @@ struct region_record {
     const char *place, *file;
     size_t file_length;
     uint32_t line;
-    bool is_launch, is_parallel, is_task, is_target, is_openacc;
+    bool is_launch, is_parallel, is_task, is_target, is_openacc, is_do_concurrent;
 };
 
 static inline bool has_prefix(const char *text, const char *prefix) {
@@ -35,6 +35,7 @@ static inline struct region_record record_of_timer(const char *name) {
     record.is_task = has_prefix(directive, "omp task ");
     record.is_target = has_prefix(directive, "omp target ");
     record.is_openacc = has_prefix(directive, "acc ");
+    record.is_do_concurrent = has_prefix(directive, "do concurrent ");
     if (line - file < 2) return record;
     record.file = file;
     record.file_length = (size_t)(line - file) - 2;

@@ -50,7 +50,8 @@ impl Tree {
             for (index, node) in nodes.iter().enumerate() {
                 let parent = node.parent.map_or(Some(ROOT), |parent| merged[parent]);
                 let Some(parent) = parent.filter(|_| merged[index].is_none()) else { continue };
-                merged[index] = Some(node.name.map_or(parent, |name| {
+                let name = node.name.filter(|&name| !records.is_mpi(name));
+                merged[index] = Some(name.map_or(parent, |name| {
                     let at = *self.indices.entry((parent, regions[name])).or_insert(self.calls.len());
                     if at == self.calls.len() {
                         self.calls.push(Call::default());

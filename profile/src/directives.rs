@@ -16,6 +16,10 @@ pub struct Directive {
     /// As the report names it.
     pub file: String,
     pub line: u64,
+    /// Where its code ends.
+    #[doc(hidden)]
+    #[serde(default)]
+    pub last_line: Option<u64>,
     #[serde(flatten)]
     pub mark: Mark,
     /// What `--exclude-kind` calls it.

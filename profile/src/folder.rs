@@ -2,11 +2,15 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use nix::errno::Errno;
+use rustc_hash::FxHashMap;
 
 use crate::merge::Merger;
 use crate::process::Process;
+use crate::sampled::Stacks;
+use crate::samples::{Places, Samples};
 use crate::wording::{count, duration, plural};
 use crate::{Directive, Ending, Error, Launch, Profile, RunInfo, State, process, run};
 
@@ -72,6 +76,7 @@ struct Survey {
     processes: usize,
     is_alive: bool,
     is_cut_short: bool,
+    has_ranks: bool,
     behind: usize,
     seconds: f64,
     errno: Option<i32>,
@@ -79,6 +84,8 @@ struct Survey {
     /// The events that the trace lacks, and of the first of them the time and the errno.
     dropped: u64,
     first_drop: Option<(i64, i32)>,
+    stacks: Stacks,
+    places: Places,
 }
 
 impl Survey {
@@ -87,11 +94,25 @@ impl Survey {
         self.seconds = self.seconds.max(elapsed);
         self.is_alive |= part.is_live;
         self.is_cut_short |= !matches!(part.info.ending, Some(Ending::Exit(_)));
+        let mut samples = match Samples::read(&part.folder) {
+            Err(error @ Error::Damaged { .. }) => {
+                self.damage.push(error);
+                None
+            }
+            other => other?,
+        };
+        self.places.extend(samples.iter_mut().flat_map(|it| std::mem::take(&mut it.places)));
+        // By the id of each process on this part's host.
+        let mut ranks = FxHashMap::default();
         for path in run::process_files(&part.folder)? {
             match Process::read(&path) {
                 Ok(None) => {}
                 Ok(Some(process)) => {
-                    merger.add(&process);
+                    merger.add(&process, &self.places);
+                    if part.info.host.as_ref() == Some(&process.host) {
+                        ranks.extend(process.rank.map(|rank| (process.pid, rank)));
+                    }
+                    self.has_ranks |= process.rank.is_some();
                     self.processes += 1;
                     self.is_alive |= process.is_alive;
                     self.is_cut_short |= !part.ended_well(&process);
@@ -112,6 +133,9 @@ impl Survey {
                 Err(error) => self.damage.push(error),
             }
         }
+        if let Some(samples) = samples {
+            self.stacks.add(samples, self.has_ranks.then_some(&ranks), &part.info);
+        }
         self.errno = self.errno.or_else(|| run::reported_loss(&part.folder));
         Ok(())
     }
@@ -130,12 +154,15 @@ impl Profile {
         if survey.processes == 0 && !survey.damage.is_empty() {
             return Err(survey.damage.swap_remove(0));
         }
-        let mut profile = merger.finish();
-        profile.wall_s = survey.seconds;
+        let mut profile = merger.finish(survey.seconds);
         // The directives are written before the program starts, and again when it has ended.
         let known = earlier.filter(|it| survey.is_alive && it.info.started == profile.info.started);
         profile.directives =
             known.map_or_else(|| Directive::read_all(&parts[0].folder).into(), |it| it.directives.clone());
+        profile.sampled = std::mem::take(&mut survey.stacks).finish(&profile).map(Into::into);
+        if survey.processes == 0 && survey.errno.is_none() {
+            profile.account = crate::account::of_samples_alone(&profile);
+        }
         profile.state = match survey {
             Survey { is_alive: true, .. } => State::Running,
             Survey { is_cut_short: true, .. } => State::Interrupted,
@@ -186,28 +213,44 @@ pub(crate) struct Listed {
     pub(crate) rank: u64,
     /// In nanoseconds since 1970.
     pub(crate) started: i64,
+    /// Those that the accview beside it took.
+    pub(crate) samples: Option<Rc<Samples>>,
 }
 
 /// The processes that can be read, by rank and then by their start.
 pub(crate) fn list_processes(folder: &Path) -> Result<Vec<Listed>, Error> {
     let mut all = Vec::new();
     for part in Part::read_all(folder)? {
-        let read = |path: PathBuf| Process::read(&path).ok()?.map(|it| (it.rank, it.axis.started, path));
+        let samples = Samples::read(&part.folder).ok().flatten().map(Rc::new);
+        let read = |path: PathBuf| {
+            let process = Process::read(&path).ok()??;
+            Some((
+                process.rank,
+                Listed { path, rank: 0, started: process.axis.started, samples: samples.clone() },
+            ))
+        };
         all.extend(run::process_files(&part.folder)?.into_iter().filter_map(read));
     }
-    all.sort();
-    let has_ranks = all.iter().any(|(rank, ..)| rank.is_some());
-    let list = |(position, (rank, started, path)): (u64, (Option<u64>, _, _))| Listed {
-        path,
+    all.sort_by(|(a, one), (b, other)| (a, one.started, &one.path).cmp(&(b, other.started, &other.path)));
+    let has_ranks = all.iter().any(|(rank, _)| rank.is_some());
+    let list = |(position, (rank, listed)): (u64, (Option<u64>, Listed))| Listed {
         rank: if has_ranks { rank.unwrap_or(0) } else { position },
-        started,
+        ..listed
     };
     Ok((0..).zip(all).map(list).collect())
 }
 
 impl Listed {
+    /// Its calls of MPI are named as timers in the source would be, which is what other tools expect.
     pub(crate) fn read(&self) -> Result<Process, Error> {
-        Process::read(&self.path)?.ok_or_else(|| Error::NoRun(self.path.clone()))
+        let mut process = Process::read(&self.path)?.ok_or_else(|| Error::NoRun(self.path.clone()))?;
+        let records = &mut process.records;
+        for (name, address) in records.names.iter_mut().zip(&records.call_addresses) {
+            let Some(address) = address else { continue };
+            let place = self.samples.as_ref().and_then(|it| it.places.get(address));
+            *name = crate::mpi::timer_name(address, place);
+        }
+        Ok(process)
     }
 }
 

@@ -1,17 +1,27 @@
 //! Profiles: the reader of the files that the runtime writes, advice, reports and exports.
 //! Knows nothing of syntax, compilers or terminals.
 
+#[doc(hidden)]
+pub mod account;
 pub mod advice;
 mod calls;
 mod clock;
 pub mod diff;
 mod directives;
 pub mod export;
+#[doc(hidden)]
+pub mod flame;
 mod folder;
+#[doc(hidden)]
+pub mod gaps;
 mod kinship;
+#[doc(hidden)]
+pub mod marks;
 pub mod matching;
 mod merge;
 mod model;
+#[doc(hidden)]
+pub mod mpi;
 mod process;
 mod publisher;
 #[doc(hidden)]
@@ -21,6 +31,10 @@ mod replacing;
 pub mod report;
 mod run;
 pub mod runtime;
+#[doc(hidden)]
+pub mod sampled;
+#[doc(hidden)]
+pub mod samples;
 mod simulated;
 mod sources;
 mod trace;

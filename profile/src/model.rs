@@ -36,6 +36,17 @@ pub struct Profile {
     /// What `accview verify` found, once it has ended.
     #[doc(hidden)]
     pub verification: Option<std::sync::Arc<crate::verification::Verification>>,
+    /// Where the whole run's time went, unless the run is from a release that did not measure that.
+    #[doc(hidden)]
+    pub account: Option<crate::account::Account>,
+    /// The most costly first.
+    #[doc(hidden)]
+    pub mpi: Vec<crate::mpi::CallSite>,
+    /// The longest first.
+    #[doc(hidden)]
+    pub gaps: Vec<crate::gaps::Gap>,
+    #[doc(hidden)]
+    pub sampled: Option<std::sync::Arc<crate::sampled::Sampled>>,
     /// By a file's name in the report, the digest of the text that the program was compiled from, if it has
     /// that.
     pub(crate) digests: std::collections::BTreeMap<String, u64>,
@@ -124,13 +135,22 @@ pub struct Region {
     pub is_task: bool,
     /// By the thread's number, summed over processes. For a parallel region it has the whole team.
     pub by_thread: Vec<ThreadTimes>,
+    /// The same for each rank, if there are several. Of many ranks it has the first, and those of the busiest
+    /// thread and of the least busy.
+    #[doc(hidden)]
+    pub threads_by_rank: Vec<(u64, Vec<ThreadTimes>)>,
     /// Set for a parallel region, or a loop that one shares out, whose runtime tells of its threads.
     pub imbalance: Option<f64>,
     /// Set for a parallel region, and for a region inside one that holds a barrier.
     pub phases: Option<Phases>,
     pub waits: Option<Waits>,
-    /// The inclusive time of each rank's busiest thread, in the order of [`Profile::by_rank`].
+    /// The inclusive time of each rank's busiest thread, less that in MPI, in the order of
+    /// [`Profile::by_rank`].
     pub by_rank: Vec<f64>,
+    /// The same, less its waits too.
+    pub(crate) work_by_rank: Vec<f64>,
+    /// The exclusive time of each process's busiest thread, summed.
+    pub(crate) exclusive_by_process: f64,
     pub device: Option<Device>,
     /// The least that its timer cost the thread that called it most: the time of the clock's reads.
     pub overhead_s: f64,
@@ -159,6 +179,8 @@ pub struct ThreadTimes {
     /// All its time in the region, where the waits are not known.
     pub busy: f64,
     pub waits: Waits,
+    #[doc(hidden)]
+    pub in_mpi: f64,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -336,7 +358,7 @@ impl Profile {
         self.spread_of(self.by_rank.iter().map(|rank| rank.in_regions_s))
     }
 
-    fn spread_of(&self, times: impl Iterator<Item = f64> + Clone) -> Option<Spread> {
+    pub(crate) fn spread_of(&self, times: impl Iterator<Item = f64> + Clone) -> Option<Spread> {
         let (max, slowest) = times.clone().zip(&self.by_rank).max_by(|a, b| a.0.total_cmp(&b.0))?;
         let mean = times.clone().sum::<f64>() / self.by_rank.len() as f64;
         Some(Spread { min: times.fold(max, f64::min), mean, max, slowest: slowest.number })
@@ -344,6 +366,16 @@ impl Profile {
 }
 
 impl Region {
+    /// Each thread's times, with its rank if there are several.
+    #[doc(hidden)]
+    pub fn each_thread(&self) -> Vec<(Option<u64>, ThreadTimes)> {
+        if self.threads_by_rank.is_empty() {
+            return self.by_thread.iter().map(|&thread| (None, thread)).collect();
+        }
+        let ranks = self.threads_by_rank.iter();
+        ranks.flat_map(|(rank, threads)| threads.iter().map(|&thread| (Some(*rank), thread))).collect()
+    }
+
     /// `file:line`, or nothing for a timer that names no place.
     pub fn place(&self) -> String {
         self.place.clone()

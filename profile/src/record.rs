@@ -20,6 +20,9 @@ pub(crate) struct Record {
 pub enum Kind {
     OpenMp(Construct),
     OpenAcc(Construct),
+    DoConcurrent,
+    /// A call of MPI, which only exports know as a timer.
+    Mpi,
     /// One that `--time-functions` added.
     Function,
     #[default]
@@ -37,8 +40,10 @@ pub enum Construct {
     Loop,
     /// `loop`, `sections` or `workshare`.
     OtherWorksharing,
-    /// A data region, or an `enter data` or `exit data`.
+    /// An `enter data` or an `exit data`.
     Data,
+    /// A `data` or `host_data` construct, whose code runs on the host.
+    DataRegion,
     Update,
     Barrier,
     Critical,
@@ -59,6 +64,31 @@ pub struct Within {
 pub(crate) enum Timing {
     Timed,
     CountOnly,
+}
+
+/// Where a function of MPI is called from, as the collector knows it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+pub struct CallAddress {
+    /// Such as `MPI_Send`.
+    pub call: String,
+    /// The program or the library that makes the call.
+    pub binary: String,
+    /// The return address, as that file has it.
+    pub address: u64,
+}
+
+impl CallAddress {
+    /// Reads `MPI_Send called from 0x1234 in PATH`.
+    pub(crate) fn of_timer(name: &str) -> Option<CallAddress> {
+        let (call, rest) = Some(name).filter(|it| it.starts_with("MPI_"))?.split_once(" called from 0x")?;
+        let (address, binary) = rest.split_once(" in ")?;
+        let address = u64::from_str_radix(address, 16).ok()?;
+        Some(CallAddress { call: call.to_owned(), binary: binary.to_owned(), address })
+    }
+
+    pub(crate) fn starts_or_ends_mpi(&self) -> bool {
+        crate::mpi::starts_or_ends_mpi(&self.call)
+    }
 }
 
 /// How a timer's name ends.
@@ -87,6 +117,8 @@ impl Record {
         let kind = match &words[..] {
             ["omp", name @ ..] if !name.is_empty() => Kind::OpenMp(Construct::named(name)),
             ["acc", name @ ..] if !name.is_empty() => Kind::OpenAcc(Construct::named(name)),
+            ["do", "concurrent"] if place.is_some() => Kind::DoConcurrent,
+            [call, ..] if call.starts_with("MPI_") => Kind::Mpi,
             ["function"] if function.is_some() => Kind::Function,
             _ => Kind::ByHand,
         };
@@ -103,7 +135,8 @@ impl Construct {
         let within =
             Within { has_teams: words.contains(&"teams"), has_parallel: words.contains(&"parallel") };
         match words {
-            [.., "data"] => Construct::Data,
+            [.., "enter" | "exit", "data"] => Construct::Data,
+            [.., "data" | "host_data"] => Construct::DataRegion,
             [.., "update"] => Construct::Update,
             ["parallel", ..] => Construct::Parallel,
             ["kernels", ..] => Construct::Kernels,
@@ -124,7 +157,7 @@ impl Kind {
     pub fn construct(self) -> Option<Construct> {
         match self {
             Kind::OpenMp(construct) | Kind::OpenAcc(construct) => Some(construct),
-            Kind::Function | Kind::ByHand => None,
+            Kind::DoConcurrent | Kind::Mpi | Kind::Function | Kind::ByHand => None,
         }
     }
 
@@ -150,7 +183,10 @@ impl Kind {
     pub fn is_for_device(self) -> bool {
         matches!(
             self,
-            Kind::OpenAcc(_) | Kind::OpenMp(Construct::Target(_) | Construct::Data | Construct::Update)
+            Kind::OpenAcc(_)
+                | Kind::OpenMp(
+                    Construct::Target(_) | Construct::Data | Construct::DataRegion | Construct::Update
+                )
         )
     }
 

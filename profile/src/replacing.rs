@@ -9,7 +9,7 @@ use std::time::Duration;
 use bstr::ByteSlice;
 
 use crate::run::{FORMAT, is_collectors_file, process_files};
-use crate::{Error, RunInfo, directives, io_error, sources, verification};
+use crate::{Error, RunInfo, directives, io_error, samples, sources, verification};
 
 pub(crate) const LOG_NAME: &str = "output.log";
 /// Where the program's output goes if a file that accview did not write has the usual name.
@@ -33,7 +33,7 @@ pub(crate) fn claim(folder: &Path) -> Result<Claim, Error> {
         remove(&path.with_extension("trace"))?;
         remove(&path)?;
     }
-    [sources::FILE_NAME, directives::FILE_NAME, verification::FILE_NAME, SPARE_LOG_NAME]
+    [sources::FILE_NAME, directives::FILE_NAME, verification::FILE_NAME, samples::FILE_NAME, SPARE_LOG_NAME]
         .iter()
         .try_for_each(|name| remove(&folder.join(name)))?;
     let log = folder.join(LOG_NAME);
@@ -53,16 +53,25 @@ fn foreign_file(folder: &Path) -> Option<PathBuf> {
         "loss" => has_run || text.is_empty() || text == [0],
         sources::FILE_NAME => has_run && serde_json::from_slice::<BTreeMap<String, String>>(text).is_ok(),
         directives::FILE_NAME | verification::FILE_NAME => has_run && text.starts_with(br#"{"version":"#),
+        samples::FILE_NAME => has_run && text.starts_with(samples::MAGIC),
         _ => has_run,
     };
     let is_foreign = |name: &&str| {
         let path = folder.join(name);
         path.exists() && !fs::read(path).is_ok_and(|text| is_ours(name, &text))
     };
-    ["run.json", "loss", sources::FILE_NAME, directives::FILE_NAME, verification::FILE_NAME, SPARE_LOG_NAME]
-        .into_iter()
-        .find(is_foreign)
-        .map(|it| folder.join(it))
+    [
+        "run.json",
+        "loss",
+        sources::FILE_NAME,
+        directives::FILE_NAME,
+        verification::FILE_NAME,
+        samples::FILE_NAME,
+        SPARE_LOG_NAME,
+    ]
+    .into_iter()
+    .find(is_foreign)
+    .map(|it| folder.join(it))
 }
 
 fn lock(folder: &Path) -> Result<File, Error> {

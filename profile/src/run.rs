@@ -59,6 +59,10 @@ pub struct RunInfo {
     #[doc(hidden)]
     #[serde(default)]
     pub simulated_device: bool,
+    /// Why the run has no samples, if they were asked for.
+    #[doc(hidden)]
+    #[serde(default)]
+    pub sampling_refusal: Option<String>,
     /// The inode of `output.log`, if accview wrote that file.
     #[serde(default)]
     pub(crate) own_log: Option<u64>,

@@ -1,7 +1,7 @@
 //! `sources.json` in a run's folder: the timed files as they were compiled, so that later edits can be
 //! followed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -27,6 +27,16 @@ impl Profile {
     /// Where a region's file is.
     pub fn path_of(&self, region: &Region) -> Option<PathBuf> {
         Some(Path::new(&self.info.directory).join(region.file.as_ref()?))
+    }
+
+    /// The files that have a call of MPI, or a line with a noticeable part of the samples.
+    #[doc(hidden)]
+    pub fn files_with_hot_lines(&self) -> BTreeSet<&str> {
+        let lines = self.sampled.iter().flat_map(|sampled| sampled.hot_lines());
+        lines
+            .map(|line| line.file.as_str())
+            .chain(self.mpi.iter().filter_map(|site| site.file.as_deref()))
+            .collect()
     }
 
     /// Keeps a copy of each timed file that still has the text that was compiled.
@@ -66,7 +76,10 @@ impl Profile {
     /// The copy that was `saved` or the file itself, whichever is what was compiled.
     #[doc(hidden)]
     pub fn compiled_text(&self, file: &str, saved: Option<String>) -> Option<String> {
-        let Some(digest) = self.digest(file) else { return saved.or_else(|| self.info.unchanged_text(file)) };
+        let is_edited = || self.sampled.as_ref().is_some_and(|it| it.edited_files.contains(file));
+        let Some(digest) = self.digest(file) else {
+            return saved.or_else(|| self.info.unchanged_text(file).filter(|_| !is_edited()));
+        };
         let was_compiled = |text: &String| digest_of(text) == digest;
         saved.filter(was_compiled).or_else(|| self.info.present_text(file).filter(was_compiled))
     }

@@ -33,6 +33,8 @@ pub struct RunSettings<Tool: Default> {
     pub delay: Option<f64>,
     pub duration: Option<f64>,
     pub throttle: bool,
+    /// Samples a second, or 0 for none.
+    pub sample: Option<u32>,
     pub trace: bool,
     pub trace_limit: Option<f64>,
     pub tool: Option<Tool>,

@@ -14,7 +14,9 @@ struct reading {
     int64_t ticks, nanoseconds;
 };
 
+/* Both clocks when the collector was loaded, which is before one of them is chosen, and the process that loaded it. */
 static struct reading first;
+static pid_t first_process;
 
 int64_t nanoseconds(void) {
     struct timespec now;
@@ -22,10 +24,11 @@ int64_t nanoseconds(void) {
     return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
-int64_t nanoseconds_in_window(void) {
-    int64_t now = nanoseconds();
-    return now < window_start ? window_start : now > window_end ? window_end : now;
+static int64_t clamp_to_window(int64_t tick) {
+    return tick < window_start ? window_start : tick > window_end ? window_end : tick;
 }
+
+int64_t nanoseconds_in_window(void) { return clamp_to_window(nanoseconds()); }
 
 /* accview gives the window in nanoseconds since 1970, which all hosts agree on. */
 static int64_t tick_at(const char *variable, int64_t otherwise) {
@@ -49,13 +52,25 @@ static struct reading read_both(void) {
     struct reading best = {0, 0};
     int64_t quickest = INT64_MAX;
     for (int attempt = 0; attempt < 8; attempt++) {
-        int64_t before = ticks(), time = nanoseconds(), spread = ticks() - before;
+        int64_t before = cycles(), time = nanoseconds(), spread = cycles() - before;
         if (spread < quickest) {
             quickest = spread;
             best = (struct reading){before + spread / 2, time};
         }
     }
     return best;
+}
+
+/* Another library's constructor may start a timer before this one has run. */
+static __attribute__((constructor)) void note_start(void) {
+    if (first_process) return;
+    first = read_both();
+    first_process = getpid();
+}
+
+int64_t start_of_process(void) {
+    if (getpid() != first_process) return ticks();
+    return uses_cycle_counter ? first.ticks : clamp_to_window(first.nanoseconds);
 }
 
 /* The kernel keeps its own time with the counter only after it has found it steady and equal on all cores. */
@@ -81,7 +96,7 @@ void choose_clock(void) {
     window_end = tick_at("ACCVIEW_UNTIL", INT64_MAX);
     bool has_window = window_start > 0 || window_end < INT64_MAX;
     uses_cycle_counter = !has_window && !(wanted && strcmp(wanted, "monotonic") == 0) && kernel_trusts_counter();
-    first = read_both();
+    note_start();
 }
 
 double clock_cost(void) {

@@ -25,7 +25,9 @@ struct region {
     /* A node of the task graph whose time another region already has. */
     bool is_launch;
     /* What its directive is. */
-    bool is_parallel, is_task, is_target, is_openacc;
+    bool is_parallel, is_task, is_target, is_openacc, is_do_concurrent;
+    /* Whether it times a call of MPI. */
+    bool is_call_site;
     _Atomic bool is_command;
     /* Null unless it is being tuned. */
     const struct tuning *tuning;
@@ -60,6 +62,11 @@ struct thread {
     struct record *spare, *spare_end;
     uint32_t number;
     struct thread *next_idle;
+    /* The name record of the last region that started outside all others, and the root's time at that moment. */
+    struct {
+        uint32_t after;
+        int64_t mark;
+    } gap;
     struct pool pool;
     struct {
         /* The ticks of the first look at the kernel's figures and of the next, and its count of waiting at the last. */
@@ -80,14 +87,16 @@ struct thread {
 /* clock.c */
 extern bool uses_cycle_counter;
 void choose_clock(void);
-/* Measured since choose_clock(), which is why it waits when little time has passed. */
+/* The tick at which the process loaded the collector. In a forked child it is the present one. */
+int64_t start_of_process(void);
+/* Measured since the collector was loaded, which is why it waits when little time has passed. */
 double ticks_per_second(void);
 double clock_cost(void);
 int64_t nanoseconds(void);
 /* Outside these two ticks the clock stands still, and nothing is counted. */
 extern int64_t window_start, window_end;
 int64_t nanoseconds_in_window(void);
-/* In nanoseconds since 1970, for a tick that is not long ago. */
+/* In nanoseconds since 1970. */
 int64_t calendar_time(int64_t tick);
 
 static inline bool is_in_window(int64_t tick) { return tick > window_start && tick < window_end; }
@@ -165,6 +174,7 @@ void forget_publisher(void);
 extern int64_t throttle_below;
 /* Starts timing the top frame, if throttling has left it untimed. */
 void time_top_frame(struct thread *thread);
+EXPORT void ps_tool_timer_stop(void *region);
 
 /* tuning.c */
 bool is_tuning(void);

@@ -18,11 +18,11 @@ static void check_for_target_device(void) {
 
 void watch_devices(const struct region *region) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (!region->is_target && !region->is_openacc) return;
+    if (!region->is_target && !region->is_openacc && !region->is_do_concurrent) return;
     AS_GUEST;
     pthread_once(&once, watch_cuda);
     if (region->is_target) check_for_target_device();
-    else register_with_openacc();
+    if (region->is_openacc) register_with_openacc();
 }
 
 /* A process that has started no timer has no profile. */
@@ -47,6 +47,18 @@ void note_launch(int64_t time) {
     if (!record) return;
     if (time != NOT_TIMED) ADD(record->device.kernel_time, time), ADD(record->device.timed_launches, 1);
     record->device.launches++;
+}
+
+static THREAD_LOCAL struct record *open_edge;
+
+void begin_data_edge(void) {
+    if (!open_edge && current_thread && (open_edge = record_of_cause(KIND_DATA_EDGES, 0)))
+        ADD(open_edge->amount, -ticks());
+}
+
+void end_data_edge(void) {
+    if (open_edge) ADD(open_edge->amount, ticks());
+    open_edge = NULL;
 }
 
 /* A transfer that has been pushed out of the table counts as new, so repeats are never overstated. */

@@ -24,6 +24,10 @@ void note_construct(struct construct construct);
 void note_launch(int64_t time);
 void note_transfer(enum direction direction, const void *host_address, size_t bytes, int64_t time);
 
+/* Call these around what the runtime does at either end of a data region. */
+void begin_data_edge(void);
+void end_data_edge(void);
+
 /* The thread's record for the directive that it is in, or null. */
 struct record *record_of_cause(enum kind kind, uint32_t link);
 /* `host_address` is null if it is not known. */

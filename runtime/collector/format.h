@@ -11,7 +11,7 @@
 
 /* "ACCVIEW" and a NUL, as a little-endian number. */
 #define PROFILE_MAGIC 0x0057454956434341u
-enum { PROFILE_VERSION = 3 };
+enum { PROFILE_VERSION = 4 };
 /* A time at or below this is running. Two cores' counters can differ enough to make a short one just negative. */
 enum { RUNNING = -1000000 };
 enum clock { CLOCK_NANOSECONDS, CLOCK_CYCLES };
@@ -45,6 +45,7 @@ struct header {
     uint64_t pid;
     uint64_t clock;
     _Atomic double ticks_per_second;
+    /* The tick at which the process loaded the collector, or at which a forked one first measured something. */
     int64_t started;
     /* The tick at which the process called exit(), or 0. */
     _Atomic int64_t finished;
@@ -99,7 +100,18 @@ enum kind {
     KIND_ARRIVALS,
     /* How the kernel has treated a thread of a team. */
     KIND_SCHEDULING,
+    /* One thread in all teams, timed or not. `link` is the team's size, times those of the teams around it. */
+    KIND_TEAMWORK,
+    /* The time outside all teams and regions that comes before this region. `link` is the name of the region that it
+     * comes after, or 0. */
+    KIND_GAP,
+    /* `amount` is the time that a data region spent on its data, as it began and as it ended. */
+    KIND_DATA_EDGES,
 };
+
+/* The timer of a call of MPI is named by the function, this mark, the return address in hexadecimal, " in " and the path
+ * of the program or library that the address is in. */
+#define CALL_SITE_MARK " called from 0x"
 
 enum { SEVERAL_TEXTS = 1 };
 
@@ -120,6 +132,14 @@ struct record {
         struct {
             figure calls, exclusive, last_event, barrier_wait, lock_wait, untimed_calls;
         };
+        /* The node of a call of MPI has these in place of waits. The bytes of `unmeasured_calls` are not known. */
+        struct {
+            figure as_in_any_node[3], bytes, unmeasured_calls;
+        } call_site;
+        /* A root has the kernel's id of the first thread that used its tree. */
+        struct {
+            figure as_in_any_node[3], thread_id;
+        } root;
         /* One region on one thread, over all its call paths. */
         struct {
             figure inclusive, shortest, longest, opened, tasks_created, task_work;
@@ -127,8 +147,16 @@ struct record {
         /* One place in a parallel region's team. Only thread 0 has the team's `elapsed` time, and its
          * `slowest`: the sum over phases of the greatest busy time. `idle_inside` is in this thread's arrivals too. */
         struct {
-            figure busy, lock_wait, elapsed, slowest, idle_inside;
+            figure busy, lock_wait, elapsed, slowest, idle_inside, in_mpi;
         } member;
+        /* Only the thread that opens a team outside all others has its `elapsed` time. */
+        struct {
+            figure busy, in_mpi, elapsed;
+        } teamwork;
+        /* `time` leaves out the calls of MPI. */
+        struct {
+            figure count, time, last_end;
+        } gap;
         /* The greatest busy time in the last phase, this one and the next. All of the team raise it. */
         struct {
             figure slowest[3];

@@ -232,3 +232,12 @@ static void note_data_construct(unsigned flags) {
     AROUND(name, (int device, MAPS), (device, count, addresses, sizes, kinds, flags, depend),                          \
            note_data_construct(flags), (void)0)
 GOMP_TARGET_DATA(TARGET_DATA)
+
+#define DATA_EDGE(name, parameters, arguments) AROUND(name, parameters, arguments, begin_data_edge(), end_data_edge())
+#define DATA_START(name)                                                                               \
+    DATA_EDGE(name, (int device, size_t count, void **addresses, size_t *sizes, unsigned short *kinds), \
+              (device, count, addresses, sizes, kinds))
+DATA_START(GOMP_target_data_ext)
+DATA_START(GOACC_data_start)
+DATA_EDGE(GOMP_target_end_data, (void), ())
+DATA_EDGE(GOACC_data_end, (void), ())

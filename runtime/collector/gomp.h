@@ -24,6 +24,7 @@
     X(GOMP_single_copy_end) X(GOMP_task) X(GOMP_taskloop) X(GOMP_taskloop_ull) X(GOMP_taskwait)              \
     X(GOMP_taskwait_depend) X(GOMP_taskgroup_start) X(GOMP_taskgroup_end) X(GOMP_target_ext)                 \
     X(GOMP_doacross_wait) X(GOMP_doacross_ull_wait) X(__kmpc_doacross_wait)                                  \
+    X(GOMP_target_data_ext) X(GOMP_target_end_data) X(GOACC_data_start) X(GOACC_data_end)                    \
     X(GOMP_offload_register_ver) X(omp_get_thread_num) X(omp_get_num_threads) X(omp_get_num_devices)
 
 /* The library that a call was meant for. */

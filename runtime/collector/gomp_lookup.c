@@ -1,10 +1,10 @@
-/* Finds the library that would have got a call if the collector were not in front of it. It holds on to none, so that
- * dlclose unloads what it would have. */
+/* Finds the OpenMP runtime that a call was meant for. It holds on to none, so that dlclose unloads what it would have. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <stdio.h>
 #include <unistd.h>
 
+#include "binding.h"
 #include "gomp.h"
 
 const struct gomp *_Atomic global_gomp;
@@ -13,10 +13,7 @@ static struct gomp *_Atomic known;
 /* Counts the changes to what is loaded that can make a remembered answer wrong. */
 static _Atomic uint64_t generation = 1;
 
-/* What the loader would have found, if the collector did not define the name too. */
-static void *next_definition(const char *name) { return accinst_find_symbol_after(name, &known); }
-
-/* The same, unless it comes from a library that may be private, or be unloaded again. */
+/* The next definition, unless it comes from a library that may be private, or be unloaded again. */
 static void *lasting_definition(const char *name) {
     void *found = next_definition(name);
     return accinst_surely_was_loaded_at_start(found) ? found : NULL;
@@ -37,19 +34,6 @@ static const struct gomp *describe(const void *runtime, bool is_global) {
     gomp->next = known;
     while (!atomic_compare_exchange_weak(&known, &gomp->next, gomp)) {}
     return gomp;
-}
-
-/* Only the loader knows which of several runtimes some code is bound to. Returns null if `code` is bound to none. */
-static void *ask_loader(const void *code, const char *function) {
-    void *found = dlsym(RTLD_NEXT, function);
-    Dl_info caller;
-    void *library = !found && dladdr(code, &caller) ? dlopen(caller.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    if (library) {
-        found = dlsym(library, function);
-        ((__typeof__(dlclose) *)next_definition("dlclose"))(library);
-    }
-    dlerror();
-    return found == accinst_find_symbol_in(function, &known) ? NULL : found;
 }
 
 static const struct gomp *look_up(const void *code, const char *function) {

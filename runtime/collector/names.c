@@ -18,6 +18,8 @@ static void classify(struct region *region) {
     region->is_task = record.is_task;
     region->is_target = record.is_target;
     region->is_openacc = record.is_openacc;
+    region->is_do_concurrent = record.is_do_concurrent;
+    region->is_call_site = has_prefix(region->name, "MPI_") && strstr(region->name, CALL_SITE_MARK);
     region->tuning = record.place ? find_tuning(record.place) : NULL;
 }
 

@@ -143,8 +143,9 @@ static int64_t time_operation(int endpoint) {
 }
 
 static void on_target(int kind, int endpoint) {
-    (void)kind;
+    enum { ENTER_DATA = 2, EXIT_DATA = 3 };
     if (endpoint == BEGIN) note_construct((struct construct){.is_watched = true});
+    if (kind == ENTER_DATA || kind == EXIT_DATA) (endpoint == BEGIN ? begin_data_edge : end_data_edge)();
 }
 
 static void on_submit(int endpoint) {

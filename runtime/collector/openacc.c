@@ -6,7 +6,9 @@
 
 enum acc_event {
     ENTER_DATA_START = 10,
+    ENTER_DATA_END = 11,
     EXIT_DATA_START = 12,
+    EXIT_DATA_END = 13,
     UPDATE_START = 14,
     COMPUTE_CONSTRUCT_START = 16,
     ENQUEUE_LAUNCH_START = 18,
@@ -57,6 +59,11 @@ static void on_event(const struct profile_info *info, const struct data_info *da
     }
 }
 
+static void on_data_edge(const struct profile_info *info, const struct data_info *data, void *api) {
+    (void)data, (void)api;
+    (info->event == ENTER_DATA_START || info->event == EXIT_DATA_START ? begin_data_edge : end_data_edge)();
+}
+
 static bool is_in_libgomp(registrar *add) { return accinst_find_symbol_in("GOACC_parallel_keyed", (void *)add); }
 
 EXPORT void acc_register_library(registrar *add, void *remove, void *look_up) {
@@ -66,6 +73,9 @@ EXPORT void acc_register_library(registrar *add, void *remove, void *look_up) {
     tells_of_transfers = !is_in_libgomp(add);
     for (int event = ENTER_DATA_START; event <= ENQUEUE_DOWNLOAD_START; event += 2)
         add((enum acc_event)event, on_event, 0);
+    /* libgomp starts its device before these events, so gomp.c times its data regions. */
+    for (int event = ENTER_DATA_START; tells_of_transfers && event <= EXIT_DATA_END; event++)
+        add((enum acc_event)event, on_data_edge, 0);
 }
 
 /* libgomp does not look for `acc_register_library` in a preloaded library. */

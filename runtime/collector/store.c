@@ -93,7 +93,7 @@ static void write_header(struct header *new) {
     new->pid = (uint64_t)getpid();
     new->clock = uses_cycle_counter ? CLOCK_CYCLES : CLOCK_NANOSECONDS;
     new->ticks_per_second = ticks_per_second();
-    new->started = ticks();
+    new->started = start_of_process();
     new->started_on_calendar = calendar_time(new->started);
     new->records = sizeof *new / sizeof(struct record);
     new->rank = rank;

@@ -9,16 +9,6 @@ THREAD_LOCAL struct strand initial_task;
 
 static ptrdiff_t depth_of(const struct thread *thread) { return thread ? thread->top - thread->base : 0; }
 
-/* Adding a tick stops the clocks of what the thread is doing, and taking one away starts them. A member has no clock
- * for barriers, since libomp tells of the last one's end late. That time is what is left of the team's. */
-static inline void add_to_clocks(int64_t tick) {
-    struct record *member = context.member, *waiting = context.waiting;
-    if (member && context.wait == WORKING) ADD(member->member.busy, tick);
-    if (member && context.wait == AT_LOCK) ADD(member->member.lock_wait, tick);
-    if (waiting && context.wait == AT_BARRIER) ADD(waiting->barrier_wait, tick);
-    if (waiting && context.wait == AT_LOCK) ADD(waiting->lock_wait, tick);
-}
-
 static figure *slowest_in(unsigned phase) { return &context.phases->phases.slowest[phase % 3]; }
 
 /* The member's clock must be stopped. */
@@ -52,7 +42,7 @@ static void end_phase(void) {
 static int64_t change_wait(enum wait wait, int64_t now) {
     struct thread *thread = current_thread;
     bool is_in_region = wait != WORKING && depth_of(thread) > context.depth;
-    if (now == PRESENT && (context.member || context.waiting || is_in_region)) now = ticks();
+    if (now == PRESENT && (context.teamwork || context.member || context.waiting || is_in_region)) now = ticks();
     add_to_clocks(now);
     context.wait = wait;
     context.waiting = is_in_region ? thread->top->node : NULL;
@@ -73,17 +63,8 @@ void switch_task(enum wait wait) {
     context.task_ended = 0;
 }
 
-void open_team(struct team *team) {
-    struct thread *thread = current_thread;
-    const struct strand *strand = current_strand();
-    team->region = NULL;
-    team->node = 0;
-    team->leader = team->phases = NULL;
-    team->outer = context;
-    team->before = strand ? &strand->path : NULL;
-    init_join(&team->barriers[0]);
-    init_join(&team->barriers[1]);
-    if (depth_of(thread) <= context.depth) return;
+/* Gives a team the region that its thread has just entered, if that is a parallel one. */
+static void find_timer(struct team *team, struct thread *thread) {
     time_top_frame(thread);
     const struct frame *top = thread->top;
     /* In recursion the outermost team holds the time. */
@@ -98,8 +79,38 @@ void open_team(struct team *team) {
     if (thread->base->node == thread->root && top->node != &thread->overflow) team->node = record_index(top->node);
 }
 
+void open_team(struct team *team) {
+    struct thread *thread = this_thread();
+    const struct strand *strand = current_strand();
+    team->region = NULL;
+    team->node = 0;
+    team->leader = team->phases = team->outermost = NULL;
+    team->outer = context;
+    team->before = strand ? &strand->path : NULL;
+    init_join(&team->barriers[0]);
+    init_join(&team->barriers[1]);
+    if (depth_of(thread) > context.depth) find_timer(team, thread);
+    if (!team->region) team->started = ticks();
+    add_to_teamwork(team->started);
+    context.teamwork = NULL;
+}
+
+static struct record *teamwork_of(struct thread *thread, unsigned width) {
+    static struct region *_Atomic name;
+    if (!LIKELY(name)) name = find_region("teams");
+    return thread && name ? record_for(thread, name, KIND_TEAMWORK, width) : NULL;
+}
+
+static void start_teamwork(struct team *team, struct record *teamwork, unsigned number, int64_t now) {
+    context.teamwork = teamwork;
+    add_to_teamwork(-now);
+    if (!teamwork || number > 0 || team->outer.teamwork) return;
+    team->outermost = teamwork;
+    ADD(teamwork->teamwork.elapsed, -team->started);
+}
+
 void join_team(struct team *team, struct strand *strand, unsigned number, unsigned size) {
-    struct thread *thread = team->region ? this_thread() : current_thread;
+    struct thread *thread = this_thread();
     init_strand(strand, NULL, team->before);
     strand->barrier = &team->barriers[0];
     strand->other_barrier = &team->barriers[1];
@@ -111,7 +122,12 @@ void join_team(struct team *team, struct strand *strand, unsigned number, unsign
     if (number > 0 && thread && !context.depth)
         thread->base->node =
             team->region && team->node ? record_for(thread, team->region, KIND_NODE, team->node) : thread->root;
-    if (!team->region || !thread || size > UINT16_MAX) return;
+    context.width = (team->outer.width ? team->outer.width : 1) * size;
+    struct record *teamwork = teamwork_of(thread, context.width);
+    if (!team->region || !thread || size > UINT16_MAX) {
+        start_teamwork(team, teamwork, number, ticks());
+        return;
+    }
     context.region = team->region;
     context.member = record_for(thread, team->region, KIND_MEMBER, size << 16 | number);
     context.is_leader = number == 0;
@@ -126,6 +142,7 @@ void join_team(struct team *team, struct strand *strand, unsigned number, unsign
     int64_t now = ticks();
     if (!thread->scheduling.has_looked && now >= thread->scheduling.due) look_at_scheduling(thread, now), now = ticks();
     add_to_clocks(-now);
+    start_teamwork(team, teamwork, number, now);
     context.is_traced_share = is_tracing && number > 0;
     if (context.is_traced_share) trace(thread, EVENT_SHARE, team->region, now, NULL, 0);
 }
@@ -140,9 +157,14 @@ void leave_team(struct strand *strand) {
 
 void close_team(struct team *team) {
     if (team->leader && context.phases) ADD(team->leader->member.slowest, GET(*slowest_in(context.phase)));
-    if (team->leader) ADD(team->leader->member.elapsed, ticks());
-    else set_wait(team->outer.wait);
+    int64_t now = ticks();
+    add_to_teamwork(now);
+    context.teamwork = NULL;
+    if (team->outermost) ADD(team->outermost->teamwork.elapsed, now);
+    if (team->leader) ADD(team->leader->member.elapsed, now);
+    else if (team->outer.wait != context.wait) change_wait(team->outer.wait, now);
     context = team->outer;
+    add_to_teamwork(-now);
     struct strand *strand = current_strand();
     for (int at = 0; strand && at < 2; at++) follow_join(&strand->path, &team->barriers[at]);
 }

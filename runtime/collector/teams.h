@@ -7,13 +7,16 @@
 #pragma GCC visibility push(hidden)
 
 /* A taskwait, and the end of a taskgroup, count as barriers. */
-enum wait { WORKING, AT_BARRIER, AT_LOCK };
+enum wait { WORKING, AT_BARRIER, AT_LOCK, IN_MPI };
 
 struct context {
     /* The innermost timed parallel region that the thread works for, and its record there. */
     struct region *region;
     struct record *member;
     bool is_leader;
+    /* Its record for its innermost team, timed or not, and the product of the sizes of all its teams. */
+    struct record *teamwork;
+    unsigned width;
     /* The phases of its team, which are null unless that is timed and has several threads. */
     struct record *phases;
     unsigned team_size, phase;
@@ -40,6 +43,25 @@ extern THREAD_LOCAL struct context context;
 extern struct strand unseen_task;
 extern THREAD_LOCAL struct strand initial_task;
 
+/* Adding a tick stops the clocks of what the thread is doing, and taking one away starts them. */
+static inline void add_to_teamwork(int64_t tick) {
+    struct record *teamwork = context.teamwork;
+    if (teamwork && context.wait == WORKING) ADD(teamwork->teamwork.busy, tick);
+    if (teamwork && context.wait == IN_MPI) ADD(teamwork->teamwork.in_mpi, tick);
+}
+
+/* A member has no clock for barriers, since libomp tells of the last one's end late. That time is what is left of the
+ * team's. */
+static inline void add_to_clocks(int64_t tick) {
+    struct record *member = context.member, *waiting = context.waiting;
+    if (member && context.wait == WORKING) ADD(member->member.busy, tick);
+    if (member && context.wait == AT_LOCK) ADD(member->member.lock_wait, tick);
+    if (member && context.wait == IN_MPI) ADD(member->member.in_mpi, tick);
+    if (waiting && context.wait == AT_BARRIER) ADD(waiting->barrier_wait, tick);
+    if (waiting && context.wait == AT_LOCK) ADD(waiting->lock_wait, tick);
+    add_to_teamwork(tick);
+}
+
 /* Stands for a tick that has not been read yet. */
 enum { PRESENT = 0 };
 
@@ -50,6 +72,8 @@ struct team {
     /* The index of the node that its workers' regions belong under, or 0. */
     uint32_t node;
     struct record *leader, *phases;
+    /* The record that takes its time, unless it is inside another team. */
+    struct record *outermost;
     struct context outer;
     const struct path *before;
     struct join barriers[2];

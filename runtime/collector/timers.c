@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "devices.h"
+#include "teams.h"
 #include "trace.h"
 
 int64_t throttle_below;
@@ -31,6 +32,22 @@ void time_top_frame(struct thread *thread) {
     push(thread, &(struct edge){NULL, frame.region, frame.node, frame.tally}, ticks());
 }
 
+/* Null unless a region that starts now ends a gap between regions. */
+static inline struct record *gap_before(struct thread *thread, struct region *region) {
+    if (thread->top != thread->base || context.strand) return NULL;
+    return record_for(thread, region, KIND_GAP, thread->gap.after);
+}
+
+/* Call it once the region has started. A root's time has then just stopped, and it runs only between regions. */
+static inline void end_gap(struct thread *thread, struct record *gap, int64_t now) {
+    int64_t mark = GET(thread->root->exclusive);
+    ADD(gap->gap.count, is_in_window(now));
+    ADD(gap->gap.time, mark - thread->gap.mark);
+    PUT(gap->gap.last_end, now);
+    thread->gap.after = GET(gap->name);
+    thread->gap.mark = mark;
+}
+
 static __attribute__((noinline)) void start_slowly(struct region *region) {
     struct thread *thread = this_thread();
     if (!thread || (thread->top == thread->last && !grow_stack(thread))) return;
@@ -41,6 +58,7 @@ static __attribute__((noinline)) void start_slowly(struct region *region) {
         push(thread, &(struct edge){NULL, region, thread->top->node, &thread->overflow}, ticks());
         return;
     }
+    struct record *gap = gap_before(thread, region);
     struct edge *edge = find_edge(thread, thread->top->node, region);
     if (!edge) return;
     if (throttle_below && is_throttled(edge) && is_measuring()) {
@@ -52,6 +70,7 @@ static __attribute__((noinline)) void start_slowly(struct region *region) {
     int64_t now = ticks();
     ADD(edge->node->calls, is_in_window(now));
     push(thread, edge, now);
+    if (gap) end_gap(thread, gap, now);
     trace_top(thread, EVENT_ENTER, now);
 }
 
@@ -59,12 +78,14 @@ static __attribute__((noinline)) void start_slowly(struct region *region) {
 EXPORT void ps_tool_timer_start(void *region) {
     struct thread *thread = quick_thread;
     if (LIKELY(thread && thread->top != thread->last && !is_paused)) {
-        struct record *parent = thread->top->node;
+        struct record *gap = gap_before(thread, region), *parent = thread->top->node;
         struct edge *edge = edge_at(thread, edge_hash(parent, region));
         if (LIKELY(edge->region == region && edge->parent == parent)) {
             struct record *node = edge->node;
             ADD(node->calls, 1);
-            push(thread, edge, cycles());
+            int64_t now = cycles();
+            push(thread, edge, now);
+            if (gap) end_gap(thread, gap, now);
             return;
         }
     }

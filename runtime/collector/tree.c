@@ -1,5 +1,8 @@
 /* The slow paths: a thread's first region, and a call path's first call. */
+#define _GNU_SOURCE
 #include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "teams.h"
 #include "trace.h"
@@ -78,6 +81,8 @@ static struct thread *new_thread(void) {
     thread->edge_mask = (FIRST_EDGES - 1) * sizeof *edges;
     thread->number = thread_count++;
     thread->root = frames->node = new_record(thread, KIND_NODE, 0, 0);
+    PUT(thread->root->root.thread_id, syscall(SYS_gettid));
+    thread->gap.mark = header && thread->number == 0 ? header->started : ticks();
     return thread;
 }
 

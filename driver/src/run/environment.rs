@@ -15,15 +15,22 @@ fn append(command: &mut Command, variable: &str, separator: &str, value: &OsStr)
     command.env(variable, old.map_or(value.to_owned(), |old| [&old, value].join(OsStr::new(separator))));
 }
 
+fn prepend(command: &mut Command, variable: &str, value: &OsStr) {
+    let old = std::env::var_os(variable).filter(|old| !old.is_empty());
+    command.env(variable, old.map_or(value.to_owned(), |old| [value, &old].join(OsStr::new(":"))));
+}
+
+/// The library comes before the user's own, so that it sees where the program calls MPI even if a PMPI tool
+/// is preloaded too.
 pub(super) fn preload(command: &mut Command, library: &Path) {
     // The loader splits LD_PRELOAD at blanks too, but not LD_LIBRARY_PATH.
     match library.parent().zip(library.file_name()).filter(|_| library.as_os_str().as_bytes().contains(&b' '))
     {
         Some((folder, name)) => {
             append(command, "LD_LIBRARY_PATH", ":", folder.as_os_str());
-            append(command, "LD_PRELOAD", ":", name);
+            prepend(command, "LD_PRELOAD", name);
         }
-        None => append(command, "LD_PRELOAD", ":", library.as_os_str()),
+        None => prepend(command, "LD_PRELOAD", library.as_os_str()),
     }
     // AddressSanitizer refuses to start after another library, although ours replaces none of its functions.
     append(command, "ASAN_OPTIONS", ":", "verify_asan_link_order=0".as_ref());

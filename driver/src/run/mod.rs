@@ -17,9 +17,10 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use accinst_profile::{Control, Ending, Launch, Profile, Recording};
+use accinst_sampler::{MOST_HERTZ, Sampler, USUAL_HERTZ};
 use anyhow::{Context, Result, anyhow, ensure};
 pub use console::{Console, Event, Remote, exit_as};
 pub(crate) use diagnosis::{BuildFacts, hidden_failures, rebuild_advice, stale_objects};
@@ -62,6 +63,8 @@ pub struct Job {
     pub needs_openacc: bool,
     /// How often to run the program built without timers first.
     pub baselines: usize,
+    /// How often a second each thread is sampled, or 0 for never. `None` is the usual rate.
+    pub sample_hertz: Option<u32>,
     /// The loose files that it is built from, if it is.
     sources: Vec<PathBuf>,
     /// The lock on the folder that those are built in.
@@ -115,6 +118,10 @@ impl Job {
         ensure!(
             control.trace_mb.is_none() || control.throttle_s.is_none(),
             "a trace needs every call's time, so choose between --trace and --throttle"
+        );
+        ensure!(
+            self.sample_hertz.is_none_or(|hertz| hertz <= MOST_HERTZ),
+            "the kernel cannot keep up with more than {MOST_HERTZ} samples a second; ask for fewer"
         );
         ensure!(
             self.baselines == 0 || self.build.is_some(),
@@ -197,10 +204,15 @@ impl Job {
             diagnosis::add_untimed(&mut recording.info, &Profile::default(), Some(build));
         }
 
+        let sampler = self.start_sampler(&recording)?;
+        recording.info.sampling_refusal = sampler.refusal.as_ref().map(ToString::to_string);
         recording.start_clock();
         let variables = recording.environment();
         let log = log.as_deref().unwrap_or(Path::new("/dev/null"));
-        let status = self.run_program(&mut recording, &folder, (&collector, variables), log, console)?;
+        let status = self.run_program(&mut recording, &folder, (&collector, variables), log, console);
+        let unsaved = sampler.finish().err().map(|cause| format!("samples were lost: {cause}"));
+        recording.info.warnings.extend(unsaved);
+        let status = status?;
 
         let mut saved = Ok(());
         if is_first_rank {
@@ -219,6 +231,17 @@ impl Job {
             console.warn(&error.to_string());
         }
         Ok(Outcome::Ran { folder, status })
+    }
+
+    fn start_sampler(&self, recording: &Recording) -> Result<Sampler> {
+        let seconds = |seconds: f64| Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX);
+        let from = self.control.delay_s.unwrap_or(0.0);
+        let settings = accinst_sampler::Settings {
+            hertz: Some(self.sample_hertz.unwrap_or(USUAL_HERTZ)).filter(|&hertz| hertz > 0),
+            window: seconds(from)..seconds(from + self.control.duration_s.unwrap_or(f64::INFINITY)),
+            is_one_rank: self.launch.is_some(),
+        };
+        Sampler::start(&settings, recording.folder()).context("cannot start the sampler's threads")
     }
 
     /// `variables` are for the wrapper.

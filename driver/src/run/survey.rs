@@ -58,6 +58,10 @@ impl Survey {
             .filter(|&&file| !self.texts.contains_key(file) && timed_lines(profile, file).next().is_some())
             .partition(|file| profile.mixes_texts_of(file));
         info.warnings.extend(warnings(&edited, &mixed, &unknown));
+        for file in profile.files_with_hot_lines().into_iter().filter(|file| !files.contains(file)) {
+            let assumed = self.texts.remove(file);
+            self.texts.extend(profile.compiled_text(file, assumed).map(|text| (file.to_owned(), text)));
+        }
         texts::remove_old();
         self.save(info, folder)
     }
@@ -169,6 +173,7 @@ fn directives(workspace: &Workspace, info: &RunInfo, file: &str, text: &str) -> 
         let code = text.get(own.span.end..region.span.end).unwrap_or_default();
         let mut directive = Directive::default();
         (directive.file, directive.line) = (file.to_owned(), lines.line(own.span.start) as u64);
+        directive.last_line = Some(lines.line(region.span.end.saturating_sub(1).max(own.span.start)) as u64);
         directive.mark = Mark::new(&own.name(), function, &text[own.span.clone()], code);
         directive.kind = own
             .class()

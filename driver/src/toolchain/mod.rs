@@ -67,6 +67,18 @@ impl Family {
         crate::toolchain::identify(compiler).map_or(Family::Unknown, Family::from)
     }
 
+    /// The flag that gives samples their functions and lines and changes no code, unless the build has chosen
+    /// its debug information itself.
+    pub(crate) fn flag_for_lines(self, flags: &[String]) -> Option<&'static str> {
+        let is_level = |rest: &str| {
+            let rest = rest.strip_prefix("gdb").unwrap_or(rest);
+            rest.chars().all(|it| it.is_ascii_digit())
+                || ["dwarf", "line-", "mlt", "full"].iter().any(|it| rest.starts_with(it))
+        };
+        let has_chosen = flags.iter().any(|flag| flag.strip_prefix("-g").is_some_and(is_level));
+        (self != Family::Unknown && !has_chosen).then_some("-g1")
+    }
+
     /// The models that these flags switch on, for a compiler that switches on none by default.
     pub(crate) fn models(self, flags: &[String]) -> Option<Vec<Model>> {
         let is_on = |model: Model| {

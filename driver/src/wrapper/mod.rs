@@ -92,7 +92,7 @@ impl Compiler<'_> {
         let gains_timers = plans.iter().any(|plan| !plan.is_empty());
         let is_link = invocation.goal() == Goal::Link;
 
-        let mut extra = Vec::new();
+        let mut extra = Vec::from_iter(family.flag_for_lines(&invocation.flags).map(OsString::from));
         if has_timers_already || gains_timers {
             extra.extend([joined("-I", &cache::include_folder()?), "-DACCINST_WEAK".into()]);
         }

@@ -1,13 +1,16 @@
 //! Says what to change. Each rule needs measured evidence, and estimates the time at stake, by which all are
 //! ranked.
 
+mod ranks;
 mod regions;
+mod serial;
 mod waits;
 mod whole_run;
 
 use regions::{fine_tasks, overhead, repeated_transfers, repeated_work, short_region, tuned};
-use whole_run::{long_chain, outside_regions, shared_cores, uneven_ranks};
+use whole_run::{long_chain, shared_cores};
 
+use crate::flame::Subject;
 use crate::wording::{duration, percent, plural, title};
 use crate::{Finding, Profile, Region};
 
@@ -33,6 +36,9 @@ pub struct Advice {
     pub remedy: String,
     /// The finding of `accinst check` that agrees.
     pub finding: Option<Finding>,
+    /// A file's name in the report and a line, if it is about code that is no region.
+    #[doc(hidden)]
+    pub source_line: Option<(String, u64)>,
 }
 
 impl Advice {
@@ -47,7 +53,15 @@ impl Advice {
             evidence,
             remedy,
             finding: None,
+            source_line: None,
         }
+    }
+
+    /// The file and the line that it is about.
+    #[doc(hidden)]
+    pub fn line<'a>(&'a self, profile: &'a Profile) -> Option<(&'a str, u64)> {
+        let of_region = self.region.and_then(|index| profile.line_of(Subject::Region(index)));
+        of_region.or(self.source_line.as_ref().map(|(file, line)| (file.as_str(), *line)))
     }
 
     /// The text, after the place and the directive that it is about.
@@ -124,7 +138,9 @@ fn pieces(profile: &Profile) -> Vec<Advice> {
         }
     }
     all.extend(
-        [shared_cores, long_chain, uneven_ranks, outside_regions].iter().filter_map(|rule| rule(profile)),
+        [shared_cores, long_chain, ranks::uneven_ranks, ranks::small_collectives, serial::serial_code]
+            .iter()
+            .filter_map(|rule| rule(profile)),
     );
     all.retain(|advice| is_at_least(profile, advice.stake_s, NOTICEABLE.min(least_part(advice.rule))));
     for advice in all.iter_mut().filter(|advice| rests_on_estimate(profile, advice)) {

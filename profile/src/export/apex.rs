@@ -8,6 +8,8 @@ use csv::QuoteStyle;
 use super::spreadsheet::{figure, table, text};
 use crate::folder::list_processes;
 use crate::merge::Merger;
+use crate::mpi::CallSite;
+use crate::samples::Places;
 use crate::{Counter, Error, Profile, Region};
 
 const ROOT: &str = "APEX MAIN";
@@ -48,9 +50,10 @@ pub(super) fn write(run: &Path, whole: &Profile, output: &Path) -> Result<(), Er
     let (mut profiles, mut trees) = (Vec::new(), Vec::new());
     for processes in list_processes(run)?.chunk_by(|a, b| a.rank == b.rank) {
         let mut merger = Merger::new(whole.info.clone());
-        processes.iter().try_for_each(|listed| listed.read().map(|process| merger.add(&process)))?;
-        let mut profile = merger.finish();
-        profile.wall_s = whole.wall_s;
+        for listed in processes {
+            merger.add(&listed.read()?, listed.samples.as_ref().map_or(&Places::default(), |it| &it.places));
+        }
+        let profile = merger.finish(whole.wall_s);
         profiles.extend(profile_rows(processes[0].rank, &profile));
         trees.extend(tree_rows(processes[0].rank, &profile));
     }
@@ -96,6 +99,7 @@ fn profile_rows(rank: u64, profile: &Profile) -> Vec<Row> {
             it.times.and_then(|times| times.range),
         )
     };
+    let call_site = |it: &CallSite| timer(&it.label(), it.calls, 1, Some(it.seconds), None);
     let counter = |it: &Counter| {
         let deviation = (it.sum_of_squares / it.samples as f64 - it.mean().powi(2)).max(0.0).sqrt();
         let [min, mean, max, deviation, sum] =
@@ -122,6 +126,7 @@ fn profile_rows(rank: u64, profile: &Profile) -> Vec<Row> {
     [root]
         .into_iter()
         .chain(profile.regions.iter().map(region))
+        .chain(profile.mpi.iter().map(call_site))
         .chain(profile.counters.iter().map(counter))
         .collect()
 }

@@ -1,17 +1,21 @@
-//! Folded stacks for flame graphs: each call path, with its exclusive microseconds summed over threads.
+//! Folded stacks for flame graphs: each path, with its own microseconds summed over threads and ranks.
 
 use crate::Profile;
+use crate::flame::Subject;
 use crate::report::printable;
 
 pub(super) fn stacks(profile: &Profile) -> String {
     let (mut path, mut text) = (Vec::new(), String::new());
-    for call in &profile.calls {
-        let region = &profile.regions[call.region];
-        path.truncate(call.depth);
+    for tile in profile.flame().tiles {
+        path.truncate(tile.depth);
         // The format cannot escape its separator, so a full-width semicolon stands for one in a name.
-        path.push(printable(&region.label()).replace(';', "；"));
-        if region.times.is_some() {
-            text += &format!("{} {:.0}\n", path.join(";"), call.exclusive_sum * 1e6);
+        path.push(printable(&profile.label_of(tile.subject)).replace(';', "；"));
+        let has_line = match tile.subject {
+            Subject::Region(index) => profile.regions[index].times.is_some(),
+            Subject::Mpi(_) | Subject::Function(_) => tile.own_sum_s > 0.0,
+        };
+        if has_line {
+            text += &format!("{} {:.0}\n", path.join(";"), tile.own_sum_s * 1e6);
         }
     }
     text

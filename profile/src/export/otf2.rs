@@ -352,7 +352,8 @@ fn classify(kind: Kind) -> (u8, u8) {
     let paradigm = match kind {
         Kind::OpenMp(_) => 3,
         Kind::OpenAcc(_) => 18,
-        Kind::Function | Kind::ByHand => 1,
+        Kind::Mpi => 4,
+        Kind::DoConcurrent | Kind::Function | Kind::ByHand => 1,
     };
     (role, paradigm)
 }

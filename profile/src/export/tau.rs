@@ -7,9 +7,10 @@ use maud::html;
 
 use crate::folder::list_processes;
 use crate::process::Process;
-use crate::record::{Kind, Record};
-use crate::report::printable;
-use crate::{Error, Profile, io_error};
+use crate::record::{Kind, Record, place_in_name};
+use crate::report::{percent, printable, whole_run};
+use crate::samples::{Samples, Thread};
+use crate::{Counter, Error, Profile, io_error};
 
 const ROOT: &str = ".TAU application";
 
@@ -27,6 +28,9 @@ pub(super) fn write(run: &Path, profile: &Profile, output: &Path) -> Result<(), 
             false => {}
         }
     }
+    if processes.is_empty() {
+        return write_samples_alone(run, profile, output);
+    }
     // pprof stops at the first number that is missing, so a rank that left no profile leaves no gap.
     for (node, processes) in processes.chunk_by(|a, b| a.rank == b.rank).enumerate() {
         for (context, listed) in processes.iter().enumerate() {
@@ -36,7 +40,7 @@ pub(super) fn write(run: &Path, profile: &Profile, output: &Path) -> Result<(), 
                 super::write_file(
                     output,
                     &format!("profile.{node}.{context}.{number}"),
-                    thread_file(profile, &process, thread),
+                    thread_file(profile, &process, thread, listed.samples.as_deref()),
                 )?;
             }
         }
@@ -58,11 +62,13 @@ struct Row {
     inclusive: f64,
 }
 
-fn thread_file(profile: &Profile, process: &Process, thread: u32) -> String {
+/// By the group and the name.
+type Rows = BTreeMap<(&'static str, String), Row>;
+
+fn thread_file(profile: &Profile, process: &Process, thread: u32, samples: Option<&Samples>) -> String {
     let (records, inclusive) = (&process.records, process.records.inclusive_times());
     let label = |index: usize| name(&records.names[index]);
-    // By the group and the name.
-    let mut rows: BTreeMap<(&str, String), Row> = BTreeMap::new();
+    let mut rows = Rows::new();
     let tallies: BTreeMap<usize, _> =
         records.tallies.iter().filter(|it| it.thread == thread).map(|it| (it.name, it)).collect();
     let mut paths: BTreeMap<usize, String> = BTreeMap::new();
@@ -70,6 +76,7 @@ fn thread_file(profile: &Profile, process: &Process, thread: u32) -> String {
     let group = |index: usize| match Record::of_timer(&records.names[index]).0.kind {
         Kind::OpenMp(_) => "TAU_OPENMP",
         Kind::OpenAcc(_) => "TAU_OPENACC",
+        Kind::Mpi => "MPI",
         _ => "TAU_USER",
     };
     for (index, node) in records.nodes.iter().enumerate().filter(|(_, node)| node.thread == thread) {
@@ -105,7 +112,51 @@ fn thread_file(profile: &Profile, process: &Process, thread: u32) -> String {
         *row = Row { calls: tally.entries, exclusive: tally.exclusive, inclusive: tally.inclusive, ..*row };
     }
     rows.retain(|_, row| row.calls > 0 || row.inclusive > 0.0);
+    let id = records.nodes.iter().filter(|node| node.thread == thread).find_map(|node| node.thread_id);
+    let is_own = |it: &&Thread| u64::from(it.process_id) == process.pid && Some(it.id.into()) == id;
+    for samples in samples
+        .filter(|_| profile.info.launch.is_some() || profile.info.host.as_ref() == Some(&process.host))
+        .iter()
+    {
+        rows.extend(sampled_rows(samples, samples.threads.iter().filter(is_own)));
+    }
+    let counters: Vec<_> =
+        records.counters.iter().filter(|(owner, _)| *owner == thread).map(|(_, it)| it).collect();
+    file_of_rows(profile, Some(process), root, rows, &counters)
+}
 
+/// TAU's own samples are rows like these, beside its timers. Their calls are the count of samples.
+fn sampled_rows<'a>(samples: &Samples, threads: impl Iterator<Item = &'a Thread>) -> Rows {
+    let mut rows = Rows::new();
+    for (&stack, &microseconds) in threads.flat_map(|thread| &thread.microseconds) {
+        let Some((frame, method)) = samples.frames_of(stack).next().zip(samples.method) else { continue };
+        let (function, seconds) = (&samples.functions[frame.function as usize], microseconds as f64 / 1e6);
+        let place =
+            frame.line.map(|(file, line)| place_in_name(&samples.files[file as usize].path, line.into()));
+        let label = format!("[SAMPLE] {} {}", function.name, place.unwrap_or_default());
+        let row = rows.entry(("TAU_SAMPLE", name(label.trim_end()))).or_default();
+        row.calls = row.calls.saturating_add((seconds * f64::from(method.hertz)).round() as u64);
+        (row.exclusive, row.inclusive) = (row.exclusive + seconds, row.inclusive + seconds);
+    }
+    rows
+}
+
+/// A program with no timer, team or call of MPI has no process's file, so all its samples go in one thread's.
+fn write_samples_alone(run: &Path, profile: &Profile, output: &Path) -> Result<(), Error> {
+    let Some(samples) = Samples::read(run)? else { return Ok(()) };
+    let root =
+        Row { calls: 1, exclusive: profile.measured_s(), inclusive: profile.measured_s(), ..Row::default() };
+    let text = file_of_rows(profile, None, root, sampled_rows(&samples, samples.threads.iter()), &[]);
+    super::write_file(output, "profile.0.0.0", text)
+}
+
+fn file_of_rows(
+    profile: &Profile,
+    process: Option<&Process>,
+    root: Row,
+    rows: Rows,
+    counters: &[&Counter],
+) -> String {
     let mut lines = vec![
         format!("{} templated_functions_MULTI_TIME", rows.len() + 1),
         format!("# Name Calls Subrs Excl Incl ProfileCalls # {}", metadata(profile, process)),
@@ -121,8 +172,6 @@ fn thread_file(profile: &Profile, process: &Process, thread: u32) -> String {
             row.calls, row.inner_calls
         ));
     }
-    let counters: Vec<_> =
-        records.counters.iter().filter(|(owner, _)| *owner == thread).map(|(_, it)| it).collect();
     lines.push("0 aggregates".to_owned());
     lines.extend(
         (!counters.is_empty())
@@ -142,20 +191,25 @@ fn thread_file(profile: &Profile, process: &Process, thread: u32) -> String {
     lines.join("\n") + "\n"
 }
 
-fn metadata(profile: &Profile, process: &Process) -> String {
-    let names = &process.records.names;
+fn metadata(profile: &Profile, process: Option<&Process>) -> String {
+    let of_process = |text: fn(&Process) -> String| process.map(text).unwrap_or_default();
     let ours = [
         ("Metric Name", "TIME".to_owned()),
         ("Exported by", "accview".to_owned()),
         ("Command Line", profile.info.command.join(" ")),
-        ("Hostname", process.host.clone()),
-        ("pid", process.pid.to_string()),
-        ("Rank", process.rank.unwrap_or(0).to_string()),
+        ("Hostname", of_process(|it| it.host.clone())),
+        ("pid", of_process(|it| it.pid.to_string())),
+        ("Rank", of_process(|it| it.rank.unwrap_or(0).to_string())),
+        ("Efficiency", whole_run::efficiency_line(profile).unwrap_or_default()),
         ("Notes", crate::report::notes(profile).join(" ")),
     ];
-    let own =
-        process.records.metadata.iter().map(|&(key, value)| (names[key].as_str(), names[value].clone()));
-    let entries = ours.into_iter().filter(|(_, value)| !value.is_empty()).chain(own);
+    let parts =
+        profile.account.iter().flat_map(whole_run::shares).map(|(part, share)| (part.name(), percent(share)));
+    let own = process.iter().flat_map(|process| {
+        let names = &process.records.names;
+        process.records.metadata.iter().map(|&(key, value)| (names[key].as_str(), names[value].clone()))
+    });
+    let entries = ours.into_iter().filter(|(_, value)| !value.is_empty()).chain(parts).chain(own);
     html! {
         metadata { @for (key, text) in entries {
             attribute { name { (printable(key)) } value { (printable(&text)) } }

@@ -158,6 +158,8 @@ fn label(profile: &Profile, text: &str) -> Label {
         category: match record.kind {
             Kind::OpenMp(_) => "OpenMP",
             Kind::OpenAcc(_) => "OpenACC",
+            Kind::Mpi => "MPI",
+            Kind::DoConcurrent => "Fortran",
             Kind::Function | Kind::ByHand => "user",
         },
         arguments: members(

@@ -9,12 +9,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use memmap2::MmapOptions;
 use records::{Clock, Raw};
-pub(crate) use records::{Member, Records, SEVERAL_TEXTS, Tally};
+pub(crate) use records::{Member, Node, Records, SEVERAL_TEXTS, Tally};
 
 use crate::{Error, clock, io_error};
 
 const MAGIC: u64 = u64::from_le_bytes(*b"ACCVIEW\0");
-const VERSION: u64 = 3;
+const VERSION: u64 = 4;
 const RECORD_WORDS: usize = 8;
 const HEADER_WORDS: usize = 4 * RECORD_WORDS;
 
@@ -59,11 +59,13 @@ pub(crate) struct Process {
     pub(crate) is_behind: bool,
     /// The errno that made the collector lose data.
     pub(crate) loss: Option<i32>,
-    /// From its first region to its end, or to now.
+    /// From its start to its end, or to now. Before version 4 it began at its first region.
     pub(crate) seconds: f64,
     pub(crate) flags: u64,
     /// Before version 3, the collector did not follow a team from one barrier to the next.
     pub(crate) has_phases: bool,
+    /// Before version 4, it saw neither MPI nor the teams that have no timer.
+    pub(crate) has_whole_run: bool,
     pub(crate) span: f64,
     pub(crate) clock_cost: f64,
     pub(crate) records: Records,
@@ -150,6 +152,11 @@ pub(crate) fn writer_of(path: &Path) -> Option<u64> {
     }
 }
 
+/// How many records a process has handed out. It grows whenever the process has a new name.
+pub(crate) fn record_count(path: &Path) -> Option<u64> {
+    snapshot(&File::open(path).ok()?, HEADER_WORDS).ok()?.get(field::RECORDS).copied()
+}
+
 /// The bytes of a copy that other hosts can read, or `None` if the header is not written yet. Call
 /// [`mark_seen`] first.
 pub(crate) fn copy_for_publishing(path: &Path, has_gone: bool) -> std::io::Result<Option<Vec<u8>>> {
@@ -221,6 +228,7 @@ impl Process {
             seconds: clock.since(header[field::STARTED]),
             flags: header[field::FLAGS],
             has_phases: header[field::VERSION] >= 3,
+            has_whole_run: header[field::VERSION] >= 4,
             span: clock.seconds(header[field::SPAN]),
             clock_cost: if (0.0..1e-3).contains(&clock_cost) { clock_cost } else { 0.0 },
             records: raw.decode(clock, is_growing)?,

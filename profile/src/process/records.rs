@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{HEADER_WORDS, RECORD_WORDS, text};
+use crate::record::CallAddress;
 use crate::{Cores, Counter, CounterKind, Device, Transfers};
 
 /// A time at or below this is running, and lacks the present tick.
@@ -27,6 +28,9 @@ mod kind {
     pub(super) const DROPPED: u32 = 12;
     pub(super) const ARRIVALS: u32 = 14;
     pub(super) const SCHEDULING: u32 = 15;
+    pub(super) const TEAMWORK: u32 = 16;
+    pub(super) const GAP: u32 = 17;
+    pub(super) const DATA_EDGES: u32 = 18;
 }
 
 #[derive(Default)]
@@ -52,9 +56,26 @@ pub(crate) struct Records {
     pub(crate) arrivals: Vec<Arrivals>,
     /// For the threads of all teams together.
     pub(crate) cores: Option<Cores>,
+    /// For each name, where it is called from if it is a call of MPI.
+    pub(crate) call_addresses: Vec<Option<CallAddress>>,
+    pub(crate) teamwork: Vec<Teamwork>,
+    pub(crate) gaps: Vec<Gap>,
+    /// A name, a thread, and the time that this data region spent on its data as it began and ended.
+    pub(crate) data_edges: Vec<(usize, u32, f64)>,
 }
 
 impl Records {
+    pub(crate) fn is_mpi(&self, name: usize) -> bool {
+        self.call_addresses[name].is_some()
+    }
+
+    /// The names of the nodes around one, the innermost first. A worker's are those around its team.
+    pub(crate) fn names_around(&self, node: &Node) -> impl Iterator<Item = usize> {
+        let above = std::iter::successors(node.parent, |&index| self.nodes[index].parent);
+        // The links of a damaged file may form a circle.
+        above.take(self.nodes.len()).filter_map(|index| self.nodes[index].name)
+    }
+
     /// For each node, its time with that of the nodes under it on its thread.
     pub(crate) fn inclusive_times(&self) -> Vec<f64> {
         let mut inclusive: Vec<f64> = self.nodes.iter().map(|node| node.exclusive).collect();
@@ -74,6 +95,28 @@ pub(crate) struct Dropped {
     pub(crate) since: i64,
 }
 
+/// One thread in all teams of one width, which is a team's size times those of the teams around it.
+pub(crate) struct Teamwork {
+    pub(crate) thread: u32,
+    pub(crate) width: u32,
+    pub(crate) busy: f64,
+    pub(crate) in_mpi: f64,
+    /// Of the teams that it opened outside all others.
+    pub(crate) elapsed: f64,
+}
+
+/// A thread's time between two regions that are outside all others, less that in MPI.
+pub(crate) struct Gap {
+    pub(crate) thread: u32,
+    /// `None` for the start of the process.
+    pub(crate) after: Option<usize>,
+    pub(crate) before: usize,
+    pub(crate) count: u64,
+    pub(crate) seconds: f64,
+    /// A tick.
+    pub(crate) last_end: i64,
+}
+
 /// One call path on one thread.
 pub(crate) struct Node {
     pub(crate) thread: u32,
@@ -83,6 +126,10 @@ pub(crate) struct Node {
     pub(crate) parent: Option<usize>,
     pub(crate) calls: u64,
     pub(crate) exclusive: f64,
+    /// For a call of MPI whose bytes are known.
+    pub(crate) bytes: Option<u64>,
+    /// For a thread's own root, the kernel's id of that thread.
+    pub(crate) thread_id: Option<u64>,
 }
 
 /// One region on one thread.
@@ -99,6 +146,8 @@ pub(crate) struct Tally {
     pub(crate) lock_wait: f64,
     /// The waits of the regions inside it.
     pub(crate) inner_wait: f64,
+    /// In calls of MPI, at any depth.
+    pub(crate) in_mpi: f64,
     /// The shortest and the longest call that has ended.
     pub(crate) range: Option<(f64, f64)>,
     /// How long it had been open at the end.
@@ -121,6 +170,7 @@ pub(crate) struct Member {
     pub(crate) slowest: f64,
     /// The sum of this thread's [`Arrivals::idle`] in the regions inside.
     pub(crate) idle_inside: f64,
+    pub(crate) in_mpi: f64,
 }
 
 /// One thread's part in the phases that end at a barrier of one region. Both times are over the team's size.
@@ -205,7 +255,7 @@ impl Raw<'_> {
                     raw.indices[id] = (kind, raw.nodes.len() as u32);
                     raw.nodes.push(record);
                 }
-                kind::TALLY..=kind::SCHEDULING => raw.others.push(record),
+                kind::TALLY..=kind::DATA_EDGES => raw.others.push(record),
                 _ => return Err("a record is of no known kind"),
             }
         }
@@ -228,7 +278,9 @@ impl Raw<'_> {
             return Err("a record names no region");
         }
         let mut tallies = Tallies::default();
-        let mut records = Records { nodes: self.decode_nodes(clock, &mut tallies), ..Records::default() };
+        let call_addresses: Vec<_> = self.names.iter().map(|name| CallAddress::of_timer(name)).collect();
+        let nodes = self.decode_nodes(clock, &call_addresses, &mut tallies);
+        let mut records = Records { nodes, call_addresses, ..Records::default() };
         for record in &self.others {
             let Some(name) = self.index(kind::NAME, record.name) else { continue };
             let (thread, link, values) = (record.thread, record.link, record.values);
@@ -251,7 +303,24 @@ impl Raw<'_> {
                     elapsed: time(2),
                     slowest: time(3),
                     idle_inside: time(4),
+                    in_mpi: time(5),
                 }),
+                kind::TEAMWORK => records.teamwork.push(Teamwork {
+                    thread,
+                    width: link.max(1),
+                    busy: time(0),
+                    in_mpi: time(1),
+                    elapsed: time(2),
+                }),
+                kind::GAP => records.gaps.push(Gap {
+                    thread,
+                    after: self.index(kind::NAME, link),
+                    before: name,
+                    count: values[0],
+                    seconds: time(1),
+                    last_end: values[2] as i64,
+                }),
+                kind::DATA_EDGES => records.data_edges.push((name, thread, time(0))),
                 kind::ARRIVALS => records.arrivals.push(Arrivals { name, slowest: time(0), idle: time(1) }),
                 kind::SCHEDULING => records
                     .cores
@@ -288,7 +357,14 @@ impl Raw<'_> {
         Ok(records)
     }
 
-    fn decode_nodes(&self, clock: Clock, tallies: &mut Tallies) -> Vec<Node> {
+    fn decode_nodes(
+        &self,
+        clock: Clock,
+        addresses: &[Option<CallAddress>],
+        tallies: &mut Tallies,
+    ) -> Vec<Node> {
+        let is_mpi =
+            |record: &Record| self.index(kind::NAME, record.name).is_some_and(|it| addresses[it].is_some());
         let node = |record: &Record| Node {
             thread: record.thread,
             name: self.index(kind::NAME, record.name),
@@ -297,15 +373,19 @@ impl Raw<'_> {
                 .filter(|_| record.name == 0 || record.link < record.id),
             calls: record.values[0],
             exclusive: clock.seconds(record.values[1]),
+            bytes: (is_mpi(record) && record.values[4] == 0).then_some(record.values[3]),
+            thread_id: (record.name == 0 && record.values[3] != 0).then_some(record.values[3]),
         };
         let mut nodes: Vec<Node> = self.nodes.iter().map(node).collect();
-        let mut inner_waits = vec![0.0; nodes.len()];
+        let (mut inner_waits, mut in_mpi) = (vec![0.0; nodes.len()], vec![0.0; nodes.len()]);
         let mut outside_regions: FxHashMap<u32, f64> = FxHashMap::default();
         for node in nodes.iter().filter(|node| node.name.is_some()) {
             *outside_regions.entry(node.thread).or_insert(clock.since(clock.start as u64)) -= node.exclusive;
         }
         for (index, record) in self.nodes.iter().enumerate().rev() {
-            let Node { name: Some(name), thread, parent, calls, exclusive } = nodes[index] else { continue };
+            let Node { name: Some(name), thread, parent, calls, exclusive, .. } = nodes[index] else {
+                continue;
+            };
             let (untimed, tally) = (record.values[5].min(calls), tallies.of(name, thread));
             // The calls that throttling did not time are in their parent's exclusive time.
             let estimate = exclusive * untimed as f64 / (calls - untimed).max(1) as f64;
@@ -316,8 +396,10 @@ impl Raw<'_> {
             let moved = estimate.min(*holder).max(0.0);
             *holder -= moved;
             nodes[index].exclusive += moved;
-            let (barrier_wait, lock_wait) =
-                (clock.seconds(record.values[3]), clock.seconds(record.values[4]));
+            let (barrier_wait, lock_wait, own_mpi) = match is_mpi(record) {
+                true => (0.0, 0.0, exclusive),
+                false => (clock.seconds(record.values[3]), clock.seconds(record.values[4]), 0.0),
+            };
             tally.entries = tally.entries.saturating_add(calls);
             tally.untimed = tally.untimed.saturating_add(untimed);
             tally.exclusive += exclusive + moved;
@@ -325,8 +407,10 @@ impl Raw<'_> {
             tally.barrier_wait += barrier_wait;
             tally.lock_wait += lock_wait;
             tally.inner_wait += inner_waits[index];
+            tally.in_mpi += in_mpi[index];
             if let Some(parent) = parent {
                 inner_waits[parent] += inner_waits[index] + barrier_wait + lock_wait;
+                in_mpi[parent] += in_mpi[index] + own_mpi;
             }
         }
         nodes

@@ -17,11 +17,19 @@ pub fn details(profile: &Profile, region: &Region) -> Vec<String> {
     let estimate =
         region.is_estimate.then(|| "its times are estimates, from a sample of the calls".to_owned());
     let device = region.device.iter().flat_map(|device| describe_device(region, device));
-    describe_threads(region).into_iter().chain(ranks).chain(device).chain(path).chain(estimate).collect()
+    let inside = super::whole_run::inside_region(profile, region);
+    describe_threads(region)
+        .into_iter()
+        .chain(ranks)
+        .chain(device)
+        .chain(inside)
+        .chain(path)
+        .chain(estimate)
+        .collect()
 }
 
 fn describe_threads(region: &Region) -> Option<String> {
-    let busy = region.by_thread.iter().map(|thread| thread.busy);
+    let busy = region.each_thread().into_iter().map(|(_, thread)| thread.busy);
     let (least, most) = (busy.clone().reduce(f64::min)?, busy.fold(0.0, f64::max));
     let waits = region.waits.unwrap_or_default();
     let parts = [

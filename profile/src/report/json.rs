@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::json_whole_run;
 use super::text::fallback;
 use crate::advice::{Advice, advise};
 use crate::verification::{Array, Directive, Finding, Verification};
@@ -10,7 +11,7 @@ use crate::{Device, Phases, Profile, Region, Spread, State};
 pub fn json(profile: &Profile) -> String {
     let rank =
         |it: &crate::Rank| json!({"rank": it.number, "host": it.host, "in_regions_s": it.in_regions_s});
-    let report = json!({
+    let mut report = json!({
         "version": 1,
         "command": profile.info.command,
         "complete": profile.is_complete(),
@@ -48,6 +49,7 @@ pub fn json(profile: &Profile) -> String {
         "findings": profile.verification.as_deref().map(findings),
         "verification": profile.verification.as_deref().map(verification),
     });
+    json_whole_run::add_keys(profile, &mut report);
     format!("{report:#}\n")
 }
 
@@ -99,8 +101,10 @@ fn region(profile: &Profile, region: &Region) -> Value {
             "busy_s": it.busy,
             "barrier_wait_s": known(it.waits.barrier),
             "lock_wait_s": known(it.waits.lock),
+            "mpi_s": profile.account.as_ref().map(|_| it.in_mpi),
         })
     };
+    let rank = |(rank, threads): &(u64, Vec<crate::ThreadTimes>)| json!({"rank": rank, "threads": threads.iter().map(thread).collect::<Value>()});
     json!({
         "file": region.file,
         "line": region.line,
@@ -121,6 +125,7 @@ fn region(profile: &Profile, region: &Region) -> Value {
         "barrier_wait_s": region.waits.map(|waits| waits.barrier),
         "lock_wait_s": region.waits.map(|waits| waits.lock),
         "by_thread": region.by_thread.iter().map(thread).collect::<Value>(),
+        "by_rank": region.threads_by_rank.iter().map(rank).collect::<Value>(),
         "over_ranks": profile.spread(region).map(spread),
         "bytes_to_device": transfers.map(|[to, _]| to.bytes),
         "bytes_from_device": transfers.map(|[_, from]| from.bytes),
@@ -183,13 +188,13 @@ fn tasks(profile: &Profile) -> Value {
 }
 
 fn advice(profile: &Profile, it: &Advice) -> Value {
-    let region = it.region.map(|index| &profile.regions[index]);
+    let line = it.line(profile);
     let place =
         |&index: &usize| json!({"file": profile.regions[index].file, "line": profile.regions[index].line});
     json!({
         "rule": it.rule,
-        "file": region.map(|region| &region.file),
-        "line": region.map(|region| region.line),
+        "file": line.map(|(file, _)| file),
+        "line": line.map(|(_, line)| line),
         "also_at": it.other_regions.iter().map(place).collect::<Value>(),
         "stake_s": it.stake_s,
         "estimated": it.is_estimate,

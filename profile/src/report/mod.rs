@@ -3,10 +3,13 @@
 mod changes;
 mod detail;
 mod json;
+mod json_whole_run;
 #[doc(hidden)]
 pub mod simulated;
 mod table;
 mod text;
+#[doc(hidden)]
+pub mod whole_run;
 
 pub use changes::Comparison;
 pub use detail::{details, overhead_line, ranks_line, task_tree, tasks_line};

@@ -4,7 +4,7 @@ use nix::sys::signal::Signal;
 
 use super::detail::{overhead_line, ranks_line, task_tree, tasks_line};
 use super::table::table;
-use super::{bytes, count, duration, percent, plural, printable, simulated, time_of};
+use super::{bytes, count, duration, percent, plural, printable, simulated, time_of, whole_run};
 use crate::advice::advise;
 use crate::{Counter, CounterKind, Ending, Phases, Profile, Region, State};
 
@@ -32,7 +32,8 @@ pub fn summary(profile: &Profile) -> String {
 
 fn write(profile: &Profile, length: &Length) -> String {
     let first = vec![format!("{}: {}", profile.info.command.join(" "), headline(profile))];
-    let mut sections = vec![first, regions(profile, length)];
+    let mut sections = vec![first, whole_run::opening(profile), regions(profile, length)];
+    sections.extend(whole_run::tables(profile, length.is_full));
     if length.is_full {
         sections.extend(self::sections(profile));
     }
@@ -142,6 +143,7 @@ pub fn notes(profile: &Profile) -> Vec<String> {
         ),
     ];
     notes.extend(remarks.iter().filter(|(applies, _)| *applies).map(|(_, text)| format!("note: {text}")));
+    notes.extend(whole_run::remarks(profile).into_iter().map(|text| format!("note: {text}.")));
     let open = profile.regions.iter().filter_map(|region| Some((region, region.open_for_s?)));
     for (region, seconds) in open.filter(|_| profile.state != State::Running).take(5) {
         notes.push(format!(
@@ -154,7 +156,7 @@ pub fn notes(profile: &Profile) -> Vec<String> {
     notes
 }
 
-fn or_dash<T>(figure: Option<T>, write: impl Fn(T) -> String) -> String {
+pub(super) fn or_dash<T>(figure: Option<T>, write: impl Fn(T) -> String) -> String {
     figure.map_or("-".to_owned(), write)
 }
 
@@ -213,9 +215,13 @@ fn section(
 fn threads(profile: &Profile) -> Vec<String> {
     let headings =
         ["threads", "least busy", "most busy", "imbalance", "by barrier", "at barriers", "for locks"];
-    section(profile, "Threads (waits are sums over them)", &headings, |region| {
+    let title = match profile.ranks {
+        1 => "Threads (waits are sums over them)",
+        _ => "Threads (the least and most busy of any rank; waits are sums over all)",
+    };
+    section(profile, title, &headings, |region| {
         let waits = region.waits.filter(|waits| region.imbalance.is_some() || waits.total() > 0.0)?;
-        let busy = region.by_thread.iter().map(|thread| thread.busy);
+        let busy = region.each_thread().into_iter().map(|(_, thread)| thread.busy);
         Some(vec![
             region.by_thread.len().to_string(),
             or_dash(busy.clone().reduce(f64::min), duration),
@@ -231,7 +237,7 @@ fn threads(profile: &Profile) -> Vec<String> {
 fn ranks(profile: &Profile) -> Vec<String> {
     section(
         profile,
-        "Ranks (inclusive time of each one's busiest thread)",
+        "Ranks (inclusive time of each one's busiest thread, less MPI)",
         &["min", "mean", "max", "slowest"],
         |region| {
             let spread = profile.spread(region)?;

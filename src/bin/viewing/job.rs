@@ -51,6 +51,12 @@ struct Measuring {
     /// Stop measuring after this long; the program goes on
     #[arg(long, value_name = "TIME", value_parser = seconds)]
     duration: Option<f64>,
+    /// Sample each thread's call stack so many times a second [default: 499]
+    #[arg(long, value_name = "HZ", value_parser = clap::value_parser!(u32).range(1..))]
+    sample: Option<u32>,
+    /// Take no samples; regions and MPI's calls are still timed
+    #[arg(long, conflicts_with = "sample")]
+    no_sample: bool,
     /// Time only a sample of the calls of tiny regions; counts stay exact
     #[arg(long)]
     throttle: bool,
@@ -130,6 +136,7 @@ impl JobArguments {
         control.duration_s = chosen.duration.or(control.duration_s);
         control.throttle_s = chosen.throttle.then_some(Job::TINY_S).or(control.throttle_s);
         control.trace_mb = chosen.trace_limit.or(control.trace_mb).or(chosen.trace.then_some(Job::TRACE_MB));
+        job.sample_hertz = chosen.no_sample.then_some(0).or(chosen.sample).or(job.sample_hertz);
         job.baselines = chosen.baseline.unwrap_or(0);
         job.tool_options =
             chosen.tool_options.or(job.tool_options.filter(|_| chosen.tool.is_none_or(|it| it == job.tool)));

@@ -1,17 +1,21 @@
 //! Sums processes into a profile, one at a time, so that a thousand ranks need little memory.
 
+mod region;
+
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use region::{Sum, has_run};
 use rustc_hash::FxHashMap;
 
+use crate::account::Accounts;
 use crate::calls::Tree;
-use crate::process::{Member, Process, SEVERAL_TEXTS, Tally, flag};
-use crate::record::{Construct, Kind, Record, Timing};
-use crate::{
-    Cores, Counter, CounterKind, Device, Edge, Profile, Rank, Region, RunInfo, Span, ThreadTimes, Times,
-    Waits,
-};
+use crate::gaps::Gaps;
+use crate::mpi::CallSites;
+use crate::process::{Member, Process, SEVERAL_TEXTS, flag};
+use crate::record::{Kind, Record, Timing};
+use crate::samples::Places;
+use crate::{Cores, Counter, CounterKind, Device, Edge, Profile, Rank, Region, RunInfo, Span, Times};
 
 pub(crate) struct Merger {
     profile: Profile,
@@ -24,14 +28,9 @@ pub(crate) struct Merger {
     span: Span,
     flags: u64,
     counters: BTreeMap<(CounterKind, String), Counter>,
-}
-
-/// A region that is still being summed.
-struct Sum {
-    region: Region,
-    /// The mean and the greatest busy time, each summed over teams.
-    balance: Option<(f64, f64)>,
-    by_rank: Vec<(u64, f64)>,
+    call_sites: CallSites,
+    gaps: Gaps,
+    accounts: Accounts,
 }
 
 impl Merger {
@@ -49,10 +48,13 @@ impl Merger {
             span: Span::default(),
             flags: 0,
             counters: BTreeMap::new(),
+            call_sites: CallSites::default(),
+            gaps: Gaps::default(),
+            accounts: Accounts::default(),
         }
     }
 
-    pub(crate) fn add(&mut self, process: &Process) {
+    pub(crate) fn add(&mut self, process: &Process, places: &Places) {
         let records = &process.records;
         let regions: Vec<usize> = records.names.iter().map(|name| self.region_named(name)).collect();
         let numbers = team_numbers(&records.members);
@@ -70,13 +72,16 @@ impl Merger {
         if queued(records.cores) > queued(self.profile.cores) {
             self.profile.cores = records.cores;
         }
-        for tallies in records.tallies.chunk_by(|a, b| a.name == b.name) {
+        for tallies in
+            records.tallies.chunk_by(|a, b| a.name == b.name).filter(|it| !records.is_mpi(it[0].name))
+        {
             let sum = &mut self.sums[regions[tallies[0].name]];
             let has_team = records.members.binary_search_by_key(&tallies[0].name, |it| it.name).is_ok();
             let created = sum.add_calls(tallies, process);
             if !has_team {
                 sum.add_threads(tallies, &numbers, !records.members.is_empty());
             }
+            sum.end_process(process.rank);
             let tasks = &mut self.profile.tasks;
             let work: f64 = tallies.iter().map(|tally| tally.task_work).sum();
             tasks.count = tasks.count.saturating_add(created);
@@ -86,6 +91,12 @@ impl Merger {
                 *in_regions.entry(tally.thread).or_default() += tally.exclusive;
             }
         }
+        let is_region = |index: usize| records.nodes[index].name.is_some();
+        for node in records.nodes.iter().filter(|node| node.name.is_some_and(|name| records.is_mpi(name))) {
+            if node.parent.is_some_and(is_region) {
+                *in_regions.entry(node.thread).or_default() += node.exclusive;
+            }
+        }
         self.mark_estimates(process, &regions);
         for (name, device) in &records.devices {
             self.sums[regions[*name]].region.device.get_or_insert(Device::NONE).add(device);
@@ -93,6 +104,10 @@ impl Merger {
         self.add_graph(process, &regions);
         self.add_values(process);
         self.tree.add(records, &regions);
+        self.call_sites.add(process, &regions, places, &self.profile.info);
+        self.gaps.add(process, &regions);
+        let kinds: Vec<Kind> = regions.iter().map(|&index| self.sums[index].region.kind).collect();
+        self.accounts.add(process, &kinds);
 
         let busiest = in_regions.values().copied().fold(0.0, f64::max);
         self.profile.threads += in_regions.len();
@@ -128,7 +143,7 @@ impl Merger {
                 times: Some(Times::default()),
                 ..Region::default()
             };
-            self.sums.push(Sum { region, balance: None, by_rank: Vec::new() });
+            self.sums.push(Sum::new(region));
         }
         self.sums[index].region.times.take_if(|_| timing == Timing::CountOnly);
         self.by_name.insert(text.to_owned(), index);
@@ -195,8 +210,8 @@ impl Merger {
         }
     }
 
-    pub(crate) fn finish(self) -> Profile {
-        let mut profile = self.profile;
+    pub(crate) fn finish(self, wall_s: f64) -> Profile {
+        let mut profile = Profile { wall_s, ..self.profile };
         profile.counters = self.counters.into_values().collect();
         let flaws = [
             (
@@ -230,6 +245,9 @@ impl Merger {
         regions.iter().enumerate().for_each(|(position, (index, _))| positions[*index] = Some(position));
         profile.regions = regions.into_iter().map(|(_, region)| region).collect();
         profile.calls = self.tree.finish(&positions);
+        profile.mpi = self.call_sites.finish(&positions, profile.ranks);
+        profile.gaps = self.gaps.finish(&positions, profile.ranks);
+        profile.account = self.accounts.finish(profile.measured_s());
 
         let edge = |((parent, child, is_dependence), count): ((usize, usize, bool), u64)| {
             Some(Edge { parent: positions[parent]?, child: positions[child]?, is_dependence, count })
@@ -249,127 +267,6 @@ impl Merger {
         profile.graph.span = (is_known && profile.tasks.work_s.is_some()).then_some(span);
         profile
     }
-}
-
-impl Sum {
-    /// Returns how many tasks it created.
-    fn add_calls(&mut self, tallies: &[Tally], process: &Process) -> u64 {
-        let region = &mut self.region;
-        let sum = |count: fn(&Tally) -> u64| tallies.iter().map(count).fold(0, u64::saturating_add);
-        let created = sum(|tally| tally.tasks_created);
-        let calls = if created > 0 { created } else { sum(|tally| tally.entries) };
-        region.calls = region.calls.saturating_add(calls);
-        region.is_task |= created > 0;
-        if process.flags & flag::NO_TARGET_DEVICE != 0
-            && matches!(region.kind, Kind::OpenMp(Construct::Target(_)))
-        {
-            let is_told = process
-                .records
-                .devices
-                .iter()
-                .any(|(name, it)| *name == tallies[0].name && it.calls_on_host > 0);
-            let device = Device { calls_on_host: if is_told { 0 } else { calls }, ..Device::NONE };
-            region.device.get_or_insert(Device::NONE).add(&device);
-        }
-        for tally in tallies.iter().filter(|tally| has_run(tally)) {
-            region.threads += 1;
-            region.open_for_s = region.open_for_s.into_iter().chain(tally.open_for).reduce(f64::max);
-            let reads = 2.0 * tally.entries.saturating_sub(tally.untimed) as f64;
-            region.overhead_s = region.overhead_s.max(reads * process.clock_cost);
-            if let Some(times) = &mut region.times {
-                times.inclusive += tally.inclusive;
-                times.exclusive += tally.exclusive;
-                times.busiest_exclusive = times.busiest_exclusive.max(tally.exclusive);
-                times.range =
-                    times.range.into_iter().chain(tally.range).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
-            }
-        }
-        let slowest = tallies.iter().map(|tally| tally.inclusive).fold(0.0, f64::max);
-        self.by_rank.extend(process.rank.map(|rank| (rank, slowest)));
-        created
-    }
-
-    /// The members of one region's teams of one size.
-    fn add_team(&mut self, members: &[Member], has_phases: bool) {
-        let elapsed: f64 = members.iter().map(|member| member.elapsed).sum();
-        let mut busy_times = Vec::new();
-        for place in members.chunk_by(|a, b| a.number == b.number) {
-            let (busy, lock) =
-                place.iter().fold((0.0, 0.0), |sum, it| (sum.0 + it.busy, sum.1 + it.lock_wait));
-            let waits = Waits { barrier: (elapsed - busy - lock).max(0.0), lock };
-            self.region.waits.get_or_insert_default().add(waits);
-            self.add_thread(ThreadTimes { number: place[0].number, busy, waits });
-            busy_times.push(busy);
-        }
-        self.add_balance(&busy_times);
-        if has_phases {
-            self.add_phases(members, &busy_times);
-        }
-    }
-
-    fn add_phases(&mut self, members: &[Member], busy_times: &[f64]) {
-        // A phase that has not ended is only in the busy times.
-        let slowest = busy_times.iter().copied().fold(members.iter().map(|it| it.slowest).sum(), f64::max);
-        let phases = self.region.phases.get_or_insert_default();
-        phases.slowest_s += slowest;
-        phases.lost_s += slowest - busy_times.iter().sum::<f64>() / busy_times.len() as f64;
-        phases.lost_inside_s += members.iter().map(|it| it.idle_inside).sum::<f64>();
-    }
-
-    fn add_threads(&mut self, tallies: &[Tally], numbers: &FxHashMap<u32, u32>, knows_waits: bool) {
-        if self.region.times.is_none() {
-            return;
-        }
-        let mut busy_times = Vec::new();
-        for tally in tallies.iter().filter(|tally| has_run(tally)) {
-            let waits = Waits { barrier: tally.barrier_wait, lock: tally.lock_wait };
-            let busy = (tally.inclusive - waits.total() - tally.inner_wait).max(0.0);
-            if knows_waits || waits.total() > 0.0 {
-                self.region.waits.get_or_insert_default().add(waits);
-            }
-            self.add_thread(ThreadTimes {
-                number: *numbers.get(&tally.thread).unwrap_or(&tally.thread),
-                busy,
-                waits,
-            });
-            busy_times.push(busy);
-        }
-        if knows_waits && self.region.kind.shares_work() {
-            self.add_balance(&busy_times);
-        }
-    }
-
-    fn add_thread(&mut self, thread: ThreadTimes) {
-        let threads = &mut self.region.by_thread;
-        match threads.binary_search_by_key(&thread.number, |it| it.number) {
-            Ok(at) => {
-                threads[at].busy += thread.busy;
-                threads[at].waits.add(thread.waits);
-            }
-            Err(at) => threads.insert(at, thread),
-        }
-    }
-
-    fn add_balance(&mut self, busy_times: &[f64]) {
-        let (mean, max) = self.balance.get_or_insert_default();
-        *mean += busy_times.iter().sum::<f64>() / busy_times.len().max(1) as f64;
-        *max += busy_times.iter().copied().fold(0.0, f64::max);
-    }
-
-    fn finish(self, ranks: &[Rank]) -> Region {
-        let mut by_rank = vec![0.0; if self.region.times.is_some() { ranks.len() } else { 0 }];
-        for (number, seconds) in self.by_rank {
-            let at = ranks.binary_search_by_key(&number, |rank| rank.number).ok();
-            at.and_then(|at| by_rank.get_mut(at)).into_iter().for_each(|sum| *sum += seconds);
-        }
-        let imbalance =
-            self.balance.filter(|&(_, max)| max > 0.0).map(|(mean, max)| (1.0 - mean / max).max(0.0));
-        Region { by_rank, imbalance, ..self.region }
-    }
-}
-
-fn has_run(tally: &Tally) -> bool {
-    tally.entries > 0 || tally.inclusive > 0.0
 }
 
 /// Each thread's number in its teams, unless two threads would then have the same.
