@@ -111,11 +111,13 @@ impl CallSites {
         let index = *self.by_name.entry(timer_name(address, place)).or_insert(self.sums.len());
         if index == self.sums.len() {
             let line = place.and_then(|place| place.line.as_ref());
-            let for_people = line.map(|(file, line)| format!("{}:{line}", nearby(info, file)));
+            let is_only_near = place.is_some_and(|place| place.is_only_near);
+            let near = if is_only_near { "near " } else { "" };
+            let for_people = line.map(|(file, line)| format!("{near}{}:{line}", nearby(info, file)));
             let site = CallSite {
                 call: address.call.clone(),
                 file: line.map(|(file, _)| info.shorten(file).to_owned()),
-                line: line.map(|(_, line)| *line),
+                line: line.map(|(_, line)| *line).filter(|_| !is_only_near),
                 function: place.and_then(|place| place.function.clone()),
                 place: for_people.unwrap_or_else(|| address_for_people(address)),
                 bytes: Some(0),

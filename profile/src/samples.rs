@@ -1,7 +1,6 @@
 //! `accview.samples` in a run's folder: the sampled call stacks with their names, and the lines of MPI's calls.
 //! It needs no program or library to be read, so a run outlasts a rebuild.
 
-use std::collections::HashSet;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
@@ -110,6 +109,8 @@ pub struct Place {
     pub function: Option<String>,
     /// The file and the line.
     pub line: Option<(String, u64)>,
+    /// Whether that is known to be the line of something around the call, and not its own.
+    pub is_only_near: bool,
 }
 
 pub type Places = FxHashMap<CallAddress, Place>;
@@ -171,9 +172,9 @@ pub struct CallWatcher {
 }
 
 impl CallWatcher {
-    /// Those of the processes that have anything new.
-    pub fn look(&mut self, folder: &Path) -> HashSet<CallAddress> {
-        let mut addresses = HashSet::new();
+    /// Those of the processes that have anything new, each process's in the order of their first calls.
+    pub fn look(&mut self, folder: &Path) -> Vec<CallAddress> {
+        let mut addresses = Vec::new();
         for path in run::process_files(folder).unwrap_or_default() {
             let Some(records) = process::record_count(&path) else { continue };
             if self.read.insert(path.clone(), records) != Some(records) {

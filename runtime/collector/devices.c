@@ -16,11 +16,18 @@ static void check_for_target_device(void) {
     if (count_devices && this_thread() && (is_disabled || count_devices() == 0)) set_flag(FLAG_NO_TARGET_DEVICE);
 }
 
+static pthread_once_t cuda_once = PTHREAD_ONCE_INIT;
+
+void watch_device_code(void) {
+    AS_GUEST;
+    pthread_once(&cuda_once, watch_cuda);
+    if (watches_cuda) this_thread();
+}
+
 void watch_devices(const struct region *region) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (!region->is_target && !region->is_openacc && !region->is_do_concurrent) return;
     AS_GUEST;
-    pthread_once(&once, watch_cuda);
+    pthread_once(&cuda_once, watch_cuda);
     if (region->is_target) check_for_target_device();
     if (region->is_openacc) register_with_openacc();
 }

@@ -19,6 +19,8 @@ struct construct {
 /* devices.c */
 /* Call it for each new timer, before its directive runs. */
 void watch_devices(const struct region *region);
+/* Call it when the program registers code for a device, since a routine may move data before any directive runs. */
+void watch_device_code(void);
 void note_construct(struct construct construct);
 /* Times are in ticks, on the device. */
 void note_launch(int64_t time);

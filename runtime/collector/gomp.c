@@ -208,7 +208,7 @@ enum { NOWAIT = 1, HOST_FALLBACK = -2 };
 static _Atomic bool has_device_code;
 
 AROUND(GOMP_offload_register_ver, (unsigned version, const void *table, int type, const void *image),
-       (version, table, type, image), has_device_code = true, (void)0)
+       (version, table, type, image), has_device_code = true, watch_device_code())
 
 #define MAPS size_t count, void **addresses, size_t *sizes, unsigned short *kinds, unsigned flags, void **depend
 

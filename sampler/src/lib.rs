@@ -24,6 +24,8 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use accinst_profile::Error;
+use accinst_profile::record::CallAddress;
+use accinst_profile::samples::Place;
 pub use kernel::Refusal;
 use kernel::Rings;
 
@@ -50,8 +52,13 @@ pub struct Sampler {
 
 impl Sampler {
     /// It samples the programs that the calling thread starts from now on, and all that those start. `folder`
-    /// is the run's.
-    pub fn start(settings: &Settings, folder: &Path) -> std::io::Result<Sampler> {
+    /// is the run's. `correct` may mend the lines that the debug information gives MPI's calls, which it gets in
+    /// the order in which they were first made.
+    pub fn start(
+        settings: &Settings,
+        folder: &Path,
+        correct: impl FnMut(&mut [(CallAddress, Place)]) + Send + 'static,
+    ) -> std::io::Result<Sampler> {
         let opened = settings.hertz.map(|hertz| Rings::open(hertz, settings.is_one_rank)).transpose();
         let (rings, refusal) = opened.map_or_else(|refusal| (None, Some(refusal)), |rings| (rings, None));
         let method = rings.as_ref().map(|rings| rings.method);
@@ -60,7 +67,8 @@ impl Sampler {
         let window = start.saturating_add(settings.window.start)..start.saturating_add(settings.window.end);
         std::thread::Builder::new().spawn(move || taking::take(rings, window, &has_ended, &sender))?;
         let folder = folder.to_owned();
-        let saving = std::thread::Builder::new().spawn(move || saving::save(method, &batches, &folder))?;
+        let saving =
+            std::thread::Builder::new().spawn(move || saving::save(method, &batches, &folder, correct))?;
         Ok(Sampler { refusal, running, saving })
     }
 

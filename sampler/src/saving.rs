@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::Receiver;
-use std::time::Instant;
+use std::time::{Duration, Instant, SystemTime};
 
 use accinst_profile::Error;
 use accinst_profile::record::CallAddress;
@@ -27,9 +27,14 @@ const MOST_THREADS: usize = 16_384;
 /// Saves are this many times as far apart as they take.
 const REST_FOR_EACH_SAVE: u32 = 500;
 /// But a kill of accview itself loses no more than this.
-const LONGEST_REST: std::time::Duration = std::time::Duration::from_secs(2);
+const LONGEST_REST: Duration = Duration::from_secs(2);
 
-pub(crate) fn save(method: Option<Method>, batches: &Receiver<Batch>, folder: &Path) -> Result<(), Error> {
+pub(crate) fn save(
+    method: Option<Method>,
+    batches: &Receiver<Batch>,
+    folder: &Path,
+    mut correct: impl FnMut(&mut [(CallAddress, Place)]),
+) -> Result<(), Error> {
     let storage = Storage::default();
     let mut saver = Saver::new(method, &storage);
     let (mut calls, mut due, mut has_news) = (CallWatcher::default(), Instant::now(), method.is_some());
@@ -39,7 +44,7 @@ pub(crate) fn save(method: Option<Method>, batches: &Receiver<Batch>, folder: &P
         batch.samples.iter().for_each(|sample| saver.add(sample));
         (saver.samples.lost, saver.samples.is_final) = (batch.lost, batch.is_last);
         if batch.is_last || Instant::now() >= due {
-            calls.look(folder).into_iter().for_each(|address| has_news |= saver.place(address));
+            has_news |= saver.add_calls(calls.look(folder), &mut correct);
             let start = Instant::now();
             let is_wanted = std::mem::take(&mut has_news) || batch.is_last && method.is_some();
             let saved = if is_wanted { saver.samples.save(folder) } else { Ok(()) };
@@ -60,6 +65,8 @@ struct Saver<'a> {
     symbols: Vec<Symbols<'a>>,
     /// Of the binaries that call MPI and have no sample.
     unsampled: FxHashMap<PathBuf, Symbols<'a>>,
+    /// The calls of MPI whose files are still as they were compiled, with the places that those give them.
+    correctable: Vec<(CallAddress, Place)>,
     candidates: FxHashMap<Address, Vec<Candidate>>,
     // Where each thing is in the samples' lists.
     files: FxHashMap<String, Option<u32>>,
@@ -88,6 +95,7 @@ impl<'a> Saver<'a> {
             storage,
             symbols: Vec::new(),
             unsampled: FxHashMap::default(),
+            correctable: Vec::new(),
             candidates: FxHashMap::default(),
             files: FxHashMap::default(),
             functions: FxHashMap::default(),
@@ -208,7 +216,7 @@ impl<'a> Saver<'a> {
     /// Returns `None` for a file that is not the user's. A library's may be on the machine that built it.
     fn file(&mut self, path: String, binary: &Binary) -> Option<u32> {
         *self.files.entry(path).or_insert_with_key(|path| {
-            let modified = Path::new(path).metadata().and_then(|it| it.modified()).ok();
+            let modified = time_of_change(path);
             if is_system_header(path) || modified.is_none() && binary.name().contains(".so") {
                 return None;
             }
@@ -217,10 +225,26 @@ impl<'a> Saver<'a> {
         })
     }
 
-    /// Returns whether the address is new.
-    fn place(&mut self, call: CallAddress) -> bool {
-        if self.samples.places.contains_key(&call) {
+    /// Returns whether any of them is new.
+    fn add_calls(
+        &mut self,
+        calls: Vec<CallAddress>,
+        correct: impl FnOnce(&mut [(CallAddress, Place)]),
+    ) -> bool {
+        let known = self.samples.places.len();
+        calls.into_iter().for_each(|call| self.add_call(call));
+        if self.samples.places.len() == known {
             return false;
+        }
+        let mut corrected = self.correctable.clone();
+        correct(&mut corrected);
+        self.samples.places.extend(corrected);
+        true
+    }
+
+    fn add_call(&mut self, call: CallAddress) {
+        if self.samples.places.contains_key(&call) {
+            return;
         }
         let path = Path::new(&call.binary);
         let symbols = match self.symbols.iter().rfind(|it| it.binary.path == path) {
@@ -235,9 +259,16 @@ impl<'a> Saver<'a> {
             .and_then(|it| it.line.as_ref())
             .map(|(file, line)| (real_path(file), u64::from(*line)));
         let function = caller.map(|it| it.name.text).filter(|name| !name.is_empty());
-        self.samples.places.insert(call, Place { function, line });
-        true
+        let is_unchanged =
+            line.as_ref().is_some_and(|(file, _)| time_of_change(file) <= symbols.binary.built);
+        let place = Place { function, line, is_only_near: false };
+        self.correctable.extend(is_unchanged.then(|| (call.clone(), place.clone())));
+        self.samples.places.insert(call, place);
     }
+}
+
+fn time_of_change(path: &str) -> Option<SystemTime> {
+    Path::new(path).metadata().and_then(|it| it.modified()).ok()
 }
 
 fn is_timer(function: &str) -> bool {

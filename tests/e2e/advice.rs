@@ -97,10 +97,8 @@ fn timer_overhead() {
 
 #[test]
 fn outside_regions() {
-    assert_eq!(
-        earned("outside-regions", "-nap(900);\n #pragma omp parallel\n nap(400);")["line"],
-        Value::Null
-    );
+    let advice = earned("outside-regions", "-nap(900);\n #pragma omp parallel\n nap(400);");
+    assert_contains(advice["evidence"].as_str().unwrap(), "nap runs on one thread");
 }
 
 #[test]

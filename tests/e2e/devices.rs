@@ -122,6 +122,19 @@ int main(void) {
 }
 
 #[test]
+fn a_transfer_before_the_first_directive_is_counted() {
+    let source = "void mock_upload(void *, unsigned long);\nint main(int count, char **words) {\n  \
+        mock_upload(words, 4000);\n#pragma acc parallel if(0)\n  count++;\n}";
+    let sandbox = Sandbox::with(&[("a.c", source)]);
+    sandbox.run("gcc -shared -fPIC \"$ROOT/tests/tools/mock_gpu.c\" -o gpu.so");
+    sandbox.run("accinst cc gcc -fopenacc -foffload=nvptx-none -no-pie a.c ./gpu.so");
+    sandbox.run("ACCVIEW_CUPTI=./gpu.so accview run -- ./a.out");
+    let report = sandbox.report();
+    let outside = report["regions"].as_array().unwrap().iter().find(|it| it["line"].is_null()).unwrap();
+    assert_eq!(outside["bytes_to_device"], 4000);
+}
+
+#[test]
 #[ignore = "needs an NVIDIA GPU"]
 fn a_gpu_has_exact_bytes_and_asynchronous_kernels() {
     let sandbox = Sandbox::new();

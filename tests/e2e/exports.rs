@@ -109,7 +109,9 @@ fn the_page_works_in_chromium_and_loads_nothing() {
         json!([1, 0, "1", "<u>a.c:3"])
     );
     assert_contains(page["target"].as_str().unwrap(), "#pragma omp parallel for");
-    assert!(page["tiles"][0][0] == "omp parallel for <u>a.c:3" && page["tiles"][0][1].as_u64() > Some(300));
+    let is_wide_region =
+        |tile: &Value| tile[0] == "omp parallel for <u>a.c:3" && tile[1].as_u64() > Some(300);
+    assert!(page["tiles"].as_array().unwrap().iter().any(is_wide_region), "{}", page["tiles"]);
     ["<script>alert(1)</script>", "</title><svg>", "Threads are uneven"]
         .iter()
         .for_each(|text| assert_contains(page["text"].as_str().unwrap(), text));

@@ -73,7 +73,7 @@ fn a_config_of_version_1_applies() {
 fn newer_and_damaged_files_get_a_clear_message() {
     for (damage, cause) in [
         ("truncate -s 300 run-1/*.profile", "is damaged (it is cut short)"),
-        ("printf '\\4' | dd of=$(echo run-1/*.profile) bs=1 seek=8 conv=notrunc", "a newer accview wrote"),
+        ("printf '\\5' | dd of=$(echo run-1/*.profile) bs=1 seek=8 conv=notrunc", "a newer accview wrote"),
         ("sed -i 's/\"version\": 1/\"version\": 2/' run-1/run.json", "a newer accview wrote"),
         ("truncate -s 20 run-1/run.json", "run.json is damaged"),
     ] {

@@ -68,12 +68,27 @@ pub(super) fn annotate(
     if profile.regions.is_empty() && info.control.has_window() && profile.measured_s() < profile.wall_s {
         info.warnings
             .push("no region ran while measuring was on; shorten --delay, or lengthen --duration".to_owned());
-    } else if profile.regions.is_empty() && profile.counters.is_empty() && may_lack_timers {
+    } else if profile.regions.is_empty()
+        && profile.counters.is_empty()
+        && may_lack_timers
+        && !is_whole_without_timers(profile, build)
+    {
         info.warnings.push(format!("no instrumented code ran: {}", why_nothing_ran(build, program, name)));
     } else if let Some(build) = build {
         let warning = stale_objects(build, info, "have no timers");
         info.warnings.extend(warning);
     }
+}
+
+/// Whether the build compiled and linked a program that has no directive, whose samples are then all there is to
+/// know.
+fn is_whole_without_timers(profile: &Profile, build: Option<&BuildFacts>) -> bool {
+    let has_no_directive =
+        |step: &Step| step.timed == 0 && step.missing_flags.is_empty() && step.plain_objects.is_empty();
+    let has_lines = profile.sampled.as_ref().is_some_and(|sampled| !sampled.lines.is_empty());
+    let was_compiled = |steps: &[Step]| steps.iter().any(|step| !step.files.is_empty());
+    has_lines
+        && build.is_some_and(|build| was_compiled(&build.steps) && build.steps.iter().all(has_no_directive))
 }
 
 /// In seconds since 1970, if the program itself holds timers. One that a script starts cannot be found.

@@ -7,6 +7,7 @@ mod diagnosis;
 mod environment;
 mod history;
 mod loose;
+mod mpi_lines;
 mod recognition;
 mod survey;
 mod tools;
@@ -29,6 +30,7 @@ pub(crate) use history::home;
 pub use history::{baseline, history, latest, latest_in, named, pin, pinned};
 #[doc(hidden)]
 pub use history::{comparable_run, latest_profile};
+use mpi_lines::MpiLines;
 use survey::Survey;
 pub use tools::Tool;
 pub(crate) use tools::find_nvtx;
@@ -241,7 +243,9 @@ impl Job {
             window: seconds(from)..seconds(from + self.control.duration_s.unwrap_or(f64::INFINITY)),
             is_one_rank: self.launch.is_some(),
         };
-        Sampler::start(&settings, recording.folder()).context("cannot start the sampler's threads")
+        let mut lines = MpiLines::default();
+        Sampler::start(&settings, recording.folder(), move |calls| lines.correct(calls))
+            .context("cannot start the sampler's threads")
     }
 
     /// `variables` are for the wrapper.

@@ -25,7 +25,7 @@ pub(super) fn uneven_ranks(profile: &Profile) -> Option<Advice> {
     let (region, spread) =
         overall.map(|spread| (None, spread)).or(in_region.map(|(at, spread)| (Some(at), spread)))?;
     let evidence = format!(
-        "Ranks are uneven: rank {} has most work, and took {} {}, against a mean of {}",
+        "Ranks are uneven: rank {} took {} for its work {}, against a mean of {}",
         spread.slowest,
         duration(spread.max),
         if region.is_some() { "here" } else { "outside MPI" },

@@ -11,6 +11,8 @@ use crate::wording::{duration, percent};
 const USUAL_SERIAL_S: f64 = 0.05;
 /// The part of the run that must be serial.
 const WORTHWHILE: f64 = 0.1;
+/// A thread is not sampled while it waits for a core, and perhaps not in the kernel.
+const MOST_SCALING: f64 = 2.0;
 
 pub(super) fn serial_code(profile: &Profile) -> Option<Advice> {
     let outside = outside_regions(profile);
@@ -68,7 +70,10 @@ fn serial_function(profile: &Profile, sampled: &Sampled) -> Option<Advice> {
     }
     let work = sampled.serial_work(profile);
     let worst = work.first().filter(|it| it.seconds >= USUAL_SERIAL_S)?;
-    let seconds = worst.seconds.min(serial_s);
+    // The clocks give the serial time, and the samples divide it, unless they have seen too little of it.
+    let seen_s: f64 = work.iter().map(|it| it.seconds).sum();
+    let scale = (serial_s / seen_s).min(MOST_SCALING);
+    let seconds = scale * worst.seconds;
     // Amdahl's law, with the work of one rank's threads as the time on one thread.
     let work_s =
         account.ranks.iter().flat_map(|rank| &rank.useful_s).sum::<f64>() / account.ranks.len() as f64;
@@ -80,8 +85,8 @@ fn serial_function(profile: &Profile, sampled: &Sampled) -> Option<Advice> {
             duration(seconds - seconds / threads as f64)
         ),
     };
-    let others: Vec<String> = (work[1..].iter().take(2).filter(|it| it.seconds >= seconds / 4.0))
-        .map(|it| format!("{} (~{})", sampled.functions[it.function].name, duration(it.seconds)))
+    let others: Vec<String> = (work[1..].iter().take(2).filter(|it| it.seconds >= worst.seconds / 4.0))
+        .map(|it| format!("{} (~{})", sampled.functions[it.function].name, duration(scale * it.seconds)))
         .collect();
     let evidence = format!(
         "{} runs on one thread for ~{} ({}){}. {limit}{}",

@@ -32,7 +32,7 @@ pub fn summary(profile: &Profile) -> String {
 
 fn write(profile: &Profile, length: &Length) -> String {
     let first = vec![format!("{}: {}", profile.info.command.join(" "), headline(profile))];
-    let mut sections = vec![first, whole_run::opening(profile), regions(profile, length)];
+    let mut sections = vec![first, whole_run::opening(profile, length.is_full), regions(profile, length)];
     sections.extend(whole_run::tables(profile, length.is_full));
     if length.is_full {
         sections.extend(self::sections(profile));

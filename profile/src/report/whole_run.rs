@@ -12,6 +12,8 @@ const BAR_WIDTH: usize = 72;
 /// How many rows each table has in a summary, and at most in a report. The JSON has them all.
 const SUMMARY_ROWS: usize = 5;
 const REPORT_ROWS: usize = 30;
+/// With fewer, the order of the functions is a matter of chance, and a summary leaves them out.
+const ENOUGH_SAMPLES: u64 = 20;
 
 /// What fills a part of the bar where there are no colours.
 pub fn symbol(part: Part) -> char {
@@ -52,27 +54,29 @@ pub fn efficiency_line(profile: &Profile) -> Option<String> {
 }
 
 /// The bar, its parts and the efficiencies.
-pub(super) fn opening(profile: &Profile) -> Vec<String> {
+pub(super) fn opening(profile: &Profile, is_full: bool) -> Vec<String> {
     let Some(account) = &profile.account else { return Vec::new() };
     let cells = account.parts.cells(BAR_WIDTH).map(|(part, cells)| symbol(part).to_string().repeat(cells));
-    let legend = |(part, share): (Part, f64)| {
-        format!(
+    let entry = |(part, share): (Part, f64)| match is_full {
+        true => format!(
             " {} {:>6}  {:>8}  {}",
             symbol(part),
             percent(share),
             duration(account.parts[part]),
             part.name()
-        )
+        ),
+        false => format!(" {} {} {}", symbol(part), part.name(), percent(share)),
     };
-    let bar = format!("[{}]", cells.concat());
-    [bar].into_iter().chain(shares(account).map(legend)).chain(efficiency_line(profile)).collect()
+    let entries: Vec<String> = shares(account).map(entry).collect();
+    let legend = entries.chunks(if is_full { 1 } else { 3 }).map(|entries| entries.join("  "));
+    [format!("[{}]", cells.concat())].into_iter().chain(legend).chain(efficiency_line(profile)).collect()
 }
 
 /// Each has its title first, or is empty.
 pub(crate) fn tables(profile: &Profile, is_full: bool) -> Vec<Vec<String>> {
     let rows = if is_full { REPORT_ROWS } else { SUMMARY_ROWS };
-    let sampled = profile.sampled.as_deref();
-    let lacks_samples = sampled.is_none_or(|it| it.functions.is_empty());
+    let sampled = profile.sampled.as_deref().filter(|it| is_full || it.count() >= ENOUGH_SAMPLES);
+    let lacks_samples = profile.sampled.is_none();
     let mut tables =
         vec![sampled.map(|it| functions(it, rows)).unwrap_or_default(), call_sites(profile, rows)];
     tables.extend(sampled.filter(|_| is_full).map(|it| lines(profile, it)));

@@ -142,7 +142,10 @@ impl Report {
         let folder = |format: FolderFormat| {
             let output = output.map_or(run.join(format!("{format:?}").to_lowercase()), Path::to_owned);
             profile.refuse_if_simulated(&run)?;
-            if profile.regions.is_empty() && profile.counters.is_empty() {
+            let has_samples = profile.sampled.as_ref().is_some_and(|it| !it.lines.is_empty());
+            let has_figures =
+                !profile.regions.is_empty() || !profile.counters.is_empty() || !profile.mpi.is_empty();
+            if !has_figures && !(has_samples && format == FolderFormat::Tau) {
                 bail!(
                     "{} timed nothing, so there is nothing to export; `accview report` says why",
                     run.display()
