@@ -31,6 +31,8 @@ pub use outline::{
     Body, Clause, Directive, Exit, Extent, Function, MacroBody, Obstacle, Outline, Region, split_arguments,
 };
 #[doc(hidden)]
+pub use outline::{ConcurrentLoop, Hindrance};
+#[doc(hidden)]
 pub use source::ModuleNames;
 pub use source::{Include, Refusal, Source};
 pub use tables::{Association, Class, Model};

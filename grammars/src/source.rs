@@ -16,6 +16,8 @@ pub struct Source {
     module_names: ModuleNames,
     /// The models of which the scan saw a directive, or what may be one.
     models: BTreeSet<Model>,
+    /// An offset in each word that may be the keyword of a DO CONCURRENT, in order.
+    pub(crate) concurrent_keywords: Vec<usize>,
     pub(crate) template: Option<Template>,
     pub(crate) commands: Vec<CommandLine>,
     pub(crate) conditionals: Conditionals,
@@ -55,6 +57,7 @@ pub(crate) struct Scan {
     pub(crate) includes: Vec<Include>,
     pub(crate) module_names: ModuleNames,
     pub(crate) models: BTreeSet<Model>,
+    pub(crate) concurrent_keywords: Vec<usize>,
 }
 
 /// The Fortran modules that a file seems to define and to use, which say where to look for one.
@@ -119,7 +122,7 @@ impl Source {
         if template.is_some() && fortran::lines::looks_free(&text) {
             dialect.language = Language::Fortran(Form::Free);
         }
-        let Scan { commands, includes, module_names, models } = match dialect.language {
+        let Scan { commands, includes, module_names, models, concurrent_keywords } = match dialect.language {
             Language::Fortran(form) => fortran::scan(template.as_ref().map_or(&text, |it| &it.text), form),
             Language::C | Language::Cpp => c::scan(&text),
         };
@@ -127,7 +130,17 @@ impl Source {
         dialect.preprocessed |=
             commands.iter().any(|line| !matches!(line.command, Command::Line { .. } | Command::Other));
         let conditionals = Conditionals::new(&commands, text.len());
-        Ok(Source { text, dialect, includes, module_names, models, template, commands, conditionals })
+        Ok(Source {
+            text,
+            dialect,
+            includes,
+            module_names,
+            models,
+            concurrent_keywords,
+            template,
+            commands,
+            conditionals,
+        })
     }
 
     pub fn text(&self) -> &[u8] {
@@ -203,6 +216,24 @@ impl Source {
                 let macros = Macros::new(self, headers);
                 words(&self.text).any(|word| macros.may_make_directive(word))
             }
+    }
+
+    /// Whether it may have a DO CONCURRENT loop.
+    #[doc(hidden)]
+    pub fn may_hold_concurrent_loops(&self) -> bool {
+        !self.concurrent_keywords.is_empty()
+    }
+
+    /// Whether it may have anything to time or to check.
+    #[doc(hidden)]
+    pub fn may_hold_regions(&self, headers: &[&Source]) -> bool {
+        self.may_hold_concurrent_loops() || self.may_hold_directives(headers)
+    }
+
+    /// Whether the word `concurrent` is written in a span, as opposed to a macro for it.
+    pub(crate) fn spells_concurrent(&self, span: &Span) -> bool {
+        let keywords = &self.concurrent_keywords;
+        keywords.get(keywords.partition_point(|&at| at < span.start)).is_some_and(|at| span.contains(at))
     }
 
     /// Whether it may have a directive of the model, or a macro that makes one.

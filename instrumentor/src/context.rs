@@ -63,6 +63,19 @@ pub(crate) fn contexts(regions: &[Region]) -> Vec<Context> {
 }
 
 impl Context {
+    /// What holds for code that is inside each of some regions in one configuration or another.
+    pub(crate) fn inside(parents: &[usize], regions: &[Region], all: &[Context]) -> Context {
+        let mut context = Context::default();
+        for &index in parents {
+            let mut inner = Context::default();
+            inner.inherit(&regions[index], index, &regions[index], &all[index]);
+            context.device_ancestors.extend(inner.device_ancestors);
+            context.is_in_simd |= inner.is_in_simd;
+            context.is_in_workshare |= inner.is_in_workshare;
+        }
+        context
+    }
+
     fn inherit(&mut self, region: &Region, index: usize, parent: &Region, outer: &Context) {
         let directive = &parent.directive;
         self.device_ancestors.extend(&outer.device_ancestors);

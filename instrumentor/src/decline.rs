@@ -1,6 +1,6 @@
 //! The reasons why a directive gets no timer.
 
-use accinst_grammars::Obstacle;
+use accinst_grammars::{Hindrance, Obstacle};
 
 use crate::Status;
 
@@ -43,6 +43,8 @@ pub(crate) enum Decline {
     UncertainBody,
     #[error(transparent)]
     Obstacle(Obstacle),
+    #[error(transparent)]
+    Hindrance(Hindrance),
 }
 
 impl Decline {
@@ -50,6 +52,7 @@ impl Decline {
         use Decline::{DeviceCode, Filtered, Ignored, InsideSimd, NoWork, OptIn, SwitchedOff};
         match self {
             NoWork | DeviceCode | InsideSimd | OptIn | Filtered | SwitchedOff | Ignored => Status::NotTimed,
+            Decline::Hindrance(Hindrance::Nested | Hindrance::Directed) => Status::NotTimed,
             _ => Status::Skipped,
         }
     }

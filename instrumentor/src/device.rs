@@ -53,8 +53,14 @@ pub(crate) fn has_device_code(outline: &Outline) -> bool {
 pub(crate) fn functions_with_host_regions(outline: &Outline) -> impl Iterator<Item = &Function> {
     let is_candidate = |region: &&Region| region.directive.class().and_then(Kind::of).is_some();
     let offloading = offloading_functions(outline, None);
-    let holders: BTreeSet<usize> =
-        outline.regions.iter().filter(is_candidate).filter_map(|region| region.function).collect();
+    let with_loops = outline.concurrent_loops.iter().filter_map(|found| found.function);
+    let holders: BTreeSet<usize> = outline
+        .regions
+        .iter()
+        .filter(is_candidate)
+        .filter_map(|region| region.function)
+        .chain(with_loops)
+        .collect();
     holders
         .into_iter()
         .filter(move |index| !offloading.contains(index))

@@ -23,6 +23,10 @@ pub enum Kind {
     Simd,
     Atomic,
     Flush,
+    /// Fortran's DO CONCURRENT.
+    #[doc(hidden)]
+    #[serde(alias = "do-concurrent")]
+    Concurrent,
 }
 
 impl Kind {

@@ -1,6 +1,6 @@
 //! Where in the text each step goes, in what order, and under which preprocessor guard.
 
-use accinst_grammars::{Body, Exit, Extent, MacroBody, Model, Region, Source};
+use accinst_grammars::{Body, ConcurrentLoop, Exit, Extent, MacroBody, Model, Region, Source};
 
 use crate::names::Timer;
 use crate::probes::{Probes, Step};
@@ -88,9 +88,7 @@ impl Placement<'_> {
             return self.add_in_macro(body, probes, timer, all);
         }
         let start = self.region.opening;
-        let is_elsewhere = |&offset: &usize| {
-            !(source.is_compiled_with(offset, start) && source.is_compiled_with(start, offset))
-        };
+        let is_elsewhere = |&offset: &usize| are_apart(source, start, offset);
         let inner_places =
             self.extent.head.iter().chain(&self.extent.tail).filter(|_| !probes.tail.is_empty());
         let is_guarded = self.condition.is_some() || inner_places.chain(&self.extent.end).any(is_elsewhere);
@@ -150,6 +148,38 @@ impl Placement<'_> {
             ..Insertion::new(offset, rank, &[], timer)
         }));
     }
+}
+
+/// The start and the stop of a DO CONCURRENT, which is timed under the `#if` expression `condition`.
+pub(crate) fn for_loop(
+    source: &Source,
+    found: &ConcurrentLoop,
+    extent: &Extent,
+    condition: Option<String>,
+    timer: &Timer,
+) -> Vec<Insertion> {
+    // No timed region lies inside it, so it opens last and closes first.
+    let (opening, closing) = (Rank::Opening(isize::MAX), Rank::Closing(-isize::MAX));
+    let is_guarded =
+        condition.is_some() || extent.end.iter().any(|&end| are_apart(source, found.opening, end));
+    let at = |offset, rank, step, guard| Insertion {
+        guard: if is_guarded { guard } else { Guard::None },
+        anchor: found.span.start,
+        ..Insertion::new(offset, rank, &[step], timer)
+    };
+    let start = Insertion {
+        completion: if found.follows_label { "continue" } else { "" },
+        ..at(found.opening, opening, Step::Start, Guard::Define(condition))
+    };
+    let stops = extent.end.iter().map(|&end| at(end, closing, Step::Stop, Guard::TestAndUndefine));
+    let next_iterations =
+        extent.next_iterations.iter().map(|&next| at(next, closing, Step::Stop, Guard::None));
+    std::iter::once(start).chain(stops).chain(next_iterations).collect()
+}
+
+/// Whether some build compiles one of two places and not the other.
+fn are_apart(source: &Source, one: usize, other: usize) -> bool {
+    !(source.is_compiled_with(one, other) && source.is_compiled_with(other, one))
 }
 
 pub(crate) fn for_function(body: &Body, timer: &Timer) -> Vec<Insertion> {

@@ -5,6 +5,7 @@
 //! [`rewrite`] applies one file's plan, and [`strip`] undoes that.
 
 mod clauses;
+mod concurrent;
 mod context;
 mod decline;
 mod device;

@@ -19,7 +19,7 @@ use crate::{File, Kind, Options, filter};
 
 #[derive(Debug, Default)]
 pub struct Plan {
-    /// One for each directive, and for each function that is to be timed, in source order.
+    /// One for each directive and DO CONCURRENT, and for each function that is to be timed, in source order.
     pub entries: Vec<Entry>,
     /// The models whose directives are left alone because the compiler will ignore them.
     pub ignored_models: BTreeSet<Model>,
@@ -59,13 +59,13 @@ struct Accepted<'a> {
     condition: Option<String>,
 }
 
-struct Planner<'a> {
+pub(crate) struct Planner<'a> {
     file: &'a File,
-    source: &'a Source,
-    outline: &'a Outline,
-    on_device: &'a DeviceMap,
+    pub(crate) source: &'a Source,
+    pub(crate) outline: &'a Outline,
+    pub(crate) on_device: &'a DeviceMap,
     options: &'a Options,
-    contexts: Vec<Context>,
+    pub(crate) contexts: Vec<Context>,
     switched_off: Vec<Span>,
     lines: LineIndex<'a>,
     is_fortran: bool,
@@ -97,7 +97,8 @@ impl Plan {
             is_fortran: source.dialect().language.is_fortran(),
         };
         let mut plan = Plan::default();
-        let timed_functions = planner.add_regions(&mut plan);
+        let mut timed_functions = planner.add_regions(&mut plan);
+        timed_functions.extend(planner.add_concurrent_loops(&mut plan));
         for index in timed_functions.into_iter().filter(|_| options.filter.times_functions) {
             planner.add_function(&mut plan, &outline.functions[index]);
         }
@@ -183,8 +184,11 @@ impl<'a> Planner<'a> {
             .class()
             .and_then(Kind::of)
             .filter(|_| directive.association() != Association::Declaration);
-        self.apply_filters(region, kind.ok_or(Decline::NoWork)?, function)?;
-        if self.source.is_template() || self.file.name.ends_with(".fypp") {
+        self.apply_filters(region.span.start, kind.ok_or(Decline::NoWork)?, function)?;
+        if self.options.models.as_ref().is_some_and(|models| !models.contains(&directive.model)) {
+            return Err(Decline::Ignored);
+        }
+        if self.is_template() {
             return Err(Decline::Template);
         }
 
@@ -234,7 +238,12 @@ impl<'a> Planner<'a> {
         if !context.is_on_host || is_acc_loop {
             return Err(Decline::DeviceCode);
         }
-        let mut conditions: Vec<String> = region.condition.iter().cloned().collect();
+        Ok(region.condition.iter().cloned().chain(self.outside_device_regions(context)?).collect())
+    }
+
+    /// The `#if` expressions under which the device regions around some code are left out.
+    pub(crate) fn outside_device_regions(&self, context: &Context) -> Result<Vec<String>, Decline> {
+        let mut conditions = Vec::new();
         for ancestor in context.device_ancestors.iter().map(|&index| &self.outline.regions[index]) {
             let present: Vec<String> = self
                 .source
@@ -250,10 +259,19 @@ impl<'a> Planner<'a> {
         Ok(conditions)
     }
 
-    fn apply_filters(&self, region: &Region, kind: Kind, function: Option<&Function>) -> Result<(), Decline> {
+    pub(crate) fn is_template(&self) -> bool {
+        self.source.is_template() || self.file.name.ends_with(".fypp")
+    }
+
+    pub(crate) fn apply_filters(
+        &self,
+        start: usize,
+        kind: Kind,
+        function: Option<&Function>,
+    ) -> Result<(), Decline> {
         let filter = &self.options.filter;
         let function = function.map(|function| function.name.to_lowercase()).unwrap_or_default();
-        let later = self.switched_off.partition_point(|span| span.end <= region.span.start);
+        let later = self.switched_off.partition_point(|span| span.end <= start);
         if !filter.admits_kind(kind) && kind.is_opt_in() {
             Err(Decline::OptIn)
         } else if !filter.admits_kind(kind)
@@ -261,11 +279,8 @@ impl<'a> Planner<'a> {
             || !filter.functions.admit(function)
         {
             Err(Decline::Filtered)
-        } else if self.switched_off.get(later).is_some_and(|span| span.contains(&region.span.start)) {
+        } else if self.switched_off.get(later).is_some_and(|span| span.contains(&start)) {
             Err(Decline::SwitchedOff)
-        } else if self.options.models.as_ref().is_some_and(|models| !models.contains(&region.directive.model))
-        {
-            Err(Decline::Ignored)
         } else {
             Ok(())
         }
@@ -283,7 +298,7 @@ impl<'a> Planner<'a> {
                 || region.directive.has(LeafName::Task) && self.contexts[index].holds_cancel)
     }
 
-    fn entry(
+    pub(crate) fn entry(
         &self,
         offset: usize,
         directive: String,
@@ -301,7 +316,7 @@ impl<'a> Planner<'a> {
         }
     }
 
-    fn timer(&self, entry: &Entry, serial: usize, hazards: &[Hazard]) -> Timer {
+    pub(crate) fn timer(&self, entry: &Entry, serial: usize, hazards: &[Hazard]) -> Timer {
         let function = entry.function.as_deref().unwrap_or("(included)");
         Timer::new(function, &entry.directive, &entry.file, entry.line, serial, hazards)
     }

@@ -35,7 +35,7 @@ pub fn plan(files: &[File], options: &Options) -> Vec<Result<Plan, Refusal>> {
         |index: usize| units[index][1..].iter().map(|&header| &files[header].source).collect::<Vec<_>>();
     let outline = |index: usize| {
         let (source, headers) = (&files[index].source, headers_of(index));
-        (!is_instrumented(source.text()) && source.may_hold_directives(&headers)).then(|| {
+        (!is_instrumented(source.text()) && source.may_hold_regions(&headers)).then(|| {
             if options.filter.times_functions {
                 source.outline(&headers)
             } else {

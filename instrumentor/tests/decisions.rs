@@ -166,3 +166,102 @@ ACCINST_BEGIN(omp, TAG, \"f: omp single [{a.c} {2}]\") /* accinst */
 end"
     );
 }
+
+#[test]
+fn do_concurrent_is_left_alone_where_a_directive_may_apply_to_it() {
+    check(
+        "a.F90",
+        "subroutine s(a, n)
+  !$omp parallel loop
+  do concurrent (i = 1:n) ! expect: NotTimed a directive applies
+  end do
+  !$acc parallel loop
+  do concurrent (i = 1:n) ! expect: NotTimed device code
+  end do
+  !$omp parallel do collapse(2)
+  do j = 1, n
+    do concurrent (i = 1:n) ! expect: NotTimed a directive applies
+    end do
+  end do
+  !$omp parallel do collapse(2)
+  do k = 1, n
+    do j = 1, n
+      do concurrent (integer(8) :: i = 1:n) local(t) reduce(.and.: ok) default(none) ! expect: Timed
+        do concurrent (m = 1:n) ! expect: NotTimed inside another
+        end do
+      end do
+    end do
+  end do
+  !$omp simd
+  do j = 1, n
+    do concurrent (i = 1:n) ! expect: NotTimed simd
+    end do
+  end do
+  !$omp parallel do
+  do 10 j = 1, n
+    do 10 concurrent (i = 1:n) ! expect: Skipped its own label
+10 continue
+#ifdef __INTEL_COMPILER
+  !DIR$ IVDEP
+#endif
+  do concurrent (i = 1:n) ! expect: Skipped compiler's own directive
+  end do
+  !$cuf kernel do <<<*, *>>>
+  do j = 1, n
+    do concurrent (i = 1:n) ! expect: Skipped compiler's own directive
+    end do
+  end do
+  GPU_LOOP(2)
+  do concurrent (i = 1:n) ! expect: Skipped may hold a directive
+  end do
+  !$ do concurrent (i = 1:n) ! expect: Skipped conditional
+  !$ end do
+  !$omp barrier
+  do concurrent (i = 1:n) LOCALITY(local(t)) ! expect: Timed
+  end do
+  ! accinst: off
+  do concurrent (i = 1:n) ! expect: NotTimed comment
+  end do
+end",
+    );
+}
+
+#[test]
+fn do_concurrent_is_left_alone_where_its_procedure_may_be_pure() {
+    check(
+        "a.F90",
+        "submodule (m) parts
+interface
+  module subroutine declared_here()
+  end subroutine
+end interface
+contains
+  module procedure declared_here
+    do concurrent (i = 1:n) ! expect: Timed
+    end do
+  end procedure
+  module procedure declared_elsewhere
+    do concurrent (i = 1:n) ! expect: Skipped may be PURE
+    end do
+  end procedure
+  PURITY subroutine by_macro()
+    do concurrent (i = 1:n) ! expect: Skipped may be PURE
+    end do
+  end subroutine
+#ifdef DEBUG
+  subroutine by_branch()
+#else
+  pure subroutine by_branch()
+#endif
+    do concurrent (i = 1:n) ! expect: Skipped admit no call
+    end do
+  end subroutine
+  impure elemental real(kind(1d0)) function f(x)
+    do concurrent (i = 1:n) ! expect: Timed
+    end do
+  end function
+end submodule",
+    );
+    check("included.f90", "do concurrent (i = 1:n) ! expect: Skipped may be PURE\nend do\n");
+    check("a.fypp", "subroutine s_${k}$\ndo concurrent (i = 1:n) ! expect: Skipped Fypp\nend do\nend\n");
+}

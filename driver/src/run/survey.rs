@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use accinst_grammars::{Dialect, LineIndex, Model, Region, Source};
+use accinst_grammars::{ConcurrentLoop, Dialect, LineIndex, Model, Region, Source};
 use accinst_instrumentor::Kind;
 use accinst_profile::matching::Mark;
 use accinst_profile::{Directive, Error, Finding, Profile, RunInfo, Sketch};
@@ -160,7 +160,7 @@ fn directives(workspace: &Workspace, info: &RunInfo, file: &str, text: &str) -> 
     let text = original(text.into()).ok()?;
     let prepared = workspace.prepare(&Path::new(&info.directory).join(file), text, None).ok()?;
     let (source, headers) = (prepared.source(), prepared.surroundings().headers);
-    let outline = source.may_hold_directives(&headers).then(|| source.outline(&headers).ok())??;
+    let outline = source.may_hold_regions(&headers).then(|| source.outline(&headers).ok())??;
     let (text, lines) = (source.text(), LineIndex::new(source));
     let describe = |region: &Region| {
         let own = &region.directive;
@@ -170,17 +170,28 @@ fn directives(workspace: &Workspace, info: &RunInfo, file: &str, text: &str) -> 
         let mut directive = Directive::default();
         (directive.file, directive.line) = (file.to_owned(), lines.line(own.span.start) as u64);
         directive.mark = Mark::new(&own.name(), function, &text[own.span.clone()], code);
-        directive.kind = own
-            .class()
-            .and_then(Kind::of)
-            .and_then(|kind| Some(serde_json::to_value(kind).ok()?.as_str()?.to_owned()));
+        directive.kind = own.class().and_then(Kind::of).and_then(name_of);
         directive.schedule = schedule(own);
         directive
     };
-    let mut directives: Vec<Directive> = outline.regions.iter().map(describe).collect();
+    let describe_loop = |found: &ConcurrentLoop| {
+        let function = found.function.map_or("", |index| &outline.functions[index].name);
+        let code = text.get(found.header.end..found.span.end).unwrap_or_default();
+        let mut directive = Directive::default();
+        (directive.file, directive.line) = (file.to_owned(), lines.line(found.span.start) as u64);
+        directive.mark = Mark::new("do concurrent", function, &text[found.header.clone()], code);
+        directive.kind = name_of(Kind::Concurrent);
+        (found.span.clone(), directive)
+    };
+    // A finding in a loop that can have no row of its own belongs to the region around it.
+    let loops = outline.concurrent_loops.iter().filter(|it| it.hindrance.is_none()).map(describe_loop);
+    let regions = outline.regions.iter().map(|region| (region.span.clone(), describe(region)));
+    let mut all: Vec<_> = regions.chain(loops).collect();
+    all.sort_by_key(|(span, _)| span.start);
+    let (spans, mut directives): (Vec<_>, Vec<Directive>) = all.into_iter().unzip();
     for finding in prepared.checked().findings {
         let at = finding.directive.as_ref().unwrap_or(&finding.span).start;
-        let Some(innermost) = outline.regions.iter().rposition(|region| region.span.contains(&at)) else {
+        let Some(innermost) = spans.iter().rposition(|span| span.contains(&at)) else {
             continue;
         };
         let line = lines.line(finding.span.start) as u64;
@@ -191,6 +202,10 @@ fn directives(workspace: &Workspace, info: &RunInfo, file: &str, text: &str) -> 
         });
     }
     Some(directives)
+}
+
+fn name_of(kind: Kind) -> Option<String> {
+    Some(serde_json::to_value(kind).ok()?.as_str()?.to_owned())
 }
 
 fn schedule(directive: &accinst_grammars::Directive) -> Option<String> {

@@ -1,6 +1,7 @@
 //! Turns Fortran, in fixed or free form, into the text that tree-sitter parses: joined into statements,
 //! preprocessed, cut into units, and masked where the grammar would be lost.
 
+mod concurrent;
 pub(crate) mod fypp;
 mod fypp_macros;
 mod joining;
@@ -71,7 +72,7 @@ fn command(line: &[u8]) -> Command {
 }
 
 pub(crate) fn scan(text: &[u8], form: Form) -> Scan {
-    let mut scan = Scan::default();
+    let mut scan = Scan { concurrent_keywords: concurrent::keywords(text, form), ..Scan::default() };
     for (span, line) in Lines::new(text, 0..text.len(), form) {
         match line {
             Line::Command => {
@@ -133,7 +134,8 @@ pub(crate) fn sites<'a>(source: &'a Source, form: Form, macros: &Macros) -> Vec<
             macros.may_make_directive(word).then_some((span.start, None, Some(word)))
         }
     };
-    Lines::new(text, 0..text.len(), form).filter_map(site).collect()
+    let loops = source.concurrent_keywords.iter().map(|&offset| (offset, None, None));
+    Lines::new(text, 0..text.len(), form).filter_map(site).chain(loops).collect()
 }
 
 pub(crate) fn identifiers(text: &[u8], span: Span, form: Form) -> HashSet<String> {

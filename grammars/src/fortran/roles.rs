@@ -39,6 +39,14 @@ pub(super) const END_INTERFACE: Role = Role::Nesting("endinterface\n");
 pub(super) const END_DO: Role = Role::Nesting("enddo\n");
 pub(crate) const BLOCK: Role = Role::Nesting("block\n");
 
+const PLAIN_CONCURRENT: &str = "do concurrent(x=1:1)\n";
+
+impl Role {
+    pub(crate) fn is_concurrent_loop(self) -> bool {
+        matches!(self, Role::Do { plain: PLAIN_CONCURRENT, .. })
+    }
+}
+
 /// How a statement of a construct starts, and its plainest spelling.
 const NESTING: &[(&str, &str)] = &[
     ("elseif(", "elseif(x)then\n"),
@@ -185,8 +193,7 @@ fn of_loop(after_keyword: &[u8]) -> Option<Role> {
     let is_concurrent = control.starts_with(b"concurrent(");
     let is_loop =
         label.is_some() || control.is_empty() || has_index || is_concurrent || control.starts_with(b"while(");
-    is_loop
-        .then_some(Role::Do { label, plain: if is_concurrent { "do concurrent(x=1:1)\n" } else { "do\n" } })
+    is_loop.then_some(Role::Do { label, plain: if is_concurrent { PLAIN_CONCURRENT } else { "do\n" } })
 }
 
 /// Whether a statement may jump, be another way in, or change the types of names.

@@ -2,18 +2,18 @@
 
 use rustc_hash::FxHashMap;
 
-use super::sighting::{Found, Gap, Shape};
+use super::sighting::{Found, FoundLoop, Gap, Shape};
 use crate::fortran::{Role, Row, Rows, roles};
 use crate::program::{self, Construct, Header, Jump, Program, Statement, StatementKind};
 use crate::tables::{ClauseName, LeafName};
-use crate::{Association, Directive, Model, Obstacle, Span};
+use crate::{Association, Directive, Model, Obstacle, Source, Span};
 
 /// No real loop carries more directives, and the limit keeps a long run of them linear.
 const LONGEST_STACK: usize = 32;
 
 /// The rows of a construct.
 #[derive(Clone, Copy)]
-struct Reach {
+pub(super) struct Reach {
     /// The last statement of its code.
     tail: usize,
     /// That, or its END directive.
@@ -21,18 +21,22 @@ struct Reach {
     is_block_construct: bool,
 }
 
-struct Places<'a> {
+pub(super) struct Places<'a> {
     file: &'a [u8],
-    rows: &'a [Row],
+    /// The text that the rows have been joined into.
+    pub(super) joined: &'a [u8],
+    pub(super) rows: &'a [Row],
     /// Those of both models, by their index.
     directives: Vec<Directive>,
     /// The last row of each DO loop by its first, and whether it is concurrent.
-    loops: FxHashMap<usize, (usize, bool)>,
+    pub(super) loops: FxHashMap<usize, (usize, bool)>,
 }
 
-pub(super) fn regions(file: &[u8], rows: &Rows, programs: &[Program]) -> Vec<Found> {
+pub(super) fn regions(source: &Source, rows: &Rows, programs: &[Program]) -> (Vec<Found>, Vec<FoundLoop>) {
+    let (file, joined) = (source.text(), &rows.text.bytes[..]);
     let (mut constructs, mut parsed) = (FxHashMap::default(), FxHashMap::default());
-    let mut places = Places { file, rows: &rows.rows, directives: Vec::new(), loops: FxHashMap::default() };
+    let mut places =
+        Places { file, joined, rows: &rows.rows, directives: Vec::new(), loops: FxHashMap::default() };
     for program in programs {
         program.visit(&mut |_, statement| match &statement.kind {
             StatementKind::Construct(construct) => {
@@ -52,7 +56,7 @@ pub(super) fn regions(file: &[u8], rows: &Rows, programs: &[Program]) -> Vec<Fou
             _ => {}
         });
     }
-    let Some(language) = programs.first().map(|it| it.language) else { return Vec::new() };
+    let Some(language) = programs.first().map(|it| it.language) else { return Default::default() };
     let view = |(index, raw): (usize, &crate::text::DirectiveText)| match parsed.get(&index) {
         Some(directive) => Directive::of(directive, raw.whole.clone()),
         None => {
@@ -101,11 +105,11 @@ pub(super) fn regions(file: &[u8], rows: &Rows, programs: &[Program]) -> Vec<Fou
             shape,
         });
     }
-    found
+    (found, super::concurrent::loops(source, &places, &programs[0]))
 }
 
 /// Whether a RETURN, GOTO, EXIT or CYCLE goes to a place outside the statements.
-fn is_left_by_jump(body: &[Statement]) -> bool {
+pub(super) fn is_left_by_jump(body: &[Statement]) -> bool {
     fn leaves<'a>(
         body: &'a [Statement],
         labels: &[&str],
@@ -145,7 +149,7 @@ fn is_left_by_jump(body: &[Statement]) -> bool {
 }
 
 impl Reach {
-    fn to(tail: usize, last: usize) -> Reach {
+    pub(super) fn to(tail: usize, last: usize) -> Reach {
         Reach { tail, last, is_block_construct: false }
     }
 }
@@ -157,11 +161,11 @@ pub(super) fn rows_of(rows: &[Row], span: &Span) -> (usize, usize) {
 }
 
 impl Places<'_> {
-    fn rows_of(&self, span: &Span) -> (usize, usize) {
+    pub(super) fn rows_of(&self, span: &Span) -> (usize, usize) {
         rows_of(self.rows, span)
     }
 
-    fn directive(&self, at: usize) -> Option<&Directive> {
+    pub(super) fn directive(&self, at: usize) -> Option<&Directive> {
         let Role::Directive(index) = self.rows.get(at)?.role else { return None };
         Some(&self.directives[index])
     }
@@ -238,7 +242,7 @@ impl Places<'_> {
         Ok(Reach::to(tail, candidates.filter(|(_, it)| closes(it)).last().map_or(tail, |(at, _)| at)))
     }
 
-    fn shape(&self, index: usize, reach: Reach, open_loops: &[usize]) -> Result<Shape, Obstacle> {
+    pub(super) fn shape(&self, index: usize, reach: Reach, open_loops: &[usize]) -> Result<Shape, Obstacle> {
         let gap = |at: usize| Gap {
             from: self.rows[at].lines.end,
             to: self.rows.get(at + 1).map_or(self.file.len(), |next| next.lines.start),

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::agreement::{agree, distinct};
-use super::sighting::{Found, Shape, Survey};
+use super::sighting::{Found, FoundLoop, Shape, Survey};
 use crate::preprocessor::Conditionals;
-use crate::{Function, Model, Obstacle, Outline, Region};
+use crate::{ConcurrentLoop, Function, Model, Obstacle, Outline, Region, Span};
 
 /// One directive, as all the configurations that hold it saw it.
 struct Sightings {
@@ -16,12 +16,21 @@ struct Sightings {
     function: Option<usize>,
 }
 
+/// One DO CONCURRENT, as all the configurations that hold it saw it.
+struct LoopSightings {
+    merged: ConcurrentLoop,
+    shapes: Vec<Result<Shape, Obstacle>>,
+    parents: Vec<Key>,
+    function: Option<usize>,
+}
+
 /// Tells directives apart: a macro can put several at one offset, and other ones in other configurations.
 type Key = (usize, usize, String, Option<String>);
 
 #[derive(Default)]
 pub(super) struct Merger {
     sightings: BTreeMap<Key, Sightings>,
+    loops: BTreeMap<usize, LoopSightings>,
     functions: BTreeMap<usize, Function>,
     device_names: Vec<(Model, String)>,
 }
@@ -33,6 +42,7 @@ impl Merger {
         let mut open_functions: Vec<&Function> = Vec::new();
         // Each with the offset and the index at which it ends.
         let mut open: [Vec<(Key, (usize, usize))>; 2] = Default::default();
+        let mut constructs: Vec<(Key, Span)> = Vec::new();
         let mut previous = (usize::MAX, 0);
         for (index, found) in survey.found.into_iter().enumerate() {
             let Found { directive, condition, opening, limit, holds_at_most, shape, in_concurrent_loop } =
@@ -71,16 +81,37 @@ impl Merger {
                 .extend(open[1 - model].iter().rfind(|(it, _)| it.0 < opening).map(|it| it.0.clone()));
             // A construct that is not closed in this configuration is taken to be closed in another.
             if !matches!(shape, Err(Obstacle::MissingEnd | Obstacle::NoLoop)) {
+                constructs.extend((!survey.loops.is_empty()).then(|| (key.clone(), start..limit)));
                 open[model].push((key, (limit, index + holds_at_most)));
             }
             seen.shapes.push(shape);
         }
+        self.add_loops(survey.loops, &constructs, &survey.functions);
         for function in survey.functions {
             let known = self.functions.entry(function.span.start).or_insert_with(|| function.clone());
             known.is_pure |= function.is_pure;
             known.body = known.body.take().zip(function.body).filter(|(a, b)| a == b).map(|(body, _)| body);
         }
         self.device_names.extend(survey.device_names);
+    }
+
+    /// All three lists are of one reading, and in source order.
+    fn add_loops(&mut self, loops: Vec<FoundLoop>, constructs: &[(Key, Span)], functions: &[Function]) {
+        let (mut later, mut open) = (constructs.iter().peekable(), Vec::new());
+        for FoundLoop { seen, shape, .. } in loops {
+            let (Span { start, end }, hindrance) = (seen.span.clone(), seen.hindrance);
+            open.extend(std::iter::from_fn(|| later.next_if(|(_, span)| span.start <= start)));
+            open.retain(|(_, span)| span.contains(&start));
+            let earlier = &functions[..functions.partition_point(|it| it.span.start <= start)];
+            let function = earlier.iter().rfind(|it| it.span.contains(&start)).map(|it| it.span.start);
+            let (shapes, parents) = Default::default();
+            let known =
+                self.loops.entry(start).or_insert(LoopSightings { merged: seen, shapes, parents, function });
+            known.merged.span.end = known.merged.span.end.max(end);
+            known.merged.hindrance = known.merged.hindrance.or(hindrance);
+            known.parents.extend(open.iter().map(|(key, _)| key.clone()));
+            known.shapes.push(shape);
+        }
     }
 
     pub(super) fn finish(mut self, tree: &Conditionals) -> Outline {
@@ -94,9 +125,16 @@ impl Merger {
             function: seen.function.and_then(|start| starts.binary_search(&start).ok()),
             ..seen.region
         });
+        let loops = self.loops.into_values().map(|seen| ConcurrentLoop {
+            extent: agree(tree, tree.branch_at(seen.merged.span.start), &seen.shapes),
+            parents: distinct(seen.parents.iter().map(index)),
+            function: seen.function.and_then(|start| starts.binary_search(&start).ok()),
+            ..seen.merged
+        });
         self.device_names = distinct(self.device_names.into_iter());
         Outline {
             regions: regions.collect(),
+            concurrent_loops: loops.collect(),
             functions: self.functions.into_values().collect(),
             device_names: self.device_names,
         }

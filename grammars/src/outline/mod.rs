@@ -2,6 +2,7 @@
 
 mod agreement;
 mod c;
+mod concurrent;
 mod directive;
 mod explore;
 mod fortran;
@@ -22,6 +23,52 @@ pub struct Outline {
     pub functions: Vec<Function>,
     /// The functions that directives declare for a device, in lower case for Fortran.
     pub device_names: Vec<(Model, String)>,
+    /// In source order.
+    #[doc(hidden)]
+    pub concurrent_loops: Vec<ConcurrentLoop>,
+}
+
+/// Fortran's DO CONCURRENT.
+#[doc(hidden)]
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct ConcurrentLoop {
+    /// From its DO statement to the end of its last line, or to the latest that can be.
+    pub span: Span,
+    /// Its DO statement.
+    pub header: Span,
+    /// Where a statement can go before it.
+    pub opening: usize,
+    /// Whether that is just after its label, which then needs a statement of its own.
+    pub follows_label: bool,
+    pub extent: Result<Extent, Obstacle>,
+    /// The regions around it, of both models and in any configuration.
+    pub parents: Vec<usize>,
+    pub function: Option<usize>,
+    pub hindrance: Option<Hindrance>,
+}
+
+/// Why a call beside a DO CONCURRENT would be illegal or harmful in some configuration.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Hindrance {
+    #[error("it is inside another DO CONCURRENT loop")]
+    Nested,
+    #[error("a directive applies to it, and no call may come between the two")]
+    Directed,
+    #[error("PURE and ELEMENTAL procedures admit no call to a timer")]
+    Pure,
+    #[error("its procedure may be PURE: that is said in another file, in an interface or by a macro")]
+    MayBePure,
+    #[error("a compiler's own directive applies to it or to a loop around it, and a call would defeat that")]
+    VendorDirective,
+    #[error("an include or an unknown macro above it, or above a loop around it, may hold a directive")]
+    HiddenDirective,
+    #[error("it is on a conditional (`!$`) line")]
+    ConditionalLine,
+    #[error("it shares a terminal label with a parallel or recursive outer loop; give it its own label")]
+    SharedLabel,
 }
 
 #[derive(Debug)]

@@ -1,11 +1,12 @@
 //! What one reading of a file shows of its regions and functions.
 
-use crate::{Directive, Function, MacroBody, Obstacle};
+use crate::{ConcurrentLoop, Directive, Function, MacroBody, Obstacle, Span};
 
 #[derive(Default)]
 pub(super) struct Survey {
     /// In source order.
     pub(super) found: Vec<Found>,
+    pub(super) loops: Vec<FoundLoop>,
     pub(super) functions: Vec<Function>,
     /// The functions that directives declare for a device, in lower case for Fortran.
     pub(super) device_names: Vec<(crate::Model, String)>,
@@ -22,6 +23,15 @@ pub(super) struct Found {
     pub(super) holds_at_most: usize,
     pub(super) shape: Result<Shape, Obstacle>,
     pub(super) in_concurrent_loop: bool,
+}
+
+pub(super) struct FoundLoop {
+    /// Without its extent, its parents and its function, which take all the readings.
+    pub(super) seen: ConcurrentLoop,
+    pub(super) shape: Result<Shape, Obstacle>,
+    /// The text before it in which another `#if` branch could forbid a call: the heading of its procedure, and
+    /// the loops around it.
+    pub(super) bearing: [Span; 2],
 }
 
 #[derive(PartialEq)]

@@ -133,6 +133,10 @@ pub(crate) struct Heading {
     pub(crate) called_as: Vec<String>,
     pub(crate) is_pure: bool,
     pub(crate) is_recursive: bool,
+    /// Whether it is a Fortran `module procedure`, of which only the interface says whether it is pure.
+    pub(crate) is_separate: bool,
+    /// Whether a word before SUBROUTINE or FUNCTION is no keyword, and so may be a macro for PURE.
+    pub(crate) has_unknown_prefix: bool,
     /// In C, the offset after its opening brace. In Fortran, the row of its CONTAINS or END, if all its
     /// statements have been read.
     pub(crate) edge: Option<usize>,

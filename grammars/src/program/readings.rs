@@ -172,6 +172,11 @@ impl<'a> Readings<'a> {
         self.planner.want(Goal { branches, model: Some(model), condition }, &self.done);
     }
 
+    /// Asks for a reading that takes both branches, whichever models it obeys.
+    pub(crate) fn want_in_any_build(&mut self, branches: [BranchId; 2]) {
+        self.planner.want(Goal { branches, model: None, condition: None }, &self.done);
+    }
+
     /// The macros as the latest reading had them.
     pub(crate) fn preprocessor(&self) -> Option<Preprocessor<'_>> {
         let expansion =
@@ -224,10 +229,10 @@ impl Iterator for Readings<'_> {
 
 impl Context<'_> {
     /// The models to make a program for, given those of the directives. Timers want the functions of any
-    /// file.
+    /// file, and findings those of a file with DO CONCURRENT.
     pub(super) fn models(&self, of_directives: impl Iterator<Item = Model>) -> Vec<Model> {
         let used: std::collections::BTreeSet<Model> = of_directives.collect();
-        if used.is_empty() && self.purpose != Purpose::Findings {
+        if used.is_empty() && (self.purpose != Purpose::Findings || self.source.may_hold_concurrent_loops()) {
             vec![Model::OpenMp]
         } else {
             Vec::from_iter(used)

@@ -32,8 +32,8 @@ pub(crate) struct Filters {
     /// Not the functions that match
     #[arg(long, value_name = "GLOB")]
     exclude_function: Vec<String>,
-    /// Only these kinds: compute, data, device, parallel, worksharing, sync, task, variant, and, which are
-    /// otherwise left out, simd, atomic, flush
+    /// Only these kinds: compute, data, device, parallel, worksharing, sync, task, variant, concurrent, and,
+    /// which are otherwise left out, simd, atomic, flush
     #[arg(long, value_name = "KINDS", value_delimiter = ',')]
     kind: Vec<Kind>,
     /// Not these kinds

@@ -177,6 +177,7 @@ impl Lowering<'_> {
             is_pure,
             is_recursive: true,
             edge: has_brace.then(|| text.origin(heading.end).end),
+            ..Heading::default()
         };
         let body = lower_body(self);
         self.path.pop();

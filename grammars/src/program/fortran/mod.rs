@@ -68,10 +68,11 @@ fn may_be_deferred(directive: &DirectiveText) -> bool {
 fn depth(purpose: Purpose, rows: &[Row], deferred: &FxHashSet<usize>) -> Depth {
     let has_deferred = |row: &Row| matches!(row.role, Role::Directive(index) if deferred.contains(&index));
     let may_declare_for_one = !deferred.is_empty() && rows[rows.len() - 1].role == Role::Contains;
+    let starts_region = |row: &Row| matches!(row.role, Role::Directive(_)) || row.role.is_concurrent_loop();
     match purpose {
         Purpose::Findings | Purpose::Behaviour | Purpose::Summary | Purpose::Outline => Depth::Everything,
         Purpose::Regions if may_declare_for_one || rows.iter().any(has_deferred) => Depth::Everything,
-        Purpose::Regions if rows.iter().any(|row| matches!(row.role, Role::Directive(_))) => Depth::Structure,
+        Purpose::Regions if rows.iter().any(starts_region) => Depth::Structure,
         Purpose::Regions => Depth::Heading,
     }
 }

@@ -23,6 +23,14 @@ fn heading_of(unit: Node) -> Option<Node> {
         .filter(|first| first.kind().strip_suffix("_statement").is_some_and(|kind| kinds.contains(&kind)))
 }
 
+/// Whether a word may stand before the name in a heading. A number is a length, as in `real*8`.
+fn is_of_heading(word: &[u8]) -> bool {
+    const KEYWORDS: &str = "attributes byte character class complex double doublecomplex doubleprecision \
+        elemental function impure integer logical module non_recursive precision procedure program pure \
+        real recursive simple subroutine type";
+    word[0].is_ascii_digit() || KEYWORDS.split_ascii_whitespace().any(|it| it.as_bytes() == word)
+}
+
 fn name_of(heading: Node) -> Option<Word> {
     heading.child("name").map(Node::word)
 }
@@ -160,6 +168,8 @@ impl Lowering<'_> {
                 called_as: vec![name.to_string()],
                 is_pure: !has("impure") && ["pure", "elemental", "simple", "attributes"].into_iter().any(has),
                 is_recursive: has("recursive") || is_extension,
+                is_separate: is_extension,
+                has_unknown_prefix: !words(before_brackets).chain(words(after_brackets)).all(is_of_heading),
                 edge: None,
             };
             self.dummy_arguments(heading);
