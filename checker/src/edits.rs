@@ -213,6 +213,26 @@ impl File<'_> {
         Some(Fix { title: format!("Add `{clause}`"), edit, is_safe: false })
     }
 
+    /// Adds `keyword(argument)` at the end of a Fortran statement, on a line of its own if the last is full.
+    pub(crate) fn add_to_statement(&self, statement: &Span, keyword: &str, argument: &str) -> Option<Fix> {
+        let (source, at) = (self.source.text(), statement.end);
+        // A macro may end the statement, or some builds may lack its last line.
+        let is_plain = source[..at].ends_with(b")") && !source[statement.clone()].contains(&b'#');
+        let added =
+            format!("{}({argument})", self.in_case_of(&(statement.start..statement.start + 2), keyword));
+        let line = line_at(source, at);
+        let edit = match self.language() {
+            _ if self.has_room(&(at..at), added.len() + 1) => {
+                Edit { span: at..at, text: format!(" {added}") }
+            }
+            Language::Fortran(Form::Free) if at + 2 - line.start <= FREE_FORM_COLUMNS => {
+                Edit { span: at..at, text: format!(" &{}    {added}", line_end(source)) }
+            }
+            _ => return None,
+        };
+        is_plain.then(|| Fix { title: format!("Add `{added}`"), edit, is_safe: false })
+    }
+
     /// Puts `glue`, a blank and `words` at an offset in a directive, and continues a Fortran line that has no
     /// room.
     fn insert(&self, directive: &Directive, at: usize, glue: &str, words: &str) -> Option<Edit> {

@@ -1,6 +1,7 @@
 //! Runs every rule on each reading of a file, and keeps the findings on which the readings agree. A
 //! reading is one choice of the file's `#if` branches.
 
+use std::cell::LazyCell;
 use std::path::Path;
 
 use accinst_grammars::program::{Program, Readings, Surroundings};
@@ -12,7 +13,7 @@ use crate::finding::Report;
 use crate::layout::Layout;
 use crate::recheck::Checked;
 use crate::rules::Check;
-use crate::{Finding, Options, RULES, fixes, suppression};
+use crate::{Finding, Options, RULES, Rule, fixes, suppression};
 
 /// The rules about the order of `enter data`, `exit data` and a deallocation, which need no declaration.
 const RULES_FOR_MACROS: &[&str] = &["exit-after-free", "unbalanced-data"];
@@ -36,7 +37,7 @@ fn apply_rules(source: &Source, surroundings: &Surroundings, options: &Options) 
         }
     }
     let (mut findings, mut layout) = (report.findings, None);
-    if source.may_hold_directives(&surroundings.headers) {
+    if source.may_hold_regions(&surroundings.headers) {
         findings.extend(agreed(&file, Readings::new(source, surroundings), &mut layout));
     }
     findings.extend(in_macros(source, options));
@@ -126,16 +127,41 @@ fn check_program(file: &File, program: &Program) -> Vec<Finding> {
             check(&unit, &mut report);
         }
     }
-    for index in unit.functions_with_directives() {
-        check_function(&Body::new(&unit, index), &mut report);
+    for index in 0..program.functions.len() {
+        let (has_directives, has_loops) = (unit.has_directives(index), unit.has_concurrent_loops(index));
+        let body = LazyCell::new(|| Body::new(&unit, index));
+        if has_directives {
+            check_function(&body, &mut report);
+        }
+        if has_loops && !body.function.is_broken {
+            check_concurrent_loops(&body, &mut report);
+        }
     }
     report.findings
 }
 
+/// Each check of the rules that are not switched off.
+fn wanted_checks(options: &Options) -> impl Iterator<Item = (&'static Rule, &'static Check)> {
+    let wanted = RULES.iter().filter(|rule| options.levels.get(rule.name) != Some(&None));
+    wanted.flat_map(|&rule| rule.checks().iter().map(move |check| (rule, check)))
+}
+
+fn check_concurrent_loops(body: &Body, report: &mut Report) {
+    for concurrent in body.concurrent_loops() {
+        // A suppression comment above the loop covers all that is found about it.
+        report.directive = Some(concurrent.header().clone());
+        for (rule, check) in wanted_checks(body.options()) {
+            if let Check::Concurrent(check) = check {
+                report.rule = rule;
+                check(concurrent, report);
+            }
+        }
+    }
+}
+
 fn check_function(body: &Body, report: &mut Report) {
     let earlier = report.findings.len();
-    let wanted = RULES.iter().filter(|rule| body.options().levels.get(rule.name) != Some(&None));
-    for (rule, check) in wanted.flat_map(|rule| rule.checks().iter().map(move |check| (rule, check))) {
+    for (rule, check) in wanted_checks(body.options()) {
         report.rule = rule;
         match *check {
             Check::Directive(check) => {

@@ -57,11 +57,16 @@ impl Prepared {
 
     /// The same findings, from the cache if they are there.
     pub fn findings(&self) -> Vec<Finding> {
-        if self.has_directives() { crate::summaries::findings(self) } else { self.checked().findings }
+        if self.has_regions() { crate::summaries::findings(self) } else { self.checked().findings }
     }
 
     pub(crate) fn has_directives(&self) -> bool {
         self.source.may_hold_directives(&self.surroundings().headers)
+    }
+
+    /// Whether it may have directives or DO CONCURRENT loops, and so is parsed when it is checked.
+    pub(crate) fn has_regions(&self) -> bool {
+        self.source.may_hold_regions(&self.surroundings().headers)
     }
 
     /// The text with timers, as `accinst` would write it.

@@ -163,7 +163,7 @@ impl Workspace {
     pub fn prepare(&self, path: &Path, text: Vec<u8>, fallback: Option<Dialect>) -> Result<Prepared> {
         let project = self.project(path)?;
         let mut prepared = self.prepare_in(&project, path, text, fallback)?;
-        if prepared.has_directives() {
+        if prepared.has_regions() {
             prepared.declarations =
                 self.declarations_for(&project, &prepared.source, &prepared.surroundings().headers);
         }
@@ -331,7 +331,7 @@ impl Workspace {
 
     /// Gives a file its declarations, though it has no directive.
     pub(crate) fn add_declarations(&self, path: &Path, file: &mut Prepared) {
-        if let Some(project) = self.project(path).ok().filter(|_| !file.has_directives()) {
+        if let Some(project) = self.project(path).ok().filter(|_| !file.has_regions()) {
             file.declarations = self.declarations_for(&project, &file.source, &file.surroundings().headers);
         }
     }

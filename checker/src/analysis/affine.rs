@@ -250,7 +250,9 @@ impl<'b, 'a> Frame<'b, 'a> {
         let body = self.body;
         let counts =
             |id: &NodeId| body.loops_of.get(&symbol).is_some_and(|loops| loops.binary_search(id).is_ok());
-        if let Some(id) = body.between(node, self.region).find(counts) {
+        // A DO CONCURRENT is its own frame, and so its first index counts as inside.
+        let own_loop = body.concurrent_loop(self.region).map(|it| it.id).filter(|&id| body.holds(id, node));
+        if let Some(id) = body.between(node, self.region).chain(own_loop).find(counts) {
             return Some(Polynomial::atom(Atom::Index(id)));
         }
         match self.only_assignment(symbol) {
@@ -268,7 +270,7 @@ impl<'b, 'a> Frame<'b, 'a> {
     }
 
     pub(super) fn range(&self, node: NodeId) -> Option<Range> {
-        let counted = self.body.counted(node)?;
+        let counted = self.body.counted_index(node)?;
         let bound =
             |expr| self.polynomial(expr, self.body.nodes[node].parent, self.body.nodes[node].events.start);
         let last = bound(counted.limit)?.plus(1, &Polynomial::number(counted.to_last));

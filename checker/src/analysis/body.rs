@@ -11,7 +11,7 @@ use accinst_grammars::program::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::index::{Index, Landmarks};
-use super::races::Synchronisation;
+use super::races::{Conflict, Synchronisation};
 use super::{Race, Site, Unit, trace};
 use crate::Options;
 
@@ -39,6 +39,7 @@ pub(crate) struct Body<'a> {
     pub(super) synchronisation: OnceCell<Synchronisation>,
     pub(super) constructs: Vec<NodeId>,
     pub(super) races: OnceCell<Vec<Race<'a>>>,
+    pub(super) conflicts: OnceCell<Vec<Conflict>>,
 }
 
 pub(crate) struct Node<'a> {
@@ -59,6 +60,10 @@ pub(crate) enum NodeKind<'a> {
     Block(Option<&'a Name>),
     Construct(&'a Construct),
     Loop(&'a Loop),
+    /// The index at this position of a DO CONCURRENT or a FORALL. The loop's own region stands for the first.
+    LaterIndex(&'a Loop, usize),
+    /// The statements of a DO CONCURRENT or a FORALL that has this mask.
+    Masked(&'a Expr),
     /// One arm of a choice, with all the arms up to and including itself.
     Arm(&'a [Arm]),
     /// The part of an expression that only runs on this condition.
@@ -183,6 +188,7 @@ impl<'a> Body<'a> {
             synchronisation: OnceCell::new(),
             constructs: Vec::new(),
             races: OnceCell::new(),
+            conflicts: OnceCell::new(),
         };
         trace::record(&mut body);
         body
@@ -281,7 +287,9 @@ impl<'a> Body<'a> {
         self.between(node, outer).flat_map(|id| {
             let (arms, single): (&[Arm], _) = match self.nodes[id].kind {
                 NodeKind::Arm(arms) => (arms, None),
-                NodeKind::Guarded(condition) | NodeKind::Switch(condition) => (&[], Some(condition)),
+                NodeKind::Guarded(condition) | NodeKind::Masked(condition) | NodeKind::Switch(condition) => {
+                    (&[], Some(condition))
+                }
                 _ => (&[], None),
             };
             arms.iter().rev().filter_map(|arm| arm.condition.as_ref()).chain(single)

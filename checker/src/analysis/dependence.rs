@@ -207,7 +207,7 @@ impl<'a> Frame<'_, 'a> {
             let wanted = rest.0.iter().find(|(other, _)| *other == atoms).map_or(0, |(_, value)| *value);
             let shift = (wanted as f64 / value as f64).round() as i64;
             rest = rest.plus(-shift, &factor);
-            let step = self.body.counted(index).map(|counted| counted.step);
+            let step = self.body.counted_index(index).map(|counted| counted.step);
             let range = self.range(index);
             let length = range.as_ref().and_then(|it| it.last.plus(-1, &it.first).as_number());
             let is_own_range =

@@ -55,6 +55,7 @@ impl<'a> Body<'a> {
                         arm.condition.iter().for_each(|test| add_parts(test, is_taken, &mut facts));
                     }
                 }
+                NodeKind::Masked(test) => add_parts(test, true, &mut facts),
                 NodeKind::Guarded(test) | NodeKind::Switch(test) => facts.push(Fact { test, outcome: None }),
                 _ => {}
             }

@@ -161,7 +161,7 @@ impl<'a> Body<'a> {
                 own.at_entry
             }
             // A loop that fills an array is taken to run, and a loop's header always does.
-            NodeKind::Loop(_) => {
+            NodeKind::Loop(_) | NodeKind::LaterIndex(..) => {
                 let is_index = |it: &Use| it.is_control && it.node == node && it.mode == Mode::Write;
                 let mut whole = own.at_entry.whole;
                 match only {

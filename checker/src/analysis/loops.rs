@@ -103,6 +103,24 @@ impl<'a> Body<'a> {
         (counted.step != 0 && counted.step.unsigned_abs() < LARGEST_STEP).then_some(counted)
     }
 
+    /// The same, or else the index of a DO CONCURRENT or a FORALL that the region stands for.
+    pub(super) fn counted_index(&self, node: NodeId) -> Option<Counted<'a>> {
+        let (header, position) = match self.nodes[node].kind {
+            NodeKind::Loop(repeated) => (&repeated.header, 0),
+            NodeKind::LaterIndex(repeated, position) => (&repeated.header, position),
+            _ => return None,
+        };
+        let Header::Concurrent { indices, bounds, .. } = header else { return self.counted(node) };
+        let ExprKind::Section(parts) = &bounds.get(position)?.children().next()?.kind else { return None };
+        let (first, limit, step) = match &parts[..] {
+            [first, limit] => (first, limit, 1),
+            [first, limit, step] => (first, limit, self.program.constant(step)?),
+            _ => return None,
+        };
+        let counted = Counted { index: *indices.get(position)?, first, limit, to_last: 0, step };
+        (step != 0 && step.unsigned_abs() < LARGEST_STEP).then_some(counted)
+    }
+
     /// The loops that the construct at `id` governs, as far as they are there. When a macro hides how many it
     /// asks for, all that are nested count.
     pub(super) fn find_associated(&self, id: NodeId) -> Vec<NodeId> {
@@ -110,8 +128,10 @@ impl<'a> Body<'a> {
         else {
             return Vec::new();
         };
-        let is_on_the_way =
-            |node: NodeId| matches!(self.nodes[node].kind, NodeKind::Block(_) | NodeKind::Construct(_));
+        let is_on_the_way = |node: NodeId| {
+            use NodeKind::{Block, Construct, LaterIndex, Masked};
+            matches!(self.nodes[node].kind, Block(_) | Construct(_) | LaterIndex(..) | Masked(_))
+        };
         let inner = |&outer: &NodeId| {
             (outer + 1..self.nodes[outer].end).find(|&node| {
                 self.repeated(node).is_some()

@@ -1,7 +1,7 @@
 //! Which copy of a variable a place in the code sees.
 
 use accinst_grammars::Class;
-use accinst_grammars::program::{Clause, Header, Shape, Storage, SymbolId, SymbolKind, Type};
+use accinst_grammars::program::{Clause, Header, LocalityKind, Shape, Storage, SymbolId, SymbolKind, Type};
 use accinst_grammars::tables::{ClauseName, LeafName};
 
 use super::body::Use;
@@ -38,6 +38,12 @@ pub(crate) enum Reason<'a> {
     Unshared,
 }
 
+impl Copy<'_> {
+    pub(super) fn is_by_clause(&self) -> bool {
+        matches!(self.reason, Reason::Clause(_))
+    }
+}
+
 fn attribute_of(clause: &str) -> Option<Attribute> {
     Some(match clause {
         "private" => Attribute::Private,
@@ -65,7 +71,13 @@ impl<'a> Body<'a> {
                 let (attribute, reason) = (Attribute::Private, Reason::Declared);
                 return Some(Copy { node: id, attribute, reason, is_outer: false });
             }
-            self.site(id)?.copy(symbol)
+            let Some(repeated) = self.repeated(id) else { return self.site(id)?.copy(symbol) };
+            let attribute = match repeated.locality_of(symbol)?.kind {
+                LocalityKind::Local => Attribute::Private,
+                LocalityKind::LocalInit => Attribute::FirstPrivate,
+                _ => return None,
+            };
+            Some(Copy { node: id, attribute, reason: Reason::Declared, is_outer: false })
         })
     }
 
@@ -105,7 +117,7 @@ impl<'a> Body<'a> {
     }
 
     /// Whether only this function's own statements, and procedures that it contains, can change a variable.
-    pub(super) fn is_unshared_local(&self, id: SymbolId) -> bool {
+    pub(crate) fn is_unshared_local(&self, id: SymbolId) -> bool {
         let symbol = &self.program[id];
         self.is_own_local(id)
             && !symbol.may_be_hidden

@@ -1,8 +1,8 @@
 //! Walks a function once, and records its regions and events.
 
 use accinst_grammars::program::{
-    ArgumentUse, Construct, Expr, ExprKind, Header, Jump, Loop, Name, Operator, Shape, Statement,
-    StatementKind, SymbolId, SymbolKind, Type,
+    ArgumentUse, Construct, Expr, ExprKind, Header, Jump, LocalityKind, Loop, Name, Operator, Shape,
+    Statement, StatementKind, SymbolId, SymbolKind, Type,
 };
 use accinst_grammars::tables::{ClauseName, LeafName};
 use accinst_grammars::{Class, Language, Span};
@@ -13,6 +13,9 @@ use super::{Access, Body, Event, EventKind, Mode, NodeId, NodeKind, for_index, l
 /// An arm runs on the conditions of all those before it, so weighing them takes time in the square of their
 /// number. No race is looked for in a construct that holds a longer chain of `else if` than this.
 const MOST_ARMS: usize = 128;
+
+/// Each index of a DO CONCURRENT is a region inside the last, so a loop with more is not looked into.
+const MOST_INDICES: usize = 16;
 
 struct Recorder<'b, 'a> {
     body: &'b mut Body<'a>,
@@ -186,11 +189,23 @@ impl<'a> Recorder<'_, 'a> {
     }
 
     fn repetition(&mut self, repeated: &'a Loop, span: &'a Span) {
+        if let Header::Concurrent { indices, bounds, .. } = &repeated.header {
+            if indices.len() > MOST_INDICES {
+                return self.inside(NodeKind::Hidden, span, |it| it.push(EventKind::Opaque, span));
+            }
+            let specs = repeated.locality.iter().filter(|spec| spec.kind == LocalityKind::LocalInit);
+            specs.flat_map(|spec| &spec.variables).for_each(|original| self.read(original));
+            return self.inside(NodeKind::Loop(repeated), span, |recorder| {
+                recorder.is_control = true;
+                bounds.iter().take(indices.len()).for_each(|range| recorder.read(range));
+                recorder.is_control = false;
+                recorder.concurrent_index(repeated, indices, span);
+            });
+        }
         let indices = match &repeated.header {
             Header::For { .. } => for_index(&repeated.header).into_iter().collect(),
             Header::Do { index, .. } => index.symbol().into_iter().collect(),
             Header::Range { variable, .. } => variable.iter().copied().collect(),
-            Header::Concurrent { indices, .. } => indices.clone(),
             _ => Vec::new(),
         };
         for index in indices {
@@ -213,7 +228,6 @@ impl<'a> Recorder<'_, 'a> {
                     recorder.body.declarations.extend(variable.map(|variable| (variable, recorder.node)));
                     recorder.touch(values, Mode::Escape);
                 }
-                Header::Concurrent { bounds, .. } => bounds.iter().for_each(|bound| recorder.read(bound)),
                 Header::While(Some(condition)) | Header::Unknown(condition) => {
                     recorder.is_control = false;
                     // C's `do` tests at its end.
@@ -231,6 +245,31 @@ impl<'a> Recorder<'_, 'a> {
             step_last.iter().for_each(|step| recorder.read(step));
             recorder.is_control = false;
         });
+    }
+
+    /// Gives the current region the first of the indices that are left, and nests the rest of the loop in it.
+    /// Subscripts tell indices apart by their regions.
+    fn concurrent_index(&mut self, repeated: &'a Loop, indices: &'a [SymbolId], span: &'a Span) {
+        indices
+            .first()
+            .into_iter()
+            .for_each(|&index| self.body.loops_of.entry(index).or_default().push(self.node));
+        match (indices, repeated.header.mask()) {
+            ([_, later @ ..], _) if !later.is_empty() => {
+                let position = match self.body.nodes[self.node].kind {
+                    NodeKind::LaterIndex(_, position) => position + 1,
+                    _ => 1,
+                };
+                self.inside(NodeKind::LaterIndex(repeated, position), span, |it| {
+                    it.concurrent_index(repeated, later, span)
+                })
+            }
+            (_, Some(mask)) => {
+                self.read(mask);
+                self.inside(NodeKind::Masked(mask), span, |it| it.statements(&repeated.body))
+            }
+            (_, None) => self.statements(&repeated.body),
+        }
     }
 
     fn access(&self, symbol: SymbolId, expr: &'a Expr, mode: Mode) -> Access<'a> {

@@ -11,6 +11,7 @@ use accinst_grammars::tables::{ClauseName, LeafName};
 use accinst_grammars::{Language, Source, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::concurrent::is_do_concurrent;
 use super::races::SharedUpdate;
 use crate::Options;
 use crate::suppression::{self, Suppression};
@@ -127,6 +128,16 @@ impl<'a> Unit<'a> {
 
     pub(crate) fn functions_with_directives(&self) -> impl Iterator<Item = usize> {
         self.with_directives.iter().copied()
+    }
+
+    pub(crate) fn has_directives(&self, function: usize) -> bool {
+        self.with_directives.binary_search(&function).is_ok()
+    }
+
+    pub(crate) fn has_concurrent_loops(&self, function: usize) -> bool {
+        let is_one = |it: &Statement| matches!(&it.kind, StatementKind::Loop(it) if is_do_concurrent(it));
+        self.file.source.may_hold_concurrent_loops()
+            && self.program.functions[function].body.iter().any(|statement| statement.any(&is_one))
     }
 
     /// Whether one of the file's `declare reduction` directives may be for this operator.

@@ -6,21 +6,40 @@ use accinst_grammars::tables::{ClauseName, LeafName};
 
 use super::body::Use;
 use super::lost::is_literal;
-use super::{EventKind, Mode, NodeId, NodeKind, Site};
+use super::{Body, EventKind, Mode, NodeId, NodeKind, Site};
 
 /// Each read is weighed against each store, so a variable with more uses in a construct is left alone.
 const MOST_USES: usize = 64;
 /// How many events after a read are searched for the end of its statement.
 const LONGEST_STATEMENT: usize = 64;
 
-impl<'a> Site<'_, 'a> {
-    /// A read of this construct's copy of a variable, with the store before it that may not have run.
-    pub(crate) fn read_after_optional_store(self, id: SymbolId) -> Option<(Span, Span)> {
+/// The region in which a variable starts without a value of its own.
+#[derive(Clone, Copy)]
+struct Region<'b, 'a> {
+    body: &'b Body<'a>,
+    id: NodeId,
+}
+
+impl Body<'_> {
+    /// A read of a variable in a region, with the store before it that may not have run. `is_own` picks the
+    /// uses of the one copy that is meant.
+    pub(crate) fn read_after_optional_store(
+        &self,
+        region: NodeId,
+        id: SymbolId,
+        is_own: impl Fn(&Use) -> bool,
+    ) -> Option<(Span, Span)> {
+        Region { body: self, id: region }.read_after_optional_store(id, is_own)
+    }
+}
+
+impl<'a> Region<'_, 'a> {
+    fn read_after_optional_store(self, id: SymbolId, is_own: impl Fn(&Use) -> bool) -> Option<(Span, Span)> {
         let body = self.body;
         (body.is_plain_scalar(id) && !body.is_index_in(id, self.id)).then_some(())?;
         let mut uses: Vec<Use> = body.uses_of(id, body.extent(self.id)).take(MOST_USES + 1).collect();
         (uses.len() <= MOST_USES).then_some(())?;
-        uses.retain(|used| body.copy_reached(used).is_some_and(|copy| copy.node == self.id));
+        uses.retain(is_own);
         let stores: Vec<Use> =
             uses.iter().filter(|it| it.mode.may_write() && it.update.is_none()).copied().collect();
         let mut reads = uses.iter().filter(|used| used.mode == Mode::Read);
@@ -117,7 +136,9 @@ impl<'a> Site<'_, 'a> {
         let limit = body.events.len().min(read.at + LONGEST_STATEMENT);
         let until_end = choice.end..(read.at..limit).find(ends_statement).unwrap_or(limit);
         let is_flag_used = |&id: &SymbolId| {
-            let is_flag = body.is_plain_scalar(id) && !body.is_index_in(id, self.id);
+            let is_own_index = body.copy_of(self.id, id).is_some_and(|it| body.is_index_in(id, it.node));
+            let is_index = body.is_index_in(id, self.id) || body.site(self.id).is_none() && is_own_index;
+            let is_flag = body.is_plain_scalar(id) && !is_index;
             is_flag && body.uses_of(id, until_end.clone()).next().is_some()
         };
         let mut own_tests = body.conditions(read.node, common);

@@ -5,13 +5,14 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "A variable under `default(none)` or `defaultmap(none)` has no clause.",
     explanation: "Loop indices, constants, threadprivate data and variables that are declared inside need \
-        none. A name that a header or a module declares is left alone.",
+        none. A name that a header or a module declares is left alone. In DO CONCURRENT the index of an inner \
+        DO needs a locality too.",
     example: "
 -#pragma omp parallel for default(none) shared(a, n)
 +#pragma omp parallel for default(none) shared(a, n, s)
  for (i = 0; i < n; i++) a[i] *= s;
 ",
-    check: Check::Construct(check),
+    check: Check::Several(&[Check::Construct(check), Check::Concurrent(in_concurrent_loop)]),
 };
 
 fn check(site: Site, report: &mut Report) {
@@ -72,6 +73,26 @@ fn check(site: Site, report: &mut Report) {
         let is_taken = clauses_of(&site.directive.leaves).any(|(name, ..)| name == keyword);
         let fix = site.file().add_to_list(site.directive, keyword, None, &name);
         finding.suggestion(fix.filter(|_| is_taken && !is_stored_whole && !needs_section));
+    }
+}
+
+fn in_concurrent_loop(concurrent: ConcurrentLoop, report: &mut Report) {
+    let body = concurrent.body;
+    let Some(default) = concurrent.specs(LocalityKind::DefaultNone).next() else { return };
+    let mut reported = FxHashSet::default();
+    for used in body.uses_in(concurrent.id).filter(|it| it.mode.is_plain() || it.mode == Mode::Escape) {
+        let (id, symbol) = (used.symbol, &body.program[used.symbol]);
+        let is_in_block = used.expr.span.start >= concurrent.header().end && !used.is_result;
+        let is_seen_variable = symbol.kind == SymbolKind::Variable && !symbol.may_be_hidden;
+        let needs_spec = is_in_block && is_seen_variable && concurrent.reaches_outside(&used);
+        if needs_spec && concurrent.spec_of(id).is_none() && reported.insert(id) {
+            let name = body.name(id);
+            report
+                .add(&used.expr.span, format!("`{name}` has no locality, which `default(none)` requires"))
+                .related(&default.span, "it is required here")
+                .help("name it in `shared`, `local` or `local_init`, or in `reduce` (Fortran 2023)")
+                .suggestion(fixes::add_shared(concurrent, id));
+        }
     }
 }
 

@@ -62,6 +62,7 @@ mod missing_clause;
 mod missing_declare;
 mod missing_end;
 mod missing_lastprivate;
+mod missing_locality;
 mod missing_private;
 mod missing_reduction;
 mod missing_routine;
@@ -94,6 +95,7 @@ mod too_new;
 mod transfer_in_loop;
 mod unbalanced_data;
 mod undeclared_variable;
+mod undefined_after_loop;
 mod unknown_clause;
 mod unknown_directive;
 mod unmet_requirement;
@@ -110,7 +112,7 @@ use accinst_grammars::program::Directive;
 pub use bad_reduction::reduction_operators;
 
 use crate::Severity;
-use crate::analysis::{Body, Fault, File, Site, Unit, Whole};
+use crate::analysis::{Body, ConcurrentLoop, Fault, File, Site, Unit, Whole};
 use crate::finding::Report;
 
 /// In the order of the manual.
@@ -181,6 +183,8 @@ pub const RULES: &[&Rule] = &[
     &lost_continuation::RULE,
     &missing_reduction::RULE,
     &missing_private::RULE,
+    &missing_locality::RULE,
+    &undefined_after_loop::RULE,
     &private_uninitialized::RULE,
     &loop_carried_dependence::RULE,
     &nowait_race::RULE,
@@ -241,6 +245,8 @@ pub(crate) enum Check {
     Construct(fn(Site, &mut Report)),
     /// Each function that has directives, and whose blocks match.
     Function(fn(&Body, &mut Report)),
+    /// Each DO CONCURRENT loop of a function whose blocks match.
+    Concurrent(fn(ConcurrentLoop, &mut Report)),
     /// Each fault of the data on a device, in one function or in a whole program.
     Fault(fn(&Fault, &mut Report)),
     /// All the files of a program, linked.

@@ -6,13 +6,17 @@ pub(super) const RULE: Rule = Rule {
     summary: "A `private` copy is read before anything is stored in it.",
     explanation: "`private` gives the copy no value, whatever the original had. `firstprivate` starts it \
         with that value. A store under an `if` or a `single` may leave the copy unset too, unless the same \
-        condition guards the read.",
+        condition guards the read. In DO CONCURRENT, `local` and `local_init` are the same pair.",
     example: "
 -#pragma omp parallel for private(s)
 +#pragma omp parallel for firstprivate(s)
  for (i = 0; i < n; i++) a[i] *= s;
 ",
-    check: Check::Several(&[Check::Construct(check), Check::Whole(in_callees)]),
+    check: Check::Several(&[
+        Check::Construct(check),
+        Check::Concurrent(in_concurrent_loop),
+        Check::Whole(in_callees),
+    ]),
 };
 
 fn check(site: Site, report: &mut Report) {
@@ -55,7 +59,11 @@ fn check(site: Site, report: &mut Report) {
             let unset = match is_never_set {
                 _ if is_opaque() || body.aliased.contains(&id) => None,
                 true => Some((first.expr.span.clone(), None)),
-                false => site.read_after_optional_store(id).map(|(read, store)| (read, Some(store))),
+                false => body
+                    .read_after_optional_store(site.id, id, |it| {
+                        body.copy_reached(it).is_some_and(|copy| copy.node == site.id)
+                    })
+                    .map(|(read, store)| (read, Some(store))),
             };
             if let Some((read, optional_store)) = unset {
                 let name = body.name(id);
@@ -85,6 +93,44 @@ fn check(site: Site, report: &mut Report) {
                 );
             }
         }
+    }
+}
+
+fn in_concurrent_loop(concurrent: ConcurrentLoop, report: &mut Report) {
+    let (body, block) = (concurrent.body, concurrent.block());
+    for (id, spec, item) in concurrent.listed(LocalityKind::Local) {
+        // A derived type may have default values.
+        let may_have_value = matches!(body.program[id].element, Type::Record | Type::Unknown);
+        let mut uses = concurrent.uses_of_copy(id);
+        let Some(first) = uses.next() else { continue };
+        if may_have_value || concurrent.has_hidden_flow() || body.aliased.contains(&id) {
+            continue;
+        }
+        let may_be_set = body.conditions(first.node, block).next().is_some()
+            && uses.any(|it| it.mode.may_write() && it.update.is_none());
+        let is_own = |node| body.copy_of(node, id).is_some_and(|copy| copy.node == concurrent.id);
+        let unset = match first.mode == Mode::Read && !may_be_set {
+            true => Some((first.expr.span.clone(), None)),
+            false => {
+                body.read_after_optional_store(block, id, |it| is_own(it.node)).map(|it| (it.0, Some(it.1)))
+            }
+        };
+        let Some((read, optional_store)) = unset else { continue };
+        let (name, verb) = (body.name(id), if optional_store.is_none() { "is" } else { "may be" });
+        let finding = report.add(&read, format!("`{name}` {verb} read before it has a value"));
+        optional_store.map(|store| finding.related(&store, "an iteration may pass this store by"));
+        finding.related(&item.span, "`local` makes a copy with no value");
+        if concurrent.only_accumulates_into(id) {
+            finding.help("use `reduce` (Fortran 2023) in place of `local`, or assign it first");
+            continue;
+        }
+        let keyword = spec.span.start..spec.span.start + "local".len();
+        let is_alone = spec.variables.len() == 1 && body.quote(&keyword).eq_ignore_ascii_case("local");
+        let is_set_earlier = body.changes_of(id, 0..body.extent(concurrent.id).start).next().is_some();
+        let has_value = is_set_earlier || !body.is_own_local(id);
+        finding
+            .help(format!("use `local_init({name})`, or assign it first"))
+            .suggestion(body.unit.file.replace(&keyword, "local_init").filter(|_| is_alone && has_value));
     }
 }
 

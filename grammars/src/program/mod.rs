@@ -32,6 +32,8 @@ pub(crate) use readings::{Context, Layout, Purpose};
 pub use readings::{Reading, Readings, Surroundings};
 pub use sentinel_typos::{SentinelTypo, SentinelTypoKind, Slip, SlipKind};
 pub use statement::{Arm, Construct, Header, Jump, Loop, Statement, StatementKind};
+#[doc(hidden)]
+pub use statement::{Locality, LocalityKind};
 pub use symbol::{Shape, Storage, Symbol, SymbolId, SymbolKind, Type};
 
 use crate::summary::Module;

@@ -62,6 +62,28 @@ pub struct Loop {
     pub header_span: Span,
     pub name: Option<Name>,
     pub body: Vec<Statement>,
+    /// The locality specs of a DO CONCURRENT.
+    #[doc(hidden)]
+    pub locality: Vec<Locality>,
+}
+
+#[doc(hidden)]
+#[derive(Debug)]
+pub struct Locality {
+    pub kind: LocalityKind,
+    pub span: Span,
+    /// Bare names.
+    pub variables: Vec<Expr>,
+}
+
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LocalityKind {
+    Local,
+    LocalInit,
+    Shared,
+    Reduce,
+    DefaultNone,
 }
 
 #[derive(Debug)]
@@ -125,6 +147,28 @@ pub struct Construct {
     pub(crate) reach: usize,
     /// Why it is not certain where it starts or ends.
     pub(crate) doubt: Option<Obstacle>,
+}
+
+#[doc(hidden)]
+impl Loop {
+    /// The locality spec that names a variable.
+    pub fn locality_of(&self, symbol: SymbolId) -> Option<&Locality> {
+        self.locality.iter().find(|spec| spec.variables.iter().any(|it| it.symbol() == Some(symbol)))
+    }
+}
+
+#[doc(hidden)]
+impl Header {
+    /// The mask of a DO CONCURRENT or a FORALL, which follows the range of each index.
+    pub fn mask(&self) -> Option<&Expr> {
+        let Header::Concurrent { indices, bounds, .. } = self else { return None };
+        bounds.get(indices.len())
+    }
+
+    /// Whether the ranges or the mask of a DO CONCURRENT or a FORALL name a variable.
+    pub fn mentions(&self, symbol: SymbolId) -> bool {
+        matches!(self, Header::Concurrent { bounds, .. } if bounds.iter().any(|it| it.mentions(symbol)))
+    }
 }
 
 impl Construct {

@@ -325,7 +325,7 @@ impl<'a> Recorder<'_, 'a> {
                 steps.push(Step::Choice(arms));
                 self.add_events(node, steps);
             }
-            NodeKind::Guarded(_) => self.choice_of_one(node, steps),
+            NodeKind::Guarded(_) | NodeKind::Masked(_) => self.choice_of_one(node, steps),
             NodeKind::Hidden if body.events_in(node).len() > 2 => {
                 // The directive that is not seen may run the code on a device.
                 self.lose_all_in(node, steps);

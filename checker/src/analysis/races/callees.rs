@@ -82,6 +82,17 @@ impl<'a> Body<'a> {
         self.uses(plain_events).filter_map(update).take(MOST_USES).collect()
     }
 
+    /// The arguments that the call at an event always updates, each with the place of the update.
+    pub(super) fn arguments_updated_by(&self, at: usize) -> Vec<(&'a Expr, Span)> {
+        let EventKind::Call { name, arguments, .. } = self.events[at].kind else { return Vec::new() };
+        let Some(callee) = self.unit.only_procedure(name) else { return Vec::new() };
+        let updated = |update| match update {
+            SharedUpdate::Unprotected { parameter, span, .. } => Some((arguments.get(parameter?)?, span)),
+            SharedUpdate::Synchronising => None,
+        };
+        self.updates_of(callee).into_iter().filter_map(updated).collect()
+    }
+
     /// The races of the calls that `is_concurrent` admits, which the threads of `team` all make.
     pub(super) fn races_in_callees(
         &self,

@@ -2,7 +2,7 @@
 
 use accinst_grammars::program::{Expr, ExprKind, Operator, SymbolId, Type};
 
-use super::loops::Parallel;
+use super::iterations::Iterations;
 use crate::analysis::body::Use;
 use crate::analysis::dependence::subscripts;
 use crate::analysis::{EventKind, is_among};
@@ -31,18 +31,18 @@ enum Origin {
 
 /// The search for the origin of one store's subscripts.
 struct Bin<'p, 'b, 'a> {
-    parallel: &'p Parallel<'b, 'a>,
+    iterations: &'p Iterations<'b, 'a>,
     write: &'p Use<'a>,
 }
 
-impl<'a> Parallel<'_, 'a> {
+impl<'a> Iterations<'_, 'a> {
     /// `count[key[i]] += 2`, or `mass[(int)(x[i] / width)] += m[i]`.
     pub(super) fn is_histogram(&self, write: &Use<'a>) -> bool {
-        let body = self.site.body;
+        let body = self.body;
         if write.update.is_none() || body.reduction_operator(write) != Some("+") || self.is_bucketed(write) {
             return false;
         }
-        match (Bin { parallel: self, write }).origin_of_all(subscripts(write.expr), 0) {
+        match (Bin { iterations: self, write }).origin_of_all(subscripts(write.expr), 0) {
             Some(Origin::Measurement) => true,
             // Nobody counts through a permutation, but many add two arrays through one.
             Some(Origin::Table) => self.adds_number(write) || self.has_fewer_bins_than_iterations(write),
@@ -52,7 +52,7 @@ impl<'a> Parallel<'_, 'a> {
 
     /// A loop with bounds of its own may walk a bucket that holds this iteration's bins alone.
     fn is_bucketed(&self, write: &Use) -> bool {
-        let body = self.site.body;
+        let body = self.body;
         let mut inner = body.between(write.node, self.loops[self.loops.len() - 1]);
         inner.any(|id| body.repeated(id).is_some() && self.frame.range(id).is_none())
     }
@@ -60,7 +60,7 @@ impl<'a> Parallel<'_, 'a> {
     /// `h[k]++`, `h[k] -= 2` or `h(k) = 1.0 + h(k)`.
     fn adds_number(&self, write: &Use) -> bool {
         let is_number = |amount: &Expr| {
-            matches!(amount.kind, ExprKind::Real(_)) || self.site.program().constant(amount).is_some()
+            matches!(amount.kind, ExprKind::Real(_)) || self.body.program.constant(amount).is_some()
         };
         match write.update.map(|update| &update.kind) {
             Some(ExprKind::Assign(Some(_), _, amount)) => is_number(amount),
@@ -76,7 +76,7 @@ impl<'a> Parallel<'_, 'a> {
         let [size] = self.arrays.sizes(write.symbol) else { return false };
         let bins = self.frame.polynomial(size, write.node, write.at).and_then(|it| it.as_number());
         let iterations = self.frame.range(self.loops[0]).and_then(|range| range.count());
-        let is_unconditional = self.site.body.conditions(write.node, self.site.id).next().is_none();
+        let is_unconditional = self.body.conditions(write.node, self.region).next().is_none();
         is_unconditional && bins.zip(iterations).is_some_and(|(bins, iterations)| bins < iterations)
     }
 }
@@ -89,7 +89,7 @@ impl<'a> Bin<'_, '_, 'a> {
     /// `None` if the value may tell the iterations or the threads apart, as `i * n + bin` does.
     fn origin(&self, expr: &'a Expr, depth: usize) -> Option<Origin> {
         use Operator::{BitAnd, Divide, Remainder, ShiftRight};
-        if self.parallel.frame.is_fixed(expr, self.write.node) {
+        if self.iterations.frame.is_fixed(expr, self.write.node) {
             return Some(Origin::Common);
         }
         match &expr.kind {
@@ -114,13 +114,13 @@ impl<'a> Bin<'_, '_, 'a> {
     }
 
     fn is_coarsening(&self, callee: &Expr) -> bool {
-        let name = callee.symbol().map_or("", |id| self.parallel.site.program()[id].name.as_str());
+        let name = callee.symbol().map_or("", |id| self.iterations.body.program[id].name.as_str());
         is_among(COARSENING, name.trim_start_matches("std::"))
     }
 
     /// Whether the function has filled a table as in `cell[i] = x[i] / width` or `key[i] = rand() % n`.
     fn is_filled_coarsely(&self, table: SymbolId) -> bool {
-        let (site, body) = (self.parallel.site, self.parallel.site.body);
+        let (region, body) = (self.iterations.region, self.iterations.body);
         let is_real_element = |it: &Expr| it.root().is_some_and(|id| body.program[id].element == Type::Real);
         let is_draw =
             |it: &Expr| it.symbol().is_some_and(|id| DRAWS.contains(&body.program[id].name.as_str()));
@@ -128,24 +128,24 @@ impl<'a> Bin<'_, '_, 'a> {
             store.value.is_some_and(|value| value.any(&mut |part| is_real_element(part) || is_draw(part)))
         };
         let stores: Vec<Use> =
-            body.changes_of(table, 0..body.extent(site.id).start).take(MOST_STORES + 1).collect();
+            body.changes_of(table, 0..body.extent(region).start).take(MOST_STORES + 1).collect();
         stores.len() <= MOST_STORES && stores.last().copied().is_some_and(is_coarse)
     }
 
     fn origin_of_variable(&self, id: SymbolId, name: &'a Expr, depth: usize) -> Option<Origin> {
-        let (body, loops) = (self.parallel.site.body, self.parallel.loops);
-        if body.is_index_in(id, self.parallel.site.id) {
-            let counts = |&node: &usize| body.counted(node).is_some_and(|counted| counted.index == id);
+        let (body, loops) = (self.iterations.body, &self.iterations.loops);
+        if body.is_index_in(id, self.iterations.region) {
+            let counts = |&node: &usize| body.counted_index(node).is_some_and(|counted| counted.index == id);
             let inner = body.between(self.write.node, loops[loops.len() - 1]).find(counts)?;
-            let range = self.parallel.frame.range(inner)?;
+            let range = self.iterations.frame.range(inner)?;
             return range.first.indices().is_empty().then_some(Origin::Common);
         }
         self.origin_of_stores(&self.stores_to(name)?, depth)
     }
 
     fn origin_of_element(&self, element: &'a Expr, depth: usize) -> Option<Origin> {
-        let (body, table) = (self.parallel.site.body, element.root()?);
-        if self.parallel.arrays.is_spelt_out(table) {
+        let (body, table) = (self.iterations.body, element.root()?);
+        if self.iterations.arrays.is_spelt_out(table) {
             return None;
         }
         let stores = self.stores_to(element)?;
@@ -153,9 +153,9 @@ impl<'a> Bin<'_, '_, 'a> {
             return self.origin_of_stores(&stores, depth);
         }
         let follows_iterations = |subscript: &'a Expr| {
-            let value = self.parallel.frame.polynomial(subscript, self.write.node, self.write.at);
+            let value = self.iterations.frame.polynomial(subscript, self.write.node, self.write.at);
             match value {
-                Some(value) => value.indices().iter().any(|index| self.parallel.loops.contains(index)),
+                Some(value) => value.indices().iter().any(|index| self.iterations.loops.contains(index)),
                 None => self.origin(subscript, depth) > Some(Origin::Common),
             }
         };
@@ -167,8 +167,8 @@ impl<'a> Bin<'_, '_, 'a> {
 
     /// What may have stored to a variable or an element earlier in the iteration.
     fn stores_to(&self, place: &Expr) -> Option<Vec<Use<'a>>> {
-        let body = self.parallel.site.body;
-        let earlier = body.extent(self.parallel.site.id).start..self.write.at;
+        let body = self.iterations.body;
+        let earlier = body.extent(self.iterations.region).start..self.write.at;
         let mut stores: Vec<Use> = body.changes_of(place.root()?, earlier).take(MOST_STORES + 1).collect();
         (stores.len() <= MOST_STORES).then_some(())?;
         stores.retain(|store| store.expr.is_like(place) || body.is_whole(store) && place.symbol().is_some());
@@ -188,7 +188,7 @@ impl<'a> Bin<'_, '_, 'a> {
         let is_offset = |store: &Use<'a>| match store.update.map(|update| &update.kind) {
             Some(ExprKind::Assign(_, target, value)) => value.any(&mut |part| {
                 part.symbol().is_some_and(|id| Some(id) != target.root())
-                    && !self.parallel.frame.is_fixed(part, store.node)
+                    && !self.iterations.frame.is_fixed(part, store.node)
             }),
             _ => false,
         };
@@ -197,7 +197,7 @@ impl<'a> Bin<'_, '_, 'a> {
 
     /// `call locate(bin, x(i))`: what a callee stores comes from its other arguments.
     fn origin_of_result(&self, store: &Use<'a>, depth: usize) -> Option<Origin> {
-        let body = self.parallel.site.body;
+        let body = self.iterations.body;
         // A store that is known follows its call, and an argument that may be stored to comes before it.
         let near = store.at.saturating_sub(LONGEST_CALL)..store.at + LONGEST_CALL;
         let holds_result = |argument: &Expr| argument.any(&mut |part| std::ptr::eq(part, store.expr));
@@ -208,7 +208,7 @@ impl<'a> Bin<'_, '_, 'a> {
             })?;
         // `call locate(x(i), y(i), row, column)` has several results.
         let is_result = |argument: &Expr| {
-            let region = body.extent(self.parallel.frame.region);
+            let region = body.extent(self.iterations.frame.region);
             let first_store = argument.symbol().and_then(|id| body.changes_of(id, region).next());
             matches!(argument.kind, ExprKind::Unary(Operator::AddressOf, _))
                 || first_store.is_some_and(|store| std::ptr::eq(store.expr, argument))
@@ -224,7 +224,7 @@ impl<'a> Bin<'_, '_, 'a> {
 
     /// The `x(i)` of a call, which counts as data although the callee might store to it.
     fn origin_of_passed_element(&self, element: &'a Expr) -> Option<Origin> {
-        let frame = &self.parallel.frame;
+        let frame = &self.iterations.frame;
         let is_common = subscripts(element).iter().all(|it| frame.is_fixed(it, self.write.node));
         Some(match frame.body.program[element.root()?].element {
             _ if is_common => Origin::Common,

@@ -4,7 +4,7 @@ use accinst_grammars::Span;
 use accinst_grammars::program::{FunctionKind, Shape, Storage, SymbolKind};
 use accinst_grammars::tables::{ClauseName, LeafName};
 
-use super::guards::Guards;
+use super::iterations::Iterations;
 use super::{MOST_USES, Protection, Race, RaceKind, containers, extreme};
 use crate::analysis::affine::Frame;
 use crate::analysis::body::Use;
@@ -12,17 +12,12 @@ use crate::analysis::declared::Arrays;
 use crate::analysis::dependence::{Relation, members};
 use crate::analysis::{Attribute, EventKind, Mode, NodeId, Reason, Site};
 
-/// The conditions of this many jumps before a store are weighed. With more, one of them is taken to skip it.
-const MOST_JUMPS: usize = 256;
-
 /// A loop whose iterations may run at once.
-pub(super) struct Parallel<'b, 'a> {
-    pub(super) site: Site<'b, 'a>,
+struct Parallel<'b, 'a> {
+    site: Site<'b, 'a>,
     /// The construct whose threads run it, if that is in this function.
     team: Option<Site<'b, 'a>>,
-    pub(super) loops: &'b [NodeId],
-    pub(super) frame: Frame<'b, 'a>,
-    pub(super) arrays: &'b Arrays<'b, 'a>,
+    iterations: Iterations<'b, 'a>,
     is_simd_only: bool,
     spans_teams: bool,
 }
@@ -90,9 +85,13 @@ fn parallel<'b, 'a>(site: Site<'b, 'a>, arrays: &'b Arrays<'b, 'a>) -> Option<Pa
     (!loops.is_empty() && site.depth().is_some()).then(|| Parallel {
         site,
         team,
-        loops,
-        frame: Frame::new(body, team.map_or(0, |team| team.id)),
-        arrays,
+        iterations: Iterations {
+            body,
+            region: site.id,
+            loops: loops.to_vec(),
+            frame: Frame::new(body, team.map_or(0, |team| team.id)),
+            arrays,
+        },
         is_simd_only,
         spans_teams,
     })
@@ -100,8 +99,9 @@ fn parallel<'b, 'a>(site: Site<'b, 'a>, arrays: &'b Arrays<'b, 'a>) -> Option<Pa
 
 pub(super) fn find<'b, 'a>(site: Site<'b, 'a>, arrays: &'b Arrays<'b, 'a>, races: &mut Vec<Race<'a>>) {
     let Some(parallel) = parallel(site, arrays) else { return };
-    let runs_once = |&id: &NodeId| parallel.frame.range(id).is_some_and(|range| range.first == range.last);
-    if parallel.loops.iter().all(runs_once) {
+    let runs_once =
+        |&id: &NodeId| parallel.iterations.frame.range(id).is_some_and(|range| range.first == range.last);
+    if parallel.iterations.loops.iter().all(runs_once) {
         return;
     }
     let body = site.body;
@@ -162,11 +162,10 @@ impl<'a> Parallel<'_, 'a> {
     fn is_made_by_many(&self, used: &Use<'a>) -> bool {
         let has_threads = self.team.is_some() && !self.is_simd_only;
         let is_seen = self.site.body.is_seen_variable(used);
-        has_threads && is_seen && self.is_shared(used) && !self.guards(used).may_pick_one_iteration()
-    }
-
-    fn guards(&self, used: &Use<'a>) -> Guards<'_, 'a> {
-        Guards { frame: &self.frame, region: self.site.id, node: used.node, symbol: used.symbol }
+        has_threads
+            && is_seen
+            && self.is_shared(used)
+            && !self.iterations.guards(used).may_pick_one_iteration()
     }
 
     fn race(&self, write: &Use<'a>, uses: &[Use<'a>]) -> Option<Race<'a>> {
@@ -189,7 +188,8 @@ impl<'a> Parallel<'_, 'a> {
                 directive: site.directive,
             })
         };
-        let is_same = self.frame.relate(write, write, self.loops) == Some(Relation::Same);
+        let is_same =
+            self.iterations.frame.relate(write, write, &self.iterations.loops) == Some(Relation::Same);
         match body.protection(write.node, write.at, site.id) {
             Protection::None => {}
             _ if !is_same || !self.is_surely_shared(write) => return None,
@@ -203,19 +203,23 @@ impl<'a> Parallel<'_, 'a> {
             _ => return None,
         }
         if is_same {
-            let (kind, other) = self
-                .on_one_location(write, uses)
-                .filter(|_| self.is_surely_shared(write) && !self.guards(write).may_pick_one_iteration())?;
+            let (kind, other) = self.on_one_location(write, uses).filter(|_| {
+                self.is_surely_shared(write) && !self.iterations.guards(write).may_pick_one_iteration()
+            })?;
             return race(kind, &write.expr.span, other);
         }
-        if self.is_histogram(write) {
+        if self.iterations.is_histogram(write) {
             let counted = race(RaceKind::Accumulation(None), &write.expr.span, None);
             return counted.filter(|_| self.is_surely_shared(write));
         }
         if self.has_doacross() || self.is_ordered_by_hand() {
             return None;
         }
-        let (other, kind) = self.carried(write, uses)?;
+        let is_safe = |other: &Use<'a>, kind: &RaceKind| match kind {
+            RaceKind::Carried(distance) => self.is_safe_in_lanes(write, other, *distance),
+            _ => self.is_simd_only,
+        };
+        let (other, kind) = self.iterations.carried(write, uses, is_safe)?;
         race(kind, &other.expr.span, Some(write))
     }
 
@@ -246,45 +250,10 @@ impl<'a> Parallel<'_, 'a> {
             matches!(protection, Protection::Critical(own) if own != name)
                 && other.mode.is_plain()
                 && has_one_critical(other)
-                && self.frame.relate(write, other, self.loops) == Some(Relation::Same)
-                && !self.are_alternatives(write, other)
+                && self.iterations.frame.relate(write, other, &self.iterations.loops) == Some(Relation::Same)
+                && !self.iterations.are_alternatives(write, other)
         };
         uses.iter().take(MOST_USES).find(is_other).filter(|_| has_one_critical(write))
-    }
-
-    /// An access that reaches what another iteration stores.
-    fn carried<'u>(&self, write: &Use<'a>, uses: &'u [Use<'a>]) -> Option<(&'u Use<'a>, RaceKind)> {
-        let body = self.site.body;
-        let mut others = uses.iter().take(MOST_USES).filter(|other| other.mode.is_plain());
-        let found = others.find_map(|other| {
-            let kind = match self.frame.relate(write, other, self.loops)? {
-                Relation::Carried(distance) if !self.is_safe_in_lanes(write, other, distance) => {
-                    RaceKind::Carried(distance)
-                }
-                Relation::Own if !self.is_simd_only && !write.expr.is_like(other.expr) => {
-                    self.leaves_row(write, other).map(|()| RaceKind::NextRow)?
-                }
-                _ => return None,
-            };
-            let is_excused = self.are_alternatives(write, other)
-                || self.may_be_parted_by_tests(write, other)
-                || body.protection(other.node, other.at, self.site.id) != Protection::None;
-            (!is_excused).then_some((other, kind))
-        });
-        found.filter(|_| !self.may_be_skipped(write))
-    }
-
-    /// Whether the conditions around two accesses may keep apart the iterations that would meet.
-    fn may_be_parted_by_tests(&self, write: &Use<'a>, other: &Use<'a>) -> bool {
-        let guards = [self.guards(write), self.guards(other)];
-        let meet = match self.loops {
-            &[index] if guards.iter().any(Guards::vary) => self.frame.meet_under_tests(write, other, index),
-            _ => None,
-        };
-        match meet {
-            Some(meet) => !meet,
-            None => self.may_fill_edge(write, other) || guards.iter().any(Guards::may_pick_some_iterations),
-        }
     }
 
     /// `ordered(2)`, or `ordered` with a construct inside.
@@ -292,16 +261,6 @@ impl<'a> Parallel<'_, 'a> {
         let site = self.site;
         site.directive.value(ClauseName::Ordered).is_some()
             || site.directive.has_clause(ClauseName::Ordered) && site.body.has_construct(site.id)
-    }
-
-    /// `if (i % 2) continue;` before the store.
-    fn may_be_skipped(&self, write: &Use<'a>) -> bool {
-        let body = self.site.body;
-        let jumps = body.landmarks.jumps.within(body.extent(self.site.id).start..write.at);
-        let picks = |&at: &usize| {
-            Guards { node: body.events[at].node, ..self.guards(write) }.may_pick_some_iterations()
-        };
-        jumps.len() > MOST_JUMPS || jumps.iter().any(picks)
     }
 
     /// Under `simd` alone, `a[i] = a[i + 1]`, or `a[i] = a[i - 8]` with `safelen(8)`.
@@ -313,17 +272,6 @@ impl<'a> Parallel<'_, 'a> {
                 && self.site.constant("safelen").zip(distance).is_none_or(|(safe, it)| it.abs() >= safe)
         };
         self.is_simd_only && (reads_ahead || may_be_far_enough())
-    }
-
-    /// `if (forward) a[i] = 0; else x = a[i + 1];`, where all iterations take the same arm.
-    fn are_alternatives(&self, write: &Use<'a>, other: &Use<'a>) -> bool {
-        self.site.body.exclude_each_other(write.node, other.node) && !self.guards(write).vary()
-    }
-
-    /// `a[i] = x; if (i < 1) a[i - 1] = x;`. Stores under a test of the index are how halos and edges are
-    /// filled.
-    fn may_fill_edge(&self, write: &Use<'a>, other: &Use<'a>) -> bool {
-        other.mode == Mode::Write && (self.guards(write).vary() || self.guards(other).vary())
     }
 
     /// Whether the threads may form a pipeline with flags of their own, or the tasks have dependences.
@@ -348,7 +296,9 @@ impl<'a> Parallel<'_, 'a> {
             (true, _) => is_seen || write.expr.symbol().is_none(),
             (false, None) => is_seen && symbol.storage == Storage::Static && write.expr.symbol().is_some(),
             (false, Some(_)) => {
-                is_seen && (self.frame.has_seen_subscripts(write) || self.is_histogram(write))
+                is_seen
+                    && (self.iterations.frame.has_seen_subscripts(write)
+                        || self.iterations.is_histogram(write))
             }
         }
     }
@@ -377,7 +327,7 @@ impl<'a> Parallel<'_, 'a> {
         };
         let first = uses.iter().find(is_there)?;
         let read = uses.iter().filter(is_there).find(|it| it.mode == Mode::Read && it.at > write.at);
-        let is_uniform = write.value.is_some_and(|value| self.frame.is_fixed(value, write.node));
+        let is_uniform = write.value.is_some_and(|value| self.iterations.frame.is_fixed(value, write.node));
         let count = |mode: Mode| uses.iter().filter(is_there).filter(|it| it.mode == mode).count();
         if first.mode == Mode::Read {
             let is_also_used = count(Mode::Read) > count(Mode::Write);
@@ -391,7 +341,11 @@ impl<'a> Parallel<'_, 'a> {
                     None,
                 )),
                 _ if is_uniform => None,
-                _ => self.frame.overlap(write, first).then_some((RaceKind::Carried(None), Some(first))),
+                _ => self
+                    .iterations
+                    .frame
+                    .overlap(write, first)
+                    .then_some((RaceKind::Carried(None), Some(first))),
             };
         }
         // Compilers give each OpenACC thread, and each lane, its own scalars unless a clause says otherwise.

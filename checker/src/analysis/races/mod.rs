@@ -1,11 +1,13 @@
 //! Data races, and what the ways of finding them share.
 
 mod callees;
+mod concurrent;
 mod containers;
 mod depend;
 mod generators;
 mod guards;
 mod histograms;
+mod iterations;
 mod locks;
 mod loops;
 mod rows;
@@ -14,6 +16,7 @@ mod tasks;
 mod team;
 
 pub(super) use callees::SharedUpdate;
+pub(crate) use concurrent::{Conflict, ConflictKind};
 pub(super) use locks::Synchronisation;
 
 use accinst_grammars::program::{Clause, Directive, Expr, ExprKind, Operator, SymbolId, SymbolKind, Type};

@@ -2,7 +2,7 @@
 
 use accinst_grammars::program::{Expr, ExprKind};
 
-use super::loops::Parallel;
+use super::iterations::Iterations;
 use crate::analysis::NodeId;
 use crate::analysis::affine::Polynomial;
 use crate::analysis::body::Use;
@@ -13,13 +13,13 @@ type Bounds = (Polynomial, Option<Polynomial>);
 /// Where in its row a store lies, where the other access does, and the row's bounds.
 type InRow = (Polynomial, Polynomial, Bounds);
 
-impl<'a> Parallel<'_, 'a> {
+impl<'a> Iterations<'_, 'a> {
     /// With `j` from 0, `b[i][j] = b[i][j - 1]` or `b[i * m + j] = b[i * m + j - 1]`.
     pub(super) fn leaves_row(&self, write: &Use<'a>, other: &Use<'a>) -> Option<()> {
-        let &[index] = self.loops else { return None };
-        let body = self.site.body;
-        let is_always_made = |used: &Use| body.conditions(used.node, self.site.id).next().is_none();
-        let has_jumps = body.landmarks.jumps.any_in(body.extent(self.site.id));
+        let [index] = self.loops[..] else { return None };
+        let body = self.body;
+        let is_always_made = |used: &Use| body.conditions(used.node, self.region).next().is_none();
+        let has_jumps = body.landmarks.jumps.any_in(body.extent(self.region));
         (!has_jumps && is_always_made(write) && is_always_made(other)).then_some(())?;
         let mut pairs = self.frame.dimensions(write, other)?;
         if body.is_fortran() {
@@ -59,7 +59,7 @@ impl<'a> Parallel<'_, 'a> {
 
     /// The least and the greatest value of a subscript that an inner loop moves one element at a time.
     fn sweep(&self, subscript: &Polynomial) -> Option<(Polynomial, Polynomial)> {
-        let (low, high, stride) = self.frame.extent(subscript, self.loops)?;
+        let (low, high, stride) = self.frame.extent(subscript, &self.loops)?;
         (stride == 1).then_some((low, high))
     }
 
@@ -69,7 +69,7 @@ impl<'a> Parallel<'_, 'a> {
         (sizes.len() == rank && members(used.expr).is_empty()).then_some(())?;
         let value = |bound: &'a Expr| self.frame.polynomial(bound, used.node, used.at);
         let one = Polynomial::number(1);
-        if !self.site.body.is_fortran() {
+        if !self.body.is_fortran() {
             return Some((Polynomial::default(), value(sizes.last()?).map(|size| size.plus(-1, &one))));
         }
         match sizes[0].kind {

@@ -161,7 +161,13 @@ impl Lowering<'_> {
                 let header_span = self.code.text.span(&header_of(node)?);
                 self.misplaced_before(header_of(node)?.end);
                 let body = self.inner(keyword, node.field("body"))?;
-                StatementKind::Loop(Box::new(Loop { header, header_span, name: None, body }))
+                StatementKind::Loop(Box::new(Loop {
+                    header,
+                    header_span,
+                    name: None,
+                    body,
+                    locality: Vec::new(),
+                }))
             }
         })
     }
@@ -229,6 +235,7 @@ impl Lowering<'_> {
         }
         let header_span = self.code.text.span(&(node.start()..node.start() + "do".len()));
         Some(StatementKind::Loop(Box::new(Loop {
+            locality: Vec::new(),
             header: Header::While(Some(condition)),
             header_span,
             name: None,

@@ -44,6 +44,7 @@ impl Lowering<'_> {
                     header,
                     header_span,
                     name: None,
+                    locality: Vec::new(),
                     body: self.guarded(node)?,
                 }))
             }

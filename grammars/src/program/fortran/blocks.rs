@@ -3,7 +3,10 @@
 use super::Lowering;
 use crate::fortran::roles::construct_name;
 use crate::fortran::{Role, Row};
-use crate::program::{Arm, Expr, ExprKind, Header, Loop, Name, Statement, StatementKind, SymbolKind, Type};
+use crate::program::{
+    Arm, Expr, ExprKind, Header, Locality, LocalityKind, Loop, Name, Statement, StatementKind, SymbolKind,
+    Type,
+};
 use crate::syntax::Node;
 
 fn is_arm(node: &Node) -> bool {
@@ -102,6 +105,7 @@ impl Lowering<'_> {
             header,
             header_span: row.span.clone(),
             name,
+            locality: self.locality(node),
             body: self.body(node)?,
         })))
     }
@@ -143,6 +147,9 @@ impl Lowering<'_> {
                         span: part.span(),
                     });
                 }
+                ("concurrent_mask", Some(mask)) if mask.range() == part.range() => {
+                    bounds.push(self.builder.expression(mask))
+                }
                 ("concurrent_mask" | "logical_expression" | "relational_expression", _) => {
                     bounds.push(self.builder.expression(part))
                 }
@@ -150,6 +157,24 @@ impl Lowering<'_> {
             }
         }
         Header::Concurrent { indices, bounds, is_forall }
+    }
+
+    fn locality(&mut self, repeated: Node) -> Vec<Locality> {
+        let statement = repeated.child("do_statement").and_then(|it| it.child("concurrent_statement"));
+        let specs =
+            statement.into_iter().flat_map(Node::children).filter(|it| it.kind() == "concurrent_locality");
+        let lower = |spec: Node| Locality {
+            kind: match crate::leading_word(spec.bytes()) {
+                b"local" => LocalityKind::Local,
+                b"local_init" => LocalityKind::LocalInit,
+                b"shared" => LocalityKind::Shared,
+                b"reduce" => LocalityKind::Reduce,
+                _ => LocalityKind::DefaultNone,
+            },
+            span: spec.span(),
+            variables: self.expressions(spec.children().filter(|it| it.kind() == "identifier")),
+        };
+        specs.map(lower).collect()
     }
 
     /// Those of IF, WHERE and SELECT. Every arm of a SELECT has the selector as its condition.
