@@ -40,7 +40,8 @@ fn findings(text: &str, options: &Options) -> Vec<Finding> {
 #[track_caller]
 fn expect(wanted: &[&str], table: &str) {
     let rules = |line: &str| -> Vec<String> {
-        let statements = if line.starts_with('(') { format!("do concurrent {line}") } else { line.to_owned() };
+        let statements =
+            if line.starts_with('(') { format!("do concurrent {line}") } else { line.to_owned() };
         let found = findings(&procedure(&statements), &Options::default());
         found.iter().map(|it| format!("{} {}", it.severity.name(), it.rule)).collect()
     };

@@ -1,6 +1,8 @@
 //! Decides for each DO CONCURRENT loop whether it is timed. Its calls belong to no model, so every build has
 //! them, and they must suit the directives of both models.
 
+use std::collections::BTreeSet;
+
 use accinst_grammars::tables::{ClauseName, LeafName};
 use accinst_grammars::{ConcurrentLoop, Directive, Extent, Hindrance, Model};
 
@@ -16,9 +18,11 @@ impl<'a> Planner<'a> {
     /// Returns the functions that hold timed loops.
     pub(crate) fn add_concurrent_loops(&self, plan: &mut Plan) -> Vec<usize> {
         let mut timed_functions = Vec::new();
+        let declarations = self.outline.regions.iter().filter(|it| it.directive.has(LeafName::DeclareSimd));
+        let simd_functions: BTreeSet<Option<usize>> = declarations.map(|it| it.function).collect();
         for (index, found) in self.outline.concurrent_loops.iter().enumerate() {
             let function = found.function.map(|function| &self.outline.functions[function]);
-            let decision = self.decide_on_loop(found);
+            let decision = self.decide_on_loop(found, simd_functions.contains(&found.function));
             let decline = decision.as_ref().err().copied();
             let entry = self.entry(found.span.start, TITLE.to_owned(), function, decline);
             if let Ok((extent, condition)) = decision {
@@ -32,7 +36,11 @@ impl<'a> Planner<'a> {
     }
 
     /// Where it ends, and the `#if` expression under which it is timed.
-    fn decide_on_loop(&self, found: &'a ConcurrentLoop) -> Result<(&'a Extent, Option<String>), Decline> {
+    fn decide_on_loop(
+        &self,
+        found: &'a ConcurrentLoop,
+        is_in_simd_function: bool,
+    ) -> Result<(&'a Extent, Option<String>), Decline> {
         let fails = |condition: bool, why: Decline| if condition { Err(why) } else { Ok(()) };
         let (start, regions) = (found.span.start, &self.outline.regions);
         let function = found.function.map(|function| &self.outline.functions[function]);
@@ -53,7 +61,7 @@ impl<'a> Planner<'a> {
         fails(is_on_device(false), Decline::DeviceCode)?;
         found.hindrance.map_or(Ok(()), |hindrance| Err(Decline::Hindrance(hindrance)))?;
         let is_in_lanes = found.parents.iter().any(|&parent| may_run_in_lanes(&regions[parent].directive));
-        fails(context.is_in_simd || is_in_lanes, Decline::InsideSimd)?;
+        fails(context.is_in_simd || is_in_lanes || is_in_simd_function, Decline::InsideSimd)?;
         fails(context.is_in_workshare, Decline::InsideWorkshare)?;
 
         let extent = found.extent.as_ref().map_err(|&obstacle| Decline::Obstacle(obstacle))?;

@@ -222,6 +222,12 @@ fn do_concurrent_is_left_alone_where_a_directive_may_apply_to_it() {
   ! accinst: off
   do concurrent (i = 1:n) ! expect: NotTimed comment
   end do
+  ! accinst: on
+end
+function f(x)
+  !$omp declare simd
+  do concurrent (i = 1:n) ! expect: NotTimed simd
+  end do
 end",
     );
 }

@@ -6,6 +6,7 @@ mod by_hand;
 mod cases;
 mod checking;
 mod collector;
+mod concurrent;
 mod control;
 mod dashboard;
 mod devices;

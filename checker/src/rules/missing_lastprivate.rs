@@ -47,7 +47,7 @@ fn in_concurrent_loop(concurrent: ConcurrentLoop, report: &mut Report) {
         let is_result = concurrent.only_accumulates_into(id)
             || concurrent.uses_of_copy(id).all(|it| it.mode == Mode::Write && !it.is_control);
         let is_unset = body.is_unshared_local(id)
-            && !body.function.is_host
+            && !(body.function.is_host && body.has_unknown_effects(0))
             && body.changes_of(id, body.extent(0)).all(|it| body.holds(concurrent.id, it.node));
         // `if (t /= 7) error stop` makes sure that the original has been left alone.
         if let Some(read) = concurrent.next_read(id).filter(|read| is_unset || is_result && !read.is_compared)

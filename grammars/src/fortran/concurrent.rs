@@ -4,6 +4,10 @@ use bstr::ByteSlice;
 
 use super::lines::{self, Line};
 use crate::Form;
+use crate::source::text_start;
+
+/// A word that is further than this into its line is taken for code, which keeps the search linear.
+const LONGEST_COMMENT: usize = 1024;
 
 /// The offsets, in order, of the `u` of each `concurrent` outside comments. Only letters are compared, because
 /// blanks and continuation marks may stand inside a keyword.
@@ -22,7 +26,9 @@ fn spells<'a>(bytes: impl Iterator<Item = &'a u8>, wanted: &[u8]) -> bool {
 }
 
 fn is_in_comment(text: &[u8], at: usize, form: Form) -> bool {
-    let start = text[..at].rfind_byte(b'\n').map_or(0, |end| end + 1);
+    let earliest = at.saturating_sub(LONGEST_COMMENT);
+    let start = text[earliest..at].rfind_byte(b'\n').map(|end| earliest + end + 1);
+    let Some(start) = start.or((earliest == 0).then(|| text_start(text))) else { return false };
     match lines::classify(text, start..at + 1, form) {
         Line::Code { content, .. } => {
             // The line may start inside a character constant, where a `!` starts no comment.

@@ -49,7 +49,9 @@ impl Search<'_> {
     fn found(&self, at: usize, statement: Option<&Statement>, outer: &[usize]) -> FoundLoop {
         let (places, row) = (self.places, &self.places.rows[at]);
         let last = places.loops.get(&at).map(|&(last, _)| last);
-        let function = self.program.functions.iter().rfind(|it| it.span.contains(&row.span.start));
+        let functions = &self.program.functions;
+        let earlier = &functions[..functions.partition_point(|it| it.span.start <= row.span.start)];
+        let function = earlier.iter().rfind(|it| it.span.contains(&row.span.start));
         let shape = match last.zip(statement) {
             _ if !self.source.spells_concurrent(&row.span) => Err(Obstacle::InsideMacro),
             None => Err(Obstacle::HiddenEnd),
