@@ -5,8 +5,8 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "A variable under `default(none)` or `defaultmap(none)` has no clause.",
     explanation: "Loop indices, constants, threadprivate data and variables that are declared inside need \
-        none. A name that a header or a module declares is left alone. In DO CONCURRENT the index of an inner \
-        DO needs a locality too.",
+        none. A name that a header or a module declares is left alone. In DO CONCURRENT the index of an \
+        inner DO needs a locality too.",
     example: "
 -#pragma omp parallel for default(none) shared(a, n)
 +#pragma omp parallel for default(none) shared(a, n, s)

@@ -3,7 +3,7 @@ use super::prelude::*;
 pub(super) const RULE: Rule = Rule {
     name: "undefined-after-loop",
     severity: Severity::Warning,
-    summary: "Several iterations of a DO CONCURRENT loop store to one place, whose value is wanted afterwards.",
+    summary: "Several iterations of a DO CONCURRENT loop store to one place, whose value is wanted later.",
     explanation: "No iteration is the last, so the value is undefined once the loop ends. It is reported for \
         a variable that is read next or is `intent(out)`, and for an element or a `shared` variable that the \
         loop itself never reads. A store under a condition, or of one value in all iterations, is left \

@@ -9,8 +9,8 @@ use crate::source::text_start;
 /// A word that is further than this into its line is taken for code, which keeps the search linear.
 const LONGEST_COMMENT: usize = 1024;
 
-/// The offsets, in order, of the `u` of each `concurrent` outside comments. Only letters are compared, because
-/// blanks and continuation marks may stand inside a keyword.
+/// The offsets, in order, of the `u` of each `concurrent` outside comments. Only letters are compared,
+/// because blanks and continuation marks may stand inside a keyword.
 pub(super) fn keywords(text: &[u8], form: Form) -> Vec<usize> {
     let is_keyword = |&at: &usize| {
         spells(text[at + 1..].iter(), b"rrent")

@@ -29,8 +29,8 @@ pub(super) struct FoundLoop {
     /// Without its extent, its parents and its function, which take all the readings.
     pub(super) seen: ConcurrentLoop,
     pub(super) shape: Result<Shape, Obstacle>,
-    /// The text before it in which another `#if` branch could forbid a call: the heading of its procedure, and
-    /// the loops around it.
+    /// The text before it in which another `#if` branch could forbid a call: the heading of its procedure,
+    /// and the loops around it.
     pub(super) bearing: [Span; 2],
 }
 

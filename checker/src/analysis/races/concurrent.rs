@@ -1,7 +1,7 @@
 //! Conflicts between the iterations of a DO CONCURRENT loop.
 //!
 //! It differs from a directive's loop in the variables that no locality spec names. Each iteration may use
-//! such a variable as its own if it stores before it reads, and the variable is then undefined after the loop.
+//! such a variable as its own if it stores before it reads, which leaves it undefined after the loop.
 
 use accinst_grammars::Span;
 use accinst_grammars::program::{Expr, ExprKind, LocalityKind, Shape, SymbolId, Type};

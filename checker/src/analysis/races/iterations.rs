@@ -26,7 +26,8 @@ impl<'a> Iterations<'_, 'a> {
         Guards { frame: &self.frame, region: self.region, node: used.node, symbol: used.symbol }
     }
 
-    /// An access that reaches what another iteration stores. `is_safe` excuses those that the kind of loop allows.
+    /// An access that reaches what another iteration stores. `is_safe` excuses those that the kind of loop
+    /// allows.
     pub(super) fn carried<'u>(
         &self,
         write: &Use<'a>,
