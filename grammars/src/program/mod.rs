@@ -32,6 +32,8 @@ pub(crate) use readings::{Context, Layout, Purpose};
 pub use readings::{Reading, Readings, Surroundings};
 pub use sentinel_typos::{SentinelTypo, SentinelTypoKind, Slip, SlipKind};
 pub use statement::{Arm, Construct, Header, Jump, Loop, Statement, StatementKind};
+#[doc(hidden)]
+pub use statement::{Locality, LocalityKind};
 pub use symbol::{Shape, Storage, Symbol, SymbolId, SymbolKind, Type};
 
 use crate::summary::Module;
@@ -133,6 +135,10 @@ pub(crate) struct Heading {
     pub(crate) called_as: Vec<String>,
     pub(crate) is_pure: bool,
     pub(crate) is_recursive: bool,
+    /// Whether it is a Fortran `module procedure`, of which only the interface says whether it is pure.
+    pub(crate) is_separate: bool,
+    /// Whether a word before SUBROUTINE or FUNCTION is no keyword, and so may be a macro for PURE.
+    pub(crate) has_unknown_prefix: bool,
     /// In C, the offset after its opening brace. In Fortran, the row of its CONTAINS or END, if all its
     /// statements have been read.
     pub(crate) edge: Option<usize>,
