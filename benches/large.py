@@ -70,16 +70,20 @@ def frames(scratch: str) -> None:
 
 
 def merge(scratch: str) -> None:
-    ranks = f"for rank in $(seq 0 1023); do PMI_RANK=$rank OMP_NUM_THREADS=4 {shlex.quote(scratch)}/regions 200 0; done"
-    subprocess.run(["accview", "run", "-o", f"{scratch}/ranks", "--", "sh", "-c", ranks], check=True, capture_output=True)
+    """Each rank has an accview of its own, and so a file of samples, as under a launcher on many hosts."""
+    for rank in reversed(range(1024)):
+        variables = {**os.environ, "PMI_RANK": str(rank), "PMI_SIZE": "1024", "OMP_NUM_THREADS": "4"}
+        command = ["accview", "run", "--sample", "10000", "-o", f"{scratch}/ranks", "--", f"{scratch}/regions", "200", "0"]
+        subprocess.run(command, env=variables, check=True, capture_output=True)
     start = time.perf_counter()
-    size = sum(len(path.read_bytes()) for path in Path(scratch, "ranks").iterdir())
-    floor, start = time.perf_counter() - start, time.perf_counter()
-    child = subprocess.Popen(["accview", "report", f"{scratch}/ranks", "-o", f"{scratch}/report"])
-    memory = os.wait4(child.pid, 0)[2].ru_maxrss // 1024
-    seconds = time.perf_counter() - start
-    assert "1024 ranks" in Path(scratch, "report").read_text()
-    print(f"1,024 ranks of 200 regions on 4 threads: {seconds:.2f} s and {memory} MB; reading their {size >> 20} MB takes {floor:.2f} s")
+    size = sum(len(path.read_bytes()) for path in Path(scratch, "ranks").rglob("*") if path.is_file())
+    print(f"1,024 ranks of 200 regions on 4 threads: reading their {size >> 20} MB takes {time.perf_counter() - start:.2f} s")
+    for form, proof in ("text", "1024 ranks"), ("json", '"ranks": 1024'):
+        start = time.perf_counter()
+        child = subprocess.Popen(["accview", "report", f"{scratch}/ranks", "--format", form, "-o", f"{scratch}/report"])
+        memory = os.wait4(child.pid, 0)[2].ru_maxrss // 1024
+        print(f"  {form}: {time.perf_counter() - start:.2f} s and {memory} MB")
+        assert proof in Path(scratch, "report").read_text()
 
 
 def main() -> None:

@@ -66,6 +66,8 @@ byte_counter transposes, transposes_unevenly, transposes_with_types, has_buffer_
 /* mpi_requests.c */
 byte_counter posts_receive, posts_probed, prepares_send, prepares_receive, starts, starts_all, frees_request;
 byte_counter waits, waits_all, waits_any, tests, tests_all, tests_any, completes_some;
+/* Such a call has no bytes of its own. */
+bool only_completes(byte_counter *counter);
 
 /* mpi_timing.c */
 struct timed_function {

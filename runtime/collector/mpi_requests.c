@@ -215,3 +215,8 @@ int tests_all(struct call *call) { return complete(call, (struct positions){0, 1
 int waits_any(struct call *call) { return complete(call, (struct positions){0, 1, 3, NONE, NONE, 2}); }
 int tests_any(struct call *call) { return complete(call, (struct positions){0, 1, 4, 3, NONE, 2}); }
 int completes_some(struct call *call) { return complete(call, (struct positions){0, 1, 4, NONE, 2, 3}); }
+
+bool only_completes(byte_counter *counter) {
+    return counter == waits || counter == waits_all || counter == waits_any || counter == tests ||
+           counter == tests_all || counter == tests_any || counter == completes_some;
+}

@@ -130,7 +130,7 @@ int time_mpi(struct call *call, const struct entry *entry, const void *caller) {
 
     int result = count_and_pass_on(call, site, function);
 
-    if (open_call.uncounted) ADD(node->call_site.unmeasured_calls, 1);
+    if (open_call.uncounted && !only_completes(function->count_bytes)) ADD(node->call_site.unmeasured_calls, 1);
     now = ticks();
     switch_clocks(wait_before, now);
     if (!LIKELY(thread->top->region == region)) return ps_tool_timer_stop(region), result;

@@ -173,7 +173,6 @@ fn directives(workspace: &Workspace, info: &RunInfo, file: &str, text: &str) -> 
         let code = text.get(own.span.end..region.span.end).unwrap_or_default();
         let mut directive = Directive::default();
         (directive.file, directive.line) = (file.to_owned(), lines.line(own.span.start) as u64);
-        directive.last_line = Some(lines.line(region.span.end.saturating_sub(1).max(own.span.start)) as u64);
         directive.mark = Mark::new(&own.name(), function, &text[own.span.clone()], code);
         directive.kind = own.class().and_then(Kind::of).and_then(name_of);
         directive.schedule = schedule(own);
@@ -193,6 +192,9 @@ fn directives(workspace: &Workspace, info: &RunInfo, file: &str, text: &str) -> 
     let regions = outline.regions.iter().map(|region| (region.span.clone(), describe(region)));
     let mut all: Vec<_> = regions.chain(loops).collect();
     all.sort_by_key(|(span, _)| span.start);
+    for (span, directive) in &mut all {
+        directive.last_line = Some(lines.line(span.end.saturating_sub(1).max(span.start)) as u64);
+    }
     let (spans, mut directives): (Vec<_>, Vec<Directive>) = all.into_iter().unzip();
     for finding in prepared.checked().findings {
         let at = finding.directive.as_ref().unwrap_or(&finding.span).start;
