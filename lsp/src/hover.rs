@@ -31,6 +31,18 @@ pub(crate) fn hover(
     })
 }
 
+/// Adds what a run measured on a line to what there is to say of a word on it.
+pub(crate) fn with_figures(of_word: Option<Hover>, figures: Option<String>) -> Option<Hover> {
+    let Some(figures) = figures else { return of_word };
+    let (text, range) = match of_word {
+        Some(Hover { contents: HoverContents::Markup(text), range }) => {
+            (format!("{}\n\n---\n\n{figures}", text.value), range)
+        }
+        _ => (figures, None),
+    };
+    Some(Hover { contents: HoverContents::Markup(markdown(text)), range })
+}
+
 fn keyword(
     directive: &Directive,
     offset: usize,

@@ -240,7 +240,9 @@ impl LanguageServer for Backend {
                     .find(|it| it.directive.start == start)
                     .map(|it| it.detail)
             };
-            hover::hover(snapshot, offset, timing)
+            let line = snapshot.document.position(offset).line;
+            let of_line = shared.runs.line_timings(snapshot).into_iter().find(|it| it.line == line);
+            hover::with_figures(hover::hover(snapshot, offset, timing), of_line.map(|it| it.detail))
         })
         .await
     }
@@ -283,12 +285,13 @@ impl LanguageServer for Backend {
         let (range, roots) = (params.range, self.0.lock().roots.clone());
         self.answer(&params.text_document.uri, move |shared, snapshot| {
             shared.runs.discover(&snapshot.document.path, &roots, |problem| shared.warn_once(problem));
-            let hints = shared.runs.timings(snapshot).into_iter().map(|timing| timing.hint(snapshot));
-            Some(
-                hints
-                    .filter(|hint| (range.start.line..=range.end.line).contains(&hint.position.line))
-                    .collect(),
-            )
+            let of_directives = shared.runs.timings(snapshot).into_iter().map(|it| it.hint(snapshot));
+            let of_lines = shared.runs.line_timings(snapshot).into_iter().filter_map(|it| it.hint(snapshot));
+            let is_asked_for =
+                |hint: &InlayHint| (range.start.line..=range.end.line).contains(&hint.position.line);
+            let mut hints: Vec<InlayHint> = of_directives.chain(of_lines).filter(is_asked_for).collect();
+            hints.sort_by_key(|hint| hint.position);
+            Some(hints)
         })
         .await
     }

@@ -5,11 +5,15 @@ use std::collections::HashMap;
 use accinst_grammars::Span;
 use accinst_profile::matching::{Mark, pair};
 
+use super::drift::{Drift, Lines};
 use crate::document::Snapshot;
 use crate::outline::Outline;
 
-/// A file's regions as they were when a run started, or `None` if its text is no longer known.
-pub(super) struct Baseline(Option<Vec<Place>>);
+/// A file as it was when a run started. Each part is `None` if its text is no longer known.
+pub(super) struct Baseline {
+    regions: Option<Vec<Place>>,
+    lines: Option<Lines>,
+}
 
 struct Place {
     line: usize,
@@ -35,9 +39,15 @@ fn places(text: &[u8], outline: &Outline) -> Vec<Place> {
 
 impl Baseline {
     pub(super) fn new(snapshot: &Snapshot, text: Option<String>) -> Baseline {
-        let prepared =
-            text.and_then(|text| snapshot.prepare(accinst_project::original(text.into_bytes()).ok()?).ok());
-        Baseline(prepared.map(|prepared| places(prepared.source().text(), &Outline::new(&prepared))))
+        let text = text.and_then(|text| accinst_project::original(text.into_bytes()).ok());
+        let lines = text.as_deref().map(Lines::of);
+        let prepared = text.and_then(|text| snapshot.prepare(text).ok());
+        let regions = prepared.map(|prepared| places(prepared.source().text(), &Outline::new(&prepared)));
+        Baseline { regions, lines }
+    }
+
+    pub(super) fn drift(&self, snapshot: &Snapshot) -> Option<Drift<'_>> {
+        Some(Drift::new(self.lines.as_ref()?, Lines::of(&snapshot.bytes)))
     }
 
     /// For the line and the title of each directive of the run, where it is now and whether its region has
@@ -47,7 +57,9 @@ impl Baseline {
         let entry = |old: &Place, new: &Place, is_stale| {
             ((old.line, old.title.clone()), (new.directive.clone(), is_stale))
         };
-        let Some(then) = &self.0 else { return now.iter().map(|place| entry(place, place, true)).collect() };
+        let Some(then) = &self.regions else {
+            return now.iter().map(|place| entry(place, place, true)).collect();
+        };
         let [old, new] =
             [then, &now].map(|places| places.iter().map(|place| &place.mark).collect::<Vec<_>>());
         pair(&old, &new)

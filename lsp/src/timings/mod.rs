@@ -1,5 +1,7 @@
-//! The latest run's figures, on the directives that they belong to.
+//! The latest run's figures, on the directives and the lines that they belong to.
 
+mod drift;
+mod lines;
 mod matching;
 mod runs;
 
@@ -73,12 +75,7 @@ impl Timing {
         for advice in advice.iter().filter(|_| !is_stale) {
             let _ = write!(detail, "\n\n**Advice:** {}. {}.", advice.evidence, advice.remedy);
         }
-        detail += match profile.state {
-            _ if profile.loss.is_some() => "\n\nSome data was lost, so these are lower bounds.",
-            State::Running => "\n\nThe program is still running.",
-            State::Interrupted => "\n\nThe program was killed, so these hold up to that moment.",
-            State::Finished => "",
-        };
+        detail += caveat(profile);
         if is_stale {
             detail += "\n\n**Stale:** the region has changed since this run. Build and run again.";
         }
@@ -87,18 +84,32 @@ impl Timing {
     }
 
     pub(crate) fn hint(self, snapshot: &Snapshot) -> InlayHint {
-        // After any comment, at the end of the directive's last line.
-        let line = snapshot.document.position(self.directive.end).line;
-        let end = snapshot.document.offset(tower_lsp::lsp_types::Position::new(line, u32::MAX));
-        InlayHint {
-            position: snapshot.document.position(end),
-            label: InlayHintLabel::String(self.label),
-            kind: None,
-            text_edits: None,
-            tooltip: Some(InlayHintTooltip::MarkupContent(markdown(self.detail))),
-            padding_left: Some(true),
-            padding_right: None,
-            data: None,
-        }
+        let last_line = snapshot.document.position(self.directive.end).line;
+        hint_after(snapshot, last_line, self.label, self.detail)
+    }
+}
+
+/// A paragraph on how far the run's figures hold, or nothing.
+fn caveat(profile: &Profile) -> &'static str {
+    match profile.state {
+        _ if profile.loss.is_some() => "\n\nSome data was lost, so these are lower bounds.",
+        State::Running => "\n\nThe program is still running.",
+        State::Interrupted => "\n\nThe program was killed, so these hold up to that moment.",
+        State::Finished => "",
+    }
+}
+
+/// At the end of a line, after any comment.
+fn hint_after(snapshot: &Snapshot, line: u32, label: String, detail: String) -> InlayHint {
+    let end = snapshot.document.offset(tower_lsp::lsp_types::Position::new(line, u32::MAX));
+    InlayHint {
+        position: snapshot.document.position(end),
+        label: InlayHintLabel::String(label),
+        kind: None,
+        text_edits: None,
+        tooltip: Some(InlayHintTooltip::MarkupContent(markdown(detail))),
+        padding_left: Some(true),
+        padding_right: None,
+        data: None,
     }
 }

@@ -9,6 +9,7 @@ use accinst_profile::advice::{Advice, advise_each};
 use accinst_profile::{Error, Profile, RunInfo, State};
 
 use super::Timing;
+use super::lines::{self, LineTiming};
 use super::matching::Baseline;
 use crate::document::Snapshot;
 use crate::nearby;
@@ -23,8 +24,8 @@ struct Run {
     advice: Arc<Vec<Advice>>,
     /// When its `run.json` last changed, once the run is over.
     stamp: Option<SystemTime>,
-    /// The real path of each region's file.
-    files: Arc<Vec<Option<PathBuf>>>,
+    /// The names in the report of the files that it has figures for, by their real paths.
+    files: Arc<HashMap<PathBuf, Vec<String>>>,
     /// Each file as it was when the run started.
     baselines: HashMap<PathBuf, Arc<Baseline>>,
 }
@@ -32,6 +33,25 @@ struct Run {
 /// A run of `accview verify` has no times, and must not hide those of an earlier run.
 fn folders(paths: &[PathBuf], roots: &[PathBuf]) -> BTreeSet<PathBuf> {
     nearby::newest_runs(paths, roots, |run| !RunInfo::read(run).is_ok_and(|info| info.simulated_device))
+}
+
+fn files(profile: &Profile) -> HashMap<PathBuf, Vec<String>> {
+    let timed = profile.regions.iter().filter_map(|region| region.file.as_deref());
+    let mut files: HashMap<PathBuf, Vec<String>> = HashMap::new();
+    for name in timed.chain(lines::files(profile)).collect::<BTreeSet<&str>>() {
+        if let Ok(path) = Path::new(&profile.info.directory).join(name).canonicalize() {
+            files.entry(path).or_default().push(name.to_owned());
+        }
+    }
+    files
+}
+
+/// What one run has of one document.
+struct Measured {
+    run: Run,
+    /// The file's names in the report. It has several if the build reached it by several paths.
+    names: Vec<String>,
+    baseline: Arc<Baseline>,
 }
 
 impl Runs {
@@ -70,8 +90,7 @@ impl Runs {
                     (Profile::default(), stamp)
                 }
             };
-            let files =
-                profile.regions.iter().map(|region| profile.path_of(region)?.canonicalize().ok()).collect();
+            let files = files(&profile);
             let advice = Arc::new(advise_each(&profile));
             let mut runs = self.lock();
             let earlier = runs.remove(&folder).filter(|run| run.profile.info.started == profile.info.started);
@@ -86,33 +105,47 @@ impl Runs {
         has_changed
     }
 
-    /// From the newest run that timed the document's file.
-    pub(crate) fn timings(&self, snapshot: &Snapshot) -> Vec<Timing> {
-        let path = snapshot.document.path.canonicalize().ok();
-        let has_file = |(_, run): &(&PathBuf, &Run)| path.is_some() && run.files.contains(&path);
-        let newest = self
+    /// From the newest run that timed or sampled the document's file.
+    fn measured(&self, snapshot: &Snapshot) -> Option<Measured> {
+        let path = snapshot.document.path.canonicalize().ok()?;
+        let (folder, run) = self
             .lock()
             .iter()
-            .filter(has_file)
+            .filter(|(_, run)| run.files.contains_key(&path))
             .max_by(|a, b| a.1.profile.info.started.total_cmp(&b.1.profile.info.started))
-            .map(|(folder, run)| (folder.clone(), run.clone()));
-        let (Some((folder, run)), Some(own)) = (newest, &path) else { return Vec::new() };
-        let regions: Vec<_> =
-            run.profile.regions.iter().enumerate().filter(|(index, _)| run.files[*index] == path).collect();
-        let baseline = run.baselines.get(own).cloned().unwrap_or_else(|| {
-            let baseline = Arc::new(Baseline::new(snapshot, run.profile.source(&folder, regions[0].1)));
-            self.lock().get_mut(&folder).map(|run| run.baselines.insert(own.clone(), baseline.clone()));
+            .map(|(folder, run)| (folder.clone(), run.clone()))?;
+        let names = run.files[&path].clone();
+        let baseline = run.baselines.get(&path).cloned().unwrap_or_else(|| {
+            let text = names.iter().find_map(|name| run.profile.source_of_file(&folder, name));
+            let baseline = Arc::new(Baseline::new(snapshot, text));
+            self.lock().get_mut(&folder).map(|run| run.baselines.insert(path, baseline.clone()));
             baseline
         });
+        Some(Measured { run, names, baseline })
+    }
+
+    /// Those of the document's directives.
+    pub(crate) fn timings(&self, snapshot: &Snapshot) -> Vec<Timing> {
+        let Some(Measured { run, names, baseline }) = self.measured(snapshot) else { return Vec::new() };
         let places = baseline.places(snapshot);
-        let timing = |&(index, region): &(usize, &accinst_profile::Region)| {
+        let timing = |(index, region): (usize, &accinst_profile::Region)| {
+            let line =
+                region.line.filter(|_| region.file.as_ref().is_some_and(|file| names.contains(file)))?;
             let (directive, is_stale) =
-                places.get(&(usize::try_from(region.line?).ok()?, region.directive.clone()))?.clone();
+                places.get(&(usize::try_from(line).ok()?, region.directive.clone()))?.clone();
             let own: Vec<_> = run.advice.iter().filter(|it| it.region == Some(index)).collect();
             Some(Timing::new(directive, &run.profile, region, &own, is_stale))
         };
-        let mut timings: Vec<Timing> = regions.iter().filter_map(timing).collect();
+        let mut timings: Vec<Timing> = run.profile.regions.iter().enumerate().filter_map(timing).collect();
         timings.sort_by_key(|timing| timing.directive.start);
         timings
+    }
+
+    /// Those of its other lines. There are none if the text that was compiled is not known, since nothing
+    /// else tells which line is which.
+    pub(crate) fn line_timings(&self, snapshot: &Snapshot) -> Vec<LineTiming> {
+        let Some(Measured { run, names, baseline }) = self.measured(snapshot) else { return Vec::new() };
+        let Some(drift) = baseline.drift(snapshot) else { return Vec::new() };
+        names.iter().flat_map(|name| lines::timings(&run.profile, &run.advice, name, &drift)).collect()
     }
 }
