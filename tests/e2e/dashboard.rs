@@ -192,3 +192,46 @@ fn the_mouse_selects_and_no_color_is_honoured() {
     terminal.press("q", "status 0 icanon");
     assert_eq!(terminal.tmux("display -p '#{mouse_any_flag}#{alternate_on}#{cursor_flag}'"), "001\n");
 }
+
+/// It has no directive. `spin` starts at line 2, and runs at line 4 until the file `go` exists.
+const SPINS: &str = "#include <unistd.h>\n__attribute__((noinline)) void spin(void) {\n\
+    while (access(\"go\", F_OK))\n    for (volatile int i = 0; i < 9999999; i++);\n}\n\
+    int main(void) {\n  spin();\n  return 0;\n}\n";
+
+#[test]
+fn a_program_with_no_directive_opens_on_its_functions_which_lead_to_their_lines() {
+    let files = [("a.c", SPINS), ("editor", "echo \"$@\" > opened")];
+    let terminal = Terminal::start(&files, "VISUAL='sh editor' accview --build 'gcc -O1 a.c' -- ./a.out");
+    let screen = terminal.screen_with("hottest lines: 4");
+    ["RUNNING", "functions, estimated from", "= serial work 100.0%", "─ a.c:2 "]
+        .iter()
+        .for_each(|text| assert_contains(&screen, text));
+    terminal.0.write("go", "");
+    terminal.screen_with("FINISHED");
+    terminal.press("Enter ]", "share of the samples");
+    terminal.press("Escape", "functions, estimated from");
+    terminal.press("/ m a i n Enter", "─ a.c:6 ");
+    terminal.press("4", "▶main");
+    terminal.press("j", "▶spin");
+    terminal.tmux("send-keys e");
+    let opened = eventually("the editor", || {
+        Some(terminal.0.try_run("cat opened").stdout).filter(|it| !it.is_empty())
+    });
+    assert!(opened.starts_with("+2 ") && opened.ends_with("a.c\n"), "{opened}");
+}
+
+#[test]
+fn ranks_have_their_calls_of_mpi_and_their_own_threads_and_gaps_stand_in_for_samples() {
+    let source = "#include <mpi.h>\n#include <unistd.h>\nint main(void) {\n  MPI_Init(0, 0);\n\
+        #pragma omp parallel\n  usleep(100000);\n  for (int i = 0, n = 0; i < 7; i++)\n\
+        MPI_Bcast(&n, 1, MPI_INT, 0, MPI_COMM_WORLD);\n  MPI_Finalize();\n}\n";
+    let command = "accview --no-sample --build 'mpicc -fopenmp a.c' -- mpirun --oversubscribe -n 2 ./a.out";
+    let terminal = Terminal::start(&[("a.c", source)], command);
+    assert_contains(&terminal.screen_with("FINISHED"), "Parallel efficiency");
+    assert_contains(&terminal.press("m / b c a s t Enter", "MPI_Bcast: "), " in 14 calls");
+    terminal.press("Enter", "time in MPI over all ranks");
+    terminal.press("5", "rank 1 thread 1");
+    assert_contains(&terminal.press("0", "gaps between regions"), "--no-sample");
+    terminal.tmux("resize-window -y 12");
+    row_of(&terminal.press("1", "by share ─\n ▼share"), "a.c:5");
+}

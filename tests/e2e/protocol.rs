@@ -345,3 +345,56 @@ fn hints_follow_a_live_run_and_stay_with_their_directives() {
     client.open("src/a.c", &edited);
     assert_eq!(hints(&mut client), ["7 3 calls", "11 2 calls · stale"]);
 }
+
+/// Each hint's line, from 0, and its label.
+fn hints_in(client: &mut Client, name: &str) -> Vec<(u64, String)> {
+    let hint =
+        |it: &Value| (it["position"]["line"].as_u64().unwrap(), it["label"].as_str().unwrap().to_owned());
+    client.ask("inlayHint", name, 0, 0).as_array().unwrap().iter().map(hint).collect()
+}
+
+#[test]
+fn a_program_with_no_directive_has_hints_that_stay_with_their_lines() {
+    let head = "#include <time.h>\n";
+    let spin = "__attribute__((noinline)) void spin(void) {\n  while (clock() < CLOCKS_PER_SEC / 2)\n\
+        for (volatile int i = 0; i < 9999999; i++);\n}\n";
+    let main = "void spin(void);\nint main(void) {\n  spin();\n  return 0;\n}\n";
+    let text = [head, spin, main].concat();
+    let sandbox = Sandbox::with(&[("a.c", &text), ("earlier.c", crate::support::SMALL_C)]);
+    sandbox.run("accview run earlier.c; accview run --build 'gcc -O1 a.c' -- ./a.out");
+    let mut client = Client::start(&sandbox, "utf-16");
+    client.open("a.c", &text);
+    let hints = hints_in(&mut client, "a.c");
+    let [(1, function), (3, line), (6, _)] = &hints[..] else { panic!("{hints:?}") };
+    assert!(function.starts_with('~') && function.contains(" in all · "), "{function}");
+    assert!(line.starts_with('~') && line.ends_with("%; advice"), "{line}");
+    let hover = client.ask("hover", "a.c", 3, 1).to_string();
+    ["**Hot line:** an estimated", "**Advice:** spin runs on one thread"]
+        .iter()
+        .for_each(|text| assert_contains(&hover, text));
+
+    let mut lines_after = |text: &str| {
+        client.change("a.c", &[json!({ "text": text })]);
+        let hints = hints_in(&mut client, "a.c");
+        hints.into_iter().map(|(line, label)| (line, label.ends_with("stale"))).collect::<Vec<_>>()
+    };
+    let moved = [head, main, "\n", &spin.replace("for (", "  for(")].concat();
+    assert_eq!(lines_after(&moved), [(2, false), (7, false), (9, false)]);
+    assert_eq!(lines_after(&text.replace("9999999", "5")), [(1, true), (3, true), (6, false)]);
+    assert_eq!(lines_after(&[head, main].concat()), [(2, false)]);
+}
+
+#[test]
+fn a_call_of_mpi_has_a_hint_if_it_takes_long_and_a_hover_in_any_case() {
+    let text = "#include <mpi.h>\n#include <unistd.h>\nint main(void) {\n  int rank;\n  MPI_Init(0, 0);\n\
+        MPI_Comm_rank(MPI_COMM_WORLD, &rank);\n  MPI_Barrier(MPI_COMM_SELF);\n  usleep(500000 * rank);\n\
+        MPI_Barrier(MPI_COMM_WORLD);\n  MPI_Finalize();\n}\n";
+    let sandbox = Sandbox::with(&[("a.c", text)]);
+    sandbox.run("accview run --no-sample --build 'mpicc a.c' -- mpirun --oversubscribe -n 2 ./a.out");
+    let mut client = Client::start(&sandbox, "utf-16");
+    client.open("a.c", text);
+    let hints = std::collections::BTreeMap::from_iter(hints_in(&mut client, "a.c"));
+    assert!(hints[&8].contains(" in MPI · ") && hints[&8].ends_with("2 calls"), "{hints:?}");
+    assert!(!hints.contains_key(&6), "{hints:?}");
+    assert_contains(&client.ask("hover", "a.c", 6, 4).to_string(), "MPI_Barrier: ");
+}

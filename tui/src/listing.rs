@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use accinst_checker::Severity;
 use accinst_grammars::{Dialect, LineIndex};
-use accinst_profile::Region;
+use accinst_profile::flame::Subject;
+use accinst_profile::{Profile, Region};
 use accinst_project::Prepared;
 use ratatui::text::Line;
 use similar::TextDiff;
@@ -23,6 +24,14 @@ pub(crate) struct Place {
 impl Place {
     pub(crate) fn of(region: &Region) -> Option<Place> {
         Some(Place { file: region.file.clone()?, line: region.line? as usize })
+    }
+
+    pub(crate) fn of_subject(profile: &Profile, subject: Subject) -> Option<Place> {
+        profile.line_of(subject).map(Place::at)
+    }
+
+    pub(crate) fn at((file, line): (&str, u64)) -> Place {
+        Place { file: file.to_owned(), line: line as usize }
     }
 }
 

@@ -1,5 +1,7 @@
 //! Draws each view of the stored runs in `tests/samples`, and compares it with its snapshot.
 
+mod whole_run;
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -126,10 +128,17 @@ fn live(seconds: f64) -> Profile {
 }
 
 #[test]
+fn a_short_screen_has_rows_in_its_table() {
+    let mut dashboard = Dashboard::finished(80, 12);
+    dashboard.show("after", live(1.0));
+    insta::assert_snapshot!("short", dashboard.text());
+}
+
+#[test]
 fn each_view_and_the_help() {
     let mut dashboard = Dashboard::finished(80, 24);
-    for (key, view) in ('1'..).zip(View::ALL) {
-        insta::assert_snapshot!(format!("{view:?}").to_lowercase(), dashboard.press(&key.to_string()));
+    for view in View::ALL {
+        insta::assert_snapshot!(format!("{view:?}").to_lowercase(), dashboard.press(&view.key().to_string()));
     }
     insta::assert_snapshot!("help", dashboard.press("1?"));
     insta::assert_snapshot!("wide", Dashboard::finished(200, 24).text());
@@ -144,7 +153,7 @@ fn a_verifying_run_opens_at_its_findings_and_has_traffic_in_place_of_times() {
     assert_eq!((dashboard.press("n"), dashboard.line()).1, 13);
     insta::assert_snapshot!("verified_traffic", dashboard.press("1"));
     assert!(dashboard.press("s").contains("by needless"));
-    assert!("3456".chars().all(|key| dashboard.press(&key.to_string()).contains("has no times")));
+    assert!("34560m".chars().all(|key| dashboard.press(&key.to_string()).contains("has no times")));
     dashboard.show("after", stored("after"));
     assert!(dashboard.press("1").contains("by share"));
 }
@@ -229,7 +238,7 @@ fn no_size_name_or_key_breaks_a_view_and_no_color_leaves_the_selection_visible()
         let mut dashboard = Dashboard::finished(width, height);
         dashboard.has_colour = false;
         dashboard.show("after", profile.clone());
-        for view in '1'..='9' {
+        for view in View::ALL.map(View::key) {
             for key in "jlGnkhg\n?\x1b".chars() {
                 assert!(
                     !dashboard

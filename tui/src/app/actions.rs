@@ -1,6 +1,7 @@
 //! What the user can ask for, with a key or with the mouse, and what that does in each view.
 
-use super::calls::parent;
+use accinst_profile::flame::Subject;
+
 use super::{App, Effect, Frozen, SortKey, View};
 use crate::listing::Place;
 
@@ -23,21 +24,29 @@ pub(crate) enum Action {
     Side(isize),
     /// To the next region in the source or the next build error, or with -1 to the one before.
     Next(isize),
-    /// A row, a line or a call, as the view counts them.
+    /// The same for the hot lines and the calls of MPI in the source.
+    NextMark(isize),
+    /// A row, a line, a call or a tile, as the view counts them.
     Pick(usize),
     Enter,
     Back,
     /// By the next key, if none is given. The same key again reverses the order.
     Sort(Option<SortKey>),
+    /// The same for a column of the table of functions or of MPI's calls.
+    SortSheet(Option<usize>),
     Filter,
     Type(char),
     Erase,
 }
 
-const PAN_STEP: usize = 16;
+const NO_SOURCE: &str = "nothing that is selected has a source line";
 
-fn step(at: usize, by: isize, length: usize) -> usize {
-    at.saturating_add_signed(by).min(length.saturating_sub(1))
+impl Action {
+    /// Whether it is about the run or the whole screen, and not about what a view shows.
+    fn is_about_run(self) -> bool {
+        use Action::*;
+        matches!(self, Quit | Suspend | Rerun | Stop | Freeze | Watch | Pin | Help)
+    }
 }
 
 impl App {
@@ -46,6 +55,7 @@ impl App {
         if std::mem::take(&mut self.shows_help) && matches!(action, Action::Help | Action::Back) {
             return None;
         }
+        self.follows_run &= action.is_about_run();
         match action {
             Action::Quit => return Some(self.interrupt(Effect::Quit)),
             Action::Suspend => return Some(Effect::Suspend),
@@ -75,14 +85,20 @@ impl App {
             Action::Move(by) => _ = self.move_by(by, page),
             Action::Side(by) => _ = self.side(by),
             Action::Next(by) => _ = self.next(by),
+            Action::NextMark(by) => _ = self.next_mark(by),
             Action::Pick(at) => _ = self.pick(at),
             Action::Sort(key) => {
                 self.rows.is_reversed = key == Some(self.rows.sort) && !self.rows.is_reversed;
                 self.rows.sort = key.unwrap_or(self.rows.sort.next(self.is_simulated()));
                 self.rearrange(|_| ());
             }
+            Action::SortSheet(column) => {
+                let (sheet, state) = self.sheet_mut()?;
+                state.sort_by(sheet, column);
+            }
             Action::Filter => {
-                self.switch(if self.view == View::Threads { View::Threads } else { View::Regions });
+                let has_table = self.view == View::Threads || self.sheet().is_some();
+                self.switch(if has_table { self.view } else { self.first_view() });
                 self.is_typing = true;
             }
             Action::Type(letter) => self.rearrange(|filter| filter.push(letter)),
@@ -101,18 +117,37 @@ impl App {
         effect
     }
 
+    fn first_view(&self) -> View {
+        self.sample.as_deref().map_or(View::Regions, View::first_for)
+    }
+
+    /// A selected function or call of MPI is carried over to the source and to the flame.
     fn switch(&mut self, view: View) {
-        (self.view, self.pan, self.place, self.is_typing) = (view, 0, None, false);
+        let subject = self.subject().filter(|it| !matches!(it, Subject::Region(_)));
+        let has_own_place = subject.is_some() || self.sheet().is_some();
+        let focus = self.focus().filter(|_| has_own_place && view == View::Source);
+        if let Some(sample) = self.sample.as_ref().filter(|_| view == View::Flame && self.view != View::Flame)
+        {
+            let tile = subject.and_then(|subject| sample.tiles.widest_of(subject));
+            tile.into_iter().for_each(|at| self.flame.select(Some(sample.tiles.ids[at])));
+        }
+        self.view_before_source = focus.is_some().then_some(self.view);
+        self.place = focus.map(|(key, line)| Place { file: key.file, line });
+        (self.view, self.pan, self.is_typing) = (view, 0, false);
     }
 
     fn rearrange(&mut self, change_filter: impl FnOnce(&mut String)) {
+        if let Some((sheet, state)) = self.sheet_mut() {
+            change_filter(&mut state.filter);
+            return state.arrange(sheet);
+        }
         change_filter(&mut self.rows.filter);
         self.sample.iter().for_each(|sample| self.rows.arrange(sample));
     }
 
     fn edit(&mut self) -> Option<Effect> {
         let Some((key, line)) = self.focus() else {
-            return self.refuse("nothing that is selected has a source line");
+            return self.refuse(NO_SOURCE);
         };
         match self.listing(&key)? {
             Ok(listing) => Some(Effect::Edit(listing.clone(), line)),
@@ -129,18 +164,6 @@ impl App {
         Some(Effect::Pin((!is_pinned).then(|| folder.clone())))
     }
 
-    pub(crate) fn selected_call(&self) -> Option<usize> {
-        self.calls.selected(self.sample.as_ref()?, self.selected())
-    }
-
-    /// The calls that the tree shows, and which of them is the selected one or hides it.
-    pub(crate) fn tree(&self) -> (Vec<usize>, usize) {
-        let visible = self.sample.as_ref().map(|sample| self.calls.visible(sample)).unwrap_or_default();
-        let selected = self.selected_call().unwrap_or(0);
-        let position = visible.iter().rposition(|&at| at <= selected).unwrap_or(0);
-        (visible, position)
-    }
-
     fn enter(&mut self) -> Option<Effect> {
         match self.view {
             View::Runs if self.is_busy() => return self.refuse("stop this run first, with x"),
@@ -151,7 +174,12 @@ impl App {
                 return Some(Effect::Show(folder));
             }
             View::Output | View::Source => return self.edit(),
-            View::Flame => self.calls.zoom(Some(self.sample.as_ref()?.call_ids[self.selected_call()?])),
+            View::Flame => {
+                let id = self.sample.as_ref()?.tiles.ids[self.selected_tile()?];
+                self.flame.select(Some(id));
+                self.flame.zoom(Some(id));
+            }
+            View::Functions | View::Mpi if self.focus().is_none() => return self.refuse(NO_SOURCE),
             _ => {
                 let (key, line) = self.focus()?;
                 self.switch(View::Source);
@@ -162,119 +190,13 @@ impl App {
     }
 
     fn back(&mut self) {
-        let is_zoomed =
-            self.sample.as_ref().is_some_and(|it| self.calls.zoomed(it, self.selected_call()).is_some());
+        let zoomed = self.sample.as_ref().and_then(|it| self.flame.zoomed(&it.tiles, self.selected_tile()));
+        let has_filter_to_end = self.sheet().is_some() && !self.filter().is_empty();
         match self.view {
-            View::Flame if is_zoomed => self.calls.zoom(None),
+            View::Flame if zoomed.is_some() => self.flame.zoom(None),
             View::Regions => self.rearrange(String::clear),
-            _ => self.switch(View::Regions),
+            _ if has_filter_to_end => self.rearrange(String::clear),
+            _ => self.switch(self.view_before_source.unwrap_or(self.first_view())),
         }
-    }
-
-    fn go_to(&mut self, place: Place) {
-        if let Some(sample) = &self.sample {
-            let is_there =
-                |&index: &usize| Place::of(&sample.profile.regions[index]).as_ref() == Some(&place);
-            let region = self.selected().into_iter().chain(0..sample.ids.len()).find(is_there);
-            region.into_iter().for_each(|index| self.rows.reveal(sample, index));
-        }
-        self.place = Some(place);
-    }
-
-    pub(super) fn pick(&mut self, at: usize) -> Option<()> {
-        match self.view {
-            View::Regions | View::Threads => {
-                self.rows.select(self.sample.as_ref()?, *self.rows.order.get(at)?)
-            }
-            View::Source => self.go_to(Place { file: self.focus()?.0.file, line: at }),
-            View::Tree | View::Flame => {
-                let sample = self.sample.as_ref()?;
-                self.rows.reveal(sample, sample.profile.calls.get(at)?.region);
-                self.calls.select(sample, at);
-            }
-            View::Tasks | View::Notes | View::Runs => self.cursors[self.view as usize] = at,
-            View::Output => {
-                self.cursors[View::Output as usize] = at;
-                self.log_top = self.problems().get(at).map(|problem| problem.row.saturating_sub(1));
-            }
-        }
-        Some(())
-    }
-
-    fn move_by(&mut self, by: isize, page: usize) -> Option<()> {
-        let at = match self.view {
-            View::Regions | View::Threads => {
-                step(self.rows.position(self.sample.as_ref()?), by, self.rows.order.len())
-            }
-            View::Source => {
-                let (key, line) = self.focus()?;
-                step(line, by, self.listing(&key)?.as_ref().ok()?.lines.len() + 1).max(1)
-            }
-            View::Tree => {
-                let (visible, position) = self.tree();
-                *visible.get(step(position, by, visible.len()))?
-            }
-            View::Flame => {
-                let (profile, at) = (&self.sample.as_ref()?.profile, self.selected_call()?);
-                if by > 0 { profile.calls_inside(at).next()? } else { parent(&profile.calls, at)? }
-            }
-            View::Tasks | View::Notes | View::Runs => step(self.cursor(), by, self.list_length()),
-            View::Output => {
-                let (first, last) = (self.log().numbers().start, self.log().last_page(page));
-                let top =
-                    self.log_top.unwrap_or(last).clamp(first, last).saturating_add_signed(by).max(first);
-                self.log_top = (top < last).then_some(top);
-                return Some(());
-            }
-        };
-        self.pick(at)
-    }
-
-    fn side(&mut self, by: isize) -> Option<()> {
-        if !matches!(self.view, View::Tree | View::Flame) {
-            let distance = if self.view == View::Threads { 1 } else { PAN_STEP };
-            self.pan = self.pan.saturating_add_signed(by * distance as isize);
-            return Some(());
-        }
-        let (visible, position) = self.tree();
-        let at = if self.view == View::Tree { *visible.get(position)? } else { self.selected_call()? };
-        let sample = self.sample.as_ref()?;
-        let calls = &sample.profile.calls;
-        let is_beside = |&other: &usize| calls[other].depth == calls[at].depth;
-        let next = match (self.view, by > 0) {
-            (View::Flame, true) => (at + 1..calls.len()).find(is_beside)?,
-            (View::Flame, false) => (0..at).rfind(is_beside)?,
-            (_, false) if self.calls.is_folded(sample, at) || sample.profile.calls_inside(at).is_empty() => {
-                parent(calls, at)?
-            }
-            (_, opens) => {
-                self.calls.fold(sample, at, !opens);
-                at
-            }
-        };
-        self.pick(next)
-    }
-
-    fn next(&mut self, by: isize) -> Option<()> {
-        if self.view != View::Source && !self.problems().is_empty() {
-            self.view = View::Output;
-            return self
-                .pick((self.cursor() as isize + by).rem_euclid(self.problems().len() as isize) as usize);
-        }
-        let (key, line) = self.focus().filter(|_| self.view == View::Source)?;
-        let timed = self
-            .sample
-            .as_ref()?
-            .profile
-            .regions
-            .iter()
-            .filter_map(Place::of)
-            .filter(|it| it.file == key.file);
-        let remarks = self.listing(&key).into_iter().flatten().flat_map(|listing| &listing.remarks);
-        let verified = self.verified_remarks(&key);
-        let lines = timed.map(|place| place.line).chain(remarks.chain(&verified).map(|remark| remark.line));
-        let next =
-            if by > 0 { lines.filter(|&it| it > line).min() } else { lines.filter(|&it| it < line).max() };
-        self.pick(next?)
     }
 }

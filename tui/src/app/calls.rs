@@ -1,5 +1,4 @@
-//! What the call tree and the flame view have selected, folded and zoomed into. A call is an index into the
-//! profile's.
+//! What the call tree has selected and folded. A call is an index into the profile's.
 
 use std::collections::HashSet;
 
@@ -11,7 +10,6 @@ use crate::sample::{Id, Sample};
 pub(crate) struct Calls {
     selection: Option<Id>,
     folded: HashSet<Id>,
-    zoom: Option<Id>,
 }
 
 pub(super) fn parent(calls: &[Call], at: usize) -> Option<usize> {
@@ -48,15 +46,5 @@ impl Calls {
                 .filter(|&it| it < calls.len())
         };
         std::iter::successors((!calls.is_empty()).then_some(0), next).collect()
-    }
-
-    /// The call that fills the flame view, as long as the selected one is that or inside it.
-    pub(crate) fn zoomed(&self, sample: &Sample, selected: Option<usize>) -> Option<usize> {
-        let mut path = std::iter::successors(selected, |&at| parent(&sample.profile.calls, at));
-        path.find(|&at| Some(sample.call_ids[at]) == self.zoom)
-    }
-
-    pub(super) fn zoom(&mut self, id: Option<Id>) {
-        self.zoom = id;
     }
 }

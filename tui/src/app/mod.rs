@@ -3,8 +3,13 @@
 
 mod actions;
 mod calls;
+mod flame;
+mod focus;
 pub(crate) mod keys;
+mod moves;
 mod rows;
+mod sheets;
+mod views;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -15,8 +20,11 @@ use accinst_driver::run::{Event, Outcome};
 use accinst_profile::{Ending, RunInfo};
 pub(crate) use actions::Action;
 use calls::Calls;
+use flame::FlameState;
 use rows::Rows;
 pub(crate) use rows::SortKey;
+pub(crate) use sheets::SheetState;
+pub(crate) use views::View;
 
 use crate::findings;
 use crate::listing::{Listing, ListingKey, Place, Remark};
@@ -49,27 +57,6 @@ pub(crate) enum Effect {
     Edit(Listing, usize),
     Show(PathBuf),
     Pin(Option<PathBuf>),
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum View {
-    #[default]
-    Regions,
-    Source,
-    Tree,
-    Flame,
-    Threads,
-    Tasks,
-    Notes,
-    Output,
-    Runs,
-}
-
-impl View {
-    pub(crate) const ALL: [View; 9] = {
-        use View::*;
-        [Regions, Source, Tree, Flame, Threads, Tasks, Notes, Output, Runs]
-    };
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -121,6 +108,9 @@ pub(crate) struct App {
     pub(crate) view: View,
     pub(crate) rows: Rows,
     pub(crate) calls: Calls,
+    pub(crate) flame: FlameState,
+    functions: SheetState,
+    call_sites: SheetState,
     pub(crate) runs: Vec<PastRun>,
     pub(crate) is_watching: bool,
     pub(crate) is_typing: bool,
@@ -131,6 +121,10 @@ pub(crate) struct App {
     pub(crate) log_top: Option<usize>,
     /// Where the source view is, if it has left the selected region.
     place: Option<Place>,
+    /// The view that Esc goes back to from the source, if that is not the first.
+    view_before_source: Option<View>,
+    /// Whether the view is the table that suits the run, and may still change as the run goes on.
+    follows_run: bool,
     /// For the views that are plain lists.
     cursors: [usize; View::ALL.len()],
     stage: Stage,
@@ -213,8 +207,12 @@ impl App {
     fn show(&mut self, sample: Arc<Sample>) {
         if !self.sample.as_ref().is_some_and(|old| old.is_same_run(&sample)) {
             self.rows.carry_over(self.sample.as_deref());
-            (self.calls, self.place) = Default::default();
+            (self.calls, self.flame, self.place) = Default::default();
+            self.follows_run |= self.view == View::Regions && !self.is_typing;
             self.listings.clear();
+        }
+        if self.follows_run && matches!(self.view, View::Regions | View::Functions | View::Mpi) {
+            self.view = View::first_for(&sample);
         }
         let has_new_findings = sample.findings().is_some_and(|count| count > 0)
             && !self.sample.as_ref().is_some_and(|old| old.is_same_run(&sample) && old.findings().is_some());
@@ -224,6 +222,8 @@ impl App {
         }
         self.rows.keep_sort_that_suits(&sample);
         self.rows.arrange(&sample);
+        self.functions.arrange(&sample.functions);
+        self.call_sites.arrange(&sample.call_sites);
         (self.sample, self.is_stale, self.failure) = (Some(sample), false, None);
     }
 
@@ -306,21 +306,9 @@ impl App {
         self.cursors[self.view as usize].min(self.list_length().saturating_sub(1))
     }
 
-    /// An index into the profile's regions.
-    pub(crate) fn selected(&self) -> Option<usize> {
-        self.rows.selected(self.sample.as_ref()?)
-    }
-
-    /// The line that the view points to, which a source pane shows and the editor opens.
-    pub(crate) fn focus(&self) -> Option<(ListingKey, usize)> {
-        let problem = self.problems().get(self.cursor()).filter(|_| self.view == View::Output);
-        let Place { file, line } = match (problem, self.view) {
-            (Some(problem), _) => problem.place.clone(),
-            (_, View::Tasks | View::Notes) => self.entries().get(self.cursor())?.place.clone()?,
-            (_, View::Source) if self.place.is_some() => self.place.clone()?,
-            _ => Place::of(&self.sample.as_ref()?.profile.regions[self.selected()?])?,
-        };
-        Some((ListingKey { file, is_of_run: problem.is_none() }, line))
+    /// That of the view's table.
+    pub(crate) fn filter(&self) -> &str {
+        self.sheet().map_or(&self.rows.filter, |(_, state)| &state.filter)
     }
 
     pub(crate) fn listing(&self, key: &ListingKey) -> Option<&Result<Listing, String>> {

@@ -1,67 +1,74 @@
-//! The flame view, upside down: each call is as wide as its time, under the one that it is in.
+//! The flame view, upside down: each function, region and call of MPI is as wide as its time, under the one
+//! that leads to it.
 
-use accinst_profile::Call;
+use std::ops::Range;
+
+use accinst_profile::flame::Subject;
+use accinst_profile::report::whole_run::estimate;
 use accinst_profile::report::{duration, percent, time_of, title};
 use ratatui::layout::Rect;
 use ratatui::style::{Color, Style, Stylize};
 use ratatui::text::Line;
 
-use super::parts::{SELECTED, columns, keep_place, keep_start, row, split};
-use super::{Canvas, regions};
+use super::parts::{SELECTED, columns, keep_place, keep_start, row, split, split_for_list, width_of};
+use super::{Canvas, selection};
 use crate::app::Action;
-use crate::sample::Sample;
+use crate::sample::{Sample, Tiles, id_of};
 
-const COLOURS: [Color; 5] =
-    [Color::LightYellow, Color::LightGreen, Color::LightCyan, Color::LightMagenta, Color::LightRed];
+/// Neighbours mostly differ. MPI has its colour of the whole run's bar.
+const REGION_COLOURS: [Color; 3] = [Color::LightGreen, Color::LightCyan, Color::LightMagenta];
+const FUNCTION_COLOURS: [Color; 2] = [Color::LightYellow, Color::LightRed];
+const MPI_COLOUR: Color = Color::LightBlue;
 
-/// A call's columns and level.
-struct Tile {
-    call: usize,
+/// A tile's columns and level.
+struct Placed {
+    tile: usize,
     start: f64,
     width: f64,
     level: usize,
 }
 
-/// Lays out `calls`, which start at index `offset`, in a width that stands for `total` seconds.
-fn lay_out(calls: &[Call], offset: usize, total: f64, width: f64) -> Vec<Tile> {
-    let base = calls.first().map_or(0, |call| call.depth);
-    // Calls on different threads can add up to more than their parent, and then share its width.
-    let (mut sums, mut path) = (vec![0.0; calls.len() + 1], vec![calls.len()]);
-    let mut parents = Vec::new();
-    for (at, call) in calls.iter().enumerate() {
-        path.truncate(call.depth - base + 1);
-        let parent = path[path.len() - 1];
-        sums[parent] += call.inclusive;
-        parents.push(parent);
-        path.push(at);
-    }
-    // For each parent, the next free column and the columns that a second takes.
-    let mut spaces = vec![(0.0, width / total.max(sums[calls.len()]).max(1e-12)); calls.len() + 1];
-    let place = |(at, call): (usize, &Call)| {
-        let (start, scale) = spaces[parents[at]];
-        let width = call.inclusive * scale;
-        spaces[parents[at]].0 += width;
-        spaces[at] = (start, width / call.inclusive.max(sums[at]).max(1e-12));
-        Tile { call: offset + at, start, width, level: call.depth - base }
+/// Lays out the tiles that are `shown`, in a width that stands for `total` seconds.
+fn lay_out(tiles: &Tiles, shown: Range<usize>, total: f64, width: f64) -> Vec<Placed> {
+    let own = &tiles.flame.tiles[shown.clone()];
+    let (base, root) = (own.first().map_or(0, |tile| tile.depth), own.len());
+    let parent_of = |at: usize| {
+        tiles.parents[shown.start + at].and_then(|it| it.checked_sub(shown.start)).unwrap_or(root)
     };
-    calls.iter().enumerate().map(place).collect()
+    // Tiles of different threads can add up to more than their parent, and then share its width.
+    let mut sums = vec![0.0; own.len() + 1];
+    own.iter().enumerate().for_each(|(at, tile)| sums[parent_of(at)] += tile.seconds);
+    // For each parent, the next free column and the columns that a second takes.
+    let mut spaces = vec![(0.0, width / total.max(sums[root]).max(1e-12)); own.len() + 1];
+    let place = |at: usize| {
+        let (start, scale) = spaces[parent_of(at)];
+        let width = own[at].seconds * scale;
+        spaces[parent_of(at)].0 += width;
+        spaces[at] = (start, width / own[at].seconds.max(sums[at]).max(1e-12));
+        Placed { tile: shown.start + at, start, width, level: own[at].depth - base }
+    };
+    (0..own.len()).map(place).collect()
 }
 
 pub(super) fn view(canvas: &mut Canvas, sample: &Sample, area: Rect) {
-    let (profile, selected) = (&sample.profile, canvas.app.selected_call());
-    let (width, zoom) = (f64::from(area.width), canvas.app.calls.zoomed(sample, selected));
-    let mut tiles = match zoom {
-        Some(at) => lay_out(&profile.calls[at..profile.calls_inside(at).end], at, 0.0, width),
-        None => lay_out(&profile.calls, 0, profile.measured_s(), width),
+    let (profile, tiles, selected) = (&sample.profile, &sample.tiles, canvas.app.selected_tile());
+    let (width, zoom) = (f64::from(area.width), canvas.app.flame.zoomed(tiles, selected));
+    let mut placed = match zoom {
+        Some(at) => lay_out(tiles, at..tiles.flame.inside(at).end, 0.0, width),
+        None => lay_out(tiles, 0..tiles.ids.len(), profile.measured_s(), width),
     };
-    // The selected call is drawn last, and even if it is narrower than a column.
-    tiles.retain(|it| it.width >= 0.5 || Some(it.call) == selected);
-    tiles.sort_by_key(|it| Some(it.call) == selected);
-    let levels = tiles.iter().map(|it| it.level + 1).max().unwrap_or(1);
-    let room = (usize::from(area.height) * 2 / 3).saturating_sub(2);
-    let height = (room / levels).clamp(1, 3);
-    let [top, rest] = split(area, 2 + (levels * height).min(room));
-    let inner = canvas.pane(top, "flame", "width is the busiest thread's inclusive time");
+    // The selected tile is drawn last, and even if it is narrower than a column.
+    placed.retain(|it| it.width >= 0.5 || Some(it.tile) == selected);
+    placed.sort_by_key(|it| Some(it.tile) == selected);
+    let levels = placed.iter().map(|it| it.level + 1).max().unwrap_or(1);
+    let most_rows = usize::from(area.height) * 2 / 3;
+    let height = (most_rows.saturating_sub(2) / levels).clamp(1, 3);
+    let [top, rest] = split_for_list(area, levels * height, most_rows);
+    let remark = match tiles.flame.is_sampled {
+        true => "width is the part of the run; ~ is from samples",
+        false => "width is the busiest thread's inclusive time",
+    };
+    let inner = canvas.pane(top, "flame", remark);
     let [root, inner] = split(inner, 1);
     let label = if zoom.is_some() {
         "zoomed in; Esc shows the whole run".to_owned()
@@ -69,31 +76,14 @@ pub(super) fn view(canvas: &mut Canvas, sample: &Sample, area: Rect) {
         format!("the whole run, {}", duration(profile.measured_s()))
     };
     canvas.line(root, 0, Line::from(format!(" {label}")).black().on_gray());
-    let level = tiles.last().filter(|it| Some(it.call) == selected).map_or(0, |it| it.level);
-    let window = canvas.window(level, levels, room / height);
-    for it in tiles.iter().filter(|it| window.contains(&it.level)) {
+    let level = placed.last().filter(|it| Some(it.tile) == selected).map_or(0, |it| it.level);
+    let window = canvas.window(level, levels, usize::from(inner.height) / height);
+    for it in placed.iter().filter(|it| window.contains(&it.level)) {
         let start = (it.start.round() as usize).min(usize::from(area.width).saturating_sub(1));
         let width = ((it.start + it.width).round() as usize).saturating_sub(start).max(1);
-        let (call, is_selected) = (profile.calls[it.call], Some(it.call) == selected);
-        let region = &profile.regions[call.region];
-        let share = profile.part(call.inclusive).map(percent).unwrap_or_default();
-        let figures = format!("{share} {}", time_of(region, call.inclusive));
-        let (name, place) = (title(region), region.place());
-        let texts = match height {
-            1 => vec![keep_start(&format!("{name} {place} {figures}"), width - 1)],
-            2 => vec![keep_start(&format!("{name} {figures}"), width - 1), keep_place(&place, width - 1)],
-            _ => vec![
-                keep_start(&name, width - 1),
-                keep_place(&place, width - 1),
-                keep_start(if figures.len() < width { &figures } else { &share }, width - 1),
-            ],
-        };
-        let style = if is_selected {
-            SELECTED
-        } else {
-            Style::new().black().bg(COLOURS[(sample.ids[call.region] >> 32) as usize % COLOURS.len()])
-        };
-        for (y, text) in texts.iter().enumerate() {
+        let is_selected = Some(it.tile) == selected;
+        let style = if is_selected { SELECTED } else { Style::new().black().bg(colour(sample, it.tile)) };
+        for (y, text) in texts(sample, it.tile, width - 1, height).iter().enumerate() {
             let cells = columns(row(inner, (it.level - window.start) * height + y), start, width);
             let edge = if is_selected && y == 0 { '▶' } else { '▏' };
             let underlined = if y + 1 == height { style.underlined() } else { style };
@@ -103,8 +93,50 @@ pub(super) fn view(canvas: &mut Canvas, sample: &Sample, area: Rect) {
                 0,
                 Line::styled(format!("{edge}{:width$}", if width > 5 { text } else { "" }), underlined),
             );
-            canvas.on_click(cells, Action::Pick(it.call));
+            canvas.on_click(cells, Action::Pick(it.tile));
         }
     }
-    regions::selection(canvas, sample, rest);
+    selection::pane(canvas, sample, rest);
+}
+
+fn colour(sample: &Sample, at: usize) -> Color {
+    let subject = sample.tiles.flame.tiles[at].subject;
+    let colours: &[Color] = match subject {
+        Subject::Region(_) => &REGION_COLOURS,
+        Subject::Function(_) => &FUNCTION_COLOURS,
+        Subject::Mpi(_) => &[MPI_COLOUR],
+    };
+    colours[(id_of(&sample.profile, subject) >> 32) as usize % colours.len()]
+}
+
+/// One for each row of a tile.
+fn texts(sample: &Sample, at: usize, width: usize, height: usize) -> Vec<String> {
+    let (profile, flame) = (&sample.profile, &sample.tiles.flame);
+    let seconds = flame.tiles[at].seconds;
+    let (name, place, time) = match flame.tiles[at].subject {
+        Subject::Region(index) => {
+            let region = &profile.regions[index];
+            let time = if flame.is_sampled { estimate(seconds) } else { time_of(region, seconds) };
+            (title(region), region.place(), time)
+        }
+        Subject::Mpi(index) => {
+            (profile.mpi[index].call.clone(), profile.mpi[index].place.clone(), duration(seconds))
+        }
+        subject @ Subject::Function(index) => {
+            let place = profile.sampled.as_ref().map(|it| it.functions[index].place.clone());
+            (profile.label_of(subject), place.unwrap_or_default(), estimate(seconds))
+        }
+    };
+    let share = profile.part(seconds).map(percent).unwrap_or_default();
+    let figures = format!("{share} {time}");
+    let fullest = |choices: &[String]| {
+        let whole = choices.iter().find(|text| width_of(text) <= width);
+        keep_start(whole.or(choices.last()).map_or("", String::as_str), width)
+    };
+    let [with_figures, with_share] = [&figures, &share].map(|it| format!("{name} {it}"));
+    match height {
+        1 => vec![fullest(&[format!("{name} {place} {figures}"), with_figures, with_share, name])],
+        2 => vec![fullest(&[with_figures, with_share, name]), keep_place(&place, width)],
+        _ => vec![keep_start(&name, width), keep_place(&place, width), fullest(&[figures, share])],
+    }
 }

@@ -1,4 +1,4 @@
-//! What is around every view: the header, the names of the views, the keys and the help.
+//! What is around every view: the header, the keys and the help.
 
 use accinst_profile::report::{self, printable};
 use ratatui::layout::Constraint::Length;
@@ -7,9 +7,9 @@ use ratatui::style::{Color, Style, Stylize};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Clear, Padding, Widget};
 
-use super::Canvas;
-use super::parts::{SELECTED, badge, change, columns, keep_start, row};
-use crate::app::{Action, App, Phase, View, keys};
+use super::parts::{badge, change, columns, keep_start, row};
+use super::{Canvas, tabs};
+use crate::app::{Action, App, Phase, keys};
 
 pub(super) fn header(canvas: &mut Canvas, area: Rect) {
     let app = canvas.app;
@@ -38,7 +38,7 @@ pub(super) fn header(canvas: &mut Canvas, area: Rect) {
     canvas.line(area, 0, vec![phase, " ".into(), command.bold()]);
     canvas.line(area, 0, right);
     canvas.line(area, 1, standing(app));
-    views(canvas, row(area, 2));
+    tabs::draw(canvas, row(area, 2));
 }
 
 fn standing(app: &App) -> Vec<Span<'static>> {
@@ -71,38 +71,10 @@ fn standing(app: &App) -> Vec<Span<'static>> {
     }
 }
 
-fn views(canvas: &mut Canvas, area: Rect) {
-    let (mut x, app) = (0, canvas.app);
-    let padding = if area.width >= 100 { " " } else { "" };
-    for (number, view) in (1..).zip(View::ALL) {
-        let label = Line::from(vec![
-            format!("{padding}{number} ").dim(),
-            format!("{}{padding}", name_of_view(app, view)).into(),
-        ]);
-        let label =
-            if view == app.view { Line::from(Span::styled(label.to_string(), SELECTED)) } else { label };
-        let place = columns(area, x, label.width());
-        x += label.width() + 1;
-        canvas.line(place, 0, label);
-        canvas.on_click(place, Action::Show(view));
-    }
-}
-
-fn name_of_view(app: &App, view: View) -> String {
-    let Some(sample) = app.sample.as_ref().filter(|_| view == View::Notes) else {
-        return format!("{view:?}");
-    };
-    match (sample.findings(), sample.notes.len()) {
-        (Some(_), _) => "Findings".to_owned(),
-        (None, 0) => "Notes".to_owned(),
-        (None, notes) => format!("Notes({notes})"),
-    }
-}
-
 pub(super) fn footer(canvas: &mut Canvas, area: Rect) {
     let app = canvas.app;
     if app.is_typing {
-        let filter = printable(&app.rows.filter).into();
+        let filter = printable(app.filter()).into();
         return canvas.line(
             area,
             0,

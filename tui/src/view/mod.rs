@@ -1,13 +1,17 @@
 //! Draws the state. It uses only the terminal's own named colours, so that it suits light and dark themes.
 
+mod account;
 mod flame;
 mod frame;
 mod lists;
 mod output;
 mod parts;
 mod regions;
+mod selection;
+mod sheet;
 mod source;
 mod table;
+mod tabs;
 mod threads;
 mod tree;
 
@@ -91,22 +95,7 @@ pub(crate) fn draw(buffer: &mut Buffer, app: &App, screen: &mut Screen, has_colo
     let [header, body, footer] = Layout::vertical([Length(3), Fill(1), Length(1)]).areas(area);
     let canvas = &mut Canvas { app, buffer, screen };
     frame::header(canvas, header);
-    match (app.view, app.sample.as_ref().filter(|sample| !sample.ids.is_empty())) {
-        (View::Output, _) => output::view(canvas, body),
-        (View::Runs, _) => lists::runs(canvas, body),
-        (View::Tree | View::Flame | View::Threads | View::Tasks, _) if app.is_simulated() => canvas.line(
-            body,
-            1,
-            "A run of accview verify has no times. See Regions (1) and Findings (7).".dim(),
-        ),
-        (View::Tasks | View::Notes, _) => lists::entries(canvas, body),
-        (View::Source, _) if app.focus().is_some() => source::view(canvas, body),
-        (_, None) => regions::without_any(canvas, body),
-        (View::Regions | View::Source, Some(sample)) => regions::view(canvas, sample, body),
-        (View::Tree, Some(sample)) => tree::view(canvas, sample, body),
-        (View::Flame, Some(sample)) => flame::view(canvas, sample, body),
-        (View::Threads, Some(sample)) => threads::view(canvas, sample, body),
-    }
+    view(canvas, body);
     frame::footer(canvas, footer);
     if app.shows_help {
         frame::help(canvas, area);
@@ -114,5 +103,27 @@ pub(crate) fn draw(buffer: &mut Buffer, app: &App, screen: &mut Screen, has_colo
     for cell in buffer.content.iter_mut().filter(|_| !has_colour) {
         cell.modifier |= if cell.bg == Color::Reset { Modifier::empty() } else { Modifier::REVERSED };
         (cell.fg, cell.bg) = (Color::Reset, Color::Reset);
+    }
+}
+
+fn view(canvas: &mut Canvas, area: Rect) {
+    use View::*;
+    let app = canvas.app;
+    match (app.view, app.sample.as_deref()) {
+        (Output, _) => output::view(canvas, area),
+        (Runs, _) => lists::runs(canvas, area),
+        (Tree | Flame | Threads | Tasks | Functions | Mpi, _) if app.is_simulated() => canvas.line(
+            area,
+            1,
+            "A run of accview verify has no times. See Regions (1) and Findings (7).".dim(),
+        ),
+        (Tasks | Notes, _) => lists::entries(canvas, area),
+        (Source, _) if app.focus().is_some() => source::view(canvas, area),
+        (Functions | Mpi, Some(sample)) => sheet::view(canvas, sample, area),
+        (Flame, Some(sample)) if !sample.tiles.ids.is_empty() => flame::view(canvas, sample, area),
+        (Threads, Some(sample)) if threads::has_any(sample) => threads::view(canvas, sample, area),
+        (Regions | Source, Some(sample)) if !sample.ids.is_empty() => regions::view(canvas, sample, area),
+        (Tree, Some(sample)) if !sample.ids.is_empty() => tree::view(canvas, sample, area),
+        _ => regions::without_any(canvas, area),
     }
 }

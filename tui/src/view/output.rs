@@ -44,6 +44,18 @@ pub(super) fn view(canvas: &mut Canvas, mut area: Rect) {
     draw(canvas, inner, first, app.pan);
 }
 
+/// Draws the last few lines at the bottom of a view that is tall enough, and returns the area that is left.
+pub(super) fn strip_below(canvas: &mut Canvas, area: Rect) -> Rect {
+    const LEAST_HEIGHT: usize = 12;
+    let (height, lines) = (usize::from(area.height), canvas.app.log().numbers().len());
+    if lines == 0 || height < LEAST_HEIGHT {
+        return area;
+    }
+    let [rest, bottom] = split(area, height - 1 - lines.min((height / 8).max(2)));
+    strip(canvas, bottom);
+    rest
+}
+
 /// The last lines, as many as fit.
 pub(super) fn strip(canvas: &mut Canvas, area: Rect) {
     let inner = canvas.pane(area, "output", "");

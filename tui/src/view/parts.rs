@@ -22,6 +22,16 @@ pub(super) fn split(area: Rect, rows: usize) -> [Rect; 2] {
     Layout::vertical([Length(rows.min(area.height.into()) as u16), Fill(1)]).areas(area)
 }
 
+/// The area for a list of so many `rows` under a rule and a heading, and the rest. The list takes no more than
+/// `most`, unless the screen is so short that it would then show too little.
+pub(super) fn split_for_list(area: Rect, rows: usize, most: usize) -> [Rect; 2] {
+    const LEAST_FOR_LIST: usize = 6;
+    const LEAST_FOR_REST: usize = 3;
+    let (wanted, height) = (rows.max(1) + 2, usize::from(area.height));
+    let given = wanted.min(most.max(LEAST_FOR_LIST));
+    split(area, if given + LEAST_FOR_REST > height { height } else { given })
+}
+
 /// So many columns, from one on.
 pub(super) fn columns(area: Rect, from: usize, width: usize) -> Rect {
     let from = from.min(area.width.into());
@@ -40,6 +50,10 @@ impl Canvas<'_> {
         self.line(area, 0, Line::from(remark.unwrap_or_default().dim()).right_aligned());
         split(area, 1)[1]
     }
+}
+
+pub(super) fn filter_in_title(filter: &str) -> String {
+    if filter.is_empty() { String::new() } else { format!(" matching \"{filter}\"") }
 }
 
 pub(super) fn width_of(text: &str) -> usize {

@@ -1,14 +1,12 @@
-//! The first view: the table, the selected region with its source, and the last of the output.
+//! The first view: the whole run's bar, the table, the selected region with its source, and the last of the output.
 
-use accinst_profile::Region;
-use accinst_profile::advice::Advice;
 use accinst_profile::report::{self, duration, plural};
 use ratatui::layout::Rect;
 use ratatui::style::Stylize;
 use ratatui::text::Line;
 
-use super::parts::{columns, keep_place, keep_start, split, wrap};
-use super::{Canvas, output, source, table};
+use super::parts::{columns, keep_place, keep_start, split, split_for_list, wrap};
+use super::{Canvas, account, output, selection, table};
 use crate::app::Action;
 use crate::sample::Sample;
 
@@ -16,26 +14,19 @@ use crate::sample::Sample;
 const WIDE: u16 = 190;
 
 pub(super) fn view(canvas: &mut Canvas, sample: &Sample, area: Rect) {
-    let height = usize::from(area.height);
+    let area = account::opening(canvas, &sample.profile, area);
     let [top, area] = split(area, usize::from(sample.is_live()));
     running(canvas, sample, top);
-    let alerts = alerts(sample, area.width);
-    let [top, area] = split(area, alerts.len().min(height / 5));
-    canvas.lines(top, alerts);
-    let output_rows = match canvas.app.log().numbers().len() {
-        0 => 0,
-        lines => 1 + lines.min((height / 8).max(2)),
-    };
-    let [area, bottom] = split(area, usize::from(area.height).saturating_sub(output_rows));
-    output::strip(canvas, bottom);
+    let area = alerts_above(canvas, sample, area);
+    let area = output::strip_below(canvas, area);
     let [table, rest] = match area.width >= WIDE {
         true => {
             [columns(area, 0, usize::from(area.width) - 82), columns(area, usize::from(area.width) - 80, 80)]
         }
-        false => split(area, (canvas.app.rows.order.len().max(1) + 2).min(usize::from(area.height) / 2)),
+        false => split_for_list(area, canvas.app.rows.order.len(), usize::from(area.height) / 2),
     };
     table::pane(canvas, sample, table);
-    selection(canvas, sample, rest);
+    selection::pane(canvas, sample, rest);
 }
 
 /// Where the program is, which the table may have scrolled past.
@@ -69,11 +60,31 @@ fn running(canvas: &mut Canvas, sample: &Sample, area: Rect) {
 /// Before the first region has run, or if none ever does.
 pub(super) fn without_any(canvas: &mut Canvas, area: Rect) {
     let sample = canvas.app.sample.as_ref().filter(|_| !canvas.app.is_stale());
+    let area = sample.map_or(area, |sample| account::opening(canvas, &sample.profile, area));
     let mut lines = sample.map(|sample| alerts(sample, area.width)).unwrap_or_default();
-    lines.extend(sample.filter(|it| it.is_live()).map(|_| Line::from("No region has started yet.").dim()));
+    let absence = sample.into_iter().flat_map(|sample| wrap(&absence(sample), area.width));
+    lines.extend(absence.map(|text| Line::from(text).dim()));
     let [top, rest] = split(area, lines.len());
     canvas.lines(top, lines);
     output::strip(canvas, rest);
+}
+
+/// Says that there is no region, and where else to look.
+fn absence(sample: &Sample) -> String {
+    let state = if sample.is_live() { "No region has started yet." } else { "No region ran." };
+    let others = [(&sample.functions, " See Functions (0)."), (&sample.call_sites, " See MPI (m).")];
+    let others = others.into_iter().filter(|(sheet, _)| !sheet.rows.is_empty()).map(|(_, pointer)| pointer);
+    let has_ended_unsampled = !sample.is_live() && !sample.profile.is_simulated();
+    let why_no_samples = sample.functions.explanation.as_deref().filter(|_| has_ended_unsampled);
+    [state].into_iter().chain(others).chain(why_no_samples.into_iter().flat_map(|it| [" ", it])).collect()
+}
+
+/// Draws the warnings at the top of a view, and returns the area that is left.
+pub(super) fn alerts_above(canvas: &mut Canvas, sample: &Sample, area: Rect) -> Rect {
+    let alerts = alerts(sample, area.width);
+    let [top, rest] = split(area, alerts.len().min(usize::from(area.height) / 4));
+    canvas.lines(top, alerts);
+    rest
 }
 
 /// What makes the figures less than the whole truth.
@@ -84,44 +95,4 @@ fn alerts(sample: &Sample, width: u16) -> Vec<Line<'static>> {
     let fate = if sample.profile.is_simulated() { "verified; Findings" } else { "timed; Notes" };
     let skipped = skipped.map(|it| format!("{} could not be {fate} (7) says why.", plural(it, "region")));
     warnings.chain(skipped.map(|text| Line::from(text).dim())).collect()
-}
-
-/// What is known of the selected region, above its source.
-pub(super) fn selection(canvas: &mut Canvas, sample: &Sample, area: Rect) {
-    let Some(index) = canvas.app.selected() else { return };
-    let region = &sample.profile.regions[index];
-    let inner = source::rule(canvas, area, &summary(region));
-    let room = usize::from(inner.height).saturating_sub(3).min(usize::from(inner.height) / 2);
-    let details = report::details(&sample.profile, region);
-    let with_advice = |text: fn(&Advice) -> String| {
-        let advice = sample.advice.iter().filter(|it| it.region == Some(index));
-        let advice = advice.flat_map(|it| wrap(&format!("advice: {}", text(it)), area.width));
-        let details = details.iter().flat_map(|it| wrap(it, area.width)).map(Line::from);
-        details.chain(advice.map(|it| Line::from(it).cyan())).collect::<Vec<_>>()
-    };
-    let whole = Some(with_advice(Advice::text)).filter(|lines| lines.len() <= room);
-    let mut lines = whole.unwrap_or_else(|| with_advice(|it| format!("{}.", it.remedy)));
-    if lines.len() > room && room > 1 {
-        let others = if sample.profile.is_simulated() {
-            "`accview report` has"
-        } else {
-            "Threads (5) and Notes (7) have"
-        };
-        lines[room - 1] = Line::from(format!("  … {others} the rest")).dim();
-    }
-    let [top, rest] = split(inner, lines.len().min(room));
-    canvas.lines(top, lines);
-    source::excerpt(canvas, rest, 1);
-}
-
-fn summary(region: &Region) -> String {
-    let range = region.times.and_then(|times| times.range);
-    let parts = [
-        region.function.as_ref().map(|function| format!("in {}", keep_start(function, 24))),
-        range.map(|(shortest, longest)| match [shortest, longest].map(duration) {
-            [shortest, longest] if shortest == longest => format!("{longest} a call"),
-            [shortest, longest] => format!("{shortest} to {longest} a call"),
-        }),
-    ];
-    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }

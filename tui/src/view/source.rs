@@ -1,9 +1,11 @@
-//! Source text, with times in the gutter and findings under their lines.
+//! Source text, with findings under their lines. The gutter has the times of regions, of hot lines and of
+//! calls of MPI.
 
 use std::collections::HashMap;
 
 use accinst_checker::Severity;
 use accinst_profile::Region;
+use accinst_profile::marks::LineMark;
 use accinst_profile::report::{percent, simulated, time_of};
 use ratatui::layout::Rect;
 use ratatui::style::{Style, Stylize};
@@ -12,16 +14,15 @@ use ratatui::widgets::{Paragraph, Widget};
 
 use super::Canvas;
 use super::parts::{SELECTED, columns, row, wrap};
-use crate::app::{Action, View};
-use crate::listing::{Listing, ListingKey, Remark};
+use crate::app::{Action, App, View};
+use crate::listing::{Listing, ListingKey, Place, Remark};
 use crate::sample::bytes_moved;
 
 /// For a share and a time.
 const TIMES_WIDTH: usize = 16;
 
 pub(super) fn view(canvas: &mut Canvas, area: Rect) {
-    let gutter = if canvas.app.is_simulated() { "simulated traffic" } else { "share and exclusive time" };
-    let inner = rule(canvas, area, gutter);
+    let inner = rule(canvas, area, gutter_meaning(canvas.app));
     let Some((key, line, listing)) = focused(canvas, inner) else { return };
     let height = usize::from(inner.height);
     let top = &mut canvas.screen.tops[View::Source as usize];
@@ -31,6 +32,27 @@ pub(super) fn view(canvas: &mut Canvas, area: Rect) {
     // Findings take rows too, so the last lines must be able to move up.
     let first = canvas.window(line.saturating_sub(1), listing.lines.len() + height / 2, height).start + 1;
     draw(canvas, inner, &key, listing, first, line);
+}
+
+/// What the gutter says of the selected line, or else of a region.
+fn gutter_meaning(app: &App) -> &'static str {
+    let is_at_region = |key: &ListingKey, line: usize| {
+        let mut places = app.sample.iter().flat_map(|it| &it.profile.regions).filter_map(Place::of);
+        places.any(|place| place.line == line && place.file == key.file)
+    };
+    let focus = app.focus().filter(|(key, line)| !is_at_region(key, *line));
+    let has_samples = app.sample.as_ref().is_some_and(|it| it.profile.sampled.is_some());
+    match focus.and_then(|(key, line)| mark_at(app, &key, line)) {
+        _ if app.is_simulated() => "simulated traffic",
+        Some(mark) if mark.is_mpi => "share of the run, and time in MPI over all ranks",
+        Some(_) => "share of the samples, and estimated time",
+        None if has_samples => "share and exclusive time; ~ is from samples",
+        None => "share and exclusive time",
+    }
+}
+
+fn mark_at<'a>(app: &'a App, key: &ListingKey, line: usize) -> Option<&'a LineMark> {
+    app.sample.as_ref()?.marks.get(&key.file)?.get(&(line as u64))
 }
 
 /// The rule above a source pane, with the place that it shows.
@@ -108,6 +130,14 @@ fn draw(
         let (share, times) = profile.share(region).zip(region.times)?;
         Some(format!("{:>6} {:>8}", percent(share), time_of(region, times.exclusive)))
     };
+    let gutter = |line: usize| match (times(line), profile.and(mark_at(app, key, line))) {
+        (Some(times), _) => times.cyan().bold(),
+        (None, Some(mark)) => {
+            let text = format!("{:>6} {:>8}", percent(mark.share), mark.time);
+            if mark.is_mpi { text.blue().bold() } else { text.magenta() }
+        }
+        (None, None) => Span::default(),
+    };
     let extent =
         listing.ends.range(..=focus).rev().find(|&(_, &end)| end >= focus).map(|(&start, &end)| start..=end);
     let (digits, times_width) =
@@ -131,15 +161,8 @@ fn draw(
             format!(" {line:digits$}"),
             if line == focus { SELECTED } else { Style::new().dim() },
         );
-        canvas.line(
-            area,
-            y,
-            vec![
-                format!("{:times_width$}", times(line).unwrap_or_default()).cyan().bold(),
-                number,
-                edge.clone(),
-            ],
-        );
+        canvas.line(area, y, gutter(line));
+        canvas.line(columns(area, times_width, usize::MAX), y, vec![number, edge.clone()]);
         Paragraph::new(text.clone()).scroll((0, pan)).render(row(text_area, y), canvas.buffer);
         if app.view == View::Source {
             canvas.on_click(row(area, y), Action::Pick(line));

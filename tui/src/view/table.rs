@@ -6,7 +6,7 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 
 use super::Canvas;
-use super::parts::{SELECTED, bar, change, columns, keep_place, keep_start, row, sparkline};
+use super::parts::{SELECTED, bar, change, columns, filter_in_title, keep_place, keep_start, row, sparkline};
 use crate::app::{Action, SortKey, View};
 use crate::sample::{Activity, Sample, Verdict, bytes_moved};
 
@@ -209,8 +209,7 @@ fn draw(canvas: &mut Canvas, sample: &Sample, area: Rect) {
 /// The table under a rule that says how it is chosen and sorted.
 pub(super) fn pane(canvas: &mut Canvas, sample: &Sample, area: Rect) {
     let rows = &canvas.app.rows;
-    let filter =
-        if rows.filter.is_empty() { String::new() } else { format!(" matching \"{}\"", rows.filter) };
+    let filter = filter_in_title(&rows.filter);
     let position = (rows.position(sample) + 1).min(rows.order.len());
     let remark = format!(
         "{position} of {}, by {}",

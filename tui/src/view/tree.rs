@@ -5,14 +5,14 @@ use ratatui::layout::Rect;
 use ratatui::style::{Style, Stylize};
 use ratatui::text::Span;
 
-use super::parts::{SELECTED, bar, columns, keep_place, keep_start, row, split, width_of};
-use super::{Canvas, regions};
+use super::parts::{SELECTED, bar, columns, keep_place, keep_start, row, split_for_list, width_of};
+use super::{Canvas, selection};
 use crate::app::Action;
 use crate::sample::Sample;
 
 pub(super) fn view(canvas: &mut Canvas, sample: &Sample, area: Rect) {
     let (profile, (visible, position)) = (&sample.profile, canvas.app.tree());
-    let [top, rest] = split(area, (visible.len() + 2).min(usize::from(area.height) * 2 / 3));
+    let [top, rest] = split_for_list(area, visible.len(), usize::from(area.height) * 2 / 3);
     let apart = if profile.tasks.count > 0 { "; tasks stand apart" } else { "" };
     let inner = canvas.pane(top, "call tree", &format!("times are the busiest thread's{apart}"));
     let digits = count(profile.calls.iter().map(|call| call.calls).max().unwrap_or(0)).len().max(5);
@@ -62,5 +62,5 @@ pub(super) fn view(canvas: &mut Canvas, sample: &Sample, area: Rect) {
         );
         canvas.on_click(row(inner, y), Action::Pick(at));
     }
-    regions::selection(canvas, sample, rest);
+    selection::pane(canvas, sample, rest);
 }

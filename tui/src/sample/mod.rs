@@ -1,19 +1,27 @@
 //! One reading of a run, with all that is worked out from it. It is made off the thread that draws.
 
+mod sheets;
+mod tiles;
+
+use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use accinst_profile::advice::{Advice, advise, advise_each};
 use accinst_profile::diff::compare;
+use accinst_profile::flame::Subject;
+use accinst_profile::marks::LineMark;
 use accinst_profile::report::{self, Comparison, duration, percent};
 use accinst_profile::{Ending, Profile, Region, State};
 use rustc_hash::{FxBuildHasher, FxHashMap};
+pub(crate) use sheets::{Row, Sheet};
+pub(crate) use tiles::Tiles;
 
 use crate::findings;
 use crate::listing::Place;
 
-/// Tells a region, or a call path, from the others in all readings of one run.
+/// Tells a region, a function, a call site or a path of those from the others in all readings of one run.
 pub(crate) type Id = u64;
 
 /// The part of each recent interval that a region took, the latest last.
@@ -30,6 +38,11 @@ pub(crate) struct Sample {
     /// The widest title, place, place without its folders, and function.
     pub(crate) widths: [usize; 4],
     pub(crate) call_ids: Vec<Id>,
+    pub(crate) tiles: Tiles,
+    pub(crate) functions: Sheet,
+    pub(crate) call_sites: Sheet,
+    /// The hot lines and the calls of MPI, by the file and the line.
+    pub(crate) marks: BTreeMap<String, BTreeMap<u64, LineMark>>,
     /// With a piece for each region.
     pub(crate) advice: Vec<Advice>,
     pub(crate) contrast: Option<Contrast>,
@@ -78,8 +91,8 @@ impl Sample {
         earlier: Option<&Sample>,
         baseline: Option<&Baseline>,
     ) -> Sample {
-        let id = |it: &Region| FxBuildHasher.hash_one((&it.file, it.line, &it.directive, &it.function));
-        let ids: Vec<Id> = profile.regions.iter().map(id).collect();
+        let ids: Vec<Id> =
+            (0..profile.regions.len()).map(|index| id_of(&profile, Subject::Region(index))).collect();
         let mut path = Vec::new();
         let call_id = |call: &accinst_profile::Call| {
             path.truncate(call.depth);
@@ -89,6 +102,7 @@ impl Sample {
         let (call_ids, advice) = (profile.calls.iter().map(call_id).collect(), advise_each(&profile));
         let activity = activity(&profile, &ids, earlier);
         let shares = profile.regions.iter().filter_map(|region| profile.share(region));
+        let marks_in = |file: &str| (file.to_owned(), profile.marks_in(file));
         Sample {
             folder,
             peak: (activity.iter().flatten().copied().fold(0.05, f32::max), shares.fold(0.05, f64::max)),
@@ -97,6 +111,10 @@ impl Sample {
             contrast: baseline.map(|baseline| contrast(baseline, &profile, &ids, earlier)),
             notes: notes(&profile),
             tasks: tasks(&profile),
+            tiles: Tiles::of(&profile),
+            functions: sheets::functions(&profile),
+            call_sites: sheets::call_sites(&profile),
+            marks: profile.files_with_hot_lines().into_iter().map(marks_in).collect(),
             profile: Arc::new(profile),
             ids,
             call_ids,
@@ -129,6 +147,13 @@ impl Sample {
         running
     }
 
+    /// Of the hot lines and the calls of MPI, the one with the greatest share.
+    pub(crate) fn costliest_line(&self) -> Option<Place> {
+        let marks = self.marks.iter().flat_map(|(file, marks)| marks.iter().map(move |mark| (file, mark)));
+        let (file, (&line, _)) = marks.max_by(|(_, (_, a)), (_, (_, b))| a.share.total_cmp(&b.share))?;
+        Some(Place::at((file, line)))
+    }
+
     /// How many findings a run of `accview verify` has, once it has ended.
     pub(crate) fn findings(&self) -> Option<usize> {
         self.profile.verification.as_ref().map(|it| it.findings.len())
@@ -140,6 +165,20 @@ impl Sample {
 
     pub(crate) fn name(&self) -> String {
         name_of(&self.folder)
+    }
+}
+
+pub(crate) fn id_of(profile: &Profile, subject: Subject) -> Id {
+    match subject {
+        Subject::Region(index) => {
+            let region = &profile.regions[index];
+            FxBuildHasher.hash_one((&region.file, region.line, &region.directive, &region.function))
+        }
+        Subject::Mpi(index) => FxBuildHasher.hash_one((&profile.mpi[index].call, &profile.mpi[index].place)),
+        Subject::Function(index) => {
+            let function = profile.sampled.as_ref().map(|it| &it.functions[index]);
+            FxBuildHasher.hash_one(function.map(|it| (&it.name, &it.place, &it.binary, it.role)))
+        }
     }
 }
 
@@ -221,10 +260,10 @@ fn contrast(baseline: &Baseline, after: &Profile, ids: &[Id], earlier: Option<&S
 }
 
 fn notes(profile: &Profile) -> Vec<Entry> {
-    let advice = advise(profile).into_iter().map(|it| {
-        let region = it.region.map(|index| &profile.regions[index]);
-
-        Entry { section: "Advice", text: it.placed_text(profile), place: region.and_then(Place::of) }
+    let advice = advise(profile).into_iter().map(|it| Entry {
+        section: "Advice",
+        text: it.placed_text(profile),
+        place: it.line(profile).map(Place::at),
     });
     let notes = report::notes(profile)
         .into_iter()
