@@ -68,7 +68,9 @@ fn it_builds_shows_regions_live_and_stops_the_program_on_quit() {
     eventually("new figures", || (row(terminal.screen_with("a.c:6")) != first).then_some(()));
 
     terminal.tmux("send-keys q");
-    assert_contains(&terminal.screen_with("status 143 icanon"), "killed by SIGTERM");
+    terminal.screen_with("status 143 icanon");
+    // The summary may be longer than the screen.
+    assert_contains(&terminal.tmux("capture-pane -p -S -"), "killed by SIGTERM");
     assert_ne!(terminal.0.try_run(&format!("kill -0 {pid}")).code, Some(0));
     assert_eq!(terminal.0.report()["regions"][0]["line"], 6);
 }

@@ -302,15 +302,12 @@ fn hints_follow_a_live_run_and_stay_with_their_directives() {
     let sandbox = Sandbox::with(&[("src/a.c", &text)]);
     let mut client = Client::start(&sandbox, "utf-16");
     let hints = |client: &mut Client| {
-        let hints = client.ask("inlayHint", "src/a.c", 0, 0);
-        let describe = |it: &Value| {
-            format!(
-                "{} {}",
-                it["position"]["line"],
-                it["label"].as_str().unwrap().splitn(3, " · ").last().unwrap()
-            )
-        };
-        hints.as_array().unwrap().iter().map(describe).collect::<Vec<_>>()
+        // Which lines get samples is a matter of chance.
+        let of_directives =
+            hints_in(client, "src/a.c").into_iter().filter(|(_, label)| label.contains(" call"));
+        let describe =
+            |(line, label): (u64, String)| format!("{line} {}", label.splitn(3, " · ").last().unwrap());
+        of_directives.map(describe).collect::<Vec<_>>()
     };
     client.open("src/a.c", &text);
     assert_eq!(hints(&mut client), [""; 0]);

@@ -22,8 +22,8 @@ pub(super) fn split(area: Rect, rows: usize) -> [Rect; 2] {
     Layout::vertical([Length(rows.min(area.height.into()) as u16), Fill(1)]).areas(area)
 }
 
-/// The area for a list of so many `rows` under a rule and a heading, and the rest. The list takes no more than
-/// `most`, unless the screen is so short that it would then show too little.
+/// The area for a list of so many `rows` under a rule and a heading, and the rest. The list takes no more
+/// than `most`, unless the screen is so short that it would then show too little.
 pub(super) fn split_for_list(area: Rect, rows: usize, most: usize) -> [Rect; 2] {
     const LEAST_FOR_LIST: usize = 6;
     const LEAST_FOR_REST: usize = 3;

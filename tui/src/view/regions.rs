@@ -1,4 +1,5 @@
-//! The first view: the whole run's bar, the table, the selected region with its source, and the last of the output.
+//! The first view: the whole run's bar, the table, the selected region with its source, and the last of the
+//! output.
 
 use accinst_profile::report::{self, duration, plural};
 use ratatui::layout::Rect;
