@@ -282,13 +282,15 @@ impl Tree {
     }
 }
 
+type FileAndLine<'a> = (&'a str, u64);
+
 /// Turns stacks into paths of the tree.
 struct Placer<'a> {
     profile: &'a Profile,
     sampled: &'a Sampled,
     extents: &'a Extents,
     /// By the call and its line.
-    sites: FxHashMap<(&'a str, Option<(&'a str, u64)>), usize>,
+    sites: FxHashMap<(&'a str, Option<FileAndLine<'a>>), usize>,
 }
 
 impl Placer<'_> {

@@ -29,12 +29,18 @@ impl Profile {
         Some(Path::new(&self.info.directory).join(region.file.as_ref()?))
     }
 
-    /// The files that have a call of MPI, or a line with a noticeable part of the samples.
+    /// The files that have a call of MPI, or a line or a function with a noticeable part of the samples.
     #[doc(hidden)]
     pub fn files_with_hot_lines(&self) -> BTreeSet<&str> {
+        const NOTICEABLE: f64 = 0.01;
         let lines = self.sampled.iter().flat_map(|sampled| sampled.hot_lines());
+        let callers = self
+            .sampled
+            .iter()
+            .flat_map(|all| all.functions.iter().filter(|it| all.share(it.total_s) >= NOTICEABLE));
         lines
             .map(|line| line.file.as_str())
+            .chain(callers.filter_map(|function| function.file.as_deref()))
             .chain(self.mpi.iter().filter_map(|site| site.file.as_deref()))
             .collect()
     }

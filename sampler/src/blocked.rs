@@ -11,7 +11,7 @@ use crate::registers;
 
 /// The time between looks while threads have lately been found blocked, and otherwise.
 const OFTEN: Duration = Duration::from_millis(10);
-const SELDOM: Duration = Duration::from_millis(50);
+const SELDOM: Duration = Duration::from_millis(120);
 const LATELY: Duration = Duration::from_secs(1);
 /// Looks are this many times as far apart as they take, however many processes there are.
 const REST_FOR_EACH_LOOK: u32 = 200;
@@ -19,23 +19,26 @@ const REST_FOR_EACH_LOOK: u32 = 200;
 pub(crate) struct Watcher {
     looked: Duration,
     found: Duration,
+    /// When it may look again, if the sampler is awake anyway, and when it must.
+    pub(crate) allowed: Duration,
     pub(crate) due: Duration,
 }
 
 impl Watcher {
     pub(crate) fn new(now: Duration) -> Watcher {
-        Watcher { looked: now, found: now, due: now + OFTEN }
+        Watcher { looked: now, found: now, allowed: now + OFTEN, due: now + OFTEN }
     }
 
     /// Gives each blocked thread with the time that it stands for. `period` is that of the kernel's samples.
     pub(crate) fn look(&mut self, processes: &mut Processes, period: Duration) -> Vec<(Snapshot, Duration)> {
-        let (now, work_before) = (kernel::now(), own_processor_time());
+        let (now, mut work_before) = (kernel::now(), None);
         let interval = now - std::mem::replace(&mut self.looked, now);
         let mut blocked = Vec::new();
         for (&id, process) in &mut processes.living {
             let idle = interval.saturating_sub(std::mem::take(&mut process.running));
             // A shell or a launcher only waits for its children, whose own time is sampled.
             if idle > period && process.living_children == 0 {
+                work_before.get_or_insert_with(own_processor_time);
                 // Looks that come often stand for equal times, so that short waits get their due on average.
                 let time = if now < self.found + LATELY { interval.min(idle.max(2 * OFTEN)) } else { idle };
                 blocked.extend(snapshot_of(id).map(|snapshot| (snapshot, time)));
@@ -43,7 +46,9 @@ impl Watcher {
         }
         self.found = if blocked.is_empty() { self.found } else { now };
         let pause = if now < self.found + LATELY { OFTEN } else { SELDOM };
-        self.due = now + pause.max((own_processor_time() - work_before) * REST_FOR_EACH_LOOK);
+        let work = work_before.map_or(Duration::ZERO, |before| own_processor_time() - before);
+        self.allowed = now + OFTEN.max(work * REST_FOR_EACH_LOOK);
+        self.due = self.allowed.max(now + pause);
         blocked
     }
 }

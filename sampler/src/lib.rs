@@ -30,7 +30,7 @@ pub use kernel::Refusal;
 use kernel::Rings;
 
 /// A rate that falls in with no timer of the program's or the kernel's.
-pub const USUAL_HERTZ: u32 = 499;
+pub const USUAL_HERTZ: u32 = 307;
 /// Beyond this, the kernel drops samples or lowers the rate by itself.
 pub const MOST_HERTZ: u32 = 10_000;
 

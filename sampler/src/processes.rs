@@ -14,6 +14,7 @@ use crate::registers::{Cache, Unwinder};
 
 /// A damaged stack could lead round in a circle.
 const MOST_FRAMES: usize = 512;
+const USUAL_FRAMES: usize = 32;
 
 /// An instruction, as the file that holds it has it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -114,7 +115,7 @@ impl Processes {
     }
 
     pub(crate) fn unwind(&mut self, snapshot: &Snapshot) -> RawStack {
-        let mut stack = RawStack { addresses: Vec::new(), is_whole: false };
+        let mut stack = RawStack { addresses: Vec::with_capacity(USUAL_FRAMES), is_whole: false };
         let (mut frame, mut registers) =
             (FrameAddress::from_instruction_pointer(snapshot.instruction), snapshot.registers);
         let top = registers.map_or(0, |it| it.sp());

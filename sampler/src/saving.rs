@@ -25,7 +25,7 @@ const INNERMOST_FRAMES: usize = 2;
 /// Beyond this many, the threads of new processes are counted together, as those of process 0.
 const MOST_THREADS: usize = 16_384;
 /// Saves are this many times as far apart as they take.
-const REST_FOR_EACH_SAVE: u32 = 500;
+const REST_FOR_EACH_SAVE: u32 = 2000;
 /// But a kill of accview itself loses no more than this.
 const LONGEST_REST: Duration = Duration::from_secs(2);
 
@@ -106,13 +106,15 @@ impl<'a> Saver<'a> {
     }
 
     fn add(&mut self, sample: &Sample) {
-        let mut candidates = Vec::new();
+        let mut candidates = Vec::with_capacity(sample.stack.addresses.len());
         for &address in sample.stack.addresses.iter().rev() {
-            if !self.candidates.contains_key(&address) {
+            if let Some(known) = self.candidates.get(&address) {
+                candidates.extend(known);
+            } else {
                 let found = self.candidates_at(address);
+                candidates.extend(&found);
                 self.candidates.insert(address, found);
             }
-            candidates.extend(&self.candidates[&address]);
         }
         let own =
             if sample.state == State::Blocked { without_system_internals(&candidates) } else { &candidates };

@@ -15,7 +15,7 @@ use crate::kernel::{self, Event, Rings, Snapshot};
 use crate::processes::{Processes, RawStack};
 
 /// How often what has been taken is handed on.
-const BATCH_TIME: Duration = Duration::from_millis(400);
+const BATCH_TIME: Duration = Duration::from_millis(500);
 
 /// What has been taken since the last batch.
 #[derive(Default)]
@@ -63,9 +63,9 @@ pub(crate) fn take(
     batches: &Sender<Batch>,
 ) {
     let mut taker = rings.map(|rings| Taker::new(rings, window));
-    let mut batch_due = kernel::now() + BATCH_TIME / 2;
+    let mut batch_due = kernel::now() + BATCH_TIME / 3;
     loop {
-        let due = taker.as_ref().map_or(batch_due, |it| it.watcher.due.min(batch_due));
+        let due = taker.as_ref().map_or(batch_due, |it| it.watcher.due);
         let is_last = wait(has_ended, taker.as_ref().map(|it| &it.rings), due);
         taker.iter_mut().for_each(|taker| taker.take_what_is_there());
         if is_last || kernel::now() >= batch_due {
@@ -107,7 +107,7 @@ impl Taker {
                 Event::Exit { process, thread } => self.processes.exit(process, thread),
             }
         }
-        if now >= self.watcher.due {
+        if now >= self.watcher.allowed {
             for (snapshot, time) in self.watcher.look(&mut self.processes, period) {
                 self.add(&snapshot, State::Blocked, now, time);
             }

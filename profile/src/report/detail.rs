@@ -34,7 +34,8 @@ fn describe_threads(region: &Region) -> Option<String> {
     let waits = region.waits.unwrap_or_default();
     let parts = [
         region.imbalance.filter(|_| region.by_thread.len() > 1).map(|imbalance| {
-            let threads = region.by_thread.len();
+            let each = if region.threads_by_rank.is_empty() { "" } else { " on each rank" };
+            let threads = format!("{}{each}", region.by_thread.len());
             format!(
                 "{threads} busy for {} to {}, imbalance {}",
                 duration(least),

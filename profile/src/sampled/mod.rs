@@ -69,11 +69,16 @@ pub struct Line {
     pub seconds: f64,
 }
 
+/// An index into [`Sampled::files`], and a line.
+pub(crate) type SourceLine = (usize, u64);
+
+/// Seconds in each line or region, and in none.
+type TimeIn<T> = BTreeMap<Option<T>, f64>;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Frame {
     pub(crate) function: usize,
-    /// An index into [`Sampled::files`], and a line.
-    pub(crate) line: Option<(usize, u64)>,
+    pub(crate) line: Option<SourceLine>,
     /// If it is the body of a construct, a number that tells it from the function's other bodies.
     pub(crate) body: Option<usize>,
 }
@@ -112,8 +117,8 @@ pub(crate) struct SerialWork {
     pub(crate) function: usize,
     /// In the mean of the ranks.
     pub(crate) seconds: f64,
-    /// An index into [`Sampled::files`] and a line, and the region that it is in.
-    pub(crate) hottest_line: Option<(usize, u64)>,
+    pub(crate) hottest_line: Option<SourceLine>,
+    /// The one that the hottest line is in.
     pub(crate) region: Option<usize>,
     /// The part of its time in which it was off a processor.
     pub(crate) blocked: f64,
@@ -200,7 +205,7 @@ impl Sampled {
     fn sum_lines(&mut self, profile: &Profile) {
         let extents = Extents::of(profile, &self.files);
         // Each line's function, and its time in each region.
-        let mut sums: FxHashMap<(usize, u64), (usize, BTreeMap<Option<usize>, f64>)> = FxHashMap::default();
+        let mut sums: FxHashMap<SourceLine, (usize, TimeIn<usize>)> = FxHashMap::default();
         let is_timed_apart = |role| matches!(role, Role::Mpi | Role::OpenMpRuntime | Role::Accview);
         for stack in self.stacks.iter().filter(|stack| !self.passes_through(stack, is_timed_apart)) {
             if let Some(Frame { function, line: Some(line), .. }) = stack.last_in_source() {
@@ -208,7 +213,7 @@ impl Sampled {
                 *by_region.entry(stack.regions(&extents).last()).or_default() += stack.seconds();
             }
         }
-        let line = |((file, line), (function, by_region)): ((usize, u64), (usize, BTreeMap<_, f64>))| Line {
+        let line = |((file, line), (function, by_region)): (SourceLine, (usize, TimeIn<usize>))| Line {
             file: self.files[file].clone(),
             line,
             place: place_for_people(&profile.info, &self.files[file], line),
@@ -230,7 +235,8 @@ impl Sampled {
             Kind::OpenMp(Construct::DataRegion) | Kind::OpenAcc(Construct::DataRegion) => false,
             kind => kind.construct().is_some(),
         };
-        let mut sums: FxHashMap<usize, (FxHashMap<Option<(usize, u64)>, f64>, f64)> = FxHashMap::default();
+        // Each function's time at each line, and the part of it all in which it was blocked.
+        let mut sums: FxHashMap<usize, (TimeIn<SourceLine>, f64)> = FxHashMap::default();
         for stack in self.stacks.iter().filter(|stack| !stack.is_in_construct()) {
             if self.passes_through(stack, is_not_work) || stack.regions(&extents).any(is_parallel) {
                 continue;

@@ -51,7 +51,7 @@ struct Measuring {
     /// Stop measuring after this long; the program goes on
     #[arg(long, value_name = "TIME", value_parser = seconds)]
     duration: Option<f64>,
-    /// Sample each thread's call stack so many times a second [default: 499]
+    /// Sample each thread's call stack so many times a second [default: 307]
     #[arg(long, value_name = "HZ", value_parser = clap::value_parser!(u32).range(1..))]
     sample: Option<u32>,
     /// Take no samples; regions and MPI's calls are still timed

@@ -145,7 +145,8 @@ impl Report {
             let has_samples = profile.sampled.as_ref().is_some_and(|it| !it.lines.is_empty());
             let has_figures =
                 !profile.regions.is_empty() || !profile.counters.is_empty() || !profile.mpi.is_empty();
-            if !has_figures && !(has_samples && format == FolderFormat::Tau) {
+            let has_rows = has_figures || has_samples && format == FolderFormat::Tau;
+            if !has_rows {
                 bail!(
                     "{} timed nothing, so there is nothing to export; `accview report` says why",
                     run.display()
