@@ -188,6 +188,11 @@ impl Builder {
         self.shared_library(&["collector", "guest"])
     }
 
+    /// The collector with a stand-in for the allocator, which costs a run something even if it counts nothing.
+    pub(crate) fn collector_of_memory(&self) -> Result<PathBuf> {
+        self.shared_library(&["memory", "collector", "guest"])
+    }
+
     /// The simulated device of `accview verify`.
     pub(crate) fn verifier(&self) -> Result<PathBuf> {
         self.shared_library(&["verify", "guest"])

@@ -84,6 +84,8 @@ struct Survey {
     /// The events that the trace lacks, and of the first of them the time and the errno.
     dropped: u64,
     first_drop: Option<(i64, i32)>,
+    /// The processes that have only allocated. They count if there are no others.
+    bystanders: Vec<Process>,
     stacks: Stacks,
     places: Places,
 }
@@ -107,6 +109,7 @@ impl Survey {
         for path in run::process_files(&part.folder)? {
             match Process::read(&path) {
                 Ok(None) => {}
+                Ok(Some(process)) if process.has_only_allocated() => self.bystanders.push(process),
                 Ok(Some(process)) => {
                     merger.add(&process, &self.places);
                     if part.info.host.as_ref() == Some(&process.host) {
@@ -153,6 +156,9 @@ impl Profile {
         parts.iter().try_for_each(|part| survey.add(part, &mut merger))?;
         if survey.processes == 0 && !survey.damage.is_empty() {
             return Err(survey.damage.swap_remove(0));
+        }
+        for process in survey.bystanders.iter().filter(|_| survey.processes == 0) {
+            merger.add(process, &survey.places);
         }
         let mut profile = merger.finish(survey.seconds);
         // The directives are written before the program starts, and again when it has ended.
@@ -223,7 +229,7 @@ pub(crate) fn list_processes(folder: &Path) -> Result<Vec<Listed>, Error> {
     for part in Part::read_all(folder)? {
         let samples = Samples::read(&part.folder).ok().flatten().map(Rc::new);
         let read = |path: PathBuf| {
-            let process = Process::read(&path).ok()??;
+            let process = Process::read(&path).ok()?.filter(|it| !it.has_only_allocated())?;
             Some((
                 process.rank,
                 Listed { path, rank: 0, started: process.axis.started, samples: samples.clone() },

@@ -8,6 +8,8 @@ mod calls;
 mod clock;
 pub mod diff;
 mod directives;
+#[doc(hidden)]
+pub mod events;
 pub mod export;
 #[doc(hidden)]
 pub mod flame;
@@ -18,6 +20,8 @@ mod kinship;
 #[doc(hidden)]
 pub mod marks;
 pub mod matching;
+#[doc(hidden)]
+pub mod memory;
 mod merge;
 mod model;
 #[doc(hidden)]

@@ -47,6 +47,11 @@ pub struct Profile {
     pub gaps: Vec<crate::gaps::Gap>,
     #[doc(hidden)]
     pub sampled: Option<std::sync::Arc<crate::sampled::Sampled>>,
+    #[doc(hidden)]
+    pub memory: crate::memory::Memory,
+    /// Whether some thread could not count the run's events, and whether some were counted only in turns.
+    pub(crate) events_failed: bool,
+    pub(crate) events_were_scaled: bool,
     /// By a file's name in the report, the digest of the text that the program was compiled from, if it has
     /// that.
     pub(crate) digests: std::collections::BTreeMap<String, u64>,
@@ -152,6 +157,8 @@ pub struct Region {
     /// The exclusive time of each process's busiest thread, summed.
     pub(crate) exclusive_by_process: f64,
     pub device: Option<Device>,
+    #[doc(hidden)]
+    pub counts: crate::events::Counts,
     /// The least that its timer cost the thread that called it most: the time of the clock's reads.
     pub overhead_s: f64,
     /// Whether throttling left some of its own calls untimed.

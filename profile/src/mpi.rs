@@ -62,7 +62,7 @@ pub(crate) fn starts_or_ends_mpi(call: &str) -> bool {
     ["MPI_Init", "MPI_Init_thread", "MPI_Finalize"].contains(&call)
 }
 
-fn address_for_people(address: &CallAddress) -> String {
+pub(crate) fn address_for_people(address: &CallAddress) -> String {
     format!("{}+{:#x}", Path::new(&address.binary).file_name().unwrap_or_default().display(), address.address)
 }
 

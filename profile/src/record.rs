@@ -66,7 +66,7 @@ pub(crate) enum Timing {
     CountOnly,
 }
 
-/// Where a function of MPI is called from, as the collector knows it.
+/// Where a function of MPI or the allocator is called from, as the collector knows it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct CallAddress {
     /// Such as `MPI_Send`.
@@ -80,7 +80,12 @@ pub struct CallAddress {
 impl CallAddress {
     /// Reads `MPI_Send called from 0x1234 in PATH`.
     pub(crate) fn of_timer(name: &str) -> Option<CallAddress> {
-        let (call, rest) = Some(name).filter(|it| it.starts_with("MPI_"))?.split_once(" called from 0x")?;
+        name.starts_with("MPI_").then(|| CallAddress::of_line(name))?
+    }
+
+    /// Reads the same of any function.
+    pub(crate) fn of_line(line: &str) -> Option<CallAddress> {
+        let (call, rest) = line.split_once(" called from 0x")?;
         let (address, binary) = rest.split_once(" in ")?;
         let address = u64::from_str_radix(address, 16).ok()?;
         Some(CallAddress { call: call.to_owned(), binary: binary.to_owned(), address })

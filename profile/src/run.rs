@@ -63,6 +63,20 @@ pub struct RunInfo {
     #[doc(hidden)]
     #[serde(default)]
     pub sampling_refusal: Option<String>,
+    /// The names of what is counted in each region.
+    #[doc(hidden)]
+    #[serde(default)]
+    pub events: Vec<String>,
+    #[doc(hidden)]
+    #[serde(default)]
+    pub events_exclude_kernel: bool,
+    #[doc(hidden)]
+    #[serde(default)]
+    pub counts_allocations: bool,
+    /// Of the program and all that it has waited for, once it has ended.
+    #[doc(hidden)]
+    #[serde(default)]
+    pub usage: Option<crate::memory::Usage>,
     /// The inode of `output.log`, if accview wrote that file.
     #[serde(default)]
     pub(crate) own_log: Option<u64>,

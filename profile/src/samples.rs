@@ -164,7 +164,8 @@ impl Samples {
     }
 }
 
-/// Follows the processes of a run that is being recorded, for the addresses of their calls of MPI.
+/// Follows the processes of a run that is being recorded, for the addresses of their calls of MPI and
+/// of the allocator.
 #[derive(Default)]
 pub struct CallWatcher {
     /// How many records each file had when it was last read.
@@ -179,7 +180,9 @@ impl CallWatcher {
             let Some(records) = process::record_count(&path) else { continue };
             if self.read.insert(path.clone(), records) != Some(records) {
                 let process = Process::read(&path).ok().flatten();
-                addresses.extend(process.into_iter().flat_map(|it| it.records.call_addresses).flatten());
+                let Some(Process { records, .. }) = process else { continue };
+                addresses.extend(records.call_addresses.into_iter().flatten());
+                addresses.extend(records.allocation_sites.into_iter().flat_map(|it| it.callers));
             }
         }
         addresses

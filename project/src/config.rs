@@ -35,6 +35,8 @@ pub struct RunSettings<Tool: Default> {
     pub throttle: bool,
     /// Samples a second, or 0 for none.
     pub sample: Option<u32>,
+    pub events: Vec<String>,
+    pub memory: bool,
     pub trace: bool,
     pub trace_limit: Option<f64>,
     pub tool: Option<Tool>,

@@ -30,17 +30,33 @@ void *definition_for(const void *code, const char *name) {
     return bound ? bound : first;
 }
 
-uintptr_t address_in_file(const void *code, char *path, size_t size) {
-    Dl_info unused;
-    struct link_map *object;
-    *path = '\0';
-    if (!dladdr1(code, &unused, (void **)&object, RTLD_DL_LINKMAP)) return (uintptr_t)code;
-    /* The program itself has no name there, and a library's may be relative. */
-    ssize_t length = *object->l_name ? 0 : readlink("/proc/self/exe", path, size - 1);
-    if (length > 0) path[length] = '\0';
-    if (*object->l_name) {
-        size_t used = *object->l_name != '/' && getcwd(path, size) ? strlen(path) : 0;
-        snprintf(path + used, size - used, "%s%s", used ? "/" : "", object->l_name);
+struct holder {
+    uintptr_t code, shift;
+    const char *name;
+};
+
+static int find_holder(struct dl_phdr_info *object, size_t size, void *pointer) {
+    (void)size;
+    struct holder *holder = pointer;
+    for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
+        if (segment->p_type != PT_LOAD || holder->code - object->dlpi_addr - segment->p_vaddr >= segment->p_memsz) continue;
+        holder->shift = object->dlpi_addr;
+        holder->name = object->dlpi_name;
+        return true;
     }
-    return (uintptr_t)code - object->l_addr;
+    return false;
+}
+
+uintptr_t address_in_file(const void *code, char *path, size_t size) {
+    struct holder holder = {(uintptr_t)code, 0, NULL};
+    *path = '\0';
+    if (!dl_iterate_phdr(find_holder, &holder)) return holder.code;
+    /* The program itself has no name there, and a library's may be relative. */
+    ssize_t length = *holder.name ? 0 : readlink("/proc/self/exe", path, size - 1);
+    if (length > 0) path[length] = '\0';
+    if (*holder.name) {
+        size_t used = *holder.name != '/' && getcwd(path, size) ? strlen(path) : 0;
+        snprintf(path + used, size - used, "%s%s", used ? "/" : "", holder.name);
+    }
+    return holder.code - holder.shift;
 }

@@ -183,12 +183,18 @@ const struct tuning *find_tuning(const char *place);
 void begin_tuning(const struct tuning *tuning);
 void end_tuning(const struct tuning *tuning);
 
+/* usage.c */
+void note_usage(void);
+
 /* values.c */
 void sample(struct region *name, enum source source, double value);
 
 /* tree.c */
-/* `quick_thread` is the same, but null unless the clock is the cycle counter and nothing is throttled, traced or tuned. */
+/* `quick_thread` is the same, but null unless the clock is the cycle counter and nothing is throttled, traced, tuned or
+ * counted. */
 extern THREAD_LOCAL struct thread *current_thread, *quick_thread;
+/* Set while the C library may allocate on our behalf, perhaps under `store_lock`. That is not counted. */
+extern THREAD_LOCAL bool is_in_collector;
 /* Each returns null when memory is short. */
 struct thread *adopt_thread(void);
 struct edge *add_edge(struct thread *thread, struct record *parent, struct region *region);

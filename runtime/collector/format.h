@@ -36,6 +36,10 @@ enum flag {
     FLAG_WAS_PAUSED = 16,
     /* A task was stopped by another thread than the one that ran it. */
     FLAG_FOREIGN_STOP = 32,
+    /* Some event was counted for only a part of the time. */
+    FLAG_EVENTS_WERE_SCALED = 64,
+    /* Some thread could not count the events. */
+    FLAG_EVENTS_FAILED = 128,
 };
 
 struct header {
@@ -107,7 +111,19 @@ enum kind {
     KIND_GAP,
     /* `amount` is the time that a data region spent on its data, as it began and as it ended. */
     KIND_DATA_EDGES,
+    /* What was counted while the node that `link` gives was the thread's innermost. The name is that of the thread's
+     * team, or outside all teams the node's own. These are the first events, the other events, and the allocations. */
+    KIND_EVENTS,
+    KIND_MORE_EVENTS,
+    KIND_ALLOCATIONS,
+    /* Its name has a line for each of a few callers, which reads as the name of a call of MPI does. */
+    KIND_ALLOCATION_SITE,
+    KIND_USAGE,
+    /* `amount` is the most that the process had allocated, as this thread has seen it. */
+    KIND_HEAP_PEAK = 31,
 };
+
+enum { EVENTS_IN_RECORD = 6, MOST_EVENTS = 2 * EVENTS_IN_RECORD };
 
 /* The timer of a call of MPI is named by the function, this mark, the return address in hexadecimal, " in " and the path
  * of the program or library that the address is in. */
@@ -153,6 +169,13 @@ struct record {
         struct {
             figure busy, in_mpi, elapsed;
         } teamwork;
+        figure events[EVENTS_IN_RECORD];
+        struct {
+            figure count, bytes;
+        } allocations;
+        struct {
+            figure peak_resident_bytes, minor_faults, major_faults, system_microseconds;
+        } usage;
         /* `time` leaves out the calls of MPI. */
         struct {
             figure count, time, last_end;

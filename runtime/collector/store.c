@@ -10,7 +10,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "collector.h"
+#include "events.h"
 
 enum { GROWTH_UNIT = 64 << 10, DEFAULT_LIMIT_KB = 256 << 10, MOST_SEGMENTS = 80 };
 
@@ -128,6 +128,8 @@ static int create(void) {
 static __attribute__((destructor)) void finish(void) {
     /* A child of vfork, or of a raw clone, must not finish its parent's profile. */
     if (!header || header->pid != (uint64_t)getpid()) return;
+    charge_events(current_thread);
+    note_usage();
     header->ticks_per_second = ticks_per_second();
     header->finished = ticks();
     int error = is_remote ? publish() : 0;

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "events.h"
 #include "teams.h"
 #include "trace.h"
 
@@ -206,6 +207,7 @@ static inline void run(struct thread *thread, struct task *task, bool is_first, 
     if (below && below->running_since) stop_clock(below, now), below->is_interrupted = true;
     start_clock(task, now);
     if (is_first && is_in_window(now)) ADD(edge->node->calls, 1);
+    charge_events(thread);
     push(thread, edge, now);
     task->depth = thread->top - thread->base;
     if (is_tracing) trace(thread, EVENT_RUN_TASK, edge->region, now, &task->identity.id, 1);
@@ -223,6 +225,7 @@ static inline void yield(struct task *task, int64_t now) {
     if (task->milestone && !task->strand.region->is_task) offer_path(&task->milestone->end, &task->strand.path);
     if (task->thread->top - task->thread->base != task->depth) return;
     trace_top(task->thread, EVENT_LEAVE, now);
+    charge_events(task->thread);
     task->time_on_stacks += pop(task->thread, now);
     task->thread = NULL;
     /* Where the runtime tells which task a thread runs, that goes on even while the timer has paused. */

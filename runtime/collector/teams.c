@@ -1,6 +1,7 @@
 /* Each thread's busy and waiting time in a team. */
 #include "teams.h"
 
+#include "events.h"
 #include "trace.h"
 
 THREAD_LOCAL struct context context;
@@ -111,6 +112,9 @@ static void start_teamwork(struct team *team, struct record *teamwork, unsigned 
 
 void join_team(struct team *team, struct strand *strand, unsigned number, unsigned size) {
     struct thread *thread = this_thread();
+    /* Between teams a worker only waits. */
+    if (number > 0) skip_events(thread);
+    else charge_events(thread);
     init_strand(strand, NULL, team->before);
     strand->barrier = &team->barriers[0];
     strand->other_barrier = &team->barriers[1];
@@ -148,6 +152,7 @@ void join_team(struct team *team, struct strand *strand, unsigned number, unsign
 }
 
 void leave_team(struct strand *strand) {
+    charge_events(current_thread);
     offer_path(strand->barrier, &strand->path);
     release_children(strand);
     context.strand = &unseen_task;

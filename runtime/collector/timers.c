@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "devices.h"
+#include "events.h"
 #include "teams.h"
 #include "trace.h"
 
@@ -52,6 +53,7 @@ static __attribute__((noinline)) void start_slowly(struct region *region) {
     struct thread *thread = this_thread();
     if (!thread || (thread->top == thread->last && !grow_stack(thread))) return;
     time_top_frame(thread);
+    charge_events(thread);
     if (region->tuning) begin_tuning(region->tuning);
     if (is_paused) {
         /* The frame awaits the stop, and leaves the time with the one below it. */
@@ -99,6 +101,7 @@ static __attribute__((noinline)) void stop_slowly(const struct region *region) {
     struct frame *frame = thread->top;
     while (frame != thread->base && frame->region != region) frame--;
     if (frame == thread->base) return;
+    charge_events(thread);
     if (!thread->top->started && --thread->top < frame) return;
     for (int64_t now = ticks(); thread->top >= frame;) {
         struct record *tally = thread->top->tally;

@@ -4,12 +4,14 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "events.h"
 #include "teams.h"
 #include "trace.h"
 
 enum { RECORDS_IN_BATCH = 64, FIRST_EDGES = 256, FIRST_DEPTH = 32 };
 
 THREAD_LOCAL struct thread *current_thread, *quick_thread;
+THREAD_LOCAL bool is_in_collector;
 static pthread_key_t thread_key;
 static struct thread *idle_threads;
 static uint32_t thread_count;
@@ -19,6 +21,9 @@ static void release_thread(void *pointer) {
     struct thread *thread = pointer;
     if (thread != current_thread) return;
     time_top_frame(thread);
+    close_events();
+    /* What the C library frees and allocates from here on must not give the thread another tree. */
+    is_in_collector = true;
     for (int64_t now = ticks(); thread->top != thread->base; pop(thread, now)) trace_top(thread, EVENT_LEAVE, now);
     thread->base->node = thread->root;
     thread->scheduling.has_looked = false;
@@ -34,6 +39,17 @@ static void release_thread(void *pointer) {
 static void lock(void) { pthread_mutex_lock(&store_lock); }
 static void unlock(void) { pthread_mutex_unlock(&store_lock); }
 
+/* Other handlers of fork run while the lock is held. */
+static void before_fork(void) {
+    is_in_collector = true;
+    lock();
+}
+
+static void after_fork(void) {
+    unlock();
+    is_in_collector = false;
+}
+
 /* A forked child gets a file of its own when it starts a region. */
 static void start_afresh(void) {
     AS_GUEST;
@@ -43,16 +59,18 @@ static void start_afresh(void) {
     context = (struct context){0};
     forget_span();
     forget_trace();
-    unlock();
+    close_events();
+    after_fork();
 }
 
 static void set_up(void) {
     const char *throttle = getenv("ACCVIEW_THROTTLE_NS");
     choose_clock();
     choose_tracing();
+    choose_events();
     if (throttle) throttle_below = (int64_t)((double)atol(throttle) * 1e-9 * ticks_per_second());
     pthread_key_create(&thread_key, release_thread);
-    pthread_atfork(lock, unlock, start_afresh);
+    pthread_atfork(before_fork, after_fork, start_afresh);
 }
 
 static struct record *new_record(struct thread *thread, enum kind kind, uint32_t name, uint32_t link) {
@@ -89,13 +107,16 @@ static struct thread *new_thread(void) {
 struct thread *adopt_thread(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     AS_GUEST;
+    is_in_collector = true;
     pthread_once(&once, set_up);
     lock();
     struct thread *thread = idle_threads ? idle_threads : new_thread();
     if (thread) idle_threads = thread->next_idle, count_timed_threads(1);
     unlock();
     pthread_setspecific(thread_key, thread);
-    quick_thread = uses_cycle_counter && !throttle_below && !is_tracing && !is_tuning() ? thread : NULL;
+    bool only_times = !throttle_below && !is_tracing && !is_tuning() && !counts_events;
+    quick_thread = uses_cycle_counter && only_times ? thread : NULL;
+    is_in_collector = false;
     return current_thread = thread;
 }
 

@@ -26,7 +26,7 @@ pub(crate) struct Watcher {
 
 impl Watcher {
     pub(crate) fn new(now: Duration) -> Watcher {
-        Watcher { looked: now, found: now, allowed: now + OFTEN, due: now + OFTEN }
+        Watcher { looked: now, found: Duration::ZERO, allowed: now + OFTEN, due: now + OFTEN }
     }
 
     /// Gives each blocked thread with the time that it stands for. `period` is that of the kernel's samples.

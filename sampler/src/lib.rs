@@ -7,6 +7,7 @@
 
 mod binary;
 mod blocked;
+mod events;
 mod kernel;
 mod names;
 mod processes;
@@ -26,11 +27,12 @@ use std::time::Duration;
 use accinst_profile::Error;
 use accinst_profile::record::CallAddress;
 use accinst_profile::samples::Place;
+pub use events::KernelEvent;
 pub use kernel::Refusal;
 use kernel::Rings;
 
 /// A rate that falls in with no timer of the program's or the kernel's.
-pub const USUAL_HERTZ: u32 = 307;
+pub const USUAL_HERTZ: u32 = 251;
 /// Beyond this, the kernel drops samples or lowers the rate by itself.
 pub const MOST_HERTZ: u32 = 10_000;
 

@@ -215,14 +215,15 @@ impl<'a> Saver<'a> {
         Candidate { index, library, role, has_source: line.is_some(), is_main }
     }
 
-    /// Returns `None` for a file that is not the user's. A library's may be on the machine that built it.
+    /// Returns `None` for a file that is not the user's.
     fn file(&mut self, path: String, binary: &Binary) -> Option<u32> {
         *self.files.entry(path).or_insert_with_key(|path| {
-            let modified = time_of_change(path);
-            if is_system_header(path) || modified.is_none() && binary.name().contains(".so") {
+            if !is_users(path, binary) {
                 return None;
             }
-            self.samples.files.push(SourceFile { path: real_path(path), is_edited: modified > binary.built });
+            self.samples
+                .files
+                .push(SourceFile { path: real_path(path), is_edited: time_of_change(path) > binary.built });
             Some(self.samples.files.len() as u32 - 1)
         })
     }
@@ -259,6 +260,7 @@ impl<'a> Saver<'a> {
         let line = caller
             .as_ref()
             .and_then(|it| it.line.as_ref())
+            .filter(|(file, _)| is_users(file, symbols.binary))
             .map(|(file, line)| (real_path(file), u64::from(*line)));
         let function = caller.map(|it| it.name.text).filter(|name| !name.is_empty());
         let is_unchanged =
@@ -271,6 +273,11 @@ impl<'a> Saver<'a> {
 
 fn time_of_change(path: &str) -> Option<SystemTime> {
     Path::new(path).metadata().and_then(|it| it.modified()).ok()
+}
+
+/// A library's source may be on the machine that built it.
+fn is_users(path: &str, binary: &Binary) -> bool {
+    !is_system_header(path) && (!binary.name().contains(".so") || Path::new(path).exists())
 }
 
 fn is_timer(function: &str) -> bool {

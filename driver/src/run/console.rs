@@ -9,9 +9,12 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use accinst_profile::memory::Usage;
 use anyhow::Result;
+use nix::errno::Errno;
 use nix::fcntl::{FcntlArg, FdFlag, fcntl};
-use nix::sys::resource::{Resource, setrlimit};
+use nix::libc;
+use nix::sys::resource::{Resource, UsageWho, getrusage, setrlimit};
 use nix::sys::signal::{self, Signal};
 use nix::unistd::Pid;
 use signal_hook::iterator::SignalsInfo;
@@ -149,8 +152,16 @@ impl Child {
     }
 
     /// Calls `heartbeat` several times a second until the child ends.
-    pub(super) fn wait(self, mut heartbeat: impl FnMut()) -> Result<(ExitStatus, PendingOutput)> {
-        let Child { mut process, remote, output } = self;
+    pub(super) fn wait(self, heartbeat: impl FnMut()) -> Result<(ExitStatus, PendingOutput)> {
+        self.wait_for_usage(heartbeat).map(|(status, _, output)| (status, output))
+    }
+
+    /// The same, with what it and all that it has waited for have used.
+    pub(super) fn wait_for_usage(
+        self,
+        mut heartbeat: impl FnMut(),
+    ) -> Result<(ExitStatus, Usage, PendingOutput)> {
+        let Child { process, remote, output } = self;
         let pid = Pid::from_raw(process.id() as i32);
         let passed_on = [
             Signal::SIGINT,
@@ -164,9 +175,9 @@ impl Child {
             passed_on.iter().filter(|&&it| remote.is_none() && !is_ignored(it)).map(|&it| it as i32),
         )?;
         let (sender, ended) = mpsc::channel();
-        std::thread::spawn(move || sender.send(process.wait()));
+        std::thread::spawn(move || sender.send(wait_with_usage(pid)));
         let mut has_asked = false;
-        let status = loop {
+        let (status, usage) = loop {
             match ended.recv_timeout(HEARTBEAT) {
                 Err(RecvTimeoutError::Timeout) => heartbeat(),
                 result => break result??,
@@ -186,8 +197,29 @@ impl Child {
         if has_asked {
             let _ = signal::killpg(pid, Signal::SIGKILL);
         }
-        Ok((status, output))
+        Ok((status, usage, output))
     }
+}
+
+/// A child's peak begins as that of the process which started it, so a peak that is no higher says little.
+fn wait_with_usage(child: Pid) -> std::io::Result<(ExitStatus, Usage)> {
+    // SAFETY: the structure is all numbers.
+    let (mut status, mut used) = (0, unsafe { std::mem::zeroed::<libc::rusage>() });
+    let own_peak = getrusage(UsageWho::RUSAGE_SELF)?.max_rss();
+    // SAFETY: both pointers lead to variables of the types that the call fills.
+    while let Err(error) = Errno::result(unsafe { libc::wait4(child.as_raw(), &mut status, 0, &mut used) }) {
+        if error != Errno::EINTR {
+            return Err(error.into());
+        }
+    }
+    let usage = Usage {
+        peak_resident_bytes: used.ru_maxrss as u64 * 1024,
+        is_upper_bound: used.ru_maxrss <= own_peak,
+        minor_faults: used.ru_minflt as u64,
+        major_faults: used.ru_majflt as u64,
+        system_s: used.ru_stime.tv_sec as f64 + used.ru_stime.tv_usec as f64 / 1e6,
+    };
+    Ok((ExitStatus::from_raw(status), usage))
 }
 
 /// Ends this process as a child ended, by the same signal if need be.

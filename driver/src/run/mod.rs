@@ -5,6 +5,7 @@ mod baseline;
 mod console;
 mod diagnosis;
 mod environment;
+mod events;
 mod history;
 mod loose;
 mod mpi_lines;
@@ -26,6 +27,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 pub use console::{Console, Event, Remote, exit_as};
 pub(crate) use diagnosis::{BuildFacts, hidden_failures, rebuild_advice, stale_objects};
 use environment::{forward_to_ranks, preload};
+use events::Events;
 pub(crate) use history::home;
 pub use history::{baseline, history, latest, latest_in, named, pin, pinned};
 #[doc(hidden)]
@@ -67,6 +69,10 @@ pub struct Job {
     pub baselines: usize,
     /// How often a second each thread is sampled, or 0 for never. `None` is the usual rate.
     pub sample_hertz: Option<u32>,
+    /// What is counted in each region, by perf's names or PAPI's.
+    pub events: Vec<String>,
+    /// Whether the bytes that it allocates are counted.
+    pub counts_allocations: bool,
     /// The loose files that it is built from, if it is.
     sources: Vec<PathBuf>,
     /// The lock on the folder that those are built in.
@@ -137,7 +143,7 @@ impl Job {
             application::Application::of(self).check_openacc()?;
         }
         match self.tool {
-            Tool::Accview => Builder::native()?.collector().map(drop),
+            Tool::Accview => Events::check(&self.events).and_then(|_| self.collector()).map(drop),
             _ => self.check_tool(),
         }
     }
@@ -181,17 +187,21 @@ impl Job {
         let child =
             console.spawn(command, Some(log)).with_context(|| format!("cannot run {}", program.display()))?;
         recording.info.pid = Some(child.id());
-        let (status, rest) = child.wait(|| recording.heartbeat())?;
+        let (status, usage, rest) = child.wait_for_usage(|| recording.heartbeat())?;
+        recording.info.usage = Some(usage);
         recording.end(ending(status));
         rest.drain();
         Ok(status)
     }
 
     fn record(&self, console: &Console, build: Option<&BuildFacts>, baseline_s: Vec<f64>) -> Result<Outcome> {
-        let collector = Builder::native()?.collector()?;
+        let (collector, events) = (self.collector()?, Events::check(&self.events)?);
         let (folder, mut recording) = self.start_recording(build)?;
         let executable = self.executable();
         (recording.info.control, recording.info.baseline_s) = (self.control, baseline_s);
+        (recording.info.events, recording.info.events_exclude_kernel) =
+            (self.events.clone(), events.exclude_kernel);
+        recording.info.counts_allocations = self.counts_allocations;
         recording.info.built = diagnosis::time_of_building(&executable);
         let log = matches!(console, Console::Captured { .. }).then(|| recording.create_log()).transpose()?;
         let is_first_rank = self.launch.is_none_or(|it| it.rank == 0);
@@ -209,7 +219,7 @@ impl Job {
         let sampler = self.start_sampler(&recording)?;
         recording.info.sampling_refusal = sampler.refusal.as_ref().map(ToString::to_string);
         recording.start_clock();
-        let variables = recording.environment();
+        let variables = [recording.environment(), events.variables].concat();
         let log = log.as_deref().unwrap_or(Path::new("/dev/null"));
         let status = self.run_program(&mut recording, &folder, (&collector, variables), log, console);
         let unsaved = sampler.finish().err().map(|cause| format!("samples were lost: {cause}"));
@@ -233,6 +243,11 @@ impl Job {
             console.warn(&error.to_string());
         }
         Ok(Outcome::Ran { folder, status })
+    }
+
+    fn collector(&self) -> Result<PathBuf> {
+        let builder = Builder::native()?;
+        if self.counts_allocations { builder.collector_of_memory() } else { builder.collector() }
     }
 
     fn start_sampler(&self, recording: &Recording) -> Result<Sampler> {

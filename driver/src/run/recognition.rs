@@ -26,7 +26,7 @@ impl Job {
         let run = Config::<Tool>::nearest_run()?.map(|(_, run)| run).unwrap_or_default();
         (self.control.delay_s, self.control.duration_s) = (run.delay, run.duration);
         self.control.throttle_s = run.throttle.then_some(Job::TINY_S);
-        self.sample_hertz = run.sample;
+        (self.sample_hertz, self.events, self.counts_allocations) = (run.sample, run.events, run.memory);
         self.control.trace_mb = run.trace.then_some(run.trace_limit.unwrap_or(Job::TRACE_MB));
         (self.tool, self.tool_options, self.needs_openacc) =
             (run.tool.unwrap_or_default(), run.tool_options, run.openacc);

@@ -192,6 +192,10 @@ impl Job {
             "--delay, --duration, --throttle and --baseline are for accview's own measurement; leave them \
                 out with --tool"
         );
+        ensure!(
+            self.events.is_empty() && !self.counts_allocations,
+            "--events and --memory are for accview's own measurement; leave them out with --tool"
+        );
         let Some((launcher, advice)) = self.tool.launcher() else { return find_nvtx().map(drop) };
         ensure!(which::which(launcher).is_ok(), "{launcher} is not on the path; {advice}");
         let is_split =

@@ -1,6 +1,7 @@
 //! Says what to change. Each rule needs measured evidence, and estimates the time at stake, by which all are
 //! ranked.
 
+mod allocation;
 mod ranks;
 mod regions;
 mod serial;
@@ -138,9 +139,16 @@ fn pieces(profile: &Profile) -> Vec<Advice> {
         }
     }
     all.extend(
-        [shared_cores, long_chain, ranks::uneven_ranks, ranks::small_collectives, serial::serial_code]
-            .iter()
-            .filter_map(|rule| rule(profile)),
+        [
+            shared_cores,
+            long_chain,
+            ranks::uneven_ranks,
+            ranks::small_collectives,
+            serial::serial_code,
+            allocation::allocation_in_loop,
+        ]
+        .iter()
+        .filter_map(|rule| rule(profile)),
     );
     all.retain(|advice| is_at_least(profile, advice.stake_s, NOTICEABLE.min(least_part(advice.rule))));
     for advice in all.iter_mut().filter(|advice| rests_on_estimate(profile, advice)) {

@@ -13,7 +13,7 @@ use crate::{Profile, Region, sources};
 
 pub(super) fn page(run: &Path, profile: &Profile) -> String {
     let (command, advice) = (profile.info.command.join(" "), advise(profile));
-    let remarks = [report::ranks_line, report::tasks_line, report::overhead_line]
+    let remarks = [report::ranks_line, report::tasks_line, report::memory_line, report::overhead_line]
         .into_iter()
         .filter_map(|line| line(profile));
     let mut texts = sources::saved(run);

@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 use crate::account::Accounts;
 use crate::calls::Tree;
 use crate::gaps::Gaps;
+use crate::memory::MemorySums;
 use crate::mpi::CallSites;
 use crate::process::{Member, Process, SEVERAL_TEXTS, flag};
 use crate::record::{Kind, Record, Timing};
@@ -31,6 +32,7 @@ pub(crate) struct Merger {
     call_sites: CallSites,
     gaps: Gaps,
     accounts: Accounts,
+    memory: MemorySums,
 }
 
 impl Merger {
@@ -51,6 +53,7 @@ impl Merger {
             call_sites: CallSites::default(),
             gaps: Gaps::default(),
             accounts: Accounts::default(),
+            memory: MemorySums::default(),
         }
     }
 
@@ -108,6 +111,8 @@ impl Merger {
         self.gaps.add(process, &regions);
         let kinds: Vec<Kind> = regions.iter().map(|&index| self.sums[index].region.kind).collect();
         self.accounts.add(process, &kinds);
+        self.memory.add(process, places, &self.profile.info);
+        crate::events::charge(records, |name, counts| self.sums[regions[name]].region.counts.add(counts));
 
         let busiest = in_regions.values().copied().fold(0.0, f64::max);
         self.profile.threads += in_regions.len();
@@ -247,6 +252,9 @@ impl Merger {
         profile.calls = self.tree.finish(&positions);
         profile.mpi = self.call_sites.finish(&positions, profile.ranks);
         profile.gaps = self.gaps.finish(&positions, profile.ranks);
+        profile.memory = self.memory.finish(&profile.info);
+        profile.events_failed = self.flags & flag::EVENTS_FAILED != 0;
+        profile.events_were_scaled = self.flags & flag::EVENTS_WERE_SCALED != 0;
         profile.account = self.accounts.finish(profile.measured_s());
 
         let edge = |((parent, child, is_dependence), count): ((usize, usize, bool), u64)| {

@@ -46,6 +46,8 @@ pub(crate) mod flag {
     pub(crate) const NO_TARGET_DEVICE: u64 = 8;
     pub(crate) const WAS_PAUSED: u64 = 16;
     pub(crate) const FOREIGN_STOP: u64 = 32;
+    pub(crate) const EVENTS_WERE_SCALED: u64 = 64;
+    pub(crate) const EVENTS_FAILED: u64 = 128;
 }
 
 /// Times are in seconds.
@@ -170,6 +172,15 @@ pub(crate) fn copy_for_publishing(path: &Path, has_gone: bool) -> std::io::Resul
 }
 
 impl Process {
+    /// With `--memory` a shell or a launcher has a file too, since it allocates.
+    pub(crate) fn has_only_allocated(&self) -> bool {
+        let records = &self.records;
+        !records.allocation_sites.is_empty()
+            && records.tallies.is_empty()
+            && records.teamwork.is_empty()
+            && records.counters.is_empty()
+    }
+
     /// Returns `None` for a file whose header is not written yet.
     pub(crate) fn read(path: &Path) -> Result<Option<Process>, Error> {
         let file = File::open(path).map_err(io_error(path))?;

@@ -3,6 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::{HEADER_WORDS, RECORD_WORDS, text};
+use crate::events::Counts;
+use crate::memory::Usage;
 use crate::record::CallAddress;
 use crate::{Cores, Counter, CounterKind, Device, Transfers};
 
@@ -31,6 +33,12 @@ mod kind {
     pub(super) const TEAMWORK: u32 = 16;
     pub(super) const GAP: u32 = 17;
     pub(super) const DATA_EDGES: u32 = 18;
+    pub(super) const EVENTS: u32 = 19;
+    pub(super) const MORE_EVENTS: u32 = 20;
+    pub(super) const ALLOCATIONS: u32 = 21;
+    pub(super) const ALLOCATION_SITE: u32 = 22;
+    pub(super) const USAGE: u32 = 23;
+    pub(super) const HEAP_PEAK: u32 = 31;
 }
 
 #[derive(Default)]
@@ -62,6 +70,10 @@ pub(crate) struct Records {
     pub(crate) gaps: Vec<Gap>,
     /// A name, a thread, and the time that this data region spent on its data as it began and ended.
     pub(crate) data_edges: Vec<(usize, u32, f64)>,
+    pub(crate) path_counts: Vec<PathCounts>,
+    pub(crate) allocation_sites: Vec<Allocated>,
+    pub(crate) peak_heap_bytes: u64,
+    pub(crate) usage: Option<Usage>,
 }
 
 impl Records {
@@ -93,6 +105,22 @@ pub(crate) struct Dropped {
     pub(crate) events: u64,
     /// A tick.
     pub(crate) since: i64,
+}
+
+/// What was counted while one node was its thread's innermost.
+pub(crate) struct PathCounts {
+    pub(crate) node: usize,
+    /// The name of the thread's team, or outside all teams the node's own.
+    pub(crate) team: usize,
+    pub(crate) counts: Counts,
+}
+
+/// What one thread has allocated from one place.
+pub(crate) struct Allocated {
+    /// The innermost first.
+    pub(crate) callers: Vec<CallAddress>,
+    pub(crate) calls: u64,
+    pub(crate) bytes: u64,
 }
 
 /// One thread in all teams of one width, which is a team's size times those of the teams around it.
@@ -255,7 +283,7 @@ impl Raw<'_> {
                     raw.indices[id] = (kind, raw.nodes.len() as u32);
                     raw.nodes.push(record);
                 }
-                kind::TALLY..=kind::DATA_EDGES => raw.others.push(record),
+                kind::TALLY..=kind::HEAP_PEAK => raw.others.push(record),
                 _ => return Err("a record is of no known kind"),
             }
         }
@@ -320,6 +348,17 @@ impl Raw<'_> {
                     seconds: time(1),
                     last_end: values[2] as i64,
                 }),
+                kind::EVENTS..=kind::ALLOCATIONS => {
+                    let path = |node| PathCounts { node, team: name, counts: counts(record) };
+                    records.path_counts.extend(self.index(kind::NODE, link).map(path));
+                }
+                kind::ALLOCATION_SITE => records.allocation_sites.push(Allocated {
+                    callers: self.names[name].lines().filter_map(CallAddress::of_line).collect(),
+                    calls: values[0],
+                    bytes: values[1],
+                }),
+                kind::HEAP_PEAK => records.peak_heap_bytes = records.peak_heap_bytes.max(values[0]),
+                kind::USAGE => records.usage = usage(values),
                 kind::DATA_EDGES => records.data_edges.push((name, thread, time(0))),
                 kind::ARRIVALS => records.arrivals.push(Arrivals { name, slowest: time(0), idle: time(1) }),
                 kind::SCHEDULING => records
@@ -431,6 +470,28 @@ impl Tallies {
         }
         &mut self.all[index]
     }
+}
+
+fn counts(record: &Record) -> Counts {
+    let values = record.values;
+    match record.kind {
+        kind::EVENTS => Counts { events: values.to_vec(), ..Counts::default() },
+        kind::MORE_EVENTS => {
+            Counts { events: [&vec![0; values.len()], values].concat(), ..Counts::default() }
+        }
+        _ => Counts { allocations: values[0], allocated_bytes: values[1], ..Counts::default() },
+    }
+}
+
+/// The peak is written last.
+fn usage(values: &[u64]) -> Option<Usage> {
+    (values[0] > 0).then_some(Usage {
+        peak_resident_bytes: values[0],
+        is_upper_bound: false,
+        minor_faults: values[1],
+        major_faults: values[2],
+        system_s: values[3] as f64 / 1e6,
+    })
 }
 
 fn counter(name: &str, record: &Record) -> Option<Counter> {

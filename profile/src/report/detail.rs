@@ -17,7 +17,9 @@ pub fn details(profile: &Profile, region: &Region) -> Vec<String> {
     let estimate =
         region.is_estimate.then(|| "its times are estimates, from a sample of the calls".to_owned());
     let device = region.device.iter().flat_map(|device| describe_device(region, device));
-    let inside = super::whole_run::inside_region(profile, region);
+    let inside = super::whole_run::inside_region(profile, region)
+        .into_iter()
+        .chain(super::resources::details(profile, region));
     describe_threads(region)
         .into_iter()
         .chain(ranks)

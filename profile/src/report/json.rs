@@ -50,6 +50,7 @@ pub fn json(profile: &Profile) -> String {
         "verification": profile.verification.as_deref().map(verification),
     });
     json_whole_run::add_keys(profile, &mut report);
+    super::resources::add_keys(profile, &mut report);
     format!("{report:#}\n")
 }
 

@@ -4,6 +4,7 @@ mod changes;
 mod detail;
 mod json;
 mod json_whole_run;
+mod resources;
 #[doc(hidden)]
 pub mod simulated;
 mod table;
@@ -14,6 +15,8 @@ pub mod whole_run;
 pub use changes::Comparison;
 pub use detail::{details, overhead_line, ranks_line, task_tree, tasks_line};
 pub use json::json;
+#[doc(hidden)]
+pub use resources::memory_line;
 pub(crate) use text::sections;
 pub use text::{headline, notes, summary, text, values};
 

@@ -41,7 +41,7 @@ fn write(profile: &Profile, length: &Length) -> String {
     let mut rest: Vec<String> =
         (!profile.regions.is_empty()).then(|| legend.to_owned()).into_iter().collect();
     rest.extend(
-        [ranks_line(profile), tasks_line(profile), overhead_line(profile)]
+        [ranks_line(profile), tasks_line(profile), super::memory_line(profile), overhead_line(profile)]
             .into_iter()
             .flatten()
             .chain(notes(profile)),

@@ -79,6 +79,7 @@ pub(crate) fn tables(profile: &Profile, is_full: bool) -> Vec<Vec<String>> {
     let lacks_samples = profile.sampled.is_none();
     let mut tables =
         vec![sampled.map(|it| functions(it, rows)).unwrap_or_default(), call_sites(profile, rows)];
+    tables.extend(super::resources::tables(profile, rows));
     tables.extend(sampled.filter(|_| is_full).map(|it| lines(profile, it)));
     tables.extend((is_full || lacks_samples && has_long_gap(profile)).then(|| gaps(profile, rows)));
     tables.extend(profile.account.as_ref().filter(|_| is_full).map(ranks));
@@ -90,7 +91,7 @@ fn has_long_gap(profile: &Profile) -> bool {
     profile.gaps.first().is_some_and(|gap| gap.seconds >= LONG_S)
 }
 
-fn titled(
+pub(super) fn titled(
     title: &str,
     headings: &[&str],
     numeric: usize,
@@ -236,6 +237,7 @@ pub(super) fn remarks(profile: &Profile) -> Vec<String> {
         remarks
             .push("the OpenMP runtime did not tell of its waits, so they count as parallel work".to_owned());
     }
+    remarks.extend(super::resources::remarks(profile).map(str::to_owned));
     let Some(sampled) = profile.sampled.as_deref() else { return remarks };
     let has_ended = profile.state != State::Running;
     // A short rank may have no sample by chance.

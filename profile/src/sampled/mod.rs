@@ -226,6 +226,26 @@ impl Sampled {
             .sort_by(|a, b| b.seconds.total_cmp(&a.seconds).then((&a.file, a.line).cmp(&(&b.file, b.line))));
     }
 
+    /// By the line that called it, the most costly first. MPI and the OpenMP runtime allocate on their own.
+    pub(crate) fn time_in_allocator(&self) -> Vec<(Option<&Line>, f64)> {
+        const ALLOCATOR: [&str; 8] =
+            ["malloc", "calloc", "realloc", "free", "cfree", "aligned_alloc", "posix_memalign", "memalign"];
+        let allocates = |frame: &Frame| ALLOCATOR.contains(&self.functions[frame.function].name.as_str());
+        let mut times = TimeIn::<SourceLine>::new();
+        for stack in self.stacks.iter().filter(|stack| stack.frames.iter().any(allocates)) {
+            if let Some(frame) = stack.last_in_source().filter(|_| self.role_at_end(stack) != Role::Accview) {
+                *times.entry(frame.line).or_default() += stack.seconds();
+            }
+        }
+        let listed = |(file, line): SourceLine| {
+            self.lines.iter().find(|it| it.line == line && it.file == self.files[file])
+        };
+        let mut times: Vec<_> =
+            times.into_iter().map(|(line, seconds)| (line.and_then(listed), seconds)).collect();
+        times.sort_by(|a, b| b.1.total_cmp(&a.1));
+        times
+    }
+
     /// The most costly first. What a function calls that has no source counts as its own.
     pub(crate) fn serial_work(&self, profile: &Profile) -> Vec<SerialWork> {
         let extents = Extents::of(profile, &self.files);

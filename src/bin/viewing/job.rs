@@ -51,12 +51,18 @@ struct Measuring {
     /// Stop measuring after this long; the program goes on
     #[arg(long, value_name = "TIME", value_parser = seconds)]
     duration: Option<f64>,
-    /// Sample each thread's call stack so many times a second [default: 307]
+    /// Sample each thread's call stack so many times a second [default: 251]
     #[arg(long, value_name = "HZ", value_parser = clap::value_parser!(u32).range(1..))]
     sample: Option<u32>,
     /// Take no samples; regions and MPI's calls are still timed
     #[arg(long, conflicts_with = "sample")]
     no_sample: bool,
+    /// Count these in each region, by perf's names or PAPI's, as in cycles,instructions
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    events: Vec<String>,
+    /// Count the bytes that each region and each line allocates
+    #[arg(long)]
+    memory: bool,
     /// Time only a sample of the calls of tiny regions; counts stay exact
     #[arg(long)]
     throttle: bool,
@@ -137,6 +143,8 @@ impl JobArguments {
         control.throttle_s = chosen.throttle.then_some(Job::TINY_S).or(control.throttle_s);
         control.trace_mb = chosen.trace_limit.or(control.trace_mb).or(chosen.trace.then_some(Job::TRACE_MB));
         job.sample_hertz = chosen.no_sample.then_some(0).or(chosen.sample).or(job.sample_hertz);
+        job.events = if chosen.events.is_empty() { job.events } else { chosen.events };
+        job.counts_allocations |= chosen.memory;
         job.baselines = chosen.baseline.unwrap_or(0);
         job.tool_options =
             chosen.tool_options.or(job.tool_options.filter(|_| chosen.tool.is_none_or(|it| it == job.tool)));

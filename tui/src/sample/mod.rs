@@ -268,6 +268,7 @@ fn notes(profile: &Profile) -> Vec<Entry> {
     let notes = report::notes(profile)
         .into_iter()
         .chain(report::ranks_line(profile))
+        .chain(report::memory_line(profile))
         .chain(report::overhead_line(profile));
     let values = report::values(profile).into_iter().map(|text| Entry {
         section: "From the program",
