@@ -153,6 +153,33 @@ struct Tree {
     heaviest: FxHashMap<Subject, usize>,
 }
 
+/// In a team that has no timer, its first thread stands for all.
+fn share_of_run(stack: &Stack, sampled: &Sampled) -> f64 {
+    (if stack.is_in_construct() { stack.first_s } else { stack.seconds() }) / sampled.ranks as f64
+}
+
+/// A stack whose callers are unknown may be inside a timer, which has its time already. So such stacks get no
+/// more than what the timers and the other `untimed` stacks leave of the run.
+fn weight_of_orphans<'a>(
+    profile: &Profile,
+    sampled: &Sampled,
+    untimed: impl Iterator<Item = &'a Stack>,
+) -> f64 {
+    let timers =
+        (0..profile.regions.len()).map(Subject::Region).chain((0..profile.mpi.len()).map(Subject::Mpi));
+    let mut left_s =
+        profile.measured_s() - timers.filter_map(|it| profile.exact_times(it)).map(|it| it[0]).sum::<f64>();
+    let mut orphans_s = 0.0;
+    for stack in untimed {
+        if sampled.lacks_callers(stack) {
+            orphans_s += share_of_run(stack, sampled);
+        } else {
+            left_s -= share_of_run(stack, sampled);
+        }
+    }
+    if profile.regions.is_empty() || orphans_s == 0.0 { 1.0 } else { (left_s / orphans_s).clamp(0.0, 1.0) }
+}
+
 /// Where a stack's time goes.
 struct Placed {
     node: usize,
@@ -194,13 +221,14 @@ impl Tree {
                 .into_iter()
                 .for_each(|(timer, _)| *in_timers.entry(timer).or_default() += stack.seconds());
         }
+        let untimed = placed.iter().filter(|(_, it)| it.timer.is_none()).map(|(stack, _)| *stack);
+        let orphans_weight = weight_of_orphans(profile, sampled, untimed);
         for (stack, Placed { node, timer }) in placed {
             let Some((timer, timer_node, exact)) =
                 timer.and_then(|(it, node)| Some((it, node, profile.exact_times(it)?)))
             else {
-                // In a team that has no timer, its first thread stands for all.
-                let own = if stack.is_in_construct() { stack.first_s } else { stack.seconds() };
-                self.nodes[node].add([own / sampled.ranks as f64, stack.seconds()], 1.0);
+                let weight = if sampled.lacks_callers(stack) { orphans_weight } else { 1.0 };
+                self.nodes[node].add([share_of_run(stack, sampled), stack.seconds()], weight);
                 continue;
             };
             // Time that no sample saw, as in a sleep, stays with the timer itself.

@@ -113,7 +113,7 @@ impl Survey {
                 Ok(Some(process)) => {
                     merger.add(&process, &self.places);
                     if part.info.host.as_ref() == Some(&process.host) {
-                        ranks.extend(process.rank.map(|rank| (process.pid, rank)));
+                        ranks.insert(process.pid, process.rank);
                     }
                     self.has_ranks |= process.rank.is_some();
                     self.processes += 1;
@@ -137,7 +137,7 @@ impl Survey {
             }
         }
         if let Some(samples) = samples {
-            self.stacks.add(samples, self.has_ranks.then_some(&ranks), &part.info);
+            self.stacks.add(samples, &ranks, self.has_ranks, &part.info);
         }
         self.errno = self.errno.or_else(|| run::reported_loss(&part.folder));
         Ok(())
@@ -160,6 +160,7 @@ impl Profile {
         for process in survey.bystanders.iter().filter(|_| survey.processes == 0) {
             merger.add(process, &survey.places);
         }
+        merger.add_serial_programs(survey.stacks.other_programs_s);
         let mut profile = merger.finish(survey.seconds);
         // The directives are written before the program starts, and again when it has ended.
         let known = earlier.filter(|it| survey.is_alive && it.info.started == profile.info.started);
@@ -168,6 +169,9 @@ impl Profile {
         profile.sampled = std::mem::take(&mut survey.stacks).finish(&profile).map(Into::into);
         if survey.processes == 0 && survey.errno.is_none() {
             profile.account = crate::account::of_samples_alone(&profile);
+        }
+        if profile.has_threads_of_its_own() {
+            profile.account.iter_mut().for_each(|account| account.efficiency = None);
         }
         profile.state = match survey {
             Survey { is_alive: true, .. } => State::Running,

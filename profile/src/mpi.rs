@@ -50,11 +50,28 @@ impl CallSite {
         self.regions.first()?.region
     }
 
+    /// Whether it is a collective that blocks.
     pub(crate) fn is_collective(&self) -> bool {
-        let name = self.call.to_lowercase();
-        ["barrier", "bcast", "reduce", "gather", "scatter", "alltoall", "scan"]
-            .iter()
-            .any(|it| name.contains(it))
+        const COLLECTIVES: [&str; 17] = [
+            "barrier",
+            "bcast",
+            "reduce",
+            "allreduce",
+            "scan",
+            "exscan",
+            "reduce_scatter",
+            "reduce_scatter_block",
+            "gather",
+            "gatherv",
+            "allgather",
+            "allgatherv",
+            "scatter",
+            "scatterv",
+            "alltoall",
+            "alltoallv",
+            "alltoallw",
+        ];
+        self.call.to_lowercase().strip_prefix("mpi_").is_some_and(|name| COLLECTIVES.contains(&name))
     }
 }
 

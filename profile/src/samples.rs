@@ -15,6 +15,7 @@ pub(crate) const FILE_NAME: &str = "accview.samples";
 /// After this come the version, in one byte, and [`Samples`] in postcard's encoding.
 pub(crate) const MAGIC: &[u8] = b"ACCVIEW SAMPLES\0";
 const VERSION: u8 = 1;
+pub const UNKNOWN_LINE: u32 = 0;
 
 /// A `file`, a `function`, a `frame` and a `stack` are indices into the lists here.
 #[derive(Default, Serialize, Deserialize)]
@@ -53,7 +54,7 @@ pub struct SourceFile {
 pub struct Function {
     pub name: String,
     pub role: Role,
-    /// The file and the line at which it begins.
+    /// The file and the line at which it begins, which may be [`UNKNOWN_LINE`].
     pub start: Option<(u32, u32)>,
     /// The name of its program or library, without the folder.
     pub binary: String,
@@ -173,6 +174,11 @@ pub struct CallWatcher {
 }
 
 impl CallWatcher {
+    /// Of the processes that it has seen.
+    pub fn process_ids(&self) -> impl Iterator<Item = u64> {
+        self.read.keys().filter_map(|path| Some(run::named_process(path)?.1))
+    }
+
     /// Those of the processes that have anything new, each process's in the order of their first calls.
     pub fn look(&mut self, folder: &Path) -> Vec<CallAddress> {
         let mut addresses = Vec::new();

@@ -17,7 +17,8 @@
     X(Waitsome, waitsome, completes_some) X(Test, test, tests) X(Testall, testall, tests_all)                 \
     X(Testany, testany, tests_any) X(Testsome, testsome, completes_some)                                      \
     X(Probe, probe, NO_DATA) X(Iprobe, iprobe, NO_DATA) X(Mprobe, mprobe, NO_DATA)                            \
-    X(Improbe, improbe, NO_DATA)
+    X(Improbe, improbe, NO_DATA) X(Isendrecv, isendrecv, moves_unknown_bytes)                                 \
+    X(Isendrecv_replace, isendrecv_replace, moves_unknown_bytes)
 
 /* A collective that does not block has the same arguments, and then a request. */
 #define BOTH(X, Name, name, bytes) X(Name, name, bytes) X(I##name, i##name, bytes)
@@ -45,7 +46,10 @@
     X(Comm_create_group, comm_create_group, NO_DATA) X(Cart_create, cart_create, NO_DATA)                     \
     X(Cart_sub, cart_sub, NO_DATA) X(Dist_graph_create, dist_graph_create, NO_DATA)                           \
     X(Dist_graph_create_adjacent, dist_graph_create_adjacent, NO_DATA)                                        \
-    X(Intercomm_create, intercomm_create, NO_DATA) X(Intercomm_merge, intercomm_merge, NO_DATA)
+    X(Intercomm_create, intercomm_create, NO_DATA) X(Intercomm_merge, intercomm_merge, NO_DATA)               \
+    X(Graph_create, graph_create, NO_DATA) X(Comm_spawn, comm_spawn, NO_DATA)                                 \
+    X(Comm_accept, comm_accept, NO_DATA) X(Comm_connect, comm_connect, NO_DATA)                               \
+    X(Comm_disconnect, comm_disconnect, NO_DATA) X(Comm_dup_with_info, comm_dup_with_info, NO_DATA)
 
 #define ONE_SIDED_CALLS(X)                                                                                    \
     X(Put, put, sends) X(Get, get, sends) X(Accumulate, accumulate, sends)                                    \
@@ -58,7 +62,9 @@
     X(Win_start, win_start, NO_DATA) X(Win_complete, win_complete, NO_DATA) X(Win_post, win_post, NO_DATA)    \
     X(Win_wait, win_wait, NO_DATA) X(Win_lock, win_lock, NO_DATA) X(Win_unlock, win_unlock, NO_DATA)          \
     X(Win_lock_all, win_lock_all, NO_DATA) X(Win_unlock_all, win_unlock_all, NO_DATA)                         \
-    X(Win_flush, win_flush, NO_DATA) X(Win_flush_all, win_flush_all, NO_DATA)
+    X(Win_flush, win_flush, NO_DATA) X(Win_flush_all, win_flush_all, NO_DATA)                                 \
+    X(Win_flush_local, win_flush_local, NO_DATA) X(Win_flush_local_all, win_flush_local_all, NO_DATA)         \
+    X(Win_create_dynamic, win_create_dynamic, NO_DATA)
 
 #define FILE_CALLS(X)                                                                                         \
     X(File_open, file_open, NO_DATA) X(File_close, file_close, NO_DATA) X(File_sync, file_sync, NO_DATA)      \
@@ -66,6 +72,14 @@
     X(File_read, file_read, uses_file) X(File_read_all, file_read_all, uses_file)                             \
     X(File_write, file_write, uses_file) X(File_write_all, file_write_all, uses_file)                         \
     X(File_read_at, file_read_at, uses_file_at) X(File_read_at_all, file_read_at_all, uses_file_at)           \
-    X(File_write_at, file_write_at, uses_file_at) X(File_write_at_all, file_write_at_all, uses_file_at)
+    X(File_write_at, file_write_at, uses_file_at) X(File_write_at_all, file_write_at_all, uses_file_at)      \
+    X(File_read_ordered, file_read_ordered, uses_file) X(File_write_ordered, file_write_ordered, uses_file)   \
+    X(File_read_shared, file_read_shared, uses_file) X(File_write_shared, file_write_shared, uses_file)       \
+    X(File_set_size, file_set_size, NO_DATA)
+
+/* MPI 4 has these with `_c` after their names too, for counts of 64 bits. */
+#define LARGE_COUNT_CALLS(X)                                                                                  \
+    X(Send) X(Ssend) X(Isend) X(Recv) X(Irecv) X(Sendrecv) X(Bcast) X(Reduce) X(Allreduce) X(Gather)          \
+    X(Gatherv) X(Allgather) X(Allgatherv) X(Scatter) X(Scatterv) X(Alltoall) X(Alltoallv) X(Alltoallw)
 
 #endif

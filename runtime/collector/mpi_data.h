@@ -38,6 +38,8 @@ struct call {
     const struct mpi *mpi;
     /* Takes the bytes. */
     struct record *node;
+    /* Its own address while it is being timed. */
+    const struct call *itself;
 };
 
 #define AS_ELEMENT(number) call->arguments[number]

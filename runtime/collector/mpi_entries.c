@@ -35,6 +35,12 @@ static READS_SURPLUS __attribute__((noinline)) int enter(EACH_ARGUMENT(AS_PARAME
     ENTRY(mpi_##name##_f08_, timed_##name)                                     \
     ENTRY(mpi_##name##_f08ts_, timed_##name)
 
+#define LARGE_COUNT_ENTRIES(Name)                                                                   \
+    static const struct timed_function timed_##Name##_c = {"MPI_" #Name "_c", moves_unknown_bytes}; \
+    ENTRY(MPI_##Name##_c, timed_##Name##_c)                                                         \
+    ENTRY(PMPI_##Name##_c, timed_##Name##_c)
+
+LARGE_COUNT_CALLS(LARGE_COUNT_ENTRIES)
 POINT_TO_POINT_CALLS(ENTRIES)
 COLLECTIVE_CALLS(ENTRIES)
 SETUP_CALLS(ENTRIES)

@@ -89,8 +89,10 @@ static __attribute__((noinline)) void end_abandoned_call(struct thread *thread) 
     if (thread->top != thread->base && thread->top->region->is_call_site) ps_tool_timer_stop(thread->top->region);
 }
 
-static inline bool is_inside_call(const struct call *call) {
-    return context.wait == IN_MPI && (uintptr_t)call < (uintptr_t)open_call.call;
+/* The frame of a call that was abandoned is above the stack's top, or has been written over by now. */
+static inline __attribute__((no_sanitize("address"))) bool is_inside_call(const struct call *call) {
+    const struct call *open = open_call.call;
+    return context.wait == IN_MPI && (uintptr_t)call < (uintptr_t)open && open->itself == open;
 }
 
 /* Returns null when memory is short. */
@@ -125,7 +127,7 @@ int time_mpi(struct call *call, const struct entry *entry, const void *caller) {
     switch_clocks(IN_MPI, now);
     open_call.uncounted = function->count_bytes ? function : NULL;
     open_call.node = node;
-    open_call.call = call;
+    open_call.call = call->itself = call;
     open_call.wait_before = wait_before;
 
     int result = count_and_pass_on(call, site, function);

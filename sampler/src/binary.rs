@@ -1,6 +1,7 @@
 //! A program or a library that some process has loaded.
 
 use std::fs::File;
+use std::io::Read;
 use std::ops::{Deref, Range};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
@@ -21,7 +22,39 @@ pub(crate) struct Binary {
     pub(crate) path: PathBuf,
     pub(crate) built: Option<SystemTime>,
     /// Empty if it cannot be read.
-    bytes: Box<dyn Deref<Target = [u8]> + Send + Sync>,
+    bytes: Bytes,
+}
+
+type Bytes = Box<dyn Deref<Target = [u8]> + Send + Sync>;
+
+/// A script may copy one program over another, which keeps the file's path and inode.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Version {
+    From(Option<SystemTime>),
+    /// The file is no longer what was mapped.
+    Overwritten,
+}
+
+impl Version {
+    pub(crate) fn of(mapping: &Mapping) -> Version {
+        let modified = mapping.path.metadata().and_then(|it| it.modified()).ok();
+        // A file server's clock may be ahead.
+        let is_newer = modified.is_some_and(|time| mapping.made < time && time <= SystemTime::now());
+        if is_newer { Version::Overwritten } else { Version::From(modified) }
+    }
+}
+
+/// A file that is cut short ends whoever has it mapped, so what a user may well copy over is read.
+fn contents(mut file: File, path: &Path) -> std::io::Result<Bytes> {
+    const LARGEST_COPY: u64 = 64 << 20;
+    let is_installed = ["/usr", "/lib", "/lib64"].iter().any(|folder| path.starts_with(folder));
+    if is_installed || file.metadata()?.len() > LARGEST_COPY {
+        // SAFETY: package managers and linkers replace a file, and do not write into the old one.
+        return Ok(Box::new(unsafe { Mmap::map(&file) }?));
+    }
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes)?;
+    Ok(Box::new(bytes))
 }
 
 /// Bytes that keep their file mapped.
@@ -40,16 +73,14 @@ impl Binary {
     pub(crate) fn open(path: &Path) -> Binary {
         let file = Some(path).filter(|path| path.is_file()).and_then(|path| File::open(path).ok());
         let built = file.as_ref().and_then(|file| file.metadata().ok()?.modified().ok());
-        // SAFETY: a linker replaces a file and does not rewrite it. Whatever did would end the program too.
-        let bytes: Box<dyn Deref<Target = [u8]> + Send + Sync> =
-            match file.map(|it| unsafe { Mmap::map(&it) }) {
-                Some(Ok(mapping)) => Box::new(mapping),
-                _ => Box::new(Vec::new()),
-            };
-        Binary { path: path.to_owned(), built, bytes }
+        let bytes = file.and_then(|file| contents(file, path).ok());
+        Binary { path: path.to_owned(), built, bytes: bytes.unwrap_or(Box::new(Vec::new())) }
     }
 
-    pub(crate) fn of(mapping: &Mapping) -> Binary {
+    pub(crate) fn of(mapping: &Mapping, version: Version) -> Binary {
+        if version == Version::Overwritten {
+            return Binary { path: mapping.path.clone(), built: None, bytes: Box::new(Vec::new()) };
+        }
         if mapping.path != Path::new(VDSO) {
             return Binary::open(&mapping.path);
         }

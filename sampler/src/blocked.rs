@@ -3,7 +3,10 @@
 
 use std::fs::{self, File};
 use std::os::unix::fs::FileExt;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
+
+use rustc_hash::FxHashSet;
 
 use crate::kernel::{self, STACK_BYTES, Snapshot};
 use crate::processes::Processes;
@@ -16,7 +19,11 @@ const LATELY: Duration = Duration::from_secs(1);
 /// Looks are this many times as far apart as they take, however many processes there are.
 const REST_FOR_EACH_LOOK: u32 = 200;
 
+/// The ids of the processes in which the collector has measured something.
+pub(crate) type Measured = Arc<Mutex<FxHashSet<u64>>>;
+
 pub(crate) struct Watcher {
+    measured: Measured,
     looked: Duration,
     found: Duration,
     /// When it may look again, if the sampler is awake anyway, and when it must.
@@ -25,19 +32,22 @@ pub(crate) struct Watcher {
 }
 
 impl Watcher {
-    pub(crate) fn new(now: Duration) -> Watcher {
-        Watcher { looked: now, found: Duration::ZERO, allowed: now + OFTEN, due: now + OFTEN }
+    pub(crate) fn new(now: Duration, measured: Measured) -> Watcher {
+        Watcher { measured, looked: now, found: Duration::ZERO, allowed: now + OFTEN, due: now + OFTEN }
     }
 
     /// Gives each blocked thread with the time that it stands for. `period` is that of the kernel's samples.
     pub(crate) fn look(&mut self, processes: &mut Processes, period: Duration) -> Vec<(Snapshot, Duration)> {
         let (now, mut work_before) = (kernel::now(), None);
         let interval = now - std::mem::replace(&mut self.looked, now);
-        let mut blocked = Vec::new();
+        let (mut blocked, measured) =
+            (Vec::new(), self.measured.lock().expect("no thread panics with the lock"));
+        let is_measured = |id: u32| measured.contains(&id.into());
         for (&id, process) in &mut processes.living {
             let idle = interval.saturating_sub(std::mem::take(&mut process.running));
-            // A shell or a launcher only waits for its children, whose own time is sampled.
-            if idle > period && process.living_children == 0 {
+            // A shell or a launcher only waits for its children, and a program's helper waits for the program.
+            let is_bystander = process.living_children > 0 || process.parent.is_some_and(is_measured);
+            if idle > period && (is_measured(id) || !is_bystander) {
                 work_before.get_or_insert_with(own_processor_time);
                 // Looks that come often stand for equal times, so that short waits get their due on average.
                 let time = if now < self.found + LATELY { interval.min(idle.max(2 * OFTEN)) } else { idle };

@@ -6,7 +6,7 @@ use std::io;
 use std::os::fd::{AsRawFd, BorrowedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use accinst_profile::samples::Method;
 use nix::errno::Errno;
@@ -65,11 +65,14 @@ pub(crate) struct Snapshot {
     pub(crate) stack: Vec<u8>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Mapping {
     pub(crate) addresses: std::ops::Range<u64>,
     pub(crate) offset: u64,
     pub(crate) path: PathBuf,
     pub(crate) inode: u64,
+    /// When it was made, or at first when that was learnt.
+    pub(crate) made: SystemTime,
 }
 
 /// Why the kernel gives no samples.
@@ -216,7 +219,7 @@ fn change(record: Record, flags: u16) -> Option<Event> {
             let (addresses, inode) = (it.addr..it.addr + it.len, it.ino().unwrap_or(0));
             Some(Event::Mapping {
                 process: it.pid,
-                mapping: Mapping { addresses, offset: it.pgoff, path, inode },
+                mapping: Mapping { addresses, offset: it.pgoff, path, inode, made: SystemTime::now() },
             })
         }
         Record::Fork(it) => Some(Event::Fork { parent: it.ppid, process: it.pid, thread: it.tid }),

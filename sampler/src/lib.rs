@@ -7,12 +7,14 @@
 
 mod binary;
 mod blocked;
+mod calls;
 mod events;
 mod kernel;
 mod names;
 mod processes;
 mod registers;
 mod saving;
+mod sources;
 mod symbols;
 mod taking;
 mod tidying;
@@ -67,10 +69,13 @@ impl Sampler {
         let ((has_ended, running), (sender, batches)) = (pipe()?, mpsc::channel());
         let start = kernel::now();
         let window = start.saturating_add(settings.window.start)..start.saturating_add(settings.window.end);
-        std::thread::Builder::new().spawn(move || taking::take(rings, window, &has_ended, &sender))?;
+        let measured = blocked::Measured::default();
+        let shared = measured.clone();
+        std::thread::Builder::new()
+            .spawn(move || taking::take(rings, window, shared, &has_ended, &sender))?;
         let folder = folder.to_owned();
-        let saving =
-            std::thread::Builder::new().spawn(move || saving::save(method, &batches, &folder, correct))?;
+        let saving = std::thread::Builder::new()
+            .spawn(move || saving::save(method, &batches, &folder, &measured, correct))?;
         Ok(Sampler { refusal, running, saving })
     }
 

@@ -11,8 +11,8 @@ pub(crate) struct Name {
 }
 
 /// What GCC, Clang and flang add to the name of a construct's body.
-const BODY_MARKS: [&str; 5] =
-    ["._omp_fn.", ".omp_outlined", ".omp_task_entry", "..omp_par", "__omp_offloading_"];
+const BODY_MARKS: [&str; 6] =
+    ["._omp_fn.", "._loopfn.", ".omp_outlined", ".omp_task_entry", "..omp_par", "__omp_offloading_"];
 
 /// Whether a function's symbol says more than its name in the debug information may.
 pub(crate) fn says_more(symbol: &str) -> bool {
@@ -25,6 +25,7 @@ pub(crate) fn of_symbol(symbol: &str, is_fortran: bool) -> Name {
     let stem = symbol.split(['.', '@']).next().unwrap_or_default();
     let stem = host_of_kernel(stem).unwrap_or(stem);
     let text = match stem {
+        "_QQmain" => "MAIN__".to_owned(),
         "" if is_outlined => "[body of a construct]".to_owned(),
         _ => demangle(stem).unwrap_or_else(|| fortran_name(stem, is_fortran).to_owned()),
     };

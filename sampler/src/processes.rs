@@ -8,7 +8,7 @@ use std::time::Duration;
 use framehop::{FrameAddress, Unwinder as _};
 use rustc_hash::FxHashMap;
 
-use crate::binary::Binary;
+use crate::binary::{Binary, Version};
 use crate::kernel::{Mapping, Snapshot};
 use crate::registers::{Cache, Unwinder};
 
@@ -48,7 +48,7 @@ struct Memory {
 #[derive(Default)]
 pub(crate) struct Process {
     memory: Memory,
-    parent: Option<u32>,
+    pub(crate) parent: Option<u32>,
     pub(crate) living_children: usize,
     /// The id that each living thread is counted under. A new thread takes that of one which has ended, so
     /// that a program which keeps starting threads needs no more memory.
@@ -62,7 +62,7 @@ pub(crate) struct Process {
 pub(crate) struct Processes {
     pub(crate) living: FxHashMap<u32, Process>,
     pub(crate) binaries: Vec<Arc<Binary>>,
-    by_file: FxHashMap<(PathBuf, u64), usize>,
+    by_file: FxHashMap<(PathBuf, u64, Version), usize>,
     cache: Cache,
 }
 
@@ -71,11 +71,23 @@ impl Processes {
         let memory = &mut self.living.entry(process).or_default().memory;
         let below_end = memory.code.range(..mapping.addresses.end).rev();
         let overlapped = below_end.take_while(|(_, old)| old.mapping.addresses.end > mapping.addresses.start);
-        for start in overlapped.map(|(&start, _)| start).collect::<Vec<u64>>() {
+        // A change of one page's protection counts as a new mapping, and leaves the code on either side of it.
+        let mut pieces = Vec::new();
+        for old in overlapped.map(|(_, code)| code.mapping.clone()).collect::<Vec<_>>() {
+            let (start, end) = (old.addresses.start, old.addresses.end);
             memory.code.remove(&start);
             memory.unwinder.remove_module(start);
+            for addresses in [start..mapping.addresses.start, mapping.addresses.end..end] {
+                pieces.push(Mapping {
+                    offset: old.offset + (addresses.start - start),
+                    addresses,
+                    ..Mapping::clone(&old)
+                });
+            }
         }
-        memory.code.insert(mapping.addresses.start, Code { mapping: Arc::new(mapping), loaded: None });
+        for piece in pieces.into_iter().chain([mapping]).filter(|it| !it.addresses.is_empty()) {
+            memory.code.insert(piece.addresses.start, Code { mapping: Arc::new(piece), loaded: None });
+        }
     }
 
     pub(crate) fn fork(&mut self, parent: u32, process: u32, thread: u32) {
@@ -145,10 +157,12 @@ impl Processes {
         let (_, code) = memory.code.range_mut(..=address).next_back()?;
         let mapping = Some(&code.mapping).filter(|it| it.addresses.contains(&address))?;
         let (binary, shift) = *code.loaded.get_or_insert_with(|| {
-            let index = *self.by_file.entry((mapping.path.clone(), mapping.inode)).or_insert_with(|| {
-                self.binaries.push(Arc::new(Binary::of(mapping)));
-                self.binaries.len() - 1
-            });
+            let version = Version::of(mapping);
+            let index =
+                *self.by_file.entry((mapping.path.clone(), mapping.inode, version)).or_insert_with(|| {
+                    self.binaries.push(Arc::new(Binary::of(mapping, version)));
+                    self.binaries.len() - 1
+                });
             let (shift, module) = self.binaries[index].load(mapping).unzip();
             module.into_iter().for_each(|module| memory.unwinder.add_module(module));
             (index, shift.unwrap_or(mapping.addresses.start))

@@ -1,20 +1,22 @@
 //! The thread that names the samples' addresses, sums their stacks and saves them in the run's folder.
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::Path;
 use std::sync::mpsc::Receiver;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use accinst_profile::Error;
 use accinst_profile::record::CallAddress;
 use accinst_profile::samples::{
-    CallWatcher, Frame, Function, Method, Place, Role, Samples, SourceFile, Stack, Thread,
+    CallWatcher, Frame, Function, Method, Place, Role, Samples, SourceFile, Stack, Thread, UNKNOWN_LINE,
 };
 use rustc_hash::FxHashMap;
 
 use crate::binary::Binary;
+use crate::blocked::Measured;
+use crate::calls::Calls;
 use crate::names;
 use crate::processes::Address;
+use crate::sources::{is_timer, is_users, own_functions, real_path, time_of_change};
 use crate::symbols::{Found, Storage, Symbols};
 use crate::taking::{Batch, Sample, State};
 use crate::tidying::{Candidate, Kept, Library, tidy, without_system_internals};
@@ -33,18 +35,26 @@ pub(crate) fn save(
     method: Option<Method>,
     batches: &Receiver<Batch>,
     folder: &Path,
+    measured: &Measured,
     mut correct: impl FnMut(&mut [(CallAddress, Place)]),
 ) -> Result<(), Error> {
     let storage = Storage::default();
-    let mut saver = Saver::new(method, &storage);
-    let (mut calls, mut due, mut has_news) = (CallWatcher::default(), Instant::now(), method.is_some());
+    let (mut saver, mut calls) = (Saver::new(method), Calls::new(&storage));
+    let (mut watcher, mut due, mut has_news) = (CallWatcher::default(), Instant::now(), method.is_some());
     for batch in batches {
         has_news |= !batch.samples.is_empty();
         saver.symbols.extend(batch.binaries.into_iter().map(|binary| Symbols::new(binary, &storage)));
         batch.samples.iter().for_each(|sample| saver.add(sample));
         (saver.samples.lost, saver.samples.is_final) = (batch.lost, batch.is_last);
         if batch.is_last || Instant::now() >= due {
-            has_news |= saver.add_calls(calls.look(folder), &mut correct);
+            let mut add = |call| calls.add(call, &saver.symbols, &mut saver.samples.places);
+            if watcher.look(folder).into_iter().filter(|call| add(call.clone())).count() > 0 {
+                let mut corrected = calls.correctable.clone();
+                correct(&mut corrected);
+                saver.samples.places.extend(corrected);
+                has_news = true;
+            }
+            measured.lock().expect("no thread panics with the lock").extend(watcher.process_ids());
             let start = Instant::now();
             let is_wanted = std::mem::take(&mut has_news) || batch.is_last && method.is_some();
             let saved = if is_wanted { saver.samples.save(folder) } else { Ok(()) };
@@ -60,13 +70,8 @@ pub(crate) fn save(
 
 struct Saver<'a> {
     samples: Samples,
-    storage: &'a Storage,
     /// In the order that addresses number them.
     symbols: Vec<Symbols<'a>>,
-    /// Of the binaries that call MPI and have no sample.
-    unsampled: FxHashMap<PathBuf, Symbols<'a>>,
-    /// The calls of MPI whose files are still as they were compiled, with the places that those give them.
-    correctable: Vec<(CallAddress, Place)>,
     candidates: FxHashMap<Address, Vec<Candidate>>,
     // Where each thing is in the samples' lists.
     files: FxHashMap<String, Option<u32>>,
@@ -89,13 +94,10 @@ fn intern<T: Clone + Eq + std::hash::Hash>(
 }
 
 impl<'a> Saver<'a> {
-    fn new(method: Option<Method>, storage: &'a Storage) -> Saver<'a> {
+    fn new(method: Option<Method>) -> Saver<'a> {
         Saver {
             samples: Samples { method, ..Samples::default() },
-            storage,
             symbols: Vec::new(),
-            unsampled: FxHashMap::default(),
-            correctable: Vec::new(),
             candidates: FxHashMap::default(),
             files: FxHashMap::default(),
             functions: FxHashMap::default(),
@@ -209,10 +211,12 @@ impl<'a> Saver<'a> {
         };
         let (line, start) = (stored(found.line), stored(found.start));
         let is_main = name == "main";
+        let calls_bodies = ["run_share", "run_task", "__kmp_invoke_microtask"].contains(&name.as_str());
+        let start = start.or(line.map(|(file, _)| (file, UNKNOWN_LINE)));
         // All bindings of a call of MPI are one function.
         let binary = if role == Role::Mpi { String::new() } else { binary_name };
-        let index = self.frame(Function { name, role, start: start.or(line), binary }, line);
-        Candidate { index, library, role, has_source: line.is_some(), is_main }
+        let index = self.frame(Function { name, role, start, binary }, line);
+        Candidate { index, library, role, has_source: line.is_some(), is_main, calls_bodies }
     }
 
     /// Returns `None` for a file that is not the user's.
@@ -227,82 +231,4 @@ impl<'a> Saver<'a> {
             Some(self.samples.files.len() as u32 - 1)
         })
     }
-
-    /// Returns whether any of them is new.
-    fn add_calls(
-        &mut self,
-        calls: Vec<CallAddress>,
-        correct: impl FnOnce(&mut [(CallAddress, Place)]),
-    ) -> bool {
-        let known = self.samples.places.len();
-        calls.into_iter().for_each(|call| self.add_call(call));
-        if self.samples.places.len() == known {
-            return false;
-        }
-        let mut corrected = self.correctable.clone();
-        correct(&mut corrected);
-        self.samples.places.extend(corrected);
-        true
-    }
-
-    fn add_call(&mut self, call: CallAddress) {
-        if self.samples.places.contains_key(&call) {
-            return;
-        }
-        let path = Path::new(&call.binary);
-        let symbols = match self.symbols.iter().rfind(|it| it.binary.path == path) {
-            Some(symbols) => symbols,
-            None => (self.unsampled.entry(path.to_owned()))
-                .or_insert_with(|| Symbols::new(Arc::new(Binary::open(path)), self.storage)),
-        };
-        // The instruction before the return address is the call.
-        let caller = own_functions(symbols.at(call.address.wrapping_sub(1))).pop();
-        let line = caller
-            .as_ref()
-            .and_then(|it| it.line.as_ref())
-            .filter(|(file, _)| is_users(file, symbols.binary))
-            .map(|(file, line)| (real_path(file), u64::from(*line)));
-        let function = caller.map(|it| it.name.text).filter(|name| !name.is_empty());
-        let is_unchanged =
-            line.as_ref().is_some_and(|(file, _)| time_of_change(file) <= symbols.binary.built);
-        let place = Place { function, line, is_only_near: false };
-        self.correctable.extend(is_unchanged.then(|| (call.clone(), place.clone())));
-        self.samples.places.insert(call, place);
-    }
-}
-
-fn time_of_change(path: &str) -> Option<SystemTime> {
-    Path::new(path).metadata().and_then(|it| it.modified()).ok()
-}
-
-/// A library's source may be on the machine that built it.
-fn is_users(path: &str, binary: &Binary) -> bool {
-    !is_system_header(path) && (!binary.name().contains(".so") || Path::new(path).exists())
-}
-
-fn is_timer(function: &str) -> bool {
-    ["accinst_", "ps_timer_", "tasktimer_"].iter().any(|prefix| function.starts_with(prefix))
-}
-
-fn is_system_header(path: &str) -> bool {
-    path.starts_with("/usr/include/")
-        || ["/include/c++/", "/lib/gcc/", "/lib/clang/"].iter().any(|it| path.contains(it))
-}
-
-/// What was inlined from a system's header or from ours, such as a vector's `[]`, is part of its caller.
-fn own_functions(found: Vec<Found>) -> Vec<Found> {
-    let is_own = |(depth, it): &(usize, Found)| {
-        let is_foreign =
-            it.line.as_ref().is_some_and(|(file, _)| is_system_header(file)) || is_timer(&it.name.text);
-        *depth == 0 || !is_foreign
-    };
-    found.into_iter().enumerate().filter(is_own).map(|(_, it)| it).collect()
-}
-
-/// As a timer names its file, with the links among its folders resolved.
-fn real_path(path: &str) -> String {
-    let path = Path::new(path);
-    let folder = path.parent().and_then(|folder| folder.canonicalize().ok());
-    let real = folder.zip(path.file_name()).map_or(path.to_owned(), |(folder, name)| folder.join(name));
-    real.to_string_lossy().into_owned()
 }

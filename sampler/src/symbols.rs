@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use addr2line::Context;
 use addr2line::gimli::{self, AttributeValue, EndianSlice, RunTimeEndian, UnitOffset, UnitRef};
-use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
+use object::{Architecture, Object, ObjectSection, ObjectSymbol, SymbolKind};
 use typed_arena::Arena;
 
 use crate::binary::Binary;
@@ -55,6 +55,26 @@ impl<'a> Symbols<'a> {
 
     pub(crate) fn is_stub(&self, address: u64) -> bool {
         self.stubs.iter().any(|stubs| stubs.contains(&address))
+    }
+
+    /// The function in this binary that the instruction before a return address calls directly, if it does.
+    pub(crate) fn called_before(&self, return_address: u64) -> Option<u64> {
+        let file = object::File::parse(self.binary.bytes()).ok()?;
+        let code = |length: u64| {
+            file.section_by_name(".text")?.data_range(return_address.checked_sub(length)?, length).ok()?
+        };
+        let distance = match file.architecture() {
+            Architecture::X86_64 => i32::from_le_bytes(code(5)?.strip_prefix(&[0xe8])?.try_into().ok()?),
+            Architecture::Aarch64 => {
+                // `bl` has its distance in its low 26 bits, in words from itself.
+                let word = Some(i32::from_le_bytes(code(4)?.try_into().ok()?))
+                    .filter(|it| *it as u32 >> 26 == 0b100101)?;
+                (word << 6 >> 4) - 4
+            }
+            _ => return None,
+        };
+        let target = return_address.wrapping_add_signed(distance.into());
+        self.functions.binary_search_by_key(&target, |(it, _)| it.start).is_ok().then_some(target)
     }
 
     /// The outermost first. There is none in code that has no name.

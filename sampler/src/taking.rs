@@ -5,13 +5,13 @@ use std::ops::Range;
 use std::os::fd::AsFd;
 use std::sync::Arc;
 use std::sync::mpsc::Sender;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 
 use crate::binary::Binary;
-use crate::blocked::Watcher;
-use crate::kernel::{self, Event, Rings, Snapshot};
+use crate::blocked::{Measured, Watcher};
+use crate::kernel::{self, Event, Mapping, Rings, Snapshot};
 use crate::processes::{Processes, RawStack};
 
 /// How often what has been taken is handed on.
@@ -59,10 +59,11 @@ struct Taker {
 pub(crate) fn take(
     rings: Option<Rings>,
     window: Range<Duration>,
+    measured: Measured,
     has_ended: &PipeReader,
     batches: &Sender<Batch>,
 ) {
-    let mut taker = rings.map(|rings| Taker::new(rings, window));
+    let mut taker = rings.map(|rings| Taker::new(rings, window, measured));
     let mut batch_due = kernel::now() + BATCH_TIME / 3;
     loop {
         let due = taker.as_ref().map_or(batch_due, |it| it.watcher.due);
@@ -88,8 +89,8 @@ fn wait(has_ended: &PipeReader, rings: Option<&Rings>, until: Duration) -> bool 
 }
 
 impl Taker {
-    fn new(rings: Rings, window: Range<Duration>) -> Taker {
-        let (processes, watcher) = (Processes::default(), Watcher::new(kernel::now()));
+    fn new(rings: Rings, window: Range<Duration>, measured: Measured) -> Taker {
+        let (processes, watcher) = (Processes::default(), Watcher::new(kernel::now(), measured));
         Taker { rings, window, processes, watcher, events: Vec::new(), samples: Vec::new(), binaries_sent: 0 }
     }
 
@@ -101,7 +102,10 @@ impl Taker {
         for (time, event) in std::mem::replace(&mut self.events, later) {
             match event {
                 Event::Sample(snapshot) => self.add_running(&snapshot, time),
-                Event::Mapping { process, mapping } => self.processes.map(process, mapping),
+                Event::Mapping { process, mapping } => {
+                    let made = SystemTime::now() - kernel::now().saturating_sub(time);
+                    self.processes.map(process, Mapping { made, ..mapping })
+                }
                 Event::Fork { parent, process, thread } => self.processes.fork(parent, process, thread),
                 Event::Exec { process } => self.processes.exec(process),
                 Event::Exit { process, thread } => self.processes.exit(process, thread),

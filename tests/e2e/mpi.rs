@@ -167,11 +167,11 @@ fn unequal_ranks_have_their_true_efficiencies_and_the_busy_one_is_blamed() {
 fn many_small_collectives_earn_advice_and_the_start_of_mpi_earns_none() {
     let source = "#include <mpi.h>\nint main(int count, char **words) {\n  double sum = 0;\n  MPI_Init(&count, &words);\n\
         #pragma omp parallel\n  ;\n  for (double end = MPI_Wtime() + 0.5; count > 1 && sum < 5000;) {\n\
-        sum += MPI_Wtime() > end;\n    MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);\n  }\n\
+        sum += MPI_Wtime() > end;\n    MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_SELF);\n  }\n\
         MPI_Finalize();\n}";
     let sandbox = Sandbox::with(&[("a.c", source)]);
     let advice = |argument: &str| {
-        let launcher = format!("{} --mca mpi_yield_when_idle 1", debians("openmpi").launcher);
+        let launcher = debians("openmpi").launcher;
         sandbox.run(&format!(
             "accview run --build 'mpicc.openmpi -fopenmp a.c' -- {launcher} ./a.out {argument}"
         ));

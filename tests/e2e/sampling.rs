@@ -172,3 +172,66 @@ fn the_added_debug_information_changes_no_code_and_yields_to_the_builds_own() {
         ));
     }
 }
+
+/// Runs a script on a C program, with `SPIN` for a fifth of a second or so of work.
+fn sampled(source: &str, flags: &str, script: &str) -> (Sandbox, Value) {
+    let spin = "#define SPIN for (long i = 0; i < 600000000; i++) __asm__ volatile(\"\" : \"+r\"(i));\n";
+    let sandbox = Sandbox::with(&[("a.c", &format!("{spin}{source}"))]);
+    sandbox.run(&format!("accview run --build 'gcc -O2 {flags} a.c' -- sh -c '{script}'"));
+    let report = sandbox.report();
+    (sandbox, report)
+}
+
+#[test]
+fn a_library_keeps_its_names_when_one_of_its_pages_is_protected_anew() {
+    let source = "#include <stdint.h>\n#include <stdlib.h>\n#include <sys/mman.h>\nint main(void) {
+  mprotect((void *)((uintptr_t)qsort & ~4095), 4096, PROT_READ | PROT_WRITE | PROT_EXEC);
+  for (int i = 0; i < 10000000; i++) strtod(\"1.25\", 0);\n}";
+    let (_, report) = sampled(source, "-fno-builtin", "./a.out");
+    assert_near(&function(&report, "main")["total_s"], report["sampling"]["running_s"].as_f64().unwrap());
+}
+
+#[test]
+fn work_under_a_large_frame_is_neither_called_serial_nor_counted_twice() {
+    let source =
+        "__attribute__((noinline)) void deep(void) { volatile char local[100000]; local[0] = 0; SPIN SPIN }
+int main(void) {\n  SPIN\n#pragma omp parallel num_threads(2)\n  deep();\n}";
+    let (sandbox, report) = sampled(source, "-fopenmp", "./a.out");
+    assert!(!report["advice"].to_string().contains("deep"), "{}", report["advice"]);
+    let all = seconds_under(&sandbox.run("accview report --format folded").stdout, "");
+    assert!(all.as_f64().unwrap() < 1.1 * report["wall_s"].as_f64().unwrap(), "{all}");
+    assert_contains(&sandbox.run("accview report").stdout, "of the samples are unknown");
+}
+
+#[test]
+fn a_call_that_ends_a_region_is_not_taken_for_a_timers() {
+    let source = "#include <string.h>\nchar data[2][1 << 20];\nint main(int size, char **words) {
+  for (int i = 0; i < 10000; i++)\n#pragma omp parallel num_threads(1)\n    memset(data, i, size << 21);\n}";
+    let (_, report) = sampled(source, "-fopenmp", "./a.out");
+    assert_ne!(report["functions"][0]["name"], "[accview's timers]");
+    assert_eq!(report["functions"][0]["binary"], "libc.so.6");
+}
+
+#[test]
+fn programs_that_a_script_copies_over_each_other_keep_their_own_names() {
+    let source = "__attribute__((noinline)) void NAME(void) { SPIN SPIN }\nint main(void) { NAME(); }";
+    let script = "gcc -O2 -DNAME=second a.c -o other; ./a.out; cp other a.out; ./a.out; : > a.out";
+    let (_, report) = sampled(source, "-DNAME=first", script);
+    let [first, second] = ["first", "second"].map(|name| function(&report, name)["self_s"].as_f64().unwrap());
+    assert!(first < 3.0 * second && second < 3.0 * first, "{first} and {second}");
+}
+
+#[test]
+fn a_scripts_serial_step_is_no_start_up_and_a_programs_own_threads_are_not_serial() {
+    let source = "#include <pthread.h>\nvoid *work(void *unused) { SPIN return unused; }\nint main(int count, char **words) {
+  pthread_t thread;\n  if (count > 1) pthread_create(&thread, 0, work, 0), pthread_join(thread, 0);
+#pragma omp parallel\n  *(volatile int *)&count = 0;\n}";
+    let (sandbox, report) = sampled(source, "-fopenmp", "sleep 1; ./a.out");
+    assert!(report["time"]["serial_s"].as_f64() > Some(0.5), "{}", report["time"]);
+    sandbox.run("accview run -- ./a.out threaded");
+    let report = sandbox.report();
+    assert!(
+        report["efficiency"].is_null() && !report["advice"].to_string().contains("one thread"),
+        "{report}"
+    );
+}

@@ -65,7 +65,14 @@ static void collectives(int rank) {
   MPI_Wait(&request, MPI_STATUS_IGNORE); // expect: 2 0
 }
 
+static __attribute__((noinline)) void ends_in_a_call(void) {
+  in[0] = 0;
+  MPI_Scan(out, in, 2, MPI_INT, MPI_SUM, WORLD); // expect: 4 32
+}
+
 static void others(int rank) {
+  ends_in_a_call();
+  ends_in_a_call();
   MPI_File file;
   MPI_File_open(WORLD, "data", MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &file); // expect: 2 0
   MPI_File_write_at(file, 80 * rank, out, 10, MPI_DOUBLE, MPI_STATUS_IGNORE); // expect: 2 160

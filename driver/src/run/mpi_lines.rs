@@ -1,11 +1,11 @@
-//! Finds the true lines of Fortran's calls of MPI. gfortran gives a call through a generic interface, as under
+//! Finds the true lines of calls of MPI. One that ends a function has only that function's line. gfortran gives a call through a generic interface, as under
 //! `use mpi`, the line of the procedure or the construct around it. It gives any other call its last line.
 
 use std::collections::{BTreeMap, HashMap};
 use std::ops::RangeInclusive;
 use std::path::Path;
 
-use accinst_grammars::program::{Expr, ExprKind, Program, Readings, Statement, StatementKind};
+use accinst_grammars::program::{Expr, ExprKind, Jump, Program, Readings, Statement, StatementKind};
 use accinst_grammars::{Dialect, LineIndex, Span};
 use accinst_profile::record::CallAddress;
 use accinst_profile::samples::Place;
@@ -35,7 +35,10 @@ impl MpiLines {
         // By the file, the function of MPI and the line that the compiler gave.
         let mut groups: BTreeMap<(String, String), BTreeMap<u64, Vec<&mut Place>>> = BTreeMap::new();
         for (address, place) in calls {
-            if let Some((file, line)) = place.line.clone() {
+            let is_in_doubt = |(file, _): &(String, u64)| place.is_only_near || is_fortran(file);
+            if let Some((file, line)) =
+                place.line.clone().filter(|it| address.call.starts_with("MPI_") && is_in_doubt(it))
+            {
                 groups
                     .entry((file, address.call.to_lowercase()))
                     .or_default()
@@ -74,26 +77,34 @@ fn match_up(by_line: BTreeMap<u64, Vec<&mut Place>>, written: &[&WrittenCall]) {
             those(&unclaimed, |it| &it.opening),
             those(&unclaimed, |it| &it.procedure),
         ];
-        let candidates = guesses.into_iter().find(|it| !it.is_empty()).unwrap_or_default();
-        let run_in_order =
-            candidates.len() == places.len() && candidates.windows(2).all(|it| it[0].1 == it[1].1);
+        let is_tail_call = places.iter().any(|place| place.is_only_near);
+        let candidates = guesses
+            .into_iter()
+            .skip(if is_tail_call { 2 } else { 0 })
+            .find(|it| !it.is_empty())
+            .unwrap_or_default();
+        let run_in_order = !is_tail_call
+            && candidates.len() == places.len()
+            && candidates.windows(2).all(|it| it[0].1 == it[1].1);
         for (position, place) in places.into_iter().enumerate() {
             let found = if run_in_order {
                 candidates.get(position)
             } else {
                 candidates.first().filter(|_| candidates.len() == 1)
             };
-            match found.zip(place.line.as_mut()) {
-                Some(((true_line, _), (_, given))) => *given = *true_line,
-                None => place.is_only_near = true,
+            place.is_only_near = found.is_none();
+            if let Some(((true_line, _), (_, given))) = found.zip(place.line.as_mut()) {
+                *given = *true_line;
             }
         }
     }
 }
 
-/// Returns `None` unless it is a Fortran file that can be read.
+fn is_fortran(file: &str) -> bool {
+    Dialect::of_unit(Path::new(file)).is_some_and(|dialect| dialect.language.is_fortran())
+}
+
 fn written_calls(path: &Path) -> Option<Vec<WrittenCall>> {
-    Dialect::of_unit(path).filter(|dialect| dialect.language.is_fortran())?;
     let file =
         Workspace::new(Vec::new()).prepare_alone(path, original(files::read(path).ok()?).ok()?, None).ok()?;
     let (surroundings, index) = (file.surroundings(), LineIndex::new(file.source()));
@@ -135,7 +146,8 @@ impl Finder<'_> {
     fn add_calls(&self, list: &[Statement], opening: Lines, found: &mut Vec<WrittenCall>) {
         for statement in list {
             match &statement.kind {
-                StatementKind::Expression(expression) => {
+                StatementKind::Expression(expression)
+                | StatementKind::Jump(Jump::Return(Some(expression))) => {
                     found.extend(self.mpi_name(expression).map(|name| WrittenCall {
                         name,
                         lines: self.lines(statement.span.clone()),

@@ -1,5 +1,5 @@
-//! Where the whole run's time went, and the efficiencies of the POP model. All of it comes from clocks, and
-//! none from samples.
+//! Where the whole run's time went, and the efficiencies of the POP model. It comes from clocks. Samples
+//! only tell a script's other programs from its start-up.
 
 mod usage;
 
@@ -139,6 +139,8 @@ impl Account {
 pub(crate) struct Accounts {
     by_rank: BTreeMap<Option<u64>, Usage>,
     has_old_process: bool,
+    /// What samples have seen of programs with no timer, team or call of MPI.
+    pub(crate) serial_programs_s: f64,
 }
 
 impl Accounts {
@@ -157,6 +159,9 @@ impl Accounts {
         }
         // Processes that ran side by side count as their mean.
         self.by_rank.values_mut().for_each(|usage| usage.fit_into(measured_s));
+        for usage in self.by_rank.values_mut() {
+            usage.add_serial(self.serial_programs_s.min(measured_s - usage.parts.total()).max(0.0));
+        }
         let run_s = self.by_rank.values().map(Usage::active_s).fold(0.0, f64::max);
         let knows_waits = self.by_rank.values().all(|usage| !usage.has_unseen_teams);
         let rank = |(number, usage): (Option<u64>, Usage)| {

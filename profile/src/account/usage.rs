@@ -60,9 +60,7 @@ impl Usage {
         let leader = threads.iter().rev().max_by(|a, b| activity(a.1).total_cmp(&activity(b.1)));
         let (leader, own) = leader.map_or((0, Clocks::default()), |(&number, &clocks)| (number, clocks));
         let work = mean_work.min(own.teams);
-        // Where one thread calls MPI for its team, the others' wait for it is MPI's too.
-        let mpi_in_teams =
-            threads.values().map(|it| it.mpi_in_teams).fold(0.0, f64::max).min(own.teams - work);
+        let mpi_in_teams = mpi_in_teams(&threads, own.teams - work);
         let parts = &mut usage.parts;
         parts[Part::ParallelWork] = work - device_in_teams.min(work) + own.parallel_without_team;
         parts[Part::OpenMpWaits] = own.teams - work - mpi_in_teams;
@@ -115,6 +113,11 @@ impl Usage {
         self.parts.total() - self.parts[Part::StartUp]
     }
 
+    pub(super) fn add_serial(&mut self, seconds: f64) {
+        self.parts[Part::SerialWork] += seconds;
+        self.useful_s.iter_mut().take(1).for_each(|leader| *leader += seconds);
+    }
+
     pub(super) fn add(&mut self, other: &Usage) {
         self.parts.add(&other.parts, 1.0);
         self.finalize_s += other.finalize_s;
@@ -129,6 +132,16 @@ impl Usage {
         let times = self.parts.0.iter_mut().chain(&mut self.useful_s).chain([&mut self.finalize_s]);
         times.for_each(|time| *time *= scale);
     }
+}
+
+/// Where one thread calls MPI for its team, the others' wait for it is MPI's too. `idle_s` is the teams' time
+/// less their work.
+fn mpi_in_teams(threads: &BTreeMap<u32, Clocks>, idle_s: f64) -> f64 {
+    /// Clocks that are read one after the other differ a little.
+    const SLACK: f64 = 1.02;
+    let times = || threads.values().map(|it| it.mpi_in_teams);
+    let may_have_taken_turns = times().sum::<f64>() <= SLACK * idle_s;
+    if may_have_taken_turns { times().sum() } else { times().fold(0.0, f64::max) }.min(idle_s)
 }
 
 fn is_openacc_kernel(kind: Kind) -> bool {
@@ -169,8 +182,8 @@ impl Devices<'_> {
 
     /// The rest of a data region's own time is that of the host's code inside it.
     fn part_at_edges(&self, name: usize, thread: u32) -> f64 {
-        let edges = self.records.data_edges.iter().find(|it| (it.0, it.1) == (name, thread));
+        let edges = self.records.data_edges.iter().find(|(own, on, _)| (*own, *on) == (name, thread));
         let tally = self.records.tallies.iter().find(|it| (it.name, it.thread) == (name, thread));
-        edges.zip(tally).map_or(0.0, |(edges, tally)| (edges.2 / tally.exclusive).min(1.0))
+        edges.zip(tally).map_or(0.0, |((.., seconds), tally)| (seconds / tally.exclusive).min(1.0))
     }
 }

@@ -51,16 +51,19 @@ fn most_uneven_region(profile: &Profile) -> Option<(usize, Spread)> {
 pub(super) fn small_collectives(profile: &Profile) -> Option<Advice> {
     /// A collective of this size takes hardly longer than an empty one.
     const SMALL_BYTES: u64 = 1024;
+    /// One that takes longer on average mostly waits for a slower rank.
+    const LONGEST_CALL_S: f64 = 100e-6;
     const MANY_CALLS: u64 = 1000;
     let ranks = Some(profile.ranks as u64).filter(|&ranks| ranks > 1)?;
     let is_small = |site: &&CallSite| {
         let bytes_each = site.bytes.and_then(|bytes| bytes.checked_div(site.calls));
         site.is_collective()
+            && site.least_s * ranks as f64 <= LONGEST_CALL_S * site.calls as f64
             && site.calls / ranks >= MANY_CALLS
             && bytes_each.is_some_and(|it| it <= SMALL_BYTES)
     };
     let sites: Vec<&CallSite> = profile.mpi.iter().filter(is_small).collect();
-    // The rank that spends least in a collective has waited least for the others, so its time is the cost.
+    // The rank that spends least in a collective has waited least for the others.
     let stake: f64 = sites.iter().map(|site| site.least_s).sum();
     let worst = sites.iter().max_by(|a, b| a.least_s.total_cmp(&b.least_s))?;
     let others = match sites.len() - 1 {
@@ -70,7 +73,7 @@ pub(super) fn small_collectives(profile: &Profile) -> Option<Advice> {
         }
     };
     let evidence = format!(
-        "Many small collectives: each rank calls {} at {} {} times with {} each, which takes at least {} ({}){others}",
+        "Many small collectives: each rank calls {} at {} {} times with {} each, and none spends less than {} ({}) there{others}",
         worst.call,
         worst.place,
         count(worst.calls / ranks),

@@ -5,16 +5,20 @@ use crate::Profile;
 use crate::account::Part;
 use crate::record::Kind;
 use crate::sampled::{Sampled, SerialWork, place_for_people};
+use crate::samples::Role;
 use crate::wording::{duration, percent};
 
 /// Any program spends about this long on loading and setting up.
 const USUAL_SERIAL_S: f64 = 0.05;
 /// The part of the run that must be serial.
 const WORTHWHILE: f64 = 0.1;
-/// A thread is not sampled while it waits for a core, and perhaps not in the kernel.
+/// A thread is not sampled while it waits for a core.
 const MOST_SCALING: f64 = 2.0;
 
 pub(super) fn serial_code(profile: &Profile) -> Option<Advice> {
+    if profile.has_threads_of_its_own() {
+        return None;
+    }
     let outside = outside_regions(profile);
     if let Some(seconds) = outside.filter(|_| profile.is_split_estimated()) {
         return untimed_calls(profile, seconds);
@@ -72,7 +76,9 @@ fn serial_function(profile: &Profile, sampled: &Sampled) -> Option<Advice> {
     let worst = work.first().filter(|it| it.seconds >= USUAL_SERIAL_S)?;
     // The clocks give the serial time, and the samples divide it, unless they have seen too little of it.
     let seen_s: f64 = work.iter().map(|it| it.seconds).sum();
-    let scale = (serial_s / seen_s).min(MOST_SCALING);
+    let sees_all = sampled.method.sees_kernel
+        && sampled.share(sampled.time_in(|it| it.role == Role::UnknownCallers)) < 0.05;
+    let scale = (serial_s / seen_s).min(if sees_all { MOST_SCALING } else { 1.0 });
     let seconds = scale * worst.seconds;
     // Amdahl's law, with the work of one rank's threads as the time on one thread.
     let work_s =

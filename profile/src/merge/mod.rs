@@ -129,6 +129,11 @@ impl Merger {
         }
     }
 
+    /// The time of programs that ran beside the measured processes or between them, and have no file.
+    pub(crate) fn add_serial_programs(&mut self, seconds: f64) {
+        self.accounts.serial_programs_s = seconds;
+    }
+
     fn region_named(&mut self, text: &str) -> usize {
         if let Some(&index) = self.by_name.get(text) {
             return index;

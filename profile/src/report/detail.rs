@@ -92,7 +92,7 @@ fn describe_device(region: &Region, device: &Device) -> Vec<String> {
 
 /// How the time inside regions varies over the ranks, if there are several.
 pub fn ranks_line(profile: &Profile) -> Option<String> {
-    let spread = profile.rank_spread()?;
+    let spread = profile.rank_spread().filter(|spread| spread.max > 0.0)?;
     let host = &profile.by_rank.iter().find(|rank| rank.number == spread.slowest)?.host;
     Some(format!("Time in regions over {} ranks: {} ({host}).", profile.ranks, describe_spread(spread)))
 }

@@ -6,6 +6,7 @@ use super::{bytes, count, duration, percent, plural};
 use crate::account::{Account, Efficiency, Part, RankAccount};
 use crate::mpi::CallSite;
 use crate::sampled::{Function, Line, Sampled};
+use crate::samples::Role;
 use crate::{Profile, Region, State};
 
 const BAR_WIDTH: usize = 72;
@@ -14,6 +15,9 @@ const SUMMARY_ROWS: usize = 5;
 const REPORT_ROWS: usize = 30;
 /// With fewer, the order of the functions is a matter of chance, and a summary leaves them out.
 const ENOUGH_SAMPLES: u64 = 20;
+
+/// The part of the samples from which a flaw in them is told of.
+const NOTICEABLE: f64 = 0.05;
 
 /// What fills a part of the bar where there are no colours.
 pub fn symbol(part: Part) -> char {
@@ -244,7 +248,26 @@ pub(super) fn remarks(profile: &Profile) -> Vec<String> {
     let is_long = profile.measured_s() * f64::from(sampled.method.hertz) > 100.0;
     let unsampled =
         if is_long && profile.ranks > 1 { profile.ranks.saturating_sub(sampled.ranks) } else { 0 };
+    let uncalled = sampled.share(sampled.time_in(|it| it.role == Role::UnknownCallers));
+    let is_untimed_call = |it: &Function| {
+        it.role == Role::Mpi
+            && it.name.starts_with("MPI_")
+            && profile.mpi.iter().all(|site| site.call != it.name)
+    };
+    let untimed_mpi_s = sampled.time_in(is_untimed_call);
     let conditional = [
+        (
+            is_long && uncalled >= NOTICEABLE,
+            format!("the callers of {} of the samples are unknown, as under a function with over 32 kB of local arrays", percent(uncalled)),
+        ),
+        (
+            is_long && sampled.share(untimed_mpi_s) >= NOTICEABLE,
+            format!("{} is in functions of MPI that are not timed, so the bar and the efficiencies count it as work", estimate(untimed_mpi_s)),
+        ),
+        (
+            profile.account.is_some() && profile.has_threads_of_its_own(),
+            "threads that are not OpenMP's do much of the work. The bar follows only the first thread and its teams".to_owned(),
+        ),
         (
             has_ended && unsampled > 0,
             format!(

@@ -10,6 +10,7 @@ pub(crate) use extents::Extents;
 use rustc_hash::FxHashMap;
 pub(crate) use stacks::Stacks;
 
+use crate::account::Part;
 use crate::merge::nearby;
 use crate::record::{Construct, Kind};
 use crate::samples::{Method, Role};
@@ -129,6 +130,17 @@ pub(crate) fn place_for_people(info: &RunInfo, file: &str, line: u64) -> String 
     format!("{}:{line}", nearby(info, &Path::new(&info.directory).join(file).to_string_lossy()))
 }
 
+impl Profile {
+    /// Whether threads that are not OpenMP's do much of its work. The bar and the efficiencies cannot follow
+    /// those.
+    pub(crate) fn has_threads_of_its_own(&self) -> bool {
+        const MUCH: f64 = 0.1;
+        self.sampled
+            .as_ref()
+            .is_some_and(|it| it.on_other_threads() > MUCH * self.measured_s() * it.ranks as f64)
+    }
+}
+
 impl Sampled {
     pub fn count(&self) -> u64 {
         (self.running_s * f64::from(self.method.hertz)).round() as u64
@@ -163,6 +175,24 @@ impl Sampled {
 
     fn passes_through(&self, stack: &Stack, is_wanted: impl Fn(Role) -> bool) -> bool {
         stack.frames.iter().any(|frame| is_wanted(self.functions[frame.function].role))
+    }
+
+    /// Such a stack may be in any region.
+    pub(crate) fn lacks_callers(&self, stack: &Stack) -> bool {
+        stack.frames.first().is_some_and(|frame| self.functions[frame.function].role == Role::UnknownCallers)
+    }
+
+    /// The time of some functions that do not call each other, with what they call.
+    pub(crate) fn time_in(&self, is_wanted: impl Fn(&Function) -> bool) -> f64 {
+        self.functions.iter().filter(|it| is_wanted(it)).map(|it| it.total_s + it.blocked_s).sum()
+    }
+
+    /// The time in the user's source on threads that are neither a process's first nor a team's.
+    fn on_other_threads(&self) -> f64 {
+        let is_of_own_thread = |stack: &&Stack| {
+            !stack.is_in_construct() && !self.lacks_callers(stack) && stack.last_in_source().is_some()
+        };
+        self.stacks.iter().filter(is_of_own_thread).map(|stack| stack.others_s).sum()
     }
 
     pub(crate) fn has_role(&self, is_wanted: impl Fn(Role) -> bool) -> bool {
@@ -257,7 +287,10 @@ impl Sampled {
         };
         // Each function's time at each line, and the part of it all in which it was blocked.
         let mut sums: FxHashMap<usize, (TimeIn<SourceLine>, f64)> = FxHashMap::default();
-        for stack in self.stacks.iter().filter(|stack| !stack.is_in_construct()) {
+        let has_parallel_work = profile.account.as_ref().is_some_and(|it| it.parts[Part::ParallelWork] > 0.0);
+        let may_be_parallel =
+            |stack: &Stack| stack.is_in_construct() || has_parallel_work && self.lacks_callers(stack);
+        for stack in self.stacks.iter().filter(|stack| !may_be_parallel(stack)) {
             if self.passes_through(stack, is_not_work) || stack.regions(&extents).any(is_parallel) {
                 continue;
             }

@@ -6,25 +6,32 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Frame, Function, Sampled, Stack, place_for_people};
-use crate::samples::{self, Method, Role, Samples};
+use crate::samples::{self, Method, Role, Samples, UNKNOWN_LINE};
 use crate::{Profile, RunInfo};
 
 /// A worker's time is shared among at most this many of the stacks that lead to its construct.
 const MOST_CALLERS: usize = 16;
 
-/// The name, and the file or else the binary. A construct's body is part of its function.
-type FunctionKey = (String, Result<usize, String>);
+/// Tells a function from its namesakes.
+#[derive(PartialEq, Eq, Hash)]
+enum Home {
+    /// An index into the files, and the line at which it begins if that is known.
+    Source(usize, Option<u32>),
+    Binary(String),
+}
 
 #[derive(Default)]
 pub(crate) struct Stacks {
     method: Option<Method>,
     lost: u64,
     is_behind: bool,
+    /// The sampled time of the programs that have no file, such as a script's other steps.
+    pub(crate) other_programs_s: f64,
     ranks: BTreeSet<u64>,
     edited_files: BTreeSet<String>,
     files: IndexSet<String, FxBuildHasher>,
     functions: Vec<Function>,
-    function_indices: FxHashMap<FunctionKey, usize>,
+    function_indices: FxHashMap<(String, Home), usize>,
     /// The function of each construct's body, and the line at which that begins.
     bodies: IndexSet<(usize, Option<u32>), FxBuildHasher>,
     frames: IndexSet<Frame, FxBuildHasher>,
@@ -35,8 +42,15 @@ pub(crate) struct Stacks {
 }
 
 impl Stacks {
-    /// `ranks` has the rank of each process by its id, if the run has any. Its launcher is then left out.
-    pub(crate) fn add(&mut self, samples: Samples, ranks: Option<&FxHashMap<u64, u64>>, info: &RunInfo) {
+    /// `measured` has the processes that have a file, by their ids, each with its rank. If the run has ranks,
+    /// other processes such as its launcher are left out.
+    pub(crate) fn add(
+        &mut self,
+        samples: Samples,
+        measured: &FxHashMap<u64, Option<u64>>,
+        has_ranks: bool,
+        info: &RunInfo,
+    ) {
         let Some(method) = samples.method else { return };
         let sees_kernel = method.sees_kernel && self.method.is_none_or(|it| it.sees_kernel);
         self.method = Some(Method { sees_kernel, ..method });
@@ -47,10 +61,13 @@ impl Stacks {
 
         let stacks = self.add_tree(&samples, info);
         for thread in &samples.threads {
-            let rank = match ranks.map(|ranks| ranks.get(&thread.process_id.into())) {
-                Some(Some(&rank)) => rank,
-                Some(None) => continue,
-                None => info.launch.map_or(0, |launch| launch.rank),
+            let rank = measured.get(&thread.process_id.into());
+            if rank.is_none() && !has_ranks && thread.id == thread.process_id {
+                self.other_programs_s += thread.microseconds.values().map(|&it| it as f64 / 1e6).sum::<f64>();
+            }
+            let rank = match rank.copied().flatten() {
+                None if has_ranks => continue,
+                rank => rank.or(info.launch.map(|launch| launch.rank)).unwrap_or(0),
             };
             self.ranks.insert(rank);
             for (&stack, &microseconds) in &thread.microseconds {
@@ -68,10 +85,27 @@ impl Stacks {
             .iter()
             .map(|it| self.files.insert_full(info.shorten(&it.path).to_owned()).0)
             .collect();
-        let functions: Vec<_> = samples.functions.iter().map(|it| self.add_function(it, &files)).collect();
+        let mut starts: FxHashMap<(&str, u32), Vec<u32>> = FxHashMap::default();
+        for function in samples.functions.iter().filter(|it| it.role == Role::Code) {
+            if let Some((file, line)) = function.start.filter(|(_, line)| *line != UNKNOWN_LINE) {
+                starts.entry((&function.name, file)).or_default().push(line);
+            }
+        }
+        let add = |it: &samples::Function| {
+            let namesakes = it.start.and_then(|(file, _)| starts.get(&(it.name.as_str(), file)));
+            self.add_function(it, namesakes.map_or(&[], Vec::as_slice), &files)
+        };
+        let functions: Vec<_> = samples.functions.iter().map(add).collect();
         let frame = |it: &samples::Frame| {
             let (function, body) = functions[it.function as usize];
+            let has_no_start =
+                samples.functions[it.function as usize].start.is_some_and(|(_, line)| line == UNKNOWN_LINE);
             let line = it.line.map(|(file, line)| (files[file as usize], line.into()));
+            // Where its start is unknown, its first sampled line must do.
+            let own = &mut self.functions[function];
+            let in_own_file = line.filter(|(file, _)| own.file.as_ref() == Some(&self.files[*file]));
+            own.line =
+                own.line.into_iter().chain(in_own_file.filter(|_| has_no_start).map(|(_, line)| line)).min();
             self.frames.insert_full(Frame { function, line, body }).0 as u32
         };
         let frames: Vec<u32> = samples.frames.iter().map(frame).collect();
@@ -84,10 +118,22 @@ impl Stacks {
         stacks
     }
 
-    /// Returns its index, and its number as a body if it is one.
-    fn add_function(&mut self, stored: &samples::Function, files: &[usize]) -> (usize, Option<usize>) {
+    /// Returns its index, and its number as a body if it is one. `namesakes` are the lines at which the functions
+    /// of its name begin in its file.
+    fn add_function(
+        &mut self,
+        stored: &samples::Function,
+        namesakes: &[u32],
+        files: &[usize],
+    ) -> (usize, Option<usize>) {
         let (file, line) = stored.start.map(|(file, line)| (files[file as usize], line)).unzip();
-        let key = (stored.name.clone(), file.ok_or_else(|| stored.binary.clone()));
+        let line = line.filter(|&line| line != UNKNOWN_LINE);
+        // A construct's body is part of the function that begins last before it.
+        let start = namesakes.iter().copied().filter(|&start| line.is_none_or(|line| start <= line)).max();
+        let key = (
+            stored.name.clone(),
+            file.map_or_else(|| Home::Binary(stored.binary.clone()), |file| Home::Source(file, start)),
+        );
         let index = *self.function_indices.entry(key).or_insert(self.functions.len());
         let is_body = stored.role == Role::Outlined;
         if index == self.functions.len() {
