@@ -13,7 +13,7 @@ measure() {
 }
 
 measure 'A region and a task' "$here/probe.sh"
-measure 'Samples and MPI' "$here/whole_run.py"
+measure 'Samples, MPI, events and memory' "$here/whole_run.py"
 measure 'The dashboard, and many ranks' "$here/large.py"
 measure 'Instrumenting large files' "$here/scale.py"
 measure 'Growth with the size of one function' "$here/growth.py"

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measure what sampling and the timing of MPI cost. Needs accinst, accview, Open MPI and MPICH on the path."""
+"""Measure what samples, the timing of MPI, events and --memory cost. Needs accinst, accview, Open MPI and MPICH on the path."""
 
 import os
 import statistics
@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 SOURCES = Path(__file__).resolve().with_name("whole-run")
-SECONDS = 4
+SECONDS = 10
 
 
 def output(command: list[str]) -> list[float]:
@@ -30,7 +30,7 @@ def costs(options: list[str]) -> tuple[float, float]:
 
 
 def sampling() -> None:
-    pairs = [(costs(["--no-sample"]), costs([])) for _ in range(9)]
+    pairs = [(costs(["--no-sample"]), costs([])) for _ in range(5)]
     inside, beside = (statistics.median(sampled[at] - plain[at] for plain, sampled in pairs) for at in (0, 1))
     print(f"sampling: {inside:.2%} in interrupts and {beside:.2%} in accview, {inside + beside:.2%} in all")
 
@@ -55,12 +55,22 @@ def mpi(name: str) -> None:
         print(f"{name}: {kind}: {after - before:.0f} ns added to {before:.0f} ns")
 
 
+def events_and_memory() -> None:
+    subprocess.run(["accinst", "cc", "gcc", "-O2", "-fopenmp", SOURCES / "allocating.c", "-o", "allocating"], check=True)
+    choices = ["", "--memory", "--events page-faults", "--events page-faults,task-clock,cs,migrations", "--events perf::PAGE-FAULTS"]
+    rounds = [[output(["accview", "run", *it.split(), "-o", "run", "--", "./allocating"]) for it in choices] for _ in range(5)]
+    for choice, runs in zip(choices, zip(*rounds)):
+        small, large, region = (min(kind) for kind in zip(*runs))
+        print(f"{choice or 'neither'}: a small block {small:.0f} ns, a large one {large:.0f} ns, a region {region:.0f} ns")
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
         subprocess.run(["accinst", "cc", "gcc", "-O2", SOURCES / "interrupted.c", "-o", "interrupted"], check=True)
         mpi("openmpi")
         mpi("mpich")
+        events_and_memory()
         sampling()
         memory()
 
