@@ -1,9 +1,9 @@
-//! Every directive of a document with its region, from all the readings that it takes to see them.
+//! Every directive and DO CONCURRENT of a document with its region, from all the readings that it takes to see them.
 
 use std::collections::BTreeMap;
 
 use accinst_grammars::Span;
-use accinst_grammars::program::{Construct, Function, Program, Readings, StatementKind};
+use accinst_grammars::program::{Construct, Function, Header, Program, Readings, StatementKind};
 use accinst_project::Prepared;
 
 use crate::tokens::{self, Token};
@@ -31,7 +31,7 @@ impl Outline {
         let (mut regions, mut tokens) = (BTreeMap::new(), Vec::new());
         let (source, surroundings) = (prepared.source(), prepared.surroundings());
         let readings =
-            source.may_hold_directives(&surroundings.headers).then(|| Readings::new(source, &surroundings));
+            source.may_hold_regions(&surroundings.headers).then(|| Readings::new(source, &surroundings));
         for program in readings.into_iter().flatten().flat_map(|reading| reading.programs) {
             program.visit(&mut |function, statement| match &statement.kind {
                 StatementKind::Construct(construct) => {
@@ -42,6 +42,12 @@ impl Outline {
                             .for_each(|it| tokens::of(source, it, &mut tokens));
                         region
                     });
+                }
+                StatementKind::Loop(it)
+                    if matches!(it.header, Header::Concurrent { is_forall: false, .. }) =>
+                {
+                    let region = Region::of_concurrent_loop(function, &it.header_span, &statement.span);
+                    regions.entry((region.directive.start, region.title.clone())).or_insert(region);
                 }
                 StatementKind::StrayEnd(directive) => tokens::of(source, directive, &mut tokens),
                 _ => {}
@@ -54,6 +60,17 @@ impl Outline {
 }
 
 impl Region {
+    fn of_concurrent_loop(function: &Function, header: &Span, statement: &Span) -> Region {
+        Region {
+            title: "do concurrent".to_owned(),
+            directive: statement.start..header.end,
+            name: header.clone(),
+            end_name: None,
+            extent: statement.start..statement.end.max(header.end),
+            function: function.name.to_string(),
+        }
+    }
+
     fn new(function: &Function, construct: &Construct, statement: &Span) -> Region {
         let directive = &construct.directive;
         let name = if directive.leaves.is_empty() { "?".to_owned() } else { directive.name() };

@@ -4,7 +4,7 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::process::{self, Process};
@@ -171,22 +171,20 @@ impl Samples {
 pub struct CallWatcher {
     /// How many records each file had when it was last read.
     read: FxHashMap<PathBuf, u64>,
+    /// The ids of the processes that have measured more than their allocations.
+    pub measured: FxHashSet<u64>,
 }
 
 impl CallWatcher {
-    /// Of the processes that it has seen.
-    pub fn process_ids(&self) -> impl Iterator<Item = u64> {
-        self.read.keys().filter_map(|path| Some(run::named_process(path)?.1))
-    }
-
     /// Those of the processes that have anything new, each process's in the order of their first calls.
     pub fn look(&mut self, folder: &Path) -> Vec<CallAddress> {
         let mut addresses = Vec::new();
         for path in run::process_files(folder).unwrap_or_default() {
             let Some(records) = process::record_count(&path) else { continue };
             if self.read.insert(path.clone(), records) != Some(records) {
-                let process = Process::read(&path).ok().flatten();
-                let Some(Process { records, .. }) = process else { continue };
+                let Ok(Some(process)) = Process::read(&path) else { continue };
+                self.measured.extend((!process.has_only_allocated()).then_some(process.pid));
+                let records = process.records;
                 addresses.extend(records.call_addresses.into_iter().flatten());
                 addresses.extend(records.allocation_sites.into_iter().flat_map(|it| it.callers));
             }

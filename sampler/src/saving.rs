@@ -54,7 +54,7 @@ pub(crate) fn save(
                 saver.samples.places.extend(corrected);
                 has_news = true;
             }
-            measured.lock().expect("no thread panics with the lock").extend(watcher.process_ids());
+            measured.lock().expect("no thread panics with the lock").extend(&watcher.measured);
             let start = Instant::now();
             let is_wanted = std::mem::take(&mut has_news) || batch.is_last && method.is_some();
             let saved = if is_wanted { saver.samples.save(folder) } else { Ok(()) };

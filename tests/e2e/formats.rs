@@ -42,6 +42,26 @@ fn runs_of_format_2_open_whole_and_compare() {
 }
 
 #[test]
+fn a_run_of_format_4_opens_whole_with_its_samples() {
+    let report = samples().json("accview report run-4 --format json");
+    let thousandths = |figure: &serde_json::Value| (figure.as_f64().unwrap() * 1e3).round() as u64;
+    let (hottest, reduction) = (&report["functions"][0], &report["mpi"][1]);
+    assert_eq!((&hottest["name"], thousandths(&hottest["self_s"])), (&"__sin_fma".into(), 685));
+    assert_eq!([&reduction["line"], &reduction["calls"], &reduction["bytes"]], [16, 10, 80]);
+    assert_eq!(thousandths(&report["efficiency"]["parallel"]), 513);
+    assert_eq!(report["memory"]["page_faults"], 2614);
+}
+
+#[test]
+fn damaged_samples_leave_the_rest_of_a_run() {
+    let ran = samples().run("truncate -s 500 run-4/accview.samples; accview report run-4");
+    assert_contains(&ran.stdout, "accview.samples is damaged");
+    assert_contains(&ran.stdout, "MPI_Allreduce");
+    let newer = "printf '\\2' | dd of=run-4/accview.samples bs=1 seek=16 conv=notrunc; accview report run-4";
+    assert_contains(&samples().try_run(newer).stderr, "a newer accview wrote");
+}
+
+#[test]
 fn a_run_table_of_version_1_applies() {
     let sandbox = samples();
     sandbox.write("a.c", crate::support::SMALL_C);

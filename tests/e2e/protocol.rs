@@ -395,3 +395,17 @@ fn a_call_of_mpi_has_a_hint_if_it_takes_long_and_a_hover_in_any_case() {
     assert!(!hints.contains_key(&6), "{hints:?}");
     assert_contains(&client.ask("hover", "a.c", 6, 4).to_string(), "MPI_Barrier: ");
 }
+
+#[test]
+fn a_do_concurrent_has_its_hint_and_keeps_it_when_it_moves() {
+    let text = "program p\n  real :: a(100)\n  do concurrent (i = 1:100)\n    a(i) = i\n  end do\n  print *, sum(a)\nend\n";
+    let sandbox = Sandbox::with(&[("a.f90", text)]);
+    sandbox.run("accview run --no-sample a.f90");
+    let mut client = Client::start(&sandbox, "utf-16");
+    client.open("a.f90", text);
+    let lines =
+        |client: &mut Client| hints_in(client, "a.f90").into_iter().map(|(line, _)| line).collect::<Vec<_>>();
+    assert_eq!(lines(&mut client), [2]);
+    client.change("a.f90", &[json!({ "text": format!("! moved\n{text}") })]);
+    assert_eq!(lines(&mut client), [3]);
+}

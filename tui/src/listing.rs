@@ -78,11 +78,12 @@ impl Listing {
     /// Adds what `accinst check` finds, and how far the regions reach.
     pub(crate) fn annotate(&mut self, prepared: &Prepared) {
         let (source, index) = (prepared.source(), LineIndex::new(prepared.source()));
-        let regions =
-            source.outline(&prepared.surroundings().headers).map(|it| it.regions).unwrap_or_default();
+        let outline = source.outline(&prepared.surroundings().headers).ok();
+        let regions = outline.iter().flat_map(|it| &it.regions).map(|region| &region.span);
+        let loops = outline.iter().flat_map(|it| &it.concurrent_loops).map(|found| &found.span);
         let lines =
             |span: &accinst_grammars::Span| (index.line(span.start), index.line(span.end.saturating_sub(1)));
-        self.ends = regions.iter().map(|region| lines(&region.span)).collect();
+        self.ends = regions.chain(loops).map(lines).collect();
         let remark = |it: accinst_checker::Finding| Remark {
             line: index.line(it.span.start),
             severity: it.severity,

@@ -1,4 +1,4 @@
-//! The views of samples, of MPI and of the whole run, drawn from the run of two ranks in `runs/sampled`.
+//! The views of samples, of MPI and of the whole run, drawn from the run of two ranks in `tests/samples/run-4`.
 
 use accinst_profile::account::Part;
 
@@ -6,7 +6,7 @@ use super::*;
 use crate::app::{Action, Effect};
 
 fn run_folder() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("runs/sampled")
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/samples/run-4")
 }
 
 fn sampled() -> Profile {
