@@ -12,6 +12,7 @@ use crate::analysis::{Attribute, Body, File, NodeId, Site, Unit};
 use crate::{Edit, Options};
 
 const SHARING: [&str; 8] = ["for", "do", "single", "master", "masked", "sections", "workshare", "loop"];
+const SCHEDULE_KINDS: [&str; 5] = ["static", "dynamic", "guided", "auto", "runtime"];
 
 /// The clauses of a directive that may change without changing the answer. It does not cover what the code's
 /// callees do, or whether any of it asks for its thread's number.
@@ -136,13 +137,14 @@ fn of_site(site: Site) -> TunableClauses {
     }
 }
 
-/// A value that the program works out, or leaves to the environment, is its author's own means of tuning.
+/// A value that the program works out is its author's own means of tuning. `schedule(runtime)` is no such
+/// value: it says that any schedule will do.
 fn written(site: Site, keyword: &str) -> Result<Option<String>, &'static str> {
     let Some(clause) = site.directive.clause(keyword) else { return Ok(None) };
     let (kind, numbers) =
         clause.items().split_at(usize::from(keyword == "schedule").min(clause.items().len()));
-    let is_plain = clause.modifiers().is_empty()
-        && kind.iter().all(|it| ["static", "dynamic", "guided", "auto"].contains(&it.word.as_str()));
+    let is_plain =
+        clause.modifiers().is_empty() && kind.iter().all(|it| SCHEDULE_KINDS.contains(&it.word.as_str()));
     let numbers = numbers.iter().map(|item| Some(site.program().constant(item.expr.as_ref()?)?.to_string()));
     let words: Option<Vec<String>> = kind.iter().map(|it| Some(it.word.to_string())).chain(numbers).collect();
     words

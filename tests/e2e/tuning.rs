@@ -54,6 +54,19 @@ fn an_incremental_build_gets_a_patch_that_the_editor_and_the_report_offer_too() 
 }
 
 #[test]
+fn a_schedule_that_is_left_to_run_time_is_compared_with_the_one_that_it_gets() {
+    let sandbox =
+        Sandbox::with(&[("a.c", &UNEVEN_C.replace("sum)\n  for", "sum) schedule(runtime)\n  for"))]);
+    // The two threads sleep for 0.2 s under this schedule, and for 0.1 s under libgomp's default.
+    let said =
+        sandbox.run(&format!("OMP_SCHEDULE=static accview tune {FEW} --space num_threads= a.c")).stdout;
+    assert_contains(&said, "  schedule(dynamic) saves");
+    assert_contains(&said, "OMP_SCHEDULE and omp_set_schedule no longer apply to a.c:5");
+    sandbox.run("patch -p1 < .accview/tune.patch");
+    assert_eq!(sandbox.read("a.c"), UNEVEN_C.replace("sum)\n  for", "sum) schedule(dynamic)\n  for"));
+}
+
+#[test]
 fn fortran_patches_keep_within_their_columns() {
     let body = "      use iso_c_binding\n      interface\n      subroutine usleep(n) bind(c)\n      \
         integer, value :: n\n      end\n      end interface\n\
@@ -186,7 +199,7 @@ int main(int n, char **words) {
   for (int i = 0; i < 64; i++) a[i] = seed++;
 #pragma omp parallel for firstprivate(count) /* firstprivate */
   for (int i = 0; i < 64; i++) a[i] = count++;
-#pragma omp parallel for schedule(runtime) num_threads(n + 1) /* set at run time */
+#pragma omp parallel for schedule(dynamic, n) num_threads(n + 1) /* set at run time */
   for (int i = 0; i < 64; i++) a[i] = 1;
 #pragma omp parallel for /* accinst check finds */
   for (int i = 1; i < 64; i++) a[i] = a[i - 1];

@@ -120,6 +120,12 @@ pub fn tune(job: &Job, options: &Options, progress: &dyn Fn(Progress)) -> Result
     };
     let found = bench.search(&mut cache, &mut report)?;
     let confirmed = bench.confirm(&mut builds, found, &mut report)?;
+    report.notes.extend(targets.chosen.iter().zip(&confirmed).filter_map(|(target, winner)| {
+        let sets_schedule = winner.as_ref()?.clauses.iter().any(|(keyword, _)| keyword == "schedule");
+        let place = target.region.place();
+        (sets_schedule && target.space.original("schedule") == Some("runtime"))
+            .then(|| format!("With the patch, OMP_SCHEDULE and omp_set_schedule no longer apply to {place}."))
+    }));
     cache::save_winners(&targets.chosen, confirmed, &first.folder)?;
     Ok(report)
 }

@@ -169,8 +169,12 @@ impl Space {
     }
 }
 
-/// OpenMP's number for a schedule's kind, and its chunk or 0.
+/// OpenMP's number for a schedule's kind, and its chunk or 0. The kind 0 tells the collector to leave the
+/// schedule as `OMP_SCHEDULE` or the program has set it.
 pub(super) fn schedule_numbers(argument: &str) -> (usize, &str) {
+    if argument == "runtime" {
+        return (0, "0");
+    }
     let (kind, chunk) = argument.split_once(", ").unwrap_or((argument, "0"));
     (KINDS.iter().position(|it| *it == kind).map_or(4, |at| at + 1), chunk)
 }
