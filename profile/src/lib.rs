@@ -82,6 +82,9 @@ pub enum Error {
          `accview run` has recorded"
     )]
     Simulated(PathBuf),
+    #[doc(hidden)]
+    #[error("{0} timed nothing, so there is nothing to export; `accview report` says why")]
+    NothingTimed(PathBuf),
 }
 
 fn io_error(path: impl Into<PathBuf>) -> impl FnOnce(std::io::Error) -> Error {

@@ -8,6 +8,7 @@ mod checking;
 mod collector;
 mod concurrent;
 mod control;
+mod cube;
 mod dashboard;
 mod devices;
 mod editors;

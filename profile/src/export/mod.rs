@@ -1,6 +1,7 @@
 //! Writes a run in the formats of other tools. Each format is one file here, with one entry point.
 
 mod apex;
+mod cube;
 mod folded;
 mod html;
 mod html_simulated;
@@ -25,6 +26,8 @@ pub enum FileFormat {
     Folded,
     Html,
     Trace,
+    #[doc(hidden)]
+    Cube,
 }
 
 /// The formats that are a folder.
@@ -51,6 +54,7 @@ impl FileFormat {
         }
         let text = match self {
             FileFormat::Csv => spreadsheet::regions(profile),
+            FileFormat::Cube => return cube::write(run, profile, name, open),
             FileFormat::Folded => folded::stacks(profile).into(),
             FileFormat::Html if profile.is_simulated() => html_simulated::page(run, profile).into(),
             FileFormat::Html => html::page(run, profile).into(),

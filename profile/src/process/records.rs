@@ -126,6 +126,8 @@ pub(crate) struct Node {
     pub(crate) parent: Option<usize>,
     pub(crate) calls: u64,
     pub(crate) exclusive: f64,
+    /// The part of that which it spent waiting. A parallel region's own waits are with its [`Member`]s.
+    pub(crate) waits: crate::Waits,
     /// For a call of MPI whose bytes are known.
     pub(crate) bytes: Option<u64>,
     /// For a thread's own root, the kernel's id of that thread.
@@ -373,6 +375,7 @@ impl Raw<'_> {
                 .filter(|_| record.name == 0 || record.link < record.id),
             calls: record.values[0],
             exclusive: clock.seconds(record.values[1]),
+            waits: crate::Waits::default(),
             bytes: (is_mpi(record) && record.values[4] == 0).then_some(record.values[3]),
             thread_id: (record.name == 0 && record.values[3] != 0).then_some(record.values[3]),
         };
@@ -400,6 +403,7 @@ impl Raw<'_> {
                 true => (0.0, 0.0, exclusive),
                 false => (clock.seconds(record.values[3]), clock.seconds(record.values[4]), 0.0),
             };
+            nodes[index].waits = crate::Waits { barrier: barrier_wait, lock: lock_wait };
             tally.entries = tally.entries.saturating_add(calls);
             tally.untimed = tally.untimed.saturating_add(untimed);
             tally.exclusive += exclusive + moved;

@@ -44,6 +44,8 @@ enum Format {
     Trace,
     /// A folder with an OTF2 archive; the run needs --trace
     Otf2,
+    /// A CUBE4 file, for Cube and Extra-P; name it with -o FILE.cubex
+    Cube,
     /// The findings of `accview verify`, one line each, for an editor's quickfix list
     Gcc,
     /// The findings of `accview verify`, for a code-scanning service
@@ -170,6 +172,10 @@ impl Report {
             Format::Html => file(FileFormat::Html),
             Format::Folded => file(FileFormat::Folded),
             Format::Trace => file(FileFormat::Trace),
+            Format::Cube if output.is_none() && std::io::IsTerminal::is_terminal(&std::io::stdout()) => {
+                bail!("a Cube file is not text; name one with -o, as in `-o profile.cubex`")
+            }
+            Format::Cube => file(FileFormat::Cube),
             Format::Tau => folder(FolderFormat::Tau),
             Format::Apex => folder(FolderFormat::Apex),
             Format::Otf2 => folder(FolderFormat::Otf2),
