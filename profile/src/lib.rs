@@ -35,6 +35,8 @@ pub mod runtime;
 pub mod sampled;
 #[doc(hidden)]
 pub mod samples;
+#[doc(hidden)]
+pub mod scaling;
 mod simulated;
 mod sources;
 mod trace;

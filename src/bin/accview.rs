@@ -47,6 +47,8 @@ enum Command {
     Diff(Diff),
     /// Print or export the profile of a finished or running program
     Report(Report),
+    /// Run with several numbers of threads or ranks, and show the speed-up and what limits it
+    Scale(Box<viewing::scaling::Scale>),
     /// Search the clauses of the costly regions, and write a patch with those that are faster
     Tune(Box<viewing::tuning::Tune>),
     /// Find stale data, missing mappings and races, by running on the host as if it had a GPU
@@ -65,6 +67,7 @@ fn main() -> ExitCode {
         Some(Command::Run(job)) => profile(*job, false, false),
         Some(Command::Open { folder }) if has_terminal => open(folder),
         Some(Command::Open { folder }) => Report::of(folder).run(),
+        Some(Command::Scale(scale)) => scale.run(),
         Some(Command::Tune(tune)) => tune.run(),
         Some(Command::Verify(verify)) => verify.run(),
         Some(Command::Diff(diff)) => diff.run(),

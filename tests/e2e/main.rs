@@ -33,6 +33,7 @@ mod ranks;
 mod runs;
 mod sampling;
 mod sanitizers;
+mod scaling;
 mod support;
 mod tasks;
 mod templates;

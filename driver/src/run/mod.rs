@@ -9,6 +9,8 @@ mod history;
 mod loose;
 mod mpi_lines;
 mod recognition;
+#[doc(hidden)]
+pub mod scaling;
 mod survey;
 mod tools;
 mod trial;

@@ -6,6 +6,8 @@ mod folded;
 mod html;
 mod html_simulated;
 mod otf2;
+#[doc(hidden)]
+pub mod scaling;
 mod spreadsheet;
 mod tau;
 mod timeline;

@@ -32,7 +32,7 @@ pub(super) fn add_keys(profile: &Profile, report: &mut Value) {
     }
 }
 
-fn parts(account: &Account, parts: &Parts) -> Value {
+pub(super) fn parts(account: &Account, parts: &Parts) -> Value {
     json!({
         "parallel_s": parts[Part::ParallelWork],
         "serial_s": parts[Part::SerialWork],
@@ -43,7 +43,7 @@ fn parts(account: &Account, parts: &Parts) -> Value {
     })
 }
 
-fn efficiency(it: Efficiency) -> Value {
+pub(super) fn efficiency(it: Efficiency) -> Value {
     json!({
         "parallel": it.parallel(),
         "load_balance": it.load_balance,

@@ -5,6 +5,8 @@ mod detail;
 mod json;
 mod json_whole_run;
 #[doc(hidden)]
+pub mod scaling;
+#[doc(hidden)]
 pub mod simulated;
 mod table;
 mod text;
