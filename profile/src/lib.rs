@@ -39,6 +39,8 @@ pub mod runtime;
 pub mod sampled;
 #[doc(hidden)]
 pub mod samples;
+#[doc(hidden)]
+pub mod scaling;
 mod simulated;
 mod sources;
 mod trace;
@@ -86,6 +88,9 @@ pub enum Error {
          `accview run` has recorded"
     )]
     Simulated(PathBuf),
+    #[doc(hidden)]
+    #[error("{0} timed nothing, so there is nothing to export; `accview report` says why")]
+    NothingTimed(PathBuf),
 }
 
 fn io_error(path: impl Into<PathBuf>) -> impl FnOnce(std::io::Error) -> Error {

@@ -6,6 +6,8 @@ mod json;
 mod json_whole_run;
 mod resources;
 #[doc(hidden)]
+pub mod scaling;
+#[doc(hidden)]
 pub mod simulated;
 mod table;
 mod text;
