@@ -129,7 +129,9 @@ fn installed_symbols(file: &object::File) -> Option<Binary> {
 fn functions_of<'a>(file: &object::File<'a>) -> Vec<(Range<u64>, &'a str)> {
     let all = if file.symbol_table().is_some() { file.symbols() } else { file.dynamic_symbols() };
     let mut functions: Vec<_> = (all.filter(|it| it.kind() == SymbolKind::Text && it.size() > 0))
-        .filter_map(|it| Some((it.address()..it.address().saturating_add(it.size()), it.name().ok()?)))
+        .filter_map(|it| {
+            Some((it.address()..it.address().saturating_add(it.size()), it.name().ok()?.split('@').next()?))
+        })
         .collect();
     // Of a function's several names, the plainest is the one that programs call.
     let underscores = |name: &str| name.len() - name.trim_start_matches('_').len();

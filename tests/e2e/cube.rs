@@ -104,3 +104,16 @@ fn names_stay_text_and_an_empty_run_is_refused() {
     assert_contains(&refused.stderr, "timed nothing");
     assert!(!sandbox.path("b.cubex").exists());
 }
+
+#[test]
+fn each_thread_has_its_own_events_and_allocations() {
+    let source = "#include <omp.h>\n#include <stdlib.h>\nint main(int count, char **words) {\n#pragma omp parallel\n\
+        words[0] = malloc(1000000 * (1 + omp_get_thread_num()));\n}";
+    let sandbox = Sandbox::with(&[("a.c", source)]);
+    sandbox.run("accview run --memory --events task-clock --build 'gcc -fopenmp a.c' -- ./a.out");
+    let cube = exported(&sandbox);
+    let team = named(&cube["paths"], "name", "omp parallel a.c:4");
+    assert_eq!([0, 1].map(|thread| team["allocated_bytes"][thread].as_u64().unwrap() / 100_000), [10, 20]);
+    let nanoseconds: u64 = [0, 1].map(|thread| team["task-clock"][thread].as_u64().unwrap()).iter().sum();
+    assert_eq!(region(&sandbox.report(), 4)["events"]["task-clock"], nanoseconds);
+}

@@ -60,14 +60,15 @@ pub(super) fn allocation_in_loop(profile: &Profile) -> Option<Advice> {
 fn refaults(profile: &Profile) -> Option<(f64, String)> {
     // The kernel's figures are of the whole run, and a script's processes each take pages of their own.
     let is_whole = !profile.info.control.has_window() && profile.memory.processes <= profile.ranks;
-    let usage = profile.memory.usage.filter(|it| is_whole && !it.is_upper_bound)?;
+    let usage = profile.memory.usage.filter(|_| is_whole)?;
     let peak_pages = (usage.peak_resident_bytes / PAGE_BYTES).saturating_mul(profile.ranks as u64);
     let seconds = usage.system_s.min(usage.minor_faults as f64 * DEAREST_FAULT_S);
     let evidence = format!(
-        "The same memory is freed and taken again: {} page faults cover {:.0} times its peak of {}, and cost up to {} \
+        "The same memory is freed and taken again: {} page faults cover {:.0} times the peak of {}{}, and cost up to {} \
          in the kernel",
         count(usage.minor_faults),
         usage.minor_faults as f64 / peak_pages as f64,
+        if usage.is_upper_bound { "at most " } else { "" },
         bytes(usage.peak_resident_bytes),
         duration(seconds)
     );

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use memmap2::MmapOptions;
 use records::{Clock, Raw};
-pub(crate) use records::{Member, Node, Records, SEVERAL_TEXTS, Tally};
+pub(crate) use records::{Member, Node, PathCounts, Records, SEVERAL_TEXTS, Tally};
 
 use crate::{Error, clock, io_error};
 

@@ -1,8 +1,9 @@
 //! The table of metrics. To add one, give it a row in [`all`].
 
 use super::teams::{OwnTimes, own_times};
-use crate::Device;
-use crate::process::{Node, Process};
+use crate::events::Counts;
+use crate::process::{Node, PathCounts, Process};
+use crate::{Device, Profile};
 
 /// Every metric is exclusive: a call path's value leaves out those of the paths inside it.
 pub(super) struct Metric {
@@ -36,9 +37,9 @@ pub(super) enum Unit {
     Bytes,
 }
 
-pub(super) fn all() -> Vec<Metric> {
+pub(super) fn all(profile: &Profile) -> Vec<Metric> {
     use Unit::{Bytes, Occurrences, Seconds};
-    vec![
+    let mut metrics = vec![
         metric("visits", "Visits", Occurrences, "How often a thread reached the region", visits),
         metric("time", "Time", Seconds, "The time of each thread, with its waits", time),
         metric("barrier_wait", "Barrier waits", Seconds, "Waits at barriers, and for tasks", |process| {
@@ -63,7 +64,28 @@ pub(super) fn all() -> Vec<Metric> {
         metric("bytes_from_device", "Bytes from device", Bytes, "What was copied back", |process| {
             of_devices(process, |device| Some(device.transfers?[1].bytes as f64))
         }),
-    ]
+        metric("allocated_bytes", "Allocated bytes", Bytes, "What was asked of the allocator", |process| {
+            of_paths(process, |counts| counts.allocated_bytes)
+        }),
+    ];
+    let how = if profile.events_were_scaled { "An event's count, scaled up" } else { "An event's count" };
+    for (at, event) in profile.info.events.iter().enumerate().filter(|_| !profile.events_failed) {
+        let count = move |counts: &Counts| counts.events.get(at).copied().unwrap_or(0);
+        metrics.push(metric(event, event, Occurrences, how, move |process| of_paths(process, count)));
+    }
+    metrics
+}
+
+fn of_paths(process: &Process, value: impl Fn(&Counts) -> u64) -> Amounts {
+    let amount = |path: &PathCounts| {
+        // A worker has no node of its own for its parallel region.
+        let owner = match &process.records.nodes[path.node] {
+            Node { name: None, thread, .. } => Owner::Region { name: path.team, thread: Some(*thread) },
+            _ => Owner::Node(path.node),
+        };
+        (owner, value(&path.counts) as f64)
+    };
+    process.records.path_counts.iter().map(amount).collect()
 }
 
 fn metric(

@@ -35,7 +35,7 @@ pub(super) fn write<W: Write>(
     open: impl FnOnce() -> std::io::Result<W>,
 ) -> Result<(), Error> {
     let mut metrics: Vec<(Metric, Values)> =
-        metrics::all().into_iter().map(|it| (it, Values::new())).collect();
+        metrics::all(profile).into_iter().map(|it| (it, Values::new())).collect();
     let (mut paths, mut groups) = (CallPaths::default(), Vec::new());
     for listed in list_processes(run)? {
         let process = listed.read()?;
