@@ -5,6 +5,7 @@ mod cache;
 pub mod check;
 pub mod doctor;
 mod notes;
+mod provenance;
 mod remarks;
 pub mod run;
 mod settings;

@@ -9,6 +9,7 @@ use accinst_profile::Untimed;
 use serde::{Deserialize, Serialize};
 
 use crate::cache;
+use crate::provenance::CompilerCall;
 
 /// Names the file that the wrapper appends a [`Step`] to, as one line of JSON.
 pub(crate) const LOG_VARIABLE: &str = "ACCINST_LOG";
@@ -26,6 +27,8 @@ pub(crate) fn modified(path: &Path) -> Option<SystemTime> {
 /// What one run of a compiler did.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Step {
+    /// The compiler and its flags.
+    pub(crate) call: Option<CompilerCall>,
     /// The sources, and those of their headers that hold directives.
     pub(crate) files: Vec<String>,
     pub(crate) timed: usize,

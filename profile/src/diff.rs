@@ -6,7 +6,7 @@ use crate::matching::{Mark, pair};
 use crate::{Profile, Region};
 
 /// A change below this part of the run is never a regression, since tiny regions vary widely.
-const LEAST_SHARE: f64 = 0.01;
+pub(crate) const LEAST_SHARE: f64 = 0.01;
 
 /// One region in either run, or in both, as indices into their regions.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -8,13 +8,17 @@ mod calls;
 mod clock;
 pub mod diff;
 mod directives;
+mod exact;
 pub mod export;
 #[doc(hidden)]
 pub mod flame;
 mod folder;
 #[doc(hidden)]
 pub mod gaps;
+mod interval;
 mod kinship;
+#[doc(hidden)]
+pub mod limits;
 #[doc(hidden)]
 pub mod marks;
 pub mod matching;
@@ -23,10 +27,16 @@ mod model;
 #[doc(hidden)]
 pub mod mpi;
 mod process;
+#[doc(hidden)]
+pub mod provenance;
 mod publisher;
 #[doc(hidden)]
 pub mod record;
 mod recording;
+#[doc(hidden)]
+pub mod repeated_diff;
+#[doc(hidden)]
+pub mod repeats;
 mod replacing;
 pub mod report;
 mod run;

@@ -43,6 +43,14 @@ pub struct RunInfo {
     /// The wall time of each run of the same program built without timers, if there were any.
     #[serde(default)]
     pub baseline_s: Vec<f64>,
+    /// How it was built and launched, unless it is from a release that did not keep that.
+    #[doc(hidden)]
+    #[serde(default)]
+    pub provenance: Option<crate::provenance::Provenance>,
+    /// Set for a run of `--repeat`.
+    #[doc(hidden)]
+    #[serde(default)]
+    pub repeats: Option<crate::repeats::Repeats>,
     /// When the program's file was last written, in seconds since 1970, if it is known to hold the timers.
     #[doc(hidden)]
     #[serde(default)]

@@ -75,6 +75,9 @@ fn main() -> ExitCode {
 
 fn profile(arguments: JobArguments, shows_dashboard: bool, reruns_on_save: bool) -> Result<ExitCode> {
     let (is_dry_run, job) = (arguments.dry_run, arguments.into_job()?);
+    anyhow::ensure!(!(reruns_on_save && job.is_repeated()), "choose between --watch and --repeat");
+    // The dashboard would take processor time from the repeats.
+    let shows_dashboard = shows_dashboard && !job.is_repeated();
     if is_dry_run {
         shared::print(job.describe()?)?;
         return job.check().map(|()| ExitCode::SUCCESS);

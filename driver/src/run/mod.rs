@@ -9,6 +9,7 @@ mod history;
 mod loose;
 mod mpi_lines;
 mod recognition;
+mod repeating;
 mod survey;
 mod tools;
 mod trial;
@@ -65,6 +66,11 @@ pub struct Job {
     pub needs_openacc: bool,
     /// How often to run the program built without timers first.
     pub baselines: usize,
+    /// How often to run the program. Both 0 and 1 mean once.
+    #[doc(hidden)]
+    pub repeats: usize,
+    /// Set if it has been found already, for an earlier repeat.
+    provenance: Option<accinst_profile::provenance::Provenance>,
     /// How often a second each thread is sampled, or 0 for never. `None` is the usual rate.
     pub sample_hertz: Option<u32>,
     /// The loose files that it is built from, if it is.
@@ -101,6 +107,9 @@ impl Job {
         let outcome = match &build {
             Some((status, _)) if !status.success() => Outcome::BuildFailed(*status),
             _ if self.tool != Tool::Accview => self.run_under_tool(console)?,
+            _ if self.is_repeated() => {
+                self.record_repeats(console, build.as_ref().map(|(_, facts)| facts), baseline_s)?
+            }
             _ => self.record(console, build.as_ref().map(|(_, facts)| facts), baseline_s)?,
         };
         Ok((outcome, build.map(|(_, facts)| facts.steps).unwrap_or_default()))
@@ -133,6 +142,7 @@ impl Job {
             self.baselines == 0 || self.launch.is_none(),
             "a baseline needs one accview for all ranks, as in `accview run --baseline -- mpirun ...`"
         );
+        self.check_repeats()?;
         if self.needs_openacc {
             application::Application::of(self).check_openacc()?;
         }
@@ -158,7 +168,11 @@ impl Job {
         })?;
         let folder = self.folder.clone().map_or_else(|| history::new_folder("run"), Ok)?;
         let words = self.command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
-        let recording = Recording::start_rank(&folder, words, &std::env::current_dir()?, self.launch)?;
+        let mut recording = Recording::start_rank(&folder, words, &std::env::current_dir()?, self.launch)?;
+        if self.launch.is_none_or(|it| it.rank == 0) {
+            let gather = || crate::provenance::gather(self, build);
+            recording.info.provenance = Some(self.provenance.clone().unwrap_or_else(gather));
+        }
         Ok((folder, recording))
     }
 

@@ -132,6 +132,7 @@ impl Compiler<'_> {
 
     fn note_outputs(&self, step: &mut Step) {
         let invocation = &self.invocation;
+        step.call = Some(crate::provenance::CompilerCall::of(&self.path, invocation));
         let outputs = match invocation.goal() == Goal::Link {
             true => vec![invocation.values("-o").next_back().unwrap_or(Path::new("a.out")).to_owned()],
             false => invocation.units.iter().map(|unit| invocation.object_of(unit)).collect(),

@@ -55,6 +55,7 @@ pub(super) fn page(run: &Path, profile: &Profile) -> String {
         }
         div #flame { (page.tiles(0..page.flame.tiles.len(), profile.measured_s())) }
         @let tables = whole_run::tables(profile, true).into_iter().chain(report::sections(profile));
+        @let tables = tables.chain([report::provenance::lines(profile)]);
         @for lines in tables.filter(|lines| !lines.is_empty()) {
             h2 { (lines[0]) }
             pre { (lines[1..].join("\n")) }

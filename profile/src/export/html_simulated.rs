@@ -24,6 +24,10 @@ pub(super) fn page(run: &Path, profile: &Profile) -> String {
             p.note { "skipped: " (it.file) ":" (it.line) ": " (it.directive) ": " (it.reason) }
         }
         @if let Some(page) = page { (page.sections()) }
+        @if let [heading, facts @ ..] = &report::provenance::lines(profile)[..] {
+            h2 { (heading) }
+            pre { (facts.join("\n")) }
+        }
     };
     document(&format!("Verification of {command}"), body)
 }

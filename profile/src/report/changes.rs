@@ -1,149 +1,164 @@
-//! The report of how two runs differ.
+//! How two runs differ, and whether the second passes a gate. The files in `changes` write that down.
 
-use serde_json::json;
+mod json;
+mod layout;
+mod markdown;
+mod text;
 
-use super::table::table;
-use super::{change, count, duration, printable, time_of, title};
+use super::{change, count, title};
 use crate::diff::{Change, compare};
-use crate::{Profile, Region};
+use crate::interval::Interval;
+use crate::limits::{Checked, Limit};
+use crate::repeated_diff::{Clock, RepeatedDiff, Subject, Verdict};
+use crate::{Ending, Profile, Region};
 
 /// Two runs, and the most that the second may be slower by.
 pub struct Comparison<'a> {
     before: &'a Profile,
     after: &'a Profile,
+    /// If both runs have repeats, their times are typical of those.
     changes: Vec<Change>,
     threshold: Option<f64>,
+    repeated: Option<RepeatedDiff>,
+    checked: Vec<Checked<'a>>,
 }
 
 impl<'a> Comparison<'a> {
     /// `threshold` is a part of the earlier time, such as 0.05.
     pub fn new(before: &'a Profile, after: &'a Profile, threshold: Option<f64>) -> Comparison<'a> {
-        Comparison { before, after, changes: compare(before, after), threshold }
+        Comparison::with_gate(before, after, threshold, None, &[])
+    }
+
+    /// The same with limits on exact figures. With no `clock`, the machine's load chooses one for repeats.
+    #[doc(hidden)]
+    pub fn with_gate(
+        before: &'a Profile,
+        after: &'a Profile,
+        threshold: Option<f64>,
+        clock: Option<Clock>,
+        limits: &[Limit],
+    ) -> Comparison<'a> {
+        let (runs, mut changes) = ([before, after], compare(before, after));
+        if runs.iter().all(|run| run.has_several_repeats()) {
+            let wall = |run: &Profile, at: Option<usize>| typical(run, Some(&run.regions[at?]), Clock::Wall);
+            for it in &mut changes {
+                (it.before_s, it.after_s) = (wall(before, it.before), wall(after, it.after));
+            }
+            changes.sort_by(|a, b| b.seconds().abs().total_cmp(&a.seconds().abs()));
+        }
+        let repeated = RepeatedDiff::of(runs, &changes, clock);
+        let checked = limits.iter().flat_map(|limit| limit.check(runs, &changes)).collect();
+        Comparison { before, after, changes, threshold, repeated, checked }
+    }
+
+    /// Why the second run does not pass the threshold and the limits, if there are any.
+    pub fn failures(&self) -> Vec<String> {
+        if !self.is_gate() {
+            return Vec::new();
+        }
+        let flaws =
+            self.named_runs().into_iter().filter_map(|(name, run)| flaw(name, run, self.threshold.is_some()));
+        let slower = self.threshold.map(|threshold| match &self.repeated {
+            Some(repeated) => self.surely_slower(repeated, threshold),
+            None => self.slower(threshold),
+        });
+        let grown = self.checked.iter().filter(|it| it.fails()).map(describe_growth);
+        flaws.chain(slower.into_iter().flatten()).chain(grown).collect()
+    }
+
+    fn is_gate(&self) -> bool {
+        self.threshold.is_some() || !self.checked.is_empty()
+    }
+
+    fn named_runs(&self) -> [(&'static str, &'a Profile); 2] {
+        [("first", self.before), ("second", self.after)]
     }
 
     fn regions(&self, change: &Change) -> [Option<&'a Region>; 2] {
         [change.before.map(|at| &self.before.regions[at]), change.after.map(|at| &self.after.regions[at])]
     }
 
+    /// The wall times of the two runs, or those that are typical of their repeats.
+    fn seconds(&self) -> [f64; 2] {
+        let seconds = |run: &Profile| self.repeated.as_ref().and_then(|_| typical(run, None, Clock::Wall));
+        [self.before, self.after].map(|run| seconds(run).unwrap_or(run.measured_s()))
+    }
+
     fn ratio(&self) -> Option<f64> {
-        (self.before.measured_s() > 0.0).then(|| self.after.measured_s() / self.before.measured_s() - 1.0)
+        let [before, after] = self.seconds();
+        (before > 0.0).then(|| after / before - 1.0)
     }
 
-    /// Why the second run does not pass the threshold, if there is one.
-    pub fn failures(&self) -> Vec<String> {
-        let Some(threshold) = self.threshold else { return Vec::new() };
-        let flaw = |(name, run): (&str, &Profile)| match run.info.ending {
-            _ if !run.is_complete() => Some(format!("the {name} run is not complete")),
-            Some(crate::Ending::Exit(status @ 1..)) => {
-                Some(format!("the {name} run exited with status {status}"))
-            }
-            _ => run.regions.is_empty().then(|| format!("the {name} run timed no region")),
-        };
-        let flaws = [("first", self.before), ("second", self.after)].into_iter().filter_map(flaw);
-        let whole = self
-            .ratio()
-            .filter(|&ratio| ratio > threshold)
-            .map(|it| format!("the whole run: {}", change(it)));
-        let is_measured = |change: &&Change| !self.regions(change).iter().flatten().any(|it| it.is_estimate);
+    /// That of one of the changes, by its position.
+    fn interval(&self, position: usize) -> Option<Interval> {
+        self.repeated.as_ref()?.regions[position].interval
+    }
+
+    /// How a failure names a region, if a threshold applies to it. None applies to an estimate.
+    fn name_if_judged(&self, change: &Change) -> Option<String> {
+        let regions = self.regions(change);
+        let is_measured = !regions.iter().flatten().any(|it| it.is_estimate);
+        regions[1].filter(|_| is_measured).map(|region| name_of(Some(region)))
+    }
+
+    fn slower(&self, threshold: f64) -> Vec<String> {
+        let whole = self.ratio().filter(|&ratio| ratio > threshold).map(|ratio| (name_of(None), ratio));
         let slower = self.changes.iter().filter(|it| it.regresses(self.before, threshold));
-        let regions = slower.filter(is_measured).filter_map(|it| {
-            let region = self.regions(it)[1]?;
-            Some(format!("{} at {}: {}", title(region), region.place(), change(it.ratio()?)))
-        });
-        flaws.chain(whole).chain(regions).collect()
+        let regions = slower.filter_map(|it| self.name_if_judged(it).zip(it.ratio()));
+        whole.into_iter().chain(regions).map(|(name, ratio)| format!("{name}: {}", change(ratio))).collect()
     }
 
-    pub fn text(&self) -> String {
-        let time = |region: Option<&Region>, seconds: Option<f64>| {
-            region.zip(seconds).map_or("-".to_owned(), |(region, seconds)| time_of(region, seconds))
-        };
-        let row = |it: &Change| {
-            let [old, new] = self.regions(it);
-            let region = new.or(old).expect("a change has a region");
-            let verdict = it.ratio().map_or(
-                if old.is_none() {
-                    "new"
-                } else if new.is_none() {
-                    "gone"
-                } else {
-                    "-"
+    fn surely_slower(&self, repeated: &RepeatedDiff, threshold: f64) -> Vec<String> {
+        let regions = self.changes.iter().zip(&repeated.regions);
+        let regions = regions.filter_map(|(it, &verdict)| Some((self.name_if_judged(it)?, verdict)));
+        let describe = |(name, verdict): (String, Verdict)| {
+            Some(match repeated.regression(verdict, threshold)? {
+                (it, false) => format!("{name}: {} ({})", change(it.change), range(it)),
+                (it, true) => {
+                    format!("{name}: at least {} in wall time, after waits for a core", change(it.least))
                 }
-                .to_owned(),
-                change,
-            );
-            let sign = if it.seconds() < 0.0 { '-' } else { '+' };
-            let (calls, was) = match old.zip(new) {
-                Some((old, new)) => (
-                    if old.calls == new.calls {
-                        count(new.calls)
-                    } else {
-                        format!("{} > {}", count(old.calls), count(new.calls))
-                    },
-                    if old.place() == new.place() { String::new() } else { old.place() },
-                ),
-                None => (count(region.calls), String::new()),
-            };
-            let gain = format!("{sign}{}", duration(it.seconds().abs()));
-            vec![
-                verdict,
-                gain,
-                time(old, it.before_s),
-                time(new, it.after_s),
-                calls,
-                title(region),
-                region.place(),
-                was,
-            ]
-        };
-        let (before, after) = (duration(self.before.measured_s()), duration(self.after.measured_s()));
-        let ratio = self.ratio().map_or(String::new(), |ratio| format!(" ({})", change(ratio)));
-        let mut lines =
-            vec![format!("The run took {before} before and {after} after{ratio}."), String::new()];
-        let headings = ["change", "by", "before", "after", "calls", "directive", "place", "was at"];
-        lines.extend(table(&headings, 5, self.changes.iter().map(row).collect()));
-        lines.extend([
-            String::new(),
-            "Times are the busiest thread's, without the regions inside.".to_owned(),
-        ]);
-        for (name, run) in [("first", self.before), ("second", self.after)] {
-            lines.extend((!run.is_complete()).then(|| format!("warning: the {name} run is not complete.")));
-            lines.extend(
-                run.info.warnings.iter().map(|warning| format!("warning: in the {name} run, {warning}")),
-            );
-            lines.extend(run.regions.iter().any(|it| it.is_estimate).then(|| {
-                format!(
-                    "note: ~ marks the {name} run's estimates, from --throttle. No threshold applies to them."
-                )
-            }));
-        }
-        lines.extend(self.failures().iter().map(|failure| format!("past the threshold: {failure}")));
-        lines.iter().map(|line| printable(line.trim_end()) + "\n").collect()
-    }
-
-    pub fn json(&self) -> String {
-        let side = |region: Option<&Region>, seconds: Option<f64>| {
-            region.map(|it| {
-                json!({
-                    "file": it.file,
-                    "line": it.line,
-                    "directive": it.directive,
-                    "calls": it.calls,
-                    "time_s": seconds,
-                })
             })
         };
-        let row = |it: &Change| {
-            let [old, new] = self.regions(it);
-            json!({"before": side(old, it.before_s), "after": side(new, it.after_s), "change": it.ratio()})
-        };
-        let report = json!({
-            "version": 1,
-            "before_s": self.before.measured_s(),
-            "after_s": self.after.measured_s(),
-            "change": self.ratio(),
-            "regions": self.changes.iter().map(row).collect::<Vec<_>>(),
-            "failures": self.failures(),
-        });
-        format!("{report:#}\n")
+        [(name_of(None), repeated.whole)].into_iter().chain(regions).filter_map(describe).collect()
+    }
+}
+
+/// The time of a typical repeat, in one region or in all.
+fn typical(run: &Profile, region: Option<&Region>, clock: Clock) -> Option<f64> {
+    Some(Subject { run, region }.sample(clock)?.mean)
+}
+
+fn name_of(region: Option<&Region>) -> String {
+    region.map_or("the whole run".to_owned(), |it| format!("{} at {}", title(it), it.place()))
+}
+
+fn range(interval: Interval) -> String {
+    format!("{} to {}", change(interval.least), change(interval.most))
+}
+
+/// Why a run can pass no gate. Limits alone need no regions, if the run has called MPI.
+fn flaw(name: &str, run: &Profile, needs_regions: bool) -> Option<String> {
+    match (run.info.ending, &run.info.repeats) {
+        _ if !run.is_complete() => Some(format!("the {name} run is not complete")),
+        (Some(Ending::Exit(status @ 1..)), _) => Some(format!("the {name} run exited with status {status}")),
+        (_, Some(repeats)) if repeats.were_cut_short() => Some(format!(
+            "the {name} run stopped after {} of {} repeats",
+            repeats.finished.len(),
+            repeats.asked
+        )),
+        _ => (run.regions.is_empty() && (needs_regions || run.mpi.is_empty()))
+            .then(|| format!("the {name} run timed no region")),
+    }
+}
+
+fn describe_growth(it: &Checked) -> String {
+    let (name, figure) = (name_of(it.region), it.limit.figure.name());
+    match it.before.zip(it.after) {
+        Some((before, after)) => format!("{name}: {figure} rose from {} to {}", count(before), count(after)),
+        None => format!(
+            "{name}: {figure} was not measured in the {} run; {}",
+            if it.before.is_none() { "first" } else { "second" },
+            it.limit.figure.way_to_measure()
+        ),
     }
 }

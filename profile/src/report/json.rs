@@ -49,6 +49,8 @@ pub fn json(profile: &Profile) -> String {
         "findings": profile.verification.as_deref().map(findings),
         "verification": profile.verification.as_deref().map(verification),
     });
+    report["provenance"] = super::provenance::json(profile);
+    report["repeats"] = super::repeats::json(profile);
     json_whole_run::add_keys(profile, &mut report);
     format!("{report:#}\n")
 }

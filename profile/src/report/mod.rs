@@ -4,6 +4,8 @@ mod changes;
 mod detail;
 mod json;
 mod json_whole_run;
+pub(crate) mod provenance;
+mod repeats;
 #[doc(hidden)]
 pub mod simulated;
 mod table;

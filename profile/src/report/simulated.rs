@@ -15,7 +15,8 @@ pub const NEEDLESS_LEGEND: &str =
 /// The whole report, around findings that the caller has rendered.
 pub fn text(profile: &Profile, findings: &str) -> String {
     let (first, rest) = (lines(&[first_line(profile)]), sections(profile, usize::MAX));
-    let parts = [first.as_str(), findings, &rest].map(str::trim_end);
+    let provenance = lines(&super::provenance::lines(profile));
+    let parts = [first.as_str(), findings, &rest, &provenance].map(str::trim_end);
     parts.into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>().join("\n\n") + "\n"
 }
 

@@ -36,6 +36,7 @@ fn write(profile: &Profile, length: &Length) -> String {
     sections.extend(whole_run::tables(profile, length.is_full));
     if length.is_full {
         sections.extend(self::sections(profile));
+        sections.push(super::provenance::lines(profile));
     }
     let legend = "Times are sums over threads; share is the busiest thread's exclusive time.";
     let mut rest: Vec<String> =
@@ -112,6 +113,7 @@ pub fn notes(profile: &Profile) -> Vec<String> {
     let warnings =
         loss.chain(profile.info.warnings.iter().cloned()).chain(fallback(profile).map(|it| it + "."));
     let mut notes: Vec<String> = warnings.map(|text| format!("warning: {text}")).collect();
+    notes.extend(super::repeats::notes(profile));
     let any = |is_so: fn(&Region) -> bool| profile.regions.iter().any(is_so);
     let control = profile.info.control;
     let window = format!(

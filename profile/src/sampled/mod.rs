@@ -2,6 +2,7 @@
 
 mod extents;
 mod stacks;
+mod work;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;

@@ -69,6 +69,9 @@ struct Measuring {
     /// First build and run without timers, so many times, and report the overhead
     #[arg(long, value_name = "RUNS", num_args = 0..=1, require_equals = true, default_missing_value = "1")]
     baseline: Option<usize>,
+    /// Build once and run so many times, so that `accview diff` can tell a change from noise
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    repeat: Option<u16>,
     /// Measure with tau, apex, scorep or nvtx in place of accview
     #[arg(long)]
     tool: Option<Tool>,
@@ -138,6 +141,7 @@ impl JobArguments {
         control.trace_mb = chosen.trace_limit.or(control.trace_mb).or(chosen.trace.then_some(Job::TRACE_MB));
         job.sample_hertz = chosen.no_sample.then_some(0).or(chosen.sample).or(job.sample_hertz);
         job.baselines = chosen.baseline.unwrap_or(0);
+        job.repeats = chosen.repeat.map_or(1, usize::from);
         job.tool_options =
             chosen.tool_options.or(job.tool_options.filter(|_| chosen.tool.is_none_or(|it| it == job.tool)));
         job.tool = chosen.tool.unwrap_or(job.tool);

@@ -7,11 +7,13 @@ use std::process::ExitCode;
 use accinst_driver::check::{self, Outcome};
 use accinst_driver::run;
 use accinst_profile::export::{FileFormat, FolderFormat};
+use accinst_profile::limits::Limit;
+use accinst_profile::repeated_diff::Clock;
 use accinst_profile::{Error, Profile, report};
 use anyhow::{Context, Result, bail};
 use clap::{Args, ValueEnum};
 
-use crate::shared::{TextOrJson, has_colour, print};
+use crate::shared::{has_colour, print};
 
 #[derive(Args, Default)]
 pub(crate) struct Report {
@@ -58,14 +60,40 @@ pub(crate) struct Diff {
     /// The later one's [default: the latest profile under .accview]
     #[arg(value_name = "AFTER")]
     after: Option<PathBuf>,
-    /// Exit with 1 if the run, or a region that matters to it, is slower by more than this
+    /// Exit with 1 if the run, or a region that matters to it, is slower by more than this; with repeats,
+    /// only if that is sure
     #[arg(long, value_name = "PERCENT", value_parser = percentage)]
     threshold: Option<f64>,
+    /// Exit with 1 if calls, bytes-to-device, bytes-from-device, mpi-calls or mpi-bytes grow, or grow by more
+    /// than a percentage
+    #[arg(long, value_name = "FIGURE[=PERCENT]", value_delimiter = ',')]
+    limit: Vec<Limit>,
+    /// Which times of repeated runs to judge
+    #[arg(long, default_value = "auto")]
+    clock: ClockChoice,
     /// Compare them even if they seem to be runs of different programs
     #[arg(long)]
     force: bool,
     #[arg(long, default_value = "text")]
-    format: TextOrJson,
+    format: DiffFormat,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum DiffFormat {
+    Text,
+    Json,
+    /// For a comment on a pull request
+    Markdown,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum ClockChoice {
+    /// Wall time on a quiet machine, and work on a busy one
+    Auto,
+    /// The time that passed
+    Wall,
+    /// The time that threads spent outside the OpenMP runtime and MPI, without their waits for a core
+    Work,
 }
 
 fn percentage(text: &str) -> Result<f64, &'static str> {
@@ -77,26 +105,45 @@ pub(crate) fn chosen(folder: Option<PathBuf>) -> Result<PathBuf> {
     folder.map(run::named).map_or_else(run::latest, Ok)
 }
 
-fn timed_profile(folder: &Path) -> Result<Profile> {
-    let profile = Profile::read(folder)?;
-    profile.refuse_if_simulated(folder)?;
-    Ok(profile)
-}
-
 impl Diff {
+    /// A run of `accview verify` has exact figures and no times, so it serves only for limits.
+    fn read(&self, folder: &Path) -> Result<Profile> {
+        let profile = Profile::read(folder)?;
+        if self.limit.is_empty() || self.threshold.is_some() {
+            profile.refuse_if_simulated(folder)?;
+        }
+        Ok(profile)
+    }
+
+    fn clock(&self, runs: [&Profile; 2]) -> Result<Option<Clock>> {
+        let clock = match self.clock {
+            ClockChoice::Auto => None,
+            ClockChoice::Wall => Some(Clock::Wall),
+            ClockChoice::Work => Some(Clock::Work),
+        };
+        if clock == Some(Clock::Work) && runs.iter().any(|run| run.info.repeats.is_none()) {
+            bail!("--clock work needs repeats; record both runs with `accview run --repeat 9`");
+        }
+        Ok(clock)
+    }
+
     pub(crate) fn run(self) -> Result<ExitCode> {
-        let after = self.after.map(run::named).map_or_else(run::latest_profile, Ok)?;
-        let later = timed_profile(&after)?;
+        let after = self.after.clone().map(run::named).map_or_else(run::latest_profile, Ok)?;
+        let later = self.read(&after)?;
         // A gate must never pass against a run that the user did not choose.
         let is_other_run = |pinned: &PathBuf| pinned.canonicalize().ok() != after.canonicalize().ok();
         let pinned = run::pinned().filter(is_other_run);
-        let Some(before) = self.before.map(run::named).or(pinned).or_else(|| run::baseline(&after)) else {
+        let named = self.before.clone().map(run::named);
+        let Some(before) = named.or(pinned).or_else(|| run::baseline(&after)) else {
             bail!(
                 "there is no earlier run of this program under .accview to compare with; name two, as in \
                     `accview diff DIR DIR`"
             )
         };
-        let (before, after) = (timed_profile(&before)?, later);
+        let (before, after) = (self.read(&before)?, later);
+        if before.is_simulated() != after.is_simulated() {
+            bail!("only one of these runs is of `accview verify`; name two that are, or two that are not");
+        }
         if !self.force && before.is_of_other_program(&after) {
             bail!(
                 "these runs are of different programs, `{}` and `{}`, with few regions in common or none; \
@@ -105,10 +152,12 @@ impl Diff {
                 after.info.command.join(" ")
             );
         }
-        let comparison = report::Comparison::new(&before, &after, self.threshold);
+        let clock = self.clock([&before, &after])?;
+        let comparison = report::Comparison::with_gate(&before, &after, self.threshold, clock, &self.limit);
         print(match self.format {
-            TextOrJson::Text => comparison.text(),
-            TextOrJson::Json => comparison.json(),
+            DiffFormat::Text => comparison.text(),
+            DiffFormat::Json => comparison.json(),
+            DiffFormat::Markdown => comparison.markdown(),
         })?;
         Ok(ExitCode::from(u8::from(!comparison.failures().is_empty())))
     }
