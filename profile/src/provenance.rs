@@ -15,7 +15,7 @@ pub struct Provenance {
     /// What the compilers wrote of themselves into the program's file.
     pub compilers_in_program: Vec<Compiler>,
     pub settings: BTreeMap<String, String>,
-    /// The cores that the program was allowed when it started, as in `0-3,8`.
+    /// The cores that accview was allowed, as in `0-3,8`. A launcher may leave the program fewer.
     pub allowed_cores: Option<String>,
     pub processor: Option<String>,
     /// That of the working directory, when the run started.
@@ -74,6 +74,11 @@ pub(crate) fn threads_of(profile: &Profile) -> Option<usize> {
     Some(profile.working_threads).filter(|&threads| threads > 0 && !profile.is_simulated())
 }
 
+/// How many cores the threads of one process really had between them, after any launcher and binding.
+pub(crate) fn cores_of_team(profile: &Profile) -> Option<usize> {
+    profile.cores?.allowed
+}
+
 /// `None` if either run is from a release that kept no provenance. A fact that either lacks is not compared.
 pub(crate) fn differences(before: &Profile, after: &Profile) -> Option<Vec<Difference>> {
     let (old, new) = (before.info.provenance.as_ref()?, after.info.provenance.as_ref()?);
@@ -84,6 +89,7 @@ pub(crate) fn differences(before: &Profile, after: &Profile) -> Option<Vec<Diffe
             ("threads", threads_of(profile).map(|threads| threads.to_string())),
             ("ranks", Some(profile.ranks.to_string())),
             ("allowed cores", provenance.allowed_cores.clone()),
+            ("cores of a team", cores_of_team(profile).map(|cores| cores.to_string())),
             ("processor", provenance.processor.clone()),
         ]
     };
@@ -102,13 +108,14 @@ pub(crate) fn differences(before: &Profile, after: &Profile) -> Option<Vec<Diffe
 
 /// A build and a program's file spell the same flags differently, so like is compared only with like.
 fn compiler_differences(old: &Provenance, new: &Provenance) -> Vec<Difference> {
-    let sources = [
-        [&old.compilers_of_build, &new.compilers_of_build],
-        [&old.compilers_in_program, &new.compilers_in_program],
-    ];
-    let Some(sides) = sources.into_iter().find(|sides| sides.iter().all(|it| !it.is_empty())) else {
+    let builds = [&old.compilers_of_build, &new.compilers_of_build];
+    // A build that had less to do calls only some of what the other called, or nothing.
+    let is_part_of = |part: &[Compiler], whole: &[Compiler]| part.iter().all(|it| whole.contains(it));
+    let builds_differ = !is_part_of(builds[0], builds[1]) && !is_part_of(builds[1], builds[0]);
+    let sides = if builds_differ { builds } else { [&old.compilers_in_program, &new.compilers_in_program] };
+    if sides.iter().any(|side| side.is_empty()) {
         return Vec::new();
-    };
+    }
     let difference = |what: &str, [before, after]: [String; 2]| Difference {
         what: what.to_owned(),
         before: Some(before),
@@ -134,4 +141,29 @@ fn compiler_differences(old: &Provenance, new: &Provenance) -> Vec<Difference> {
 fn listed(words: impl IntoIterator<Item = String>, separator: &str) -> String {
     let words = Vec::from_iter(words);
     if words.is_empty() { "(none)".to_owned() } else { words.join(separator) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn built_by(commands: &[&str]) -> Provenance {
+        let compiler = |command: &&str| {
+            let (name, flags) = command.split_once(' ').unwrap();
+            let flags = Some(flags.split(' ').map(str::to_owned).collect());
+            Compiler { name: name.to_owned(), version: None, flags }
+        };
+        Provenance { compilers_of_build: commands.iter().map(compiler).collect(), ..Provenance::default() }
+    }
+
+    #[test]
+    fn the_order_of_flags_is_a_difference_and_a_build_with_less_to_do_is_none() {
+        let differing = |before: &[&str], after: &[&str]| {
+            let found = compiler_differences(&built_by(before), &built_by(after)).into_iter();
+            Vec::from_iter(found.filter(|it| it.before != it.after).filter_map(|it| it.after))
+        };
+        assert_eq!(differing(&["gcc -O0 -O2"], &["gcc -O2 -O0"]), ["-O2 -O0"]);
+        assert_eq!(differing(&["gcc -O2 -g"], &["clang -O2"]), ["clang", "(none)"]);
+        assert!(differing(&["gcc -O2", "gfortran -O3"], &["gcc -O2"]).is_empty());
+    }
 }

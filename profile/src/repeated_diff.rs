@@ -23,8 +23,8 @@ pub enum Clock {
 pub(crate) struct Verdict {
     /// By the comparison's clock.
     pub(crate) interval: Option<Interval>,
-    /// The wall time, less all that the later run can have waited for a core. Other clocks miss that a program
-    /// has lost its parallelism, and this finds it unless the machine is very busy.
+    /// The wall time, less all that the later run can have waited for a core. Other clocks miss that a
+    /// program has lost its parallelism, and this finds it unless the machine is very busy.
     pub(crate) without_waits: Option<Interval>,
 }
 

@@ -8,8 +8,8 @@ use crate::support::{SMALL_C, Sandbox, assert_contains};
 fn repeats_share_one_build_one_folder_and_one_input_and_stop_at_a_failure() {
     let sandbox = Sandbox::with(&[("a.c", SMALL_C), ("input", "skipped\nread\n")]);
     let ran = sandbox.run(
-        "{ read -r; accview run --repeat 3 --build 'echo >> builds; gcc -fopenmp a.c -o a' -- sh -c 'cat; ./a'; } \
-         < input; ls .accview | grep run-",
+        "{ read -r; accview run --repeat 3 --build 'echo >> builds; gcc -fopenmp a.c -o a' \
+         -- sh -c 'cat; ./a'; } < input; ls .accview | grep run-",
     );
     assert_eq!((ran.stdout, sandbox.read("builds")), ("read\n6\n".repeat(3) + "run-0001\n", "\n".to_owned()));
     assert_contains(&ran.stderr, "the last of 3 repeats");

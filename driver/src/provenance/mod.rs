@@ -26,7 +26,7 @@ pub(crate) fn gather(job: &Job, build: Option<&BuildFacts>) -> Provenance {
     }
 }
 
-/// Those of the environment, and over them those that a launcher is given, as in `env OMP_NUM_THREADS=4 ./app`.
+/// Those of the environment, and over them those of a launcher, as in `env OMP_NUM_THREADS=4 ./app`.
 fn settings(job: &Job) -> BTreeMap<String, String> {
     let inherited = std::env::vars_os()
         .map(|(name, value)| (name.to_string_lossy().into_owned(), value.to_string_lossy().into_owned()));

@@ -86,7 +86,7 @@ fn refuse_piped_input() -> Result<()> {
         && watched[0].revents().is_some_and(|events| events.contains(PollFlags::POLLIN));
     ensure!(
         !(is_pipe && has_input),
-        "a pipe can be read only once, so the repeats would have no input; save it in a file, and use `< FILE`"
+        "a pipe can be read only once, so repeats would have no input; save it in a file, and use `< FILE`"
     );
     Ok(())
 }

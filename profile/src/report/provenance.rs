@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::Profile;
-use crate::provenance::{Commit, Compiler, threads_of};
+use crate::provenance::{Commit, Compiler, cores_of_team, threads_of};
 
 /// A section with its heading, or nothing for a run that has no provenance.
 pub(crate) fn lines(profile: &Profile) -> Vec<String> {
@@ -18,10 +18,11 @@ pub(crate) fn lines(profile: &Profile) -> Vec<String> {
     facts.extend([
         ("threads", threads_of(profile).map(|threads| threads.to_string())),
         ("allowed cores", provenance.allowed_cores.clone()),
+        ("cores of a team", cores_of_team(profile).map(|cores| cores.to_string())),
         ("processor", provenance.processor.clone()),
         ("commit", provenance.commit.as_ref().map(Commit::title)),
     ]);
-    let known = facts.into_iter().filter_map(|(name, value)| Some(format!("  {name:13}  {}", value?)));
+    let known = facts.into_iter().filter_map(|(name, value)| Some(format!("  {name:15}  {}", value?)));
     ["Provenance".to_owned()].into_iter().chain(known).collect()
 }
 
@@ -35,6 +36,7 @@ pub(super) fn json(profile: &Profile) -> Value {
         "threads": threads_of(profile),
         "binding": {
             "allowed_cores": provenance.allowed_cores,
+            "cores_of_team": cores_of_team(profile),
             "proc_bind": provenance.settings.get("OMP_PROC_BIND"),
             "places": provenance.settings.get("OMP_PLACES"),
         },

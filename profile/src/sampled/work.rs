@@ -7,13 +7,14 @@ use crate::samples::Role;
 /// Sums over threads and ranks.
 pub(crate) struct Work {
     pub(crate) seconds: f64,
-    /// Without the regions inside, in the order of the profile's. `None` for one that samples cannot be placed in.
+    /// In the profile's order, without the regions inside. `None` for one that samples cannot be placed in.
     pub(crate) by_region: Vec<Option<f64>>,
 }
 
 impl Sampled {
-    /// Work is time on a processor, and the time that first threads slept or waited for input or output. Time in
-    /// the OpenMP runtime or in MPI is not work, because a thread spins there while another waits for a core.
+    /// Work is time on a processor, and the time that first threads slept or waited for input or output.
+    /// Time in the OpenMP runtime or in MPI is not work, because a thread spins there while another waits
+    /// for a core.
     pub(crate) fn work(&self, profile: &Profile) -> Work {
         let extents = Extents::of(profile, &self.files);
         let mut work = Work { seconds: 0.0, by_region: vec![None; profile.regions.len()] };

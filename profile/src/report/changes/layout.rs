@@ -186,7 +186,7 @@ impl Comparison<'_> {
             repeated.whole.interval.is_some_and(|it| it.least <= threshold && threshold < it.most)
         };
         let undecided = self.threshold.is_some_and(is_undecided).then(|| {
-            "note: the whole run may or may not be past the threshold; more repeats would narrow its interval."
+            "note: the whole run may or may not be past the threshold; more repeats narrow its interval."
                 .to_owned()
         });
         [busy, unjudged, undecided].into_iter().flatten().collect()
