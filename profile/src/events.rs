@@ -1,5 +1,7 @@
 //! The counts of `--events` and the allocations of `--memory` in each region, and what follows from the events.
 
+use rustc_hash::FxHashMap;
+
 use crate::process::Records;
 use crate::{Profile, Region};
 
@@ -26,14 +28,26 @@ impl Counts {
 
 /// Gives what each call path has counted to every region that it is in, by that one's name.
 pub(crate) fn charge(records: &Records, mut add: impl FnMut(usize, &Counts)) {
+    let mut around_teams: FxHashMap<usize, Vec<usize>> = FxHashMap::default();
     for path in &records.path_counts {
         let node = &records.nodes[path.node];
-        // A task's node is under no region, so its team is named apart.
-        let mut names: Vec<usize> = records.names_around(node).chain(node.name).chain([path.team]).collect();
+        // A task's node is under no region, and nor is that of a worker in a nested team.
+        let around_team = around_teams.entry(path.team).or_insert_with(|| always_around(records, path.team));
+        let own = records.names_around(node).chain(node.name);
+        let mut names: Vec<usize> = own.chain([path.team]).chain(around_team.iter().copied()).collect();
         names.sort_unstable();
         names.dedup();
         names.into_iter().for_each(|name| add(name, &path.counts));
     }
+}
+
+/// The regions that every call of one was inside.
+fn always_around(records: &Records, name: usize) -> Vec<usize> {
+    let nodes = records.nodes.iter().filter(|node| node.name == Some(name));
+    let paths = nodes.map(|node| records.names_around(node).collect::<Vec<usize>>());
+    paths
+        .reduce(|common, path| common.into_iter().filter(|name| path.contains(name)).collect())
+        .unwrap_or_default()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -63,25 +77,59 @@ enum Divisor {
     Seconds(f64),
 }
 
+struct Formula {
+    key: &'static str,
+    heading: &'static str,
+    unit: Unit,
+    event: Names,
+    divisor: Divisor,
+}
+
+const fn miss_rate(key: &'static str, heading: &'static str, misses: Names, accesses: Names) -> Formula {
+    Formula { key, heading, unit: Unit::Part, event: misses, divisor: Divisor::Event(accesses) }
+}
+
 const CACHE_LINE_BYTES: f64 = 64.0;
 const LAST_LEVEL_MISSES: Names = &["cache-misses", "PAPI_L3_TCM"];
 
-#[rustfmt::skip]
-const FORMULAS: [(&str, &str, Unit, Names, Divisor); 9] = [
-    ("instructions_per_cycle", "IPC", Unit::Ratio, &["instructions", "PAPI_TOT_INS"],
-        Divisor::Event(&["cycles", "cpu-cycles", "PAPI_TOT_CYC"])),
-    ("cache_miss_rate", "cache misses", Unit::Part, LAST_LEVEL_MISSES,
-        Divisor::Event(&["cache-references", "PAPI_L3_TCA"])),
-    ("l1_miss_rate", "L1 misses", Unit::Part, &["L1-dcache-load-misses", "PAPI_L1_DCM"],
-        Divisor::Event(&["L1-dcache-loads", "PAPI_L1_DCA"])),
-    ("l2_miss_rate", "L2 misses", Unit::Part, &["PAPI_L2_DCM"], Divisor::Event(&["PAPI_L2_DCA"])),
-    ("llc_load_miss_rate", "LLC load misses", Unit::Part, &["LLC-load-misses"], Divisor::Event(&["LLC-loads"])),
-    ("tlb_miss_rate", "TLB misses", Unit::Part, &["dTLB-load-misses"], Divisor::Event(&["dTLB-loads"])),
-    ("branch_miss_rate", "branch misses", Unit::Part, &["branch-misses", "PAPI_BR_MSP"],
-        Divisor::Event(&["branches", "branch-instructions", "PAPI_BR_INS"])),
-    ("bytes_per_s", "~bandwidth", Unit::BytesPerSecond, LAST_LEVEL_MISSES, Divisor::Seconds(CACHE_LINE_BYTES)),
-    ("flops_per_s", "flop rate", Unit::OperationsPerSecond, &["PAPI_FP_OPS", "PAPI_DP_OPS", "PAPI_SP_OPS"],
-        Divisor::Seconds(1.0)),
+const FORMULAS: [Formula; 9] = [
+    Formula {
+        key: "instructions_per_cycle",
+        heading: "IPC",
+        unit: Unit::Ratio,
+        event: &["instructions", "PAPI_TOT_INS"],
+        divisor: Divisor::Event(&["cycles", "cpu-cycles", "PAPI_TOT_CYC"]),
+    },
+    miss_rate("cache_miss_rate", "cache misses", LAST_LEVEL_MISSES, &["cache-references", "PAPI_L3_TCA"]),
+    miss_rate(
+        "l1_miss_rate",
+        "L1 misses",
+        &["L1-dcache-load-misses", "PAPI_L1_DCM"],
+        &["L1-dcache-loads", "PAPI_L1_DCA"],
+    ),
+    miss_rate("l2_miss_rate", "L2 misses", &["PAPI_L2_DCM"], &["PAPI_L2_DCA"]),
+    miss_rate("llc_load_miss_rate", "LLC load misses", &["LLC-load-misses"], &["LLC-loads"]),
+    miss_rate("tlb_miss_rate", "TLB misses", &["dTLB-load-misses"], &["dTLB-loads"]),
+    miss_rate(
+        "branch_miss_rate",
+        "branch misses",
+        &["branch-misses", "PAPI_BR_MSP"],
+        &["branches", "branch-instructions", "PAPI_BR_INS"],
+    ),
+    Formula {
+        key: "bytes_per_s",
+        heading: "~bandwidth",
+        unit: Unit::BytesPerSecond,
+        event: LAST_LEVEL_MISSES,
+        divisor: Divisor::Seconds(CACHE_LINE_BYTES),
+    },
+    Formula {
+        key: "flops_per_s",
+        heading: "flop rate",
+        unit: Unit::OperationsPerSecond,
+        event: &["PAPI_FP_OPS", "PAPI_DP_OPS", "PAPI_SP_OPS"],
+        divisor: Divisor::Seconds(1.0),
+    },
 ];
 
 impl Profile {
@@ -104,12 +152,12 @@ impl Profile {
 fn derive(events: &[(&str, u64)], seconds: f64) -> Vec<Derived> {
     let count =
         |names: Names| events.iter().find(|(name, _)| names.contains(name)).map(|(_, count)| *count as f64);
-    let derived = FORMULAS.iter().filter_map(|(key, heading, unit, names, divisor)| {
+    let derived = FORMULAS.iter().filter_map(|Formula { key, heading, unit, event, divisor }| {
         let divisor = match divisor {
             Divisor::Event(names) => count(names)?,
             Divisor::Seconds(units) => seconds / units,
         };
-        Some(Derived { key, heading, unit: *unit, value: count(names)? / divisor })
+        Some(Derived { key, heading, unit: *unit, value: count(event)? / divisor })
     });
     derived.filter(|it| it.value.is_finite()).collect()
 }

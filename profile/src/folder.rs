@@ -84,7 +84,7 @@ struct Survey {
     /// The events that the trace lacks, and of the first of them the time and the errno.
     dropped: u64,
     first_drop: Option<(i64, i32)>,
-    /// The processes that have only allocated. They count if there are no others.
+    /// The processes that have only allocated. Beside ranks they are the launcher's.
     bystanders: Vec<Process>,
     stacks: Stacks,
     places: Places,
@@ -157,8 +157,12 @@ impl Profile {
         if survey.processes == 0 && !survey.damage.is_empty() {
             return Err(survey.damage.swap_remove(0));
         }
-        for process in survey.bystanders.iter().filter(|_| survey.processes == 0) {
-            merger.add(process, &survey.places);
+        for process in &survey.bystanders {
+            if survey.processes == 0 {
+                merger.add(process, &survey.places);
+            } else if !survey.has_ranks {
+                merger.add_memory(process, &survey.places);
+            }
         }
         merger.add_serial_programs(survey.stacks.other_programs_s);
         let mut profile = merger.finish(survey.seconds);

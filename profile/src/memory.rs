@@ -85,6 +85,7 @@ pub(crate) struct MemorySums {
     ranks: BTreeMap<u64, RankMemory>,
     processes: usize,
     lacks_usage: bool,
+    has_ranks: bool,
     /// By their places.
     sites: FxHashMap<String, AllocationSite>,
 }
@@ -94,9 +95,9 @@ impl MemorySums {
         let (records, number) = (&process.records, process.rank.unwrap_or(0));
         let rank = self.ranks.entry(number).or_insert(RankMemory { number, ..RankMemory::default() });
         rank.usage = rank.usage.into_iter().chain(records.usage).reduce(Usage::plus);
-        rank.peak_heap_bytes =
-            rank.peak_heap_bytes.max(info.counts_allocations.then_some(records.peak_heap_bytes));
+        rank.peak_heap_bytes = rank.peak_heap_bytes.max(Some(records.peak_heap_bytes).filter(|&it| it > 0));
         self.processes += 1;
+        self.has_ranks |= process.rank.is_some();
         self.lacks_usage |= records.usage.is_none();
         for allocated in &records.allocation_sites {
             let Some(first) = allocated.callers.first() else { continue };
@@ -121,11 +122,14 @@ impl MemorySums {
 
     pub(crate) fn finish(self, info: &RunInfo) -> Memory {
         let ranks: Vec<RankMemory> = self.ranks.into_values().collect();
-        // What accview knows of all that it started holds a launcher too, and lacks other hosts.
         let of_processes =
             ranks.iter().filter_map(|rank| rank.usage).reduce(Usage::plus).filter(|_| !self.lacks_usage);
+        // What accview knows holds a script's every step. But it holds a launcher too, and lacks other hosts.
+        let is_most_of_it =
+            |own: &Usage| info.usage.is_none_or(|all| all.is_upper_bound && own.faults() >= all.faults() / 2);
+        let usage = of_processes.filter(|own| self.has_ranks || is_most_of_it(own)).or(info.usage);
         let mut sites: Vec<AllocationSite> = self.sites.into_values().collect();
         sites.sort_by(|a, b| b.bytes.cmp(&a.bytes).then_with(|| a.place.cmp(&b.place)));
-        Memory { usage: of_processes.or(info.usage), ranks, processes: self.processes, sites }
+        Memory { usage, ranks, processes: self.processes, sites }
     }
 }

@@ -195,6 +195,8 @@ void sample(struct region *name, enum source source, double value);
 extern THREAD_LOCAL struct thread *current_thread, *quick_thread;
 /* Set while the C library may allocate on our behalf, perhaps under `store_lock`. That is not counted. */
 extern THREAD_LOCAL bool is_in_collector;
+/* Set once a thread has handed its tree on. */
+extern THREAD_LOCAL bool thread_has_ended;
 /* Each returns null when memory is short. */
 struct thread *adopt_thread(void);
 struct edge *add_edge(struct thread *thread, struct record *parent, struct region *region);

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -24,7 +25,7 @@ struct reading {
 };
 
 static THREAD_LOCAL struct counters {
-    enum { CLOSED, OPEN, FAILED } state;
+    bool has_failed;
     /* For each event. Those of PAPI have no file. */
     int files[MOST_EVENTS];
     struct reading last[MOST_EVENTS];
@@ -66,18 +67,30 @@ static bool open_counters(void) {
     bool has_all = true;
     for (int at = 0; at < event_count; at++) {
         counters->files[at] = is_of_kernel(names[at]) ? open_counter(names[at]) : -1;
-        if (is_of_kernel(names[at])) has_all &= counters->files[at] >= 0;
+        if (is_of_kernel(names[at])) has_all &= ioctl(counters->files[at], PERF_EVENT_IOC_ID, &counters->last[at].id) == 0;
         else of_papi[papi_count++] = names[at];
     }
     counters->papi_set = papi_count ? start_papi(of_papi, papi_count) : NO_SET;
     return has_all && (!papi_count || counters->papi_set != NO_SET);
 }
 
+/* The program may have closed the descriptor, and got its number again for a file of its own. */
+static bool is_still_ours(int at) {
+    uint64_t id;
+    return ioctl(counters->files[at], PERF_EVENT_IOC_ID, &id) == 0 && id == counters->last[at].id;
+}
+
+static void close_files(void) {
+    for (int at = 0; at < event_count; at++) {
+        if (counters->files[at] >= 0 && is_still_ours(at)) close(counters->files[at]);
+        counters->files[at] = -1;
+    }
+}
+
 void close_events(void) {
     if (!counters) return;
     AS_GUEST;
-    for (int at = 0; counters->state == OPEN && at < event_count; at++)
-        if (counters->files[at] >= 0) close(counters->files[at]);
+    close_files();
     /* A forked child has no file yet, and must not stop its parent's counters. */
     if (counters->papi_set != NO_SET && header) stop_papi(counters->papi_set);
     release(NULL, counters, sizeof *counters);
@@ -101,8 +114,7 @@ static bool read_gains(int64_t *gains) {
     for (int at = 0; at < event_count; at++) {
         struct reading now = {0}, *last = &counters->last[at];
         if (counters->files[at] < 0) now.count = (uint64_t)*next_of_papi++;
-        else if (read(counters->files[at], &now, sizeof now) != sizeof now) return false;
-        if (last->id && last->id != now.id) return false;
+        else if (!is_still_ours(at) || read(counters->files[at], &now, sizeof now) != sizeof now) return false;
         gains[at] = gain(last, &now);
         *last = now;
     }
@@ -119,12 +131,16 @@ void charge_events_slowly(struct thread *thread, bool is_wanted) {
     AS_GUEST;
     int64_t gains[MOST_EVENTS];
     if (!counters && (counters = accinst_allocate_zeroed(NULL, sizeof *counters))) {
-        counters->state = open_counters() ? OPEN : FAILED;
+        is_in_collector = true;
+        counters->has_failed = !open_counters();
+        is_in_collector = false;
         is_wanted = false;
     }
-    if (counters && counters->state == OPEN && !read_gains(gains)) counters->state = FAILED;
-    if (!counters || counters->state == FAILED) {
+    /* Once one thread has failed the counts are of no use, so the others give their descriptors back too. */
+    bool is_useless = header && header->flags & FLAG_EVENTS_FAILED;
+    if (!counters || counters->has_failed || is_useless || !read_gains(gains)) {
         set_flag(FLAG_EVENTS_FAILED);
+        if (counters) close_files(), counters->has_failed = true;
         return;
     }
     for (int first = 0; thread && is_wanted && first < event_count; first += EVENTS_IN_RECORD) {

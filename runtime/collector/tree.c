@@ -11,7 +11,7 @@
 enum { RECORDS_IN_BATCH = 64, FIRST_EDGES = 256, FIRST_DEPTH = 32 };
 
 THREAD_LOCAL struct thread *current_thread, *quick_thread;
-THREAD_LOCAL bool is_in_collector;
+THREAD_LOCAL bool is_in_collector, thread_has_ended;
 static pthread_key_t thread_key;
 static struct thread *idle_threads;
 static uint32_t thread_count;
@@ -22,8 +22,7 @@ static void release_thread(void *pointer) {
     if (thread != current_thread) return;
     time_top_frame(thread);
     close_events();
-    /* What the C library frees and allocates from here on must not give the thread another tree. */
-    is_in_collector = true;
+    thread_has_ended = true;
     for (int64_t now = ticks(); thread->top != thread->base; pop(thread, now)) trace_top(thread, EVENT_LEAVE, now);
     thread->base->node = thread->root;
     thread->scheduling.has_looked = false;

@@ -22,20 +22,27 @@ static struct site {
     struct site *next;
 } *_Atomic sites[SITE_BUCKETS];
 
-static _Atomic bool is_ready;
+static _Atomic bool is_ready, is_forked;
+/* The unwinder allocates while it holds the lock that a backtrace needs. */
+static struct addresses unwinder;
+
+static void note_fork(void) { is_forked = true; }
 
 /* The first backtrace loads a library, which must not happen inside the loader's own call of malloc. */
 static __attribute__((constructor)) void get_ready(void) {
     AS_GUEST;
     void *unused;
     backtrace(&unused, 1);
+    unwinder = accinst_segment_of(accinst_find_symbol("_Unwind_Find_FDE"));
+    pthread_atfork(NULL, NULL, note_fork);
     is_ready = true;
 }
 
 static struct callers callers_of(const void *caller, size_t bytes) {
     struct callers callers = {{caller}};
     void *frames[OWN_FRAMES + MOST_CALLERS];
-    int count = bytes >= LARGE_BYTES ? backtrace(frames, OWN_FRAMES + MOST_CALLERS) : 0, first = 0;
+    bool looks_further = bytes >= LARGE_BYTES && (uintptr_t)caller - unwinder.start >= unwinder.size;
+    int count = looks_further ? backtrace(frames, OWN_FRAMES + MOST_CALLERS) : 0, first = 0;
     while (first < count && frames[first] != caller) first++;
     for (int at = 1; at < MOST_CALLERS && first + at < count; at++) callers.addresses[at] = frames[first + at];
     return callers;
@@ -72,7 +79,9 @@ static void add(struct record *record, size_t bytes) {
 }
 
 void count_allocation(size_t bytes, const void *caller) {
-    if (!is_ready || is_in_collector) return;
+    /* A forked child may have lost the thread that holds the loader's lock, and mostly just calls exec. */
+    bool may_start_thread = !is_forked && !thread_has_ended;
+    if (!is_ready || is_in_collector || (!current_thread && !may_start_thread)) return;
     int error = errno;
     struct thread *thread = this_thread();
     is_in_collector = true;
@@ -85,17 +94,13 @@ void count_allocation(size_t bytes, const void *caller) {
     errno = error;
 }
 
-/* Each thread tells of its changes only once they amount to this much, so that threads seldom share a cache line. */
-enum { HEAP_STEP = 16 << 10 };
-static _Atomic int64_t heap_bytes;
-static THREAD_LOCAL int64_t untold_bytes;
+static _Atomic int64_t heap_bytes, peak_bytes;
 
 void change_heap(int64_t bytes) {
-    untold_bytes += bytes;
-    if (untold_bytes < HEAP_STEP && untold_bytes > -HEAP_STEP) return;
-    int64_t size = heap_bytes += untold_bytes;
-    untold_bytes = 0;
-    if (bytes < 0 || !current_thread || is_in_collector) return;
+    if (is_in_collector) return;
+    int64_t size = heap_bytes += bytes;
+    if (size <= GET(peak_bytes) || !current_thread) return;
+    PUT(peak_bytes, size);
     is_in_collector = true;
     struct region *name = region_named(current_thread, "heap");
     struct record *peak = name ? record_for(current_thread, name, KIND_HEAP_PEAK, 0) : NULL;

@@ -16,9 +16,17 @@
 /* Who called `new`, until that has called malloc. */
 static THREAD_LOCAL const void *caller_of_new;
 
+/* It is 0 if the allocator cannot tell. */
 static int64_t size_of(void *block) {
-    FIND_REAL(malloc_usable_size);
-    return block ? (int64_t)real(block) : 0;
+    static __typeof__(malloc_usable_size) *_Atomic real;
+    static _Atomic bool has_looked;
+    if (!LIKELY(has_looked)) {
+        __typeof__(malloc_usable_size) *found;
+        *(void **)&found = accinst_find_symbol_in("malloc_usable_size", next_definition("malloc"));
+        real = found;
+        has_looked = true;
+    }
+    return block && GET(real) ? (int64_t)GET(real)(block) : 0;
 }
 
 static void *counted(void *block, size_t bytes, const void *caller) {
@@ -62,16 +70,34 @@ EXPORT void free(void *block) {
     real(block);
 }
 
+typedef void *operator_new(size_t size, size_t second, size_t third);
+
+/* A library that was opened privately may have a `new` of its own, and may be closed again. */
+static operator_new *real_new(operator_new *_Atomic *lasting, const char *name, const void *caller) {
+    operator_new *real = GET(*lasting);
+    if (LIKELY(real)) return real;
+    AS_GUEST;
+    *(void **)&real = definition_for(caller, name);
+    if (accinst_surely_was_loaded_at_start(*(void **)&real)) PUT(*lasting, real);
+    return real;
+}
+
+/* A `new` that calls no malloc, as jemalloc's, has a `delete` that calls no free. So it adds nothing to the peak. */
+static void *after_new(void *block, size_t size) {
+    if (caller_of_new && block) count_allocation(size, caller_of_new);
+    caller_of_new = NULL;
+    return block;
+}
+
 /* C++'s `new` and `new[]`, each also with an alignment, with `nothrow` and with both. The surplus arguments of the
  * shorter ones are never looked at. An exception passes through. */
 #if __SIZEOF_SIZE_T__ == 8
 #define NEW(name)                                                 \
     EXPORT void *name(size_t size, size_t second, size_t third) { \
-        FIND_REAL(name);                                          \
+        static operator_new *_Atomic lasting;                     \
+        operator_new *real = real_new(&lasting, #name, CALLER);   \
         if (!caller_of_new) caller_of_new = CALLER;               \
-        void *block = real(size, second, third);                  \
-        caller_of_new = NULL;                                     \
-        return block;                                             \
+        return after_new(real(size, second, third), size);        \
     }
 #define BOTH(suffix) NEW(_Znwm##suffix) NEW(_Znam##suffix)
 BOTH()

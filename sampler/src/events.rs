@@ -77,6 +77,10 @@ impl KernelEvent {
         events.into_iter().filter(|(_, event)| event.probe().is_some()).map(|(name, _)| name).collect()
     }
 
+    pub fn is_only_in_kernel(self) -> bool {
+        self.kind == SOFTWARE && ONLY_IN_KERNEL.contains(&self.config)
+    }
+
     /// Returns `None` if it cannot be counted, and otherwise whether the kernel's own part must be left out.
     pub fn probe(self) -> Option<bool> {
         let opens = |&excludes_kernel: &bool| {
@@ -84,7 +88,7 @@ impl KernelEvent {
             (builder.attrs_mut().type_, builder.attrs_mut().config) = (self.kind, self.config);
             builder.exclude_kernel(excludes_kernel).build().is_ok()
         };
-        let needs_kernel = self.kind == SOFTWARE && ONLY_IN_KERNEL.contains(&self.config);
+        let needs_kernel = self.is_only_in_kernel();
         [false, true].into_iter().filter(|&excludes_kernel| !(excludes_kernel && needs_kernel)).find(opens)
     }
 }

@@ -182,3 +182,56 @@ fn allocation_in_a_hot_loop_earns_advice_and_the_same_outside_it_earns_none() {
     assert_eq!(advice("--memory -- ./a.out again").unwrap()["line"], 7);
     assert_contains(advice("-- ./a.out again").unwrap()["remedy"].as_str().unwrap(), "--memory");
 }
+
+#[test]
+fn a_region_has_what_its_nested_teams_and_their_tasks_allocate() {
+    let source = "#include <stdlib.h>
+int main(int count, char **words) {
+#pragma omp parallel num_threads(2)
+#pragma omp parallel num_threads(2)
+#pragma omp task
+  *words = malloc(1000000);
+}";
+    let sandbox = Sandbox::with(&[("a.c", source)]);
+    sandbox.run("OMP_MAX_ACTIVE_LEVELS=2 accview run --memory --build 'gcc -fopenmp a.c' -- ./a.out");
+    let report = sandbox.report();
+    [3, 4, 5]
+        .into_iter()
+        .for_each(|line| assert_within_5_percent(&region(&report, line)["allocated_bytes"], 4e6));
+}
+
+#[test]
+fn a_scripts_memory_holds_its_steps_that_have_no_region() {
+    let large = "#include <stdlib.h>
+#include <string.h>
+int main(int count, char **words) { memset(*words = malloc(200000000), 1, 200000000); }";
+    let sandbox = Sandbox::with(&[("large.c", large), ("a.c", SMALL_C)]);
+    sandbox.run(
+        "accview run --memory --build 'gcc large.c -o large; gcc -fopenmp a.c' -- sh -c './large; ./a.out'",
+    );
+    let report = sandbox.report();
+    assert_within_5_percent(&report["memory"]["peak_resident_bytes"], 2e8);
+    assert_eq!(site(&report, "large.c", 3), json!([1, 200_000_000]));
+}
+
+#[test]
+fn each_private_library_keeps_its_own_new_and_a_sanitizer_is_refused() {
+    let plugin = "#include <cstddef>
+#ifdef OWN
+static char arena[64];
+void *operator new(size_t) { return arena; }
+void operator delete(void *block, size_t) { if (block != arena) __builtin_trap(); }
+#endif
+extern \"C\" void work() { delete new int; }";
+    let host = "#include <dlfcn.h>
+int main(int count, char **words) {
+  while (*++words) ((void (*)(void))dlsym(dlopen(*words, RTLD_NOW), \"work\"))();
+}";
+    let sandbox = Sandbox::with(&[("plugin.cpp", plugin), ("host.c", host)]);
+    sandbox.run(
+        "g++ -shared -fPIC plugin.cpp -o plain.so; g++ -shared -fPIC -DOWN plugin.cpp -o own.so; gcc host.c",
+    );
+    sandbox.run("accview run --memory -- ./a.out ./plain.so ./own.so; accview run --memory -- ./a.out ./own.so ./plain.so");
+    let ran = sandbox.try_run("accview run --memory --build 'gcc -fsanitize=address host.c' -- ./a.out");
+    assert_contains(&ran.stderr, "build without -fsanitize");
+}

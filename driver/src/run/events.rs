@@ -14,7 +14,7 @@ pub(super) struct Events {
     pub(super) exclude_kernel: bool,
 }
 
-fn is_of_papi(name: &str) -> bool {
+fn is_papi_name(name: &str) -> bool {
     name.starts_with("PAPI_") || name.contains("::")
 }
 
@@ -24,33 +24,42 @@ impl Events {
             names.len() <= MOST_EVENTS,
             "a run counts at most {MOST_EVENTS} events; share them among several runs"
         );
-        let (mut events, mut spelt) = (Events::default(), Vec::new());
+        let (mut events, mut for_collector) = (Events::default(), Vec::new());
         for (at, name) in names.iter().enumerate() {
             ensure!(!names[..at].contains(name), "the event `{name}` is named twice; name it once");
-            if is_of_papi(name) {
-                spelt.push(name.clone());
+            if is_papi_name(name) {
+                for_collector.push(name.clone());
                 continue;
             }
             let event = KernelEvent::named(name);
             let Some((event, excludes_kernel)) = event.and_then(|event| Some((event, event.probe()?))) else {
-                let cause = if event.is_some() { "this machine cannot count" } else { "there is no event" };
-                bail!("{cause} `{name}`; {}", kernels_choice());
+                let cause = match event {
+                    None => "there is no event",
+                    Some(event) if event.is_only_in_kernel() => {
+                        "kernel.perf_event_paranoid must be 1 or less for"
+                    }
+                    Some(_) => "this machine cannot count",
+                };
+                bail!("{cause} `{name}`; {}", available_kernel_events());
             };
             events.exclude_kernel |= excludes_kernel;
-            spelt.push(format!("{}:{}:{}", event.kind, event.config, u8::from(excludes_kernel)));
+            for_collector.push(format!("{}:{}:{}", event.kind, event.config, u8::from(excludes_kernel)));
         }
-        let of_papi: Vec<&str> = names.iter().map(String::as_str).filter(|name| is_of_papi(name)).collect();
-        if !of_papi.is_empty() {
+        let papi_names: Vec<&str> =
+            names.iter().map(String::as_str).filter(|name| is_papi_name(name)).collect();
+        if !papi_names.is_empty() {
             let papi = Papi::load()?;
-            papi.check(&of_papi)?;
+            papi.check(&papi_names)?;
             events.variables.push(("ACCVIEW_PAPI", format!("{}:{}", papi.version, papi.path).into()));
         }
-        events.variables.extend((!spelt.is_empty()).then(|| ("ACCVIEW_EVENTS", spelt.join(",").into())));
+        events
+            .variables
+            .extend((!for_collector.is_empty()).then(|| ("ACCVIEW_EVENTS", for_collector.join(",").into())));
         Ok(events)
     }
 }
 
-fn kernels_choice() -> String {
+fn available_kernel_events() -> String {
     match KernelEvent::available() {
         names if names.is_empty() => "the kernel lets this user count none, so ask for `sysctl \
             kernel.perf_event_paranoid=2`, or in a container for `--cap-add PERFMON`"
@@ -119,7 +128,7 @@ impl Papi {
             ensure!(
                 self.can_count(&[name])?,
                 "PAPI cannot count `{name}` on this machine; {}",
-                self.choice()?
+                self.available_events()?
             );
         }
         ensure!(
@@ -130,7 +139,7 @@ impl Papi {
         Ok(())
     }
 
-    fn choice(&self) -> Result<String> {
+    fn available_events(&self) -> Result<String> {
         let name_of = self.function::<extern "C" fn(c_int, *mut u8) -> c_int>("PAPI_event_code_to_name")?;
         let preset = |number: c_int| {
             let mut name = [0; LONGEST_NAME];
@@ -140,7 +149,7 @@ impl Papi {
         };
         Ok(match (0..MOST_PRESETS).filter_map(preset).collect::<Vec<_>>() {
             presets if presets.is_empty() => {
-                format!("it has no preset event here. Of the kernel's, {}", kernels_choice())
+                format!("it has no preset event here. Of the kernel's, {}", available_kernel_events())
             }
             presets => format!("it has {}, and those of `papi_native_avail`", presets.join(", ")),
         })

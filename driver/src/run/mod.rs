@@ -143,6 +143,10 @@ impl Job {
             "the kernel cannot keep up with more than {MOST_HERTZ} samples a second; ask for fewer"
         );
         ensure!(
+            self.events.is_empty() || !control.has_window(),
+            "events are read only where regions begin and end, so leave out --delay and --duration with --events"
+        );
+        ensure!(
             self.baselines == 0 || self.build.is_some(),
             "a baseline is built without timers, so it needs --build or source files"
         );
@@ -212,8 +216,12 @@ impl Job {
 
     fn record(&self, console: &Console, build: Option<&BuildFacts>, baseline_s: Vec<f64>) -> Result<Outcome> {
         let (collector, events) = (self.collector()?, Events::check(&self.events)?);
-        let (folder, mut recording) = self.start_recording(build)?;
         let executable = self.executable();
+        ensure!(
+            !(self.counts_allocations && has_sanitizer(&executable)),
+            "a sanitizer has an allocator of its own, which --memory would break; build without -fsanitize"
+        );
+        let (folder, mut recording) = self.start_recording(build)?;
         (recording.info.control, recording.info.baseline_s) = (self.control, baseline_s);
         (recording.info.events, recording.info.events_exclude_kernel) =
             (self.events.clone(), events.exclude_kernel);
@@ -306,6 +314,13 @@ impl Job {
         rest.drain();
         Ok((status, BuildFacts { script, started, steps: Step::read_all(log.path()) }))
     }
+}
+
+fn has_sanitizer(program: &Path) -> bool {
+    crate::wrapper::contains_any(
+        program,
+        &["__asan_init", "__tsan_init", "__msan_init", "__lsan_init", "liblsan.so"],
+    )
 }
 
 fn ending(status: ExitStatus) -> Ending {

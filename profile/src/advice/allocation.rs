@@ -48,7 +48,7 @@ pub(super) fn allocation_in_loop(profile: &Profile) -> Option<Advice> {
         _ => (String::new(), None),
     };
     let next_step = if profile.info.counts_allocations { "" } else { "; --memory shows the lines" };
-    let remedy = format!("Allocate outside the loop, and use the blocks again{next_step}");
+    let remedy = format!("Allocate or map it outside the loop, and use it again{next_step}");
     Some(Advice {
         source_line,
         is_estimate: true,
@@ -59,12 +59,15 @@ pub(super) fn allocation_in_loop(profile: &Profile) -> Option<Advice> {
 /// The kernel's time for pages that the program had before, and the evidence.
 fn refaults(profile: &Profile) -> Option<(f64, String)> {
     // The kernel's figures are of the whole run, and a script's processes each take pages of their own.
-    let is_whole = !profile.info.control.has_window() && profile.memory.processes <= profile.ranks;
+    let has_more_processes = profile.sampled.as_ref().is_some_and(|it| it.processes > profile.ranks);
+    let is_whole = !profile.info.control.has_window()
+        && profile.memory.processes <= profile.ranks
+        && !has_more_processes;
     let usage = profile.memory.usage.filter(|_| is_whole)?;
     let peak_pages = (usage.peak_resident_bytes / PAGE_BYTES).saturating_mul(profile.ranks as u64);
     let seconds = usage.system_s.min(usage.minor_faults as f64 * DEAREST_FAULT_S);
     let evidence = format!(
-        "The same memory is freed and taken again: {} page faults cover {:.0} times the peak of {}{}, and cost up to {} \
+        "Memory is given back and taken again and again: {} page faults cover {:.0} times the peak of {}{}, and cost up to {} \
          in the kernel",
         count(usage.minor_faults),
         usage.minor_faults as f64 / peak_pages as f64,
@@ -72,5 +75,9 @@ fn refaults(profile: &Profile) -> Option<(f64, String)> {
         bytes(usage.peak_resident_bytes),
         duration(seconds)
     );
-    (peak_pages > 0 && usage.minor_faults / peak_pages >= MANY_TIMES).then_some((seconds, evidence))
+    let allocated = profile.memory.sites.iter().map(|site| site.bytes).fold(0, u64::saturating_add);
+    let may_be_allocated =
+        !profile.info.counts_allocations || allocated / PAGE_BYTES >= usage.minor_faults / 2;
+    (may_be_allocated && peak_pages > 0 && usage.minor_faults / peak_pages >= MANY_TIMES)
+        .then_some((seconds, evidence))
 }

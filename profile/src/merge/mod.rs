@@ -111,7 +111,7 @@ impl Merger {
         self.gaps.add(process, &regions);
         let kinds: Vec<Kind> = regions.iter().map(|&index| self.sums[index].region.kind).collect();
         self.accounts.add(process, &kinds);
-        self.memory.add(process, places, &self.profile.info);
+        self.add_memory(process, places);
         crate::events::charge(records, |name, counts| self.sums[regions[name]].region.counts.add(counts));
 
         let busiest = in_regions.values().copied().fold(0.0, f64::max);
@@ -132,6 +132,10 @@ impl Merger {
     /// The time of programs that ran beside the measured processes or between them, and have no file.
     pub(crate) fn add_serial_programs(&mut self, seconds: f64) {
         self.accounts.serial_programs_s = seconds;
+    }
+
+    pub(crate) fn add_memory(&mut self, process: &Process, places: &Places) {
+        self.memory.add(process, places, &self.profile.info);
     }
 
     fn region_named(&mut self, text: &str) -> usize {

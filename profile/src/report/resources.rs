@@ -9,7 +9,7 @@ use crate::events::{Derived, Unit};
 use crate::memory::{AllocationSite, RankMemory, Usage};
 use crate::{Profile, Region};
 
-fn write(derived: &Derived) -> String {
+fn text_of(derived: &Derived) -> String {
     match derived.unit {
         Unit::Ratio => format!("{:.2}", derived.value),
         Unit::Part => percent(derived.value),
@@ -35,7 +35,7 @@ fn events(profile: &Profile, most: usize) -> Vec<String> {
     let derived: Vec<&str> = derived.into_iter().flatten().map(|it| it.heading).collect();
     let row = |(region, events, own): &(&Region, Vec<(&str, u64)>, Vec<Derived>)| {
         let figures =
-            derived.iter().map(|heading| or_dash(own.iter().find(|it| it.heading == *heading), write));
+            derived.iter().map(|heading| or_dash(own.iter().find(|it| it.heading == *heading), text_of));
         let counts = events.iter().map(|(_, number)| event_count(profile, *number));
         counts.chain(figures).chain([region.title(), region.place()]).collect()
     };
@@ -120,7 +120,7 @@ pub(super) fn details(profile: &Profile, region: &Region) -> impl Iterator<Item 
         let derived = profile
             .derived_from_events(region)
             .into_iter()
-            .map(|it| format!("{} {}", it.heading, write(&it)));
+            .map(|it| format!("{} {}", it.heading, text_of(&it)));
         format!("events: {}", counts.chain(derived).collect::<Vec<_>>().join(", "))
     });
     let counts = Some(&region.counts).filter(|it| it.allocations > 0);
@@ -137,7 +137,7 @@ pub(super) fn remarks(profile: &Profile) -> impl Iterator<Item = &'static str> {
         (
             profile.events_failed,
             "the events are left out, because some thread could not count them. Each takes a descriptor on each \
-             thread, so raise `ulimit -n`, or ask for fewer",
+             thread, so raise `ulimit -n`, or ask for fewer. PAPI cannot count in a forked child",
         ),
         (
             profile.events_were_scaled,

@@ -33,6 +33,8 @@ pub struct Sampled {
     pub functions: Vec<Function>,
     /// The most costly first.
     pub lines: Vec<Line>,
+    /// How many processes have samples.
+    pub(crate) processes: usize,
     /// The source files that are newer than the program.
     pub(crate) edited_files: BTreeSet<String>,
     /// By their names in the report.

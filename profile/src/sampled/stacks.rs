@@ -28,6 +28,7 @@ pub(crate) struct Stacks {
     /// The sampled time of the programs that have no file, such as a script's other steps.
     pub(crate) other_programs_s: f64,
     ranks: BTreeSet<u64>,
+    processes: usize,
     edited_files: BTreeSet<String>,
     files: IndexSet<String, FxBuildHasher>,
     functions: Vec<Function>,
@@ -70,6 +71,7 @@ impl Stacks {
                 rank => rank.or(info.launch.map(|launch| launch.rank)).unwrap_or(0),
             };
             self.ranks.insert(rank);
+            self.processes += usize::from(thread.id == thread.process_id);
             for (&stack, &microseconds) in &thread.microseconds {
                 let sum = &mut self.microseconds[stacks[stack as usize] as usize];
                 let sum = &mut sum[usize::from(thread.id != thread.process_id)];
@@ -176,6 +178,7 @@ impl Stacks {
             lost: self.lost,
             is_final: !self.is_behind,
             ranks: self.ranks.len(),
+            processes: self.processes,
             running_s: 0.0,
             blocked_s: 0.0,
             stacks: under_their_callers(stacks, &self.functions),
