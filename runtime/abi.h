@@ -86,6 +86,11 @@ struct collector_calls {
     void (*finish)(void *task, void *resuming);
 };
 
+/* The collector exports one of these too. It adds a call of a loop to the timer that has just started. `bytes` are
+ * those of all the loop's data, of which `both_ways` are read and written, and the flags are those of accinst.h. */
+#define COLLECTOR_WORK "accinst_collector_work_1"
+typedef void note_work(void *timer, int64_t bytes, int64_t both_ways, int64_t operations, int64_t flags);
+
 /* Names the run's folder. One byte in the file `loss` there is the errno for which a process lost calls. */
 #define FOLDER_VARIABLE "ACCVIEW_PROFILE"
 

@@ -19,7 +19,7 @@ mod run;
 mod suppression;
 
 #[doc(hidden)]
-pub use analysis::Behaviour;
+pub use analysis::{Behaviour, loop_costs};
 pub use describe::describe_variable;
 pub use edits::apply;
 pub use finding::{Edit, Finding, Fix, Related, Severity};

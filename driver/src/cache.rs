@@ -200,6 +200,15 @@ impl Builder {
         Ok(folder.join("hooks-hooks.o"))
     }
 
+    /// The program that measures the machine's bandwidth and its rate of arithmetic.
+    pub(crate) fn roof_program(&self) -> Result<PathBuf> {
+        let built = self.part("roof", |sources, output| {
+            let flags = ["-ffp-contract=fast", "-pthread", "-o"];
+            run(self.compile().args(flags).arg(output.join("roof")).arg(sources.join("roof/roof.c")))
+        });
+        Ok(built?.join("roof"))
+    }
+
     pub(crate) fn handoff(&self) -> Result<PathBuf> {
         self.shared_library(&["handoff"])
     }

@@ -13,6 +13,7 @@ mod texts;
 mod toolchain;
 pub mod tree;
 pub mod tune;
+mod vectorisation;
 #[doc(hidden)]
 pub mod verify;
 mod walk;

@@ -11,6 +11,7 @@ mod fortran;
 mod highlights;
 mod language;
 mod lines;
+mod loop_cost;
 mod outline;
 mod preprocessor;
 pub mod program;
@@ -27,6 +28,8 @@ pub use fortran::MacroBodies;
 pub use highlights::Highlight;
 pub use language::{Dialect, Form, Language};
 pub use lines::{LineIndex, Location};
+#[doc(hidden)]
+pub use loop_cost::{LoopBounds, LoopCost, Loops, Stream};
 pub use outline::{
     Body, Clause, Directive, Exit, Extent, Function, MacroBody, Obstacle, Outline, Region, split_arguments,
 };

@@ -5,7 +5,7 @@ use accinst_grammars::{Body, ConcurrentLoop, Exit, Extent, MacroBody, Model, Reg
 use crate::names::Timer;
 use crate::probes::{Probes, Step};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Insertion {
     pub(crate) offset: usize,
     /// Orders the insertions at one offset.
@@ -39,7 +39,7 @@ pub(crate) enum Guard {
 }
 
 /// A macro that holds whole constructs has a definition with steps in it for the length of one call.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Redefinition {
     /// The offsets of the insertions are in the macro's text.
     Begin(MacroBody, Vec<Insertion>),

@@ -7,6 +7,7 @@
 mod clauses;
 mod concurrent;
 mod context;
+mod costs;
 mod decline;
 mod device;
 mod filter;

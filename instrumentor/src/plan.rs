@@ -17,7 +17,7 @@ use crate::names::{Hazard, Timer};
 use crate::probes::{self, Probes, Setting};
 use crate::{File, Kind, Options, filter};
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Plan {
     /// One for each directive and DO CONCURRENT, and for each function that is to be timed, in source order.
     pub entries: Vec<Entry>,

@@ -1,7 +1,7 @@
 //! The steps that time each kind of construct, in neither language's spelling.
 
 use accinst_grammars::tables::LeafName;
-use accinst_grammars::{Directive, Extent};
+use accinst_grammars::{Directive, Extent, LoopCost};
 
 use crate::clauses::{self, Order};
 use crate::context::is_scheduling_point;
@@ -31,6 +31,8 @@ pub(crate) enum Step {
     /// Ends the IF construct that a one-line IF became.
     EndIf,
     Mark(Mark),
+    /// Tells what the loop after it is about to do.
+    Work(Box<LoopCost>),
 }
 
 /// The steps before a directive, after it, at the end of its code, and after the whole construct.

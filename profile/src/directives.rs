@@ -31,6 +31,19 @@ pub struct Directive {
     /// What `accview tune` found for it as it is.
     #[serde(default)]
     pub tuned: Option<Tuned>,
+    /// What the compiler said about vectorising its loops, if that is known.
+    #[doc(hidden)]
+    #[serde(default)]
+    pub vectorisation: Option<Vec<Remark>>,
+}
+
+#[doc(hidden)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Remark {
+    pub line: u64,
+    pub vectorised: bool,
+    /// In the compiler's words.
+    pub message: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -29,6 +29,8 @@ pub mod record;
 mod recording;
 mod replacing;
 pub mod report;
+#[doc(hidden)]
+pub mod roofline;
 mod run;
 pub mod runtime;
 #[doc(hidden)]
@@ -45,6 +47,8 @@ mod wording;
 use std::path::PathBuf;
 
 pub use calls::Call;
+#[doc(hidden)]
+pub use directives::Remark;
 pub use directives::{Directive, Finding, Tuned};
 #[doc(hidden)]
 pub use kinship::Sketch;

@@ -151,6 +151,8 @@ pub struct Region {
     pub(crate) work_by_rank: Vec<f64>,
     /// The exclusive time of each process's busiest thread, summed.
     pub(crate) exclusive_by_process: f64,
+    /// For a loop whose source was understood.
+    pub(crate) work: Option<crate::roofline::Work>,
     pub device: Option<Device>,
     /// The least that its timer cost the thread that called it most: the time of the clock's reads.
     pub overhead_s: f64,

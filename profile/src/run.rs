@@ -55,6 +55,10 @@ pub struct RunInfo {
     #[doc(hidden)]
     #[serde(default)]
     pub edited_files: Vec<String>,
+    /// What the machine can do, for the numbers of threads that hot loops with an estimate had.
+    #[doc(hidden)]
+    #[serde(default)]
+    pub roofs: Vec<crate::roofline::Roof>,
     /// Whether `accview verify` made the run. Its times then say nothing of the program's speed.
     #[doc(hidden)]
     #[serde(default)]

@@ -11,6 +11,7 @@ mod calls;
 mod check_settings;
 pub mod compilers;
 pub mod config;
+mod costs;
 mod database;
 pub mod declared;
 pub mod files;

@@ -407,7 +407,7 @@ impl Workspace {
 }
 
 /// `-D` flags as a header.
-fn definitions(defines: &[String]) -> Result<Source> {
+pub(crate) fn definitions(defines: &[String]) -> Result<Source> {
     let line = |define: &String| {
         let (name, value) = define.split_once('=').unwrap_or((define, "1"));
         format!("#define {name} {value}").replace(['\n', '\0'], " ") + "\n"

@@ -107,6 +107,8 @@ enum kind {
     KIND_GAP,
     /* `amount` is the time that a data region spent on its data, as it began and as it ended. */
     KIND_DATA_EDGES,
+    /* What a loop has done, by its source. `link` has the flags of `enum accinst_work_flag`. */
+    KIND_WORK = 24,
 };
 
 /* The timer of a call of MPI is named by the function, this mark, the return address in hexadecimal, " in " and the path
@@ -183,6 +185,11 @@ struct record {
             figure count;
             _Atomic double sum, least, most, sum_of_squares;
         } counter;
+        /* `weighted_data` is the sum over the calls of the size of their data times the bytes that they move. */
+        struct {
+            figure calls;
+            _Atomic double bytes, operations, weighted_data;
+        } work;
         struct {
             figure count, since;
         } dropped;

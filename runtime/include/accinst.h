@@ -38,6 +38,8 @@ enum accinst_order {
     ACCINST_ORDER_AFTER_QUEUES
 };
 
+enum accinst_work_flag { ACCINST_IS_SHARED_OUT = 1, ACCINST_OMITS_BYTES = 2, ACCINST_OMITS_OPERATIONS = 4 };
+
 /* Set once it is known that no tool is loaded. */
 ACCINST_DATA int accinst_is_off;
 ACCINST_API void accinst_c_start(const char *, const char *);
@@ -56,6 +58,9 @@ ACCINST_API const char *accinst_c_run(void *);
 /* Takes an untied task off this thread, and puts it on whichever thread goes on with it. */
 ACCINST_API void *accinst_c_pause(void);
 ACCINST_API void accinst_c_resume(void *);
+/* The loop with this tag is about to go through so many bits, of which so many are both read and written, and to do
+ * so many floating-point operations. The last argument has its flags. */
+ACCINST_API void accinst_c_work(const char *, __INT64_TYPE__, __INT64_TYPE__, __INT64_TYPE__, __INT64_TYPE__);
 /* The value that `accview tune` is trying for a device's clause. */
 ACCINST_API int accinst_c_knob(int);
 
@@ -117,6 +122,18 @@ ACCINST_INLINE void accinst_go_on(void *const *accinst_paused) {
 #define ACCINST_ON_QUEUE(queue) ACCINST_acc(ACCINST_ORDER(ACCINST_ORDER_ON_QUEUE, (int)(queue)))
 #define ACCINST_AFTER_QUEUE(queue) ACCINST_acc(ACCINST_ORDER(ACCINST_ORDER_AFTER_QUEUE, (int)(queue)))
 #define ACCINST_AFTER_QUEUES() ACCINST_acc(ACCINST_ORDER(ACCINST_ORDER_AFTER_QUEUES, 0))
+
+/* This statement follows an ACCINST_BEGIN with the same tag, and only the compiler wrapper writes it. */
+#define ACCINST_WORK(tag, runs, bits, bits_both_ways, operations, flags)                             \
+    ACCINST_omp(if (accinst_scope_##tag && ACCINST_LINKED(accinst_c_work) && runs) {                 \
+        accinst_c_work(#tag, bits, bits_both_ways, operations, flags);                               \
+    })
+#ifdef __cplusplus
+#define ACCINST_WIDE(value) static_cast<__INT64_TYPE__>(value)
+#else
+#define ACCINST_WIDE(value) ((__INT64_TYPE__)(value))
+#endif
+#define ACCINST_BITS(element) (8 * sizeof(element))
 
 #define ACCINST_KNOB(number) (ACCINST_LINKED(accinst_c_knob) ? accinst_c_knob(number) : 32)
 

@@ -59,6 +59,9 @@ SUBROUTINE(create, (void **task, const char *tag, const char *name, UNUSED int t
 SUBROUTINE(run, (void *const *task, const char *tag), run(task, tag))
 SUBROUTINE(create_and_run, (const char *tag, const char *name, UNUSED int tag_length, int length),
            accinst_c_run(accinst_create_task(tag, name, (size_t)length)))
+SUBROUTINE(work, (const char *tag, const int64_t *bits, const int64_t *both_ways, const int64_t *operations,
+                  const int64_t *flags),
+           accinst_c_work(tag, *bits, *both_ways, *operations, *flags))
 SUBROUTINE(knob, (const int *number, int *value), *value = accinst_c_knob(*number))
 SUBROUTINE(pause, (void **task), *task = accinst_c_pause())
 SUBROUTINE(resume, (void *const *task), accinst_c_resume(*task))

@@ -161,6 +161,9 @@ static inline struct frame take_top(struct thread *thread) {
     return frame;
 }
 
+/* work.c. It is null unless the tool is the collector. */
+extern note_work *accinst_note_work;
+
 /* ids.c */
 /* Returns false when memory is short. */
 bool accinst_grow_ids(struct thread *thread, struct ids *ids);

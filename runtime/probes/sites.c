@@ -43,6 +43,7 @@ static void find_tools(void) {
         found = TOOLS_TASKS;
     }
     accinst_collector = task_tool ? accinst_find_symbol_in(COLLECTOR_CALLS, task_tool) : NULL;
+    *(void **)&accinst_note_work = task_tool ? accinst_find_symbol_in(COLLECTOR_WORK, task_tool) : NULL;
     /* The collector stands in for many of libgomp's functions, but not for this one. */
     accinst_has_libgomp = accinst_find_symbol("GOMP_taskyield") && !accinst_find_symbol("__kmpc_fork_call");
     const char *cancellation = getenv("OMP_CANCELLATION");

@@ -29,6 +29,7 @@ mod programs;
 mod projects;
 mod protocol;
 mod ranks;
+mod roofline;
 mod runs;
 mod sampling;
 mod sanitizers;

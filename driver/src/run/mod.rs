@@ -9,6 +9,7 @@ mod history;
 mod loose;
 mod mpi_lines;
 mod recognition;
+mod roofs;
 mod survey;
 mod tools;
 mod trial;

@@ -9,7 +9,7 @@ use accinst_profile::matching::Mark;
 use accinst_profile::{Directive, Error, Finding, Profile, RunInfo, Sketch};
 use rayon::prelude::*;
 
-use crate::texts;
+use crate::{texts, vectorisation};
 use accinst_project::{Workspace, original};
 
 /// Files are named as in the report.
@@ -62,7 +62,15 @@ impl Survey {
             let assumed = self.texts.remove(file);
             self.texts.extend(profile.compiled_text(file, assumed).map(|text| (file.to_owned(), text)));
         }
+        for (file, directives) in &mut self.directives {
+            self.texts
+                .get(file)
+                .into_iter()
+                .for_each(|text| vectorisation::attach(directives, info, file, text));
+        }
+        super::roofs::add_roofs(info, profile);
         texts::remove_old();
+        vectorisation::remove_old();
         self.save(info, folder)
     }
 

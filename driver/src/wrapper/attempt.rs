@@ -14,6 +14,7 @@ use super::verifying::warn_of_missing_marks;
 use super::{Compiler, linking, note_failure};
 use crate::cache;
 use crate::toolchain::Family;
+use crate::vectorisation::Listener;
 use accinst_project::arguments::{Goal, Unit};
 use accinst_project::units::Units;
 
@@ -33,12 +34,15 @@ impl Attempts<'_> {
         let mut units: Vec<&Unit> =
             self.compiler.invocation.units.iter().filter(|unit| self.staging.has_moved(unit)).collect();
         let mut given_up: Vec<(&Unit, String)> = Vec::new();
+        let (mut output, listener) = self.compile_first(&units)?;
         loop {
-            let output = self.compile(&units)?;
             let messages = self.staging.restore_paths(&output.stderr, str::to_owned);
             if output.status.success() || output.status.signal().is_some() || units.is_empty() {
                 std::io::stdout().write_all(&output.stdout)?;
                 std::io::stderr().write_all(&messages)?;
+                if output.status.success() && !self.has_only_marks {
+                    listener.keep(self.project, self.staging.timed_files(), &self.compiler.invocation);
+                }
                 self.finish(&units, output.status.success().then_some(&given_up))?;
                 return Ok(output.status);
             }
@@ -53,7 +57,25 @@ impl Attempts<'_> {
             };
             given_up.extend(suspects.into_iter().map(|unit| (unit, cause.clone())));
             units = others;
+            output = self.compile(&units, &[])?;
         }
+    }
+
+    /// Compiles with the costs of loops and asks for remarks. Neither is worth a file's timers, so if that
+    /// fails it compiles again without them.
+    fn compile_first(&self, units: &[&Unit]) -> Result<(Output, Listener)> {
+        let listener = match self.has_only_marks || units.is_empty() {
+            true => Listener::deaf(),
+            false => Listener::start(&self.compiler.path, &self.compiler.invocation),
+        };
+        let flags = listener.flags();
+        let output = self.compile(units, &flags)?;
+        if output.status.success() || output.status.signal().is_some() {
+            return Ok((output, listener));
+        }
+        let had_extras = self.staging.remove_costs()? || !flags.is_empty();
+        let listener = Listener::deaf();
+        Ok((if had_extras { self.compile(units, &[])? } else { output }, listener))
     }
 
     fn has_fortran_timers(&self, unit: &Unit, instrumented: &[&Unit]) -> bool {
@@ -66,7 +88,7 @@ impl Attempts<'_> {
             && (instrumented.iter().any(|it| it.position == unit.position) || came_with_timers())
     }
 
-    fn compile(&self, units: &[&Unit]) -> Result<Output> {
+    fn compile(&self, units: &[&Unit], flags_for_remarks: &[String]) -> Result<Output> {
         let invocation = &self.compiler.invocation;
         let mut command = self.compiler.command();
         // The messages go through a pipe, where the compiler would not colour them.
@@ -91,7 +113,7 @@ impl Attempts<'_> {
             );
             command.args((has_flag("-flto") && invocation.goal() == Goal::Objects).then_some("-fno-lto"));
         }
-        Ok(command.args(&self.extra).stdin(Stdio::inherit()).output()?)
+        Ok(command.args(flags_for_remarks).args(&self.extra).stdin(Stdio::inherit()).output()?)
     }
 
     /// `given_up` is `None` if the compiler failed.

@@ -176,6 +176,7 @@ impl Compiler<'_> {
         let mut project = self.load(include_path);
         let mut plans = project.plan(&options);
         crate::texts::stamp(&project, &mut plans);
+        project.add_costs(&mut plans, &self.invocation);
         for (file, plan) in project.files.iter().zip(&plans).filter(|(_, plan)| !plan.entries.is_empty()) {
             Note { file: file.name.clone(), skipped: skipped(plan), failure: None }.save();
         }

@@ -77,6 +77,7 @@ impl Locator for IncludePath<'_> {
 
 pub(super) struct Staging<'a> {
     project: &'a Units,
+    plans: &'a [Plan],
     path: &'a IncludePath<'a>,
     folder: Temporary<TempDir>,
     /// The files that have timers or are replaced, and those that include one of them.
@@ -86,7 +87,7 @@ pub(super) struct Staging<'a> {
 }
 
 impl<'a> Staging<'a> {
-    pub(super) fn new(project: &'a Units, plans: &[Plan], path: &'a IncludePath) -> Result<Staging<'a>> {
+    pub(super) fn new(project: &'a Units, plans: &'a [Plan], path: &'a IncludePath) -> Result<Staging<'a>> {
         let mut moved: BTreeSet<usize> = (0..plans.len())
             .filter(|&index| !plans[index].is_empty() || path.is_replaced(&project.paths[index]))
             .collect();
@@ -102,23 +103,34 @@ impl<'a> Staging<'a> {
         let folder = Temporary::new(|| TempDir::with_prefix("accinst-"))
             .context("cannot make a temporary folder (check TMPDIR)")?;
         let anchor = format!("{}/./", std::env::current_dir()?.display());
-        let staging = Staging { project, path, folder, moved, anchor };
+        let staging = Staging { project, plans, path, folder, moved, anchor };
         for &index in &staging.moved {
             fs::create_dir(staging.folder_of(index))?;
         }
-        for &index in &staging.moved {
-            let file = &project.files[index];
-            let redirect =
-                |(include, &target): (&Include, &Option<usize>)| staging.redirect(index, include, target);
-            let includes: Vec<_> =
-                file.source.includes().iter().zip(&file.includes).map(redirect).collect::<Result<_>>()?;
-            let target =
-                Target::Temporary { original: &project.paths[index].to_string_lossy(), includes: &includes };
-            let text = rewrite(&file.source, &plans[index], &target);
-            write_copy(&staging.copy_of(index), &text, &project.paths[index])
-                .context("cannot write a temporary file (check TMPDIR)")?;
-        }
+        staging.moved.iter().try_for_each(|&index| staging.write(index, &plans[index]))?;
         Ok(staging)
+    }
+
+    fn write(&self, index: usize, plan: &Plan) -> Result<()> {
+        let (file, original) = (&self.project.files[index], &self.project.paths[index]);
+        let redirect = |(include, &target): (&Include, &Option<usize>)| self.redirect(index, include, target);
+        let includes: Vec<_> =
+            file.source.includes().iter().zip(&file.includes).map(redirect).collect::<Result<_>>()?;
+        let target = Target::Temporary { original: &original.to_string_lossy(), includes: &includes };
+        write_copy(&self.copy_of(index), &rewrite(&file.source, plan, &target), original)
+            .context("cannot write a temporary file (check TMPDIR)")
+    }
+
+    /// Writes the copies again with timers alone. Returns whether any had the costs of loops.
+    pub(super) fn remove_costs(&self) -> Result<bool> {
+        for (index, plan) in self.plans.iter().enumerate().filter(|(_, plan)| plan.has_costs()) {
+            self.write(index, &plan.without_costs())?;
+        }
+        Ok(self.plans.iter().any(Plan::has_costs))
+    }
+
+    pub(super) fn timed_files(&self) -> impl Iterator<Item = usize> {
+        (0..self.plans.len()).filter(|&index| !self.plans[index].is_empty())
     }
 
     fn folder_of(&self, index: usize) -> PathBuf {

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use super::splice::Line;
+use super::work::WorkCall;
 use crate::clauses::Order;
 use crate::insertions::{Insertion, Redefinition};
 use crate::marks::Mark;
@@ -48,6 +49,10 @@ fn code(insertion: &Insertion) -> String {
         Step::Pause => format!("ACCINST_PAUSE({tag})"),
         Step::StartFunction => format!("ACCINST_FUNCTION({tag}, {name})"),
         Step::Mark(mark) => spell_mark(mark),
+        Step::Work(cost) => {
+            let WorkCall { conditions, arguments } = WorkCall::new(cost, false);
+            format!("ACCINST_WORK({tag}, {}, {})", conditions.join(" && "), arguments.join(", "))
+        }
         Step::EndIf => unreachable!("only Fortran functions list their exits"),
     };
     insertion.steps.iter().map(spell).collect::<Vec<_>>().join(" ")

@@ -3,6 +3,7 @@
 use accinst_grammars::{Form, Model};
 use bstr::ByteSlice;
 
+use super::work::WorkCall;
 use crate::clauses::Order;
 use crate::insertions::Insertion;
 use crate::marks::Mark;
@@ -19,6 +20,11 @@ type Statement = Vec<String>;
 
 /// A BLOCK directly after a directive would be taken for the whole of its construct, hence the CONTINUE.
 const BLOCK: &str = "continue; block";
+
+/// Code with no string in it, in pieces between which a line may break.
+fn breakable(code: &str) -> Statement {
+    code.split_inclusive(['(', ')', ',', '%', ' ']).map(str::to_owned).collect()
+}
 
 impl Writer {
     pub(super) fn new(text: &[u8], form: Form) -> Writer {
@@ -87,13 +93,22 @@ impl Writer {
             Step::Order(Order::AfterQueue(number)) => self.call("after_queue", &[queue(number)]),
             Step::Order(Order::AfterQueues) => self.call("after_queues", &[]),
             Step::Mark(mark) => self.mark(mark),
+            Step::Work(cost) => self.work(WorkCall::new(cost, true), tag()),
         }
+    }
+
+    fn work(&self, call: WorkCall, tag: Vec<String>) -> Vec<Statement> {
+        let arguments: Vec<_> =
+            [tag].into_iter().chain(call.arguments.iter().map(|it| breakable(it))).collect();
+        let tests = call.conditions.iter().map(|condition| breakable(&format!("if ({condition}) then")));
+        let ends = call.conditions.iter().map(|_| vec!["end if".to_owned()]);
+        tests.chain(self.call("work", &arguments)).chain(ends).collect()
     }
 
     fn mark(&self, mark: &Mark) -> Vec<Statement> {
         let pieces = |text: &str| match text.strip_prefix('\'') {
             Some(quoted) => self.literal(quoted.trim_end_matches('\'')),
-            None => text.split_inclusive(['(', ')', ',', '%', ' ']).map(str::to_owned).collect(),
+            None => breakable(text),
         };
         let statement = match mark {
             Mark::Call(subroutine, arguments) => {

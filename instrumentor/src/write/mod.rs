@@ -4,6 +4,7 @@
 mod c;
 mod fortran;
 mod splice;
+mod work;
 
 use std::collections::BTreeSet;
 

@@ -1,6 +1,7 @@
 //! Says what to change. Each rule needs measured evidence, and estimates the time at stake, by which all are
 //! ranked.
 
+mod bandwidth;
 mod ranks;
 mod regions;
 mod serial;
@@ -125,6 +126,7 @@ fn pieces(profile: &Profile) -> Vec<Advice> {
             [waits::uneven_threads, waits::lock_contention].map(|rule| rule(profile, &nesting, index));
         let earned = rules.map(|rule| rule(profile, region)).into_iter().chain(of_waits).flatten();
         all.extend(earned.map(|advice| Advice { region: advice.region.or(Some(index)), ..advice }));
+        all.extend(bandwidth::memory_bound(profile, region).map(|it| Advice { region: Some(index), ..it }));
     }
     if profile.directives.iter().any(|it| it.tuned.is_some()) {
         for (index, advice) in

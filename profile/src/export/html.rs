@@ -54,6 +54,11 @@ pub(super) fn page(run: &Path, profile: &Profile) -> String {
             @if page.flame.is_sampled { " The times of functions are estimates." }
         }
         div #flame { (page.tiles(0..page.flame.tiles.len(), profile.measured_s())) }
+        (super::roofline_plot::markup(profile, |it| page.link(it.file.as_deref().zip(it.line))))
+        @if let [heading, lines @ ..] = &report::vectorisation::section(profile)[..] {
+            h2 { (heading) }
+            pre { (lines.join("\n")) }
+        }
         @let tables = whole_run::tables(profile, true).into_iter().chain(report::sections(profile));
         @for lines in tables.filter(|lines| !lines.is_empty()) {
             h2 { (lines[0]) }

@@ -5,6 +5,7 @@ mod folded;
 mod html;
 mod html_simulated;
 mod otf2;
+mod roofline_plot;
 mod spreadsheet;
 mod tau;
 mod timeline;

@@ -58,6 +58,7 @@ impl Sum {
             }
         }
         region.exclusive_by_process += tallies.iter().map(|tally| tally.exclusive).fold(0.0, f64::max);
+        crate::roofline::Work::add_process(&mut region.work, &process.records, tallies);
         let slowest = tallies.iter().map(|tally| tally.inclusive - tally.in_mpi).fold(0.0, f64::max);
         self.by_rank.extend(process.rank.map(|rank| (rank, slowest)));
         created

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{HEADER_WORDS, RECORD_WORDS, text};
 use crate::record::CallAddress;
+use crate::roofline::CountedCalls;
 use crate::{Cores, Counter, CounterKind, Device, Transfers};
 
 /// A time at or below this is running, and lacks the present tick.
@@ -31,6 +32,7 @@ mod kind {
     pub(super) const TEAMWORK: u32 = 16;
     pub(super) const GAP: u32 = 17;
     pub(super) const DATA_EDGES: u32 = 18;
+    pub(super) const WORK: u32 = 24;
 }
 
 #[derive(Default)]
@@ -54,6 +56,7 @@ pub(crate) struct Records {
     /// For each name, the digest of the text that its timer was compiled from, or 0.
     pub(crate) digests: Vec<u64>,
     pub(crate) arrivals: Vec<Arrivals>,
+    pub(crate) work: Vec<CountedCalls>,
     /// For the threads of all teams together.
     pub(crate) cores: Option<Cores>,
     /// For each name, where it is called from if it is a call of MPI.
@@ -256,6 +259,7 @@ impl Raw<'_> {
                     raw.nodes.push(record);
                 }
                 kind::TALLY..=kind::DATA_EDGES => raw.others.push(record),
+                kind::WORK => raw.others.push(record),
                 _ => return Err("a record is of no known kind"),
             }
         }
@@ -331,6 +335,7 @@ impl Raw<'_> {
                     let edge = |parent| Edge { parent, child: name, is_dependence, count: values[0] };
                     records.edges.extend(self.index(kind::NAME, link).map(edge));
                 }
+                kind::WORK => records.work.push(CountedCalls::decode(name, thread, link, values)),
                 kind::STEP => records.steps.push((name, time(0))),
                 kind::COUNTER => {
                     records.counters.extend(counter(&self.names[name], record).map(|it| (thread, it)))

@@ -23,6 +23,8 @@ pub fn details(profile: &Profile, region: &Region) -> Vec<String> {
         .chain(ranks)
         .chain(device)
         .chain(inside)
+        .chain(super::roofline::describe(profile, region))
+        .chain(super::vectorisation::describe(profile, region))
         .chain(path)
         .chain(estimate)
         .collect()

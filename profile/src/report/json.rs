@@ -127,6 +127,8 @@ fn region(profile: &Profile, region: &Region) -> Value {
         "by_thread": region.by_thread.iter().map(thread).collect::<Value>(),
         "by_rank": region.threads_by_rank.iter().map(rank).collect::<Value>(),
         "over_ranks": profile.spread(region).map(spread),
+        "roofline": super::roofline::json(profile, region),
+        "vectorisation": super::vectorisation::json(profile, region),
         "bytes_to_device": transfers.map(|[to, _]| to.bytes),
         "bytes_from_device": transfers.map(|[_, from]| from.bytes),
         "device": region.device.map(|it| device(profile, it)),

@@ -4,10 +4,12 @@ mod changes;
 mod detail;
 mod json;
 mod json_whole_run;
+pub(crate) mod roofline;
 #[doc(hidden)]
 pub mod simulated;
 mod table;
 mod text;
+pub(crate) mod vectorisation;
 #[doc(hidden)]
 pub mod whole_run;
 

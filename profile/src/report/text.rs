@@ -35,6 +35,7 @@ fn write(profile: &Profile, length: &Length) -> String {
     let mut sections = vec![first, whole_run::opening(profile, length.is_full), regions(profile, length)];
     sections.extend(whole_run::tables(profile, length.is_full));
     if length.is_full {
+        sections.extend([super::roofline::section(profile), super::vectorisation::section(profile)]);
         sections.extend(self::sections(profile));
     }
     let legend = "Times are sums over threads; share is the busiest thread's exclusive time.";

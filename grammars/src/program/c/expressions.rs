@@ -4,7 +4,7 @@ use crate::Language;
 use crate::c::names::builtin_type;
 use crate::program::builder::Builder;
 use crate::program::expression_lowering::{number, operator_of};
-use crate::program::{Expr, ExprKind, Name, Operator, SymbolKind};
+use crate::program::{Expr, ExprKind, Name, Operator, Shape, SymbolKind, Type};
 use crate::syntax::Node;
 use crate::text::Word;
 
@@ -111,7 +111,9 @@ impl Builder<'_> {
             "primitive_type" => true,
             "identifier" | "qualified_identifier" | "template_function" => {
                 let name = plain_name(function).text;
-                CASTS.contains(&name.as_str()) || builtin_type(&name).is_some()
+                let is_number =
+                    matches!(self.type_named(&name), Some((Type::Real | Type::Integer, Shape::Scalar)));
+                CASTS.contains(&name.as_str()) || builtin_type(&name).is_some() || is_number
             }
             // `(real)(a + b)`, where a header declares the type.
             "parenthesized_expression" => function.first().is_some_and(|name| {

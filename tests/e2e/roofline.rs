@@ -1,0 +1,124 @@
+//! The estimates of loops, and the compilers' remarks on them. `checker/src/analysis/cost` has the tests of
+//! what is understood.
+
+use serde_json::{Value, json};
+
+use crate::support::{Sandbox, assert_contains, region};
+
+const LOOPS_C: &str = include_str!("../roofline/loops.c");
+const LOOPS_FORTRAN: &str = include_str!("../roofline/loops.f90");
+const STRICT: &str = "-O2 -fopenmp -Wall -Wextra -Wconversion -pedantic -Werror";
+
+/// The region whose line has a comment with this word.
+fn marked<'a>(report: &'a Value, text: &str, word: &str) -> &'a Value {
+    let has_mark =
+        |line: &str| line.ends_with(&format!("/* {word} */")) || line.ends_with(&format!("! {word}"));
+    region(report, text.lines().position(has_mark).unwrap() as u64 + 1)
+}
+
+fn bytes_and_flops(region: &Value) -> [u64; 2] {
+    ["bytes", "flops"].map(|key| region["roofline"][key].as_f64().expect("an estimate") as u64)
+}
+
+#[test]
+fn c_and_cpp_loops_have_their_real_trip_counts_and_sizes() {
+    let sandbox = Sandbox::with(&[("a.c", LOOPS_C)]);
+    let results = |printed: &str| printed.split_once(' ').unwrap().1.to_owned();
+    let plain = results(&sandbox.run("gcc -O2 -fopenmp a.c; ./a.out").stdout);
+    for (compiler, size) in [("gcc", 8), ("g++ -DREAL=float", 4), ("clang-19 -DREAL=float", 4)] {
+        let ran = sandbox.run(&format!("accview run --build '{compiler} {STRICT} a.c' -- ./a.out"));
+        assert_eq!(results(&ran.stdout), plain, "{compiler}");
+        let report = sandbox.report();
+        let of = |word| marked(&report, LOOPS_C, word);
+        assert_eq!(bytes_and_flops(of("triad")), [20 * 1000 * 3 * size, 20 * 1000 * 2], "{compiler}");
+        assert_eq!(bytes_and_flops(of("stencil")), [110 * 50 * 16, 110 * 50 * 4], "{compiler}");
+        assert_eq!(bytes_and_flops(of("arithmetic")), [15 * 8, 15 * 2_000_001], "{compiler}");
+        assert_eq!(of("unknown")["roofline"], Value::Null);
+    }
+}
+
+#[test]
+fn fortran_loops_count_once_for_each_team() {
+    let sandbox = Sandbox::with(&[("a.f90", LOOPS_FORTRAN)]);
+    let ran = sandbox.run(&format!("accview run --build 'gfortran {STRICT} a.f90' -- ./a.out one"));
+    assert_eq!(ran.stdout, "25\n");
+    let report = sandbox.report();
+    let of = |word| bytes_and_flops(marked(&report, LOOPS_FORTRAN, word));
+    assert_eq!(of("triad"), [3001 * 24, 3001 * 2]);
+    assert_eq!(of("orphaned"), [600 * 8, 600]);
+    assert_eq!(of("concurrent"), [30 * 6 * 8 + 6 * 8, 30 * 6]);
+    // An object links and runs without the timers' libraries, as it always has.
+    let alone = sandbox.run("accinst cc gfortran -fopenmp -c a.f90; gfortran -fopenmp a.o; ./a.out");
+    assert_eq!(alone.stdout, "25\n");
+}
+
+#[test]
+fn a_triad_has_its_own_bandwidth_and_is_bound_by_memory_only_beyond_the_cache() {
+    let sandbox = Sandbox::with(&[("a.c", LOOPS_C)]);
+    let ran = sandbox.run("accview run -o run --build 'gcc -O2 -fopenmp -DLENGTH=4000000 a.c' -- ./a.out");
+    let own: f64 = ran.stdout.split(' ').next().unwrap().parse().unwrap();
+    let report = sandbox.json("accview report run --format json");
+    let estimate = &marked(&report, LOOPS_C, "triad")["roofline"];
+    let ratio = estimate["bytes_per_s"].as_f64().unwrap() / own;
+    assert!((0.85..1.15).contains(&ratio), "{estimate} against {own}");
+    assert_eq!((&estimate["data_bytes"], &estimate["roof"]["threads"]), (&json!(96e6), &json!(2)));
+    assert!((1e7..1e13).contains(&estimate["roof"]["bytes_per_s"].as_f64().unwrap()), "{estimate}");
+    assert_eq!(marked(&report, LOOPS_C, "arithmetic")["roofline"]["bound"], "arithmetic");
+
+    // The verdicts are tried against roofs that a busy machine cannot move.
+    let mut info: Value = serde_json::from_str(&sandbox.read("run/run.json")).unwrap();
+    for (cache_bytes, bound) in [(100_000_000, "cache"), (10_000_000, "memory")] {
+        let roof = &mut info["roofs"][0];
+        (roof["bytes_per_s"], roof["flops_per_s"]) = (json!(own), json!(5.0 * own));
+        roof["cache_bytes"] = json!(cache_bytes);
+        sandbox.write("run/run.json", info.to_string());
+        let report = sandbox.json("accview report run --format json");
+        let triad = marked(&report, LOOPS_C, "triad");
+        assert_eq!(triad["roofline"]["bound"], bound);
+        let advice = report["advice"].as_array().unwrap().iter().filter(|it| it["rule"] == "memory-bound");
+        let lines = Vec::from_iter(advice.map(|it| &it["line"]));
+        assert_eq!(lines, Vec::from_iter((bound == "memory").then_some(&triad["line"])));
+    }
+    assert_contains(&sandbox.run("accview report run").stdout, "96.0 MB  bound by memory");
+    sandbox.run("accview report run --format html -o page.html");
+    assert_contains(&sandbox.read("page.html"), "r=\"5\" fill=\"#d55e00\"");
+}
+
+#[test]
+fn a_file_that_does_not_compile_with_estimates_keeps_its_timers() {
+    let text = "program old\n  real :: a(9)\n  !$omp parallel do\n  do i = 1, 9\n    a(i) = i\n  end do\n  \
+        print '(i1)', int(a(9))\nend program\n";
+    let sandbox = Sandbox::with(&[("a.f90", text)]);
+    // Fortran 2003 has no STORAGE_SIZE.
+    for (standard, has_estimate) in [("f2008", true), ("f2003", false)] {
+        let ran =
+            sandbox.run(&format!("accview run --build 'gfortran -std={standard} -fopenmp a.f90' -- ./a.out"));
+        assert!(ran.stdout == "9\n" && !ran.stderr.contains("storage_size"), "{}", ran.stderr);
+        assert_eq!(region(&sandbox.report(), 3)["roofline"].is_object(), has_estimate);
+    }
+}
+
+#[test]
+fn remarks_reach_their_loops_and_not_the_builds_output() {
+    let kernels = "int rand(void);\nvoid run(int n, float *restrict a) {\n#pragma omp parallel for\n\
+        for (int i = 0; i < n; i++) a[i] *= 2;\n#pragma omp parallel for\n\
+        for (int i = 0; i < n; i++) a[i] = rand();\n}\n";
+    let main = "void run(int, float *);\nfloat a[99];\nint main(void) { run(99, a); }\n";
+    let sandbox = Sandbox::with(&[("src/kernels.c", kernels), ("main.c", main)]);
+    let verdicts = |line| {
+        let remarks = region(&sandbox.report(), line)["vectorisation"].as_array().cloned();
+        remarks.map(|all| all.iter().map(|it| it["vectorised"] == true).max())
+    };
+    for compiler in ["gcc", "clang-19"] {
+        let built = sandbox
+            .run(&format!("accinst cc {compiler} -O3 -fopenmp src/kernels.c main.c -o {compiler}.out"));
+        assert_eq!(built.stdout + &built.stderr, "");
+        sandbox.run(&format!("accview run -- ./{compiler}.out"));
+        assert_eq!([verdicts(3), verdicts(5)], [Some(Some(true)), Some(Some(false))], "{compiler}");
+    }
+    // Clang's remarks say nothing of the program that GCC has built.
+    sandbox.run("accview run -- ./gcc.out");
+    assert_eq!(verdicts(3), None);
+    let own = sandbox.run("accinst cc gcc -O3 -fopenmp -fopt-info-vec -c src/kernels.c");
+    assert_contains(&own.stderr, "src/kernels.c:4:");
+}
