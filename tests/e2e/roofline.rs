@@ -68,7 +68,7 @@ fn a_triad_has_its_own_bandwidth_and_is_bound_by_memory_only_beyond_the_cache() 
     // The verdicts are tried against roofs that a busy machine cannot move.
     let mut info: Value = serde_json::from_str(&sandbox.read("run/run.json")).unwrap();
     for (cache_bytes, bound) in [(100_000_000, "cache"), (10_000_000, "memory")] {
-        let roof = &mut info["roofs"][0];
+        let roof = info["roofs"].as_array_mut().unwrap().iter_mut().find(|it| it["threads"] == 2).unwrap();
         (roof["bytes_per_s"], roof["flops_per_s"]) = (json!(own), json!(5.0 * own));
         roof["cache_bytes"] = json!(cache_bytes);
         sandbox.write("run/run.json", info.to_string());

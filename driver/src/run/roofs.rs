@@ -79,7 +79,7 @@ fn allowed_cores() -> Vec<usize> {
     (0..CpuSet::count()).filter(|&core| allowed.is_set(core).unwrap_or(false)).collect()
 }
 
-/// The most that so many threads can have of the cores' largest caches, each of which several cores may share.
+/// The most that so many threads can have of the cores' largest caches. Several cores may share one.
 fn last_level_cache(cores: &[usize], threads: usize) -> Option<u64> {
     let describe = |folder: PathBuf| {
         let read = |name| fs::read_to_string(folder.join(name)).ok();

@@ -8,8 +8,9 @@ use regex::Regex;
 use crate::toolchain::{Vendor, identify};
 
 /// With one of these, a build has asked for remarks itself, vectorises only as it links, or starts a second
-/// compiler for a device.
-const FLAGS_IN_THE_WAY: [&str; 11] = [
+/// compiler for a device. Under `-g0`, asking would make LLVM put lines into the OpenMP runtime's calls.
+const FLAGS_IN_THE_WAY: [&str; 12] = [
+    "-g0",
     "-fopt-info",
     "-fsave-optimization-record",
     "-foptimization-record",

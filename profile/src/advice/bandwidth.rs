@@ -22,7 +22,7 @@ pub(super) fn memory_bound(profile: &Profile, region: &Region) -> Option<Advice>
         plural(roof.threads, "thread"),
         bandwidth(roof.bytes_per_s)
     );
-    let remedy = "Faster arithmetic will not help. Move fewer bytes: fuse it with loops over the same arrays, \
-        work in blocks that fit in the cache, or use a narrower type";
+    let remedy = "Faster arithmetic will not help. Move fewer bytes: fuse it with loops over the same \
+        arrays, work in blocks that fit in the cache, or use a narrower type";
     Some(Advice::new("memory-bound", AT_STAKE * region.times?.busiest_exclusive, evidence, remedy))
 }

@@ -14,7 +14,7 @@ const LEFT: f64 = 70.0;
 const RIGHT: f64 = WIDTH - 20.0;
 const TOP: f64 = 12.0;
 const BOTTOM: f64 = HEIGHT - 48.0;
-const LINE_HEIGHT: f64 = 13.0;
+const LABEL_SIZE: f64 = 14.0;
 
 /// The plot and the table, with their heading. `link` leads to a region's source.
 pub(super) fn markup(profile: &Profile, link: impl Fn(&Region) -> Option<String>) -> Markup {
@@ -33,7 +33,7 @@ pub(super) fn markup(profile: &Profile, link: impl Fn(&Region) -> Option<String>
                 p.faint {
                     "Each point is a row of the table, and is orange if it is bound by memory. A loop whose "
                     "data fit in the cache may lie above the slope. One with no arithmetic, or no arrays, "
-                    "has no point."
+                    "has no point. Hover over a point for its figures."
                 }
             }
             pre { (table.join("\n")) }
@@ -106,13 +106,13 @@ impl Plot {
     }
 
     fn draw(&self, points: &[Point], roofs: &[Roof], link: impl Fn(&Region) -> Option<String>) -> Markup {
-        let mut labels = Vec::new();
+        let mut taken = points.iter().map(|point| self.place_of(point)).collect();
         html! {
             svg #roofline viewBox=(format!("0 0 {WIDTH} {HEIGHT}")) style=(format!("max-width:{WIDTH}px"))
                 role="img" aria-label="Roofline" font-size="12" fill="currentColor" {
                 (self.grid())
                 @for (index, roof) in roofs.iter().enumerate() { (self.roof(roof, index)) }
-                @for point in points { a href=[link(point.region)] { (self.point(point, &mut labels)) } }
+                @for point in points { a href=[link(point.region)] { (self.point(point, &mut taken)) } }
             }
         }
     }
@@ -146,26 +146,31 @@ impl Plot {
                 line x1=(LEFT + 10.0) x2=(LEFT + 34.0) y1=(y - 4.0) y2=(y - 4.0) {}
             }
             text x=(LEFT + 40.0) y=(y) {
-                (plural(roof.threads, "thread")) ": " (bandwidth(roof.bytes_per_s)) ", " (flop_rate(roof.flops_per_s))
+                (plural(roof.threads, "thread")) ": "
+                (bandwidth(roof.bytes_per_s)) ", " (flop_rate(roof.flops_per_s))
             }
         }
     }
 
-    /// Its number moves down until it covers none of the earlier `labels`.
-    fn point(&self, point: &Point, labels: &mut Vec<(f64, f64)>) -> Markup {
-        let (bound, (x, y)) =
-            (point.estimate.bound(), self.place(point.intensity, point.estimate.flops_per_s()));
-        let mut label = (x + 8.0, y + 4.0);
-        while labels.iter().any(|it| (it.0 - label.0).abs() < 16.0 && (it.1 - label.1).abs() < LINE_HEIGHT) {
-            label.1 += LINE_HEIGHT / 2.0;
-        }
-        labels.push(label);
+    fn place_of(&self, point: &Point) -> (f64, f64) {
+        self.place(point.intensity, point.estimate.flops_per_s())
+    }
+
+    /// Its number stands to its right or its left, unless both places are `taken`.
+    fn point(&self, point: &Point, taken: &mut Vec<(f64, f64)>) -> Markup {
+        let (bound, (x, y)) = (point.estimate.bound(), self.place_of(point));
+        let is_free =
+            |x: &f64| taken.iter().all(|it| (it.0 - x).abs() >= LABEL_SIZE || (it.1 - y).abs() >= LABEL_SIZE);
+        let label = [x + LABEL_SIZE, x - LABEL_SIZE].into_iter().find(is_free);
+        taken.extend(label.map(|x| (x, y)));
         let figures = rates(&point.estimate).into_iter().chain(bound.map(|it| verdict(it).to_owned()));
         html! {
             title { (point.region.label()) ": " (figures.collect::<Vec<_>>().join(", ")) }
             circle cx=(x) cy=(y) r="5" fill=(if bound == Some(Bound::Memory) { "#d55e00" } else { "#888" })
                 stroke="Canvas" {}
-            text x=(label.0) y=(label.1) fill="CanvasText" { (point.number) }
+            @if let Some(x) = label {
+                text x=(x) y=(y + 4.0) text-anchor="middle" fill="CanvasText" { (point.number) }
+            }
         }
     }
 }

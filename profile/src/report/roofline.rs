@@ -34,7 +34,7 @@ pub(crate) fn rates(estimate: &Estimate) -> [String; 2] {
     ]
 }
 
-/// A heading, a row for each hot loop that has an estimate, and the roofs. It is empty if there is no such loop.
+/// A heading, a row for each hot loop that has an estimate, and the roofs. With no such loop it is empty.
 pub(crate) fn section(profile: &Profile) -> Vec<String> {
     let estimates = profile.hot_estimates();
     if estimates.is_empty() {

@@ -16,6 +16,8 @@ const HOT_SECONDS: f64 = 0.01;
 /// A loop is bound by a roof if it reaches this part of it. A store also reads its cache line, which no
 /// estimate counts, so a loop that mostly stores saturates memory at about this part of a triad's rate.
 const NEAR_ROOF: f64 = 0.6;
+/// If a thread waits for a core for this part of the run, a low rate is not the fault of a loop.
+const CROWDED: f64 = 0.1;
 
 /// What so many threads of a machine can do together.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -54,6 +56,8 @@ pub struct Estimate {
     pub seconds: f64,
     /// One rank's part of the machine's roof, if that was measured for this many threads.
     pub roof: Option<Roof>,
+    /// Whether the run's threads had to share their cores.
+    pub was_crowded: bool,
 }
 
 impl Estimate {
@@ -86,7 +90,11 @@ impl Estimate {
         if !fits_in_cache && !is_under_flat_roof && self.part_of_bandwidth()? >= NEAR_ROOF {
             return Some(Bound::Memory);
         }
-        (!self.bytes_are_lower_bound).then_some(if fits_in_cache { Bound::Cache } else { Bound::Neither })
+        match fits_in_cache {
+            _ if self.bytes_are_lower_bound => None,
+            true => Some(Bound::Cache),
+            false => (!self.was_crowded).then_some(Bound::Neither),
+        }
     }
 }
 
@@ -113,6 +121,7 @@ impl Profile {
             data_bytes: if work.bytes > 0.0 { work.weighted_data / work.bytes } else { 0.0 },
             seconds: work.seconds,
             roof: self.info.roofs.iter().find(|roof| roof.threads == threads).map(part_of_rank),
+            was_crowded: self.cores.and_then(|it| self.part(it.queued_s)).is_some_and(|it| it >= CROWDED),
         })
     }
 
@@ -155,7 +164,7 @@ mod tests {
     use super::*;
 
     /// A second's work on a machine of 10 GB/s, 50 Gflop/s and 32 MB of cache.
-    fn bound(gigabytes: f64, gigaflops: f64, megabytes_of_data: f64, is_lower_bound: bool) -> Option<Bound> {
+    fn estimate(gigabytes: f64, gigaflops: f64, megabytes_of_data: f64, is_lower_bound: bool) -> Estimate {
         let roof = Roof {
             threads: 2,
             bytes_per_s: 10e9,
@@ -163,7 +172,7 @@ mod tests {
             cache_bytes: Some(32_000_000),
             disturbed: false,
         };
-        let estimate = Estimate {
+        Estimate {
             bytes: gigabytes * 1e9,
             flops: gigaflops * 1e9,
             bytes_are_lower_bound: is_lower_bound,
@@ -171,8 +180,17 @@ mod tests {
             data_bytes: megabytes_of_data * 1e6,
             seconds: 1.0,
             roof: Some(roof),
-        };
-        estimate.bound()
+            was_crowded: false,
+        }
+    }
+
+    fn bound(gigabytes: f64, gigaflops: f64, megabytes_of_data: f64, is_lower_bound: bool) -> Option<Bound> {
+        estimate(gigabytes, gigaflops, megabytes_of_data, is_lower_bound).bound()
+    }
+
+    #[test]
+    fn a_low_rate_on_shared_cores_proves_nothing() {
+        assert_eq!(Estimate { was_crowded: true, ..estimate(2.0, 1.0, 200.0, false) }.bound(), None);
     }
 
     #[test]

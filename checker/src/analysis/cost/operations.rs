@@ -93,7 +93,10 @@ impl Counter<'_, '_, '_> {
 
     fn repetition(&mut self, repeated: &Loop) -> Option<()> {
         let (nest, nodes) = (self.nest, &self.nest.body.nodes);
-        let is_its_own = |&node: &usize| matches!(nodes[node].kind, NodeKind::Loop(it) | NodeKind::LaterIndex(it, _) if std::ptr::eq(it, repeated));
+        let is_its_own = |&node: &usize| match nodes[node].kind {
+            NodeKind::Loop(it) | NodeKind::LaterIndex(it, _) => std::ptr::eq(it, repeated),
+            _ => false,
+        };
         let last_index = (nest.region..nodes[nest.region].end).rfind(is_its_own)?;
         let loops = self.loops.as_ref().map(|_| nest.loops_around(last_index));
         let mask = repeated.header.mask();
