@@ -6,21 +6,31 @@ use accinst_checker::loop_costs;
 use accinst_grammars::program::Surroundings;
 use accinst_instrumentor::{Plan, headers_of};
 
-use crate::Workspace;
 use crate::arguments::Invocation;
 use crate::units::Units;
 use crate::workspace::definitions;
+use crate::{Workspace, compiled_modules};
 
 impl Units {
     /// `plans` has one for each file.
     pub fn add_costs(&self, plans: &mut [Plan], invocation: &Invocation) {
+        for (file, path) in self.files.iter().zip(&self.paths) {
+            for module in &file.source.module_names().defined {
+                compiled_modules::remember(module, path, invocation);
+            }
+        }
         let workspace = Workspace::default();
         let defines: Vec<String> = invocation.values("-D").map(|it| it.display().to_string()).collect();
         let Ok(defines) = definitions(&defines) else { return };
         for (index, plan) in plans.iter_mut().enumerate().filter(|(_, plan)| plan.may_time_host_loops()) {
             let (file, path) = (&self.files[index], &self.paths[index]);
             let headers = headers_of(&self.files, index);
-            let declarations = workspace.declarations_at(path, &file.source, &headers);
+            let declarations = match file.source.dialect().language.is_fortran() {
+                true => {
+                    workspace.modules_from(&file.source, |name| compiled_modules::source_of(name, invocation))
+                }
+                false => workspace.declarations_at(path, &file.source, &headers),
+            };
             let mut surroundings = Surroundings::default();
             surroundings.headers.extend(file.source.dialect().preprocessed.then_some(&defines));
             surroundings.headers.extend(headers);

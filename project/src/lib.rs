@@ -9,6 +9,7 @@ pub mod arguments;
 pub mod cache;
 mod calls;
 mod check_settings;
+pub mod compiled_modules;
 pub mod compilers;
 pub mod config;
 mod costs;

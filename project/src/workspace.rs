@@ -347,15 +347,22 @@ impl Workspace {
 
     /// The modules that a file uses, and those that they use in turn.
     fn modules_for(&self, project: &Project, source: &Source) -> Declarations {
-        let (names, areas) = (source.module_names(), self.areas(project));
+        let areas = self.areas(project);
+        self.modules_from(source, |module| self.file_with(project, &areas, module))
+    }
+
+    /// The same, given a way to find the file of each.
+    pub(crate) fn modules_from(
+        &self,
+        source: &Source,
+        find: impl Fn(&str) -> Option<PathBuf>,
+    ) -> Declarations {
+        let names = source.module_names();
         let mut wanted: Vec<Name> = names.used.difference(&names.defined).cloned().collect();
         let (mut seen, mut found): (BTreeSet<Name>, _) =
             (&names.used | &names.defined, Declarations::default());
         while !wanted.is_empty() {
-            let files: Vec<_> = wanted
-                .into_iter()
-                .filter_map(|name| Some((self.file_with(project, &areas, &name)?, name)))
-                .collect();
+            let files: Vec<_> = wanted.into_iter().filter_map(|name| Some((find(&name)?, name))).collect();
             let distinct: BTreeSet<&PathBuf> = files.iter().map(|(path, _)| path).collect();
             let summarised: HashMap<_, _> =
                 distinct.into_par_iter().map(|path| (path, self.modules_in(path))).collect();

@@ -53,6 +53,18 @@ fn fortran_loops_count_once_for_each_team() {
 }
 
 #[test]
+fn an_array_of_another_files_module_is_known_by_the_name_that_its_user_gives_it() {
+    let fields = "module fields\n  real(8) :: u(50)\n  integer :: n = 40\nend\n";
+    let main =
+        "use fields, only: v => u, n\n!$omp parallel do\ndo i = 1, n\n  v(i) = v(i) + 1\nend do\nend\n";
+    let sandbox = Sandbox::with(&[("lib/fields.f90", fields), ("main.f90", main)]);
+    let build =
+        "(cd lib; gfortran -c -J ../modules fields.f90); gfortran -fopenmp -I modules main.f90 lib/*.o";
+    sandbox.run(&format!("mkdir modules; accview run --build '{build}' -- ./a.out"));
+    assert_eq!(bytes_and_flops(region(&sandbox.report(), 2)), [40 * 16, 40]);
+}
+
+#[test]
 fn a_triad_has_its_own_bandwidth_and_is_bound_by_memory_only_beyond_the_cache() {
     let sandbox = Sandbox::with(&[("a.c", LOOPS_C)]);
     let ran = sandbox.run("accview run -o run --build 'gcc -O2 -fopenmp -DLENGTH=4000000 a.c' -- ./a.out");

@@ -71,6 +71,7 @@ impl Survey {
         super::roofs::add_roofs(info, profile);
         texts::remove_old();
         vectorisation::remove_old();
+        accinst_project::compiled_modules::remove_old();
         self.save(info, folder)
     }
 
