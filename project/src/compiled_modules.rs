@@ -1,5 +1,5 @@
-//! Remembers which source each Fortran module was compiled from. A module is compiled before its users, so the
-//! compiler wrapper finds its source here, and need not search the whole project for every command.
+//! Remembers which source each Fortran module was compiled from. A module is compiled before its users, so
+//! the compiler wrapper finds its source here, and need not search the whole project for every command.
 
 use std::ffi::OsString;
 use std::fs;
