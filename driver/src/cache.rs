@@ -188,7 +188,8 @@ impl Builder {
         self.shared_library(&["collector", "guest"])
     }
 
-    /// The collector with a stand-in for the allocator, which costs a run something even if it counts nothing.
+    /// The collector with a stand-in for the allocator, which costs a run something even if it counts
+    /// nothing.
     pub(crate) fn collector_of_memory(&self) -> Result<PathBuf> {
         self.shared_library(&["memory", "collector", "guest"])
     }
@@ -203,6 +204,15 @@ impl Builder {
         let folder =
             self.part("hooks", |sources, output| self.objects(sources, &["hooks"], output).map(drop))?;
         Ok(folder.join("hooks-hooks.o"))
+    }
+
+    /// The program that measures the machine's bandwidth and its rate of arithmetic.
+    pub(crate) fn roof_program(&self) -> Result<PathBuf> {
+        let built = self.part("roof", |sources, output| {
+            let flags = ["-ffp-contract=fast", "-pthread", "-o"];
+            run(self.compile().args(flags).arg(output.join("roof")).arg(sources.join("roof/roof.c")))
+        });
+        Ok(built?.join("roof"))
     }
 
     pub(crate) fn handoff(&self) -> Result<PathBuf> {

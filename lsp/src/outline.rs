@@ -1,4 +1,5 @@
-//! Every directive and DO CONCURRENT of a document with its region, from all the readings that it takes to see them.
+//! Every directive and DO CONCURRENT of a document with its region, from all the readings that it takes to
+//! see them.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,5 @@
-//! The counts of `--events` and the allocations of `--memory` in each region, and what follows from the events.
+//! The counts of `--events` and the allocations of `--memory` in each region, and what follows from the
+//! events.
 
 use rustc_hash::FxHashMap;
 

@@ -1,4 +1,5 @@
-//! The time between one region and the next, outside all teams and less the calls of MPI. It needs no samples.
+//! The time between one region and the next, outside all teams and less the calls of MPI. It needs no
+//! samples.
 
 use std::collections::BTreeMap;
 

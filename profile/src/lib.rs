@@ -43,6 +43,8 @@ pub mod repeated_diff;
 pub mod repeats;
 mod replacing;
 pub mod report;
+#[doc(hidden)]
+pub mod roofline;
 mod run;
 pub mod runtime;
 #[doc(hidden)]
@@ -61,6 +63,8 @@ mod wording;
 use std::path::PathBuf;
 
 pub use calls::Call;
+#[doc(hidden)]
+pub use directives::Remark;
 pub use directives::{Directive, Finding, Tuned};
 #[doc(hidden)]
 pub use kinship::Sketch;

@@ -156,6 +156,8 @@ pub struct Region {
     pub(crate) work_by_rank: Vec<f64>,
     /// The exclusive time of each process's busiest thread, summed.
     pub(crate) exclusive_by_process: f64,
+    /// For a loop whose source was understood.
+    pub(crate) work: Option<crate::roofline::Work>,
     pub device: Option<Device>,
     #[doc(hidden)]
     pub counts: crate::events::Counts,

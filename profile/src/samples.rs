@@ -1,5 +1,5 @@
-//! `accview.samples` in a run's folder: the sampled call stacks with their names, and the lines of MPI's calls.
-//! It needs no program or library to be read, so a run outlasts a rebuild.
+//! `accview.samples` in a run's folder: the sampled call stacks with their names, and the lines of MPI's
+//! calls. It needs no program or library to be read, so a run outlasts a rebuild.
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};

@@ -39,7 +39,8 @@ static int find_holder(struct dl_phdr_info *object, size_t size, void *pointer) 
     (void)size;
     struct holder *holder = pointer;
     for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
-        if (segment->p_type != PT_LOAD || holder->code - object->dlpi_addr - segment->p_vaddr >= segment->p_memsz) continue;
+        uintptr_t offset = holder->code - object->dlpi_addr - segment->p_vaddr;
+        if (segment->p_type != PT_LOAD || offset >= segment->p_memsz) continue;
         holder->shift = object->dlpi_addr;
         holder->name = object->dlpi_name;
         return true;

@@ -67,8 +67,8 @@ static bool open_counters(void) {
     bool has_all = true;
     for (int at = 0; at < event_count; at++) {
         counters->files[at] = is_of_kernel(names[at]) ? open_counter(names[at]) : -1;
-        if (is_of_kernel(names[at])) has_all &= ioctl(counters->files[at], PERF_EVENT_IOC_ID, &counters->last[at].id) == 0;
-        else of_papi[papi_count++] = names[at];
+        if (!is_of_kernel(names[at])) of_papi[papi_count++] = names[at];
+        else has_all &= ioctl(counters->files[at], PERF_EVENT_IOC_ID, &counters->last[at].id) == 0;
     }
     counters->papi_set = papi_count ? start_papi(of_papi, papi_count) : NO_SET;
     return has_all && (!papi_count || counters->papi_set != NO_SET);

@@ -119,14 +119,16 @@ enum kind {
     /* Its name has a line for each of a few callers, which reads as the name of a call of MPI does. */
     KIND_ALLOCATION_SITE,
     KIND_USAGE,
+    /* What a loop has done, by its source. `link` has the flags of `enum accinst_work_flag`. */
+    KIND_WORK,
     /* `amount` is the most that the process had allocated, as this thread has seen it. */
-    KIND_HEAP_PEAK = 31,
+    KIND_HEAP_PEAK,
 };
 
 enum { EVENTS_IN_RECORD = 6, MOST_EVENTS = 2 * EVENTS_IN_RECORD };
 
-/* The timer of a call of MPI is named by the function, this mark, the return address in hexadecimal, " in " and the path
- * of the program or library that the address is in. */
+/* The timer of a call of MPI is named by the function, this mark, the return address in hexadecimal, " in " and the
+ * path of the program or library that the address is in. */
 #define CALL_SITE_MARK " called from 0x"
 
 enum { SEVERAL_TEXTS = 1 };
@@ -206,6 +208,11 @@ struct record {
             figure count;
             _Atomic double sum, least, most, sum_of_squares;
         } counter;
+        /* `weighted_data` is the sum over the calls of the size of their data times the bytes that they move. */
+        struct {
+            figure calls;
+            _Atomic double bytes, operations, weighted_data;
+        } work;
         struct {
             figure count, since;
         } dropped;

@@ -1,4 +1,5 @@
-/* Finds the OpenMP runtime that a call was meant for. It holds on to none, so that dlclose unloads what it would have. */
+/* Finds the OpenMP runtime that a call was meant for. It holds on to none, so that dlclose unloads what it would
+ * have. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <stdio.h>

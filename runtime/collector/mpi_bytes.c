@@ -97,7 +97,9 @@ static int partners(const struct call *call, int communicator_position) {
     return ask(ask(mpi->is_intercommunicator, communicator) ? mpi->remote_size : mpi->size, communicator);
 }
 
-static bool is_in_place(const struct call *call, int position) { return call->arguments[position] == call->mpi->in_place; }
+static bool is_in_place(const struct call *call, int position) {
+    return call->arguments[position] == call->mpi->in_place;
+}
 
 /* Between two groups, the root's group gives a negative root, and its other arguments may mean nothing. */
 static bool takes_part(const struct call *call, int root_position) { return int_at(call, root_position) >= 0; }
@@ -129,11 +131,13 @@ COUNTER(reduces_to_root, takes_part(call, 5) ? buffer_at(call, 2) : 0)
 COUNTER(reduces_blocks, buffer_at(call, 2) * ask(call->mpi->size, call->arguments[5]))
 COUNTER(reduces_uneven_blocks, all_blocks(call, 2, 3, ask(call->mpi->size, call->arguments[5])))
 COUNTER(gathers, !takes_part(call, 6) ? 0 : buffer_at(call, is_in_place(call, 0) ? 4 : 1))
-COUNTER(gathers_unevenly, !takes_part(call, 7) ? 0 : is_in_place(call, 0) ? own_block(call, 4, 6, 8) : buffer_at(call, 1))
+COUNTER(gathers_unevenly,
+        !takes_part(call, 7) ? 0 : is_in_place(call, 0) ? own_block(call, 4, 6, 8) : buffer_at(call, 1))
 COUNTER(gathers_to_all, buffer_at(call, is_in_place(call, 0) ? 4 : 1))
 COUNTER(gathers_unevenly_to_all, is_in_place(call, 0) ? own_block(call, 4, 6, 7) : buffer_at(call, 1))
 COUNTER(scatters, !takes_part(call, 6) ? 0 : buffer_at(call, is_in_place(call, 3) ? 1 : 4))
-COUNTER(scatters_unevenly, !takes_part(call, 7) ? 0 : is_in_place(call, 4) ? own_block(call, 1, 3, 8) : buffer_at(call, 5))
+COUNTER(scatters_unevenly,
+        !takes_part(call, 7) ? 0 : is_in_place(call, 4) ? own_block(call, 1, 3, 8) : buffer_at(call, 5))
 COUNTER(transposes, buffer_at(call, is_in_place(call, 0) ? 4 : 1) * partners(call, 6))
 COUNTER(transposes_unevenly, is_in_place(call, 0) ? all_blocks(call, 5, 7, partners(call, 8))
                                                   : all_blocks(call, 1, 3, partners(call, 8)))

@@ -1,5 +1,5 @@
-/* Stands in front of MPI, for C and for each binding of Fortran. A PMPI tool of the user's may come before the collector
- * or after it, so the name that such a tool calls is defined too. */
+/* Stands in front of MPI, for C and for each binding of Fortran. A PMPI tool of the user's may come before the
+ * collector or after it, so the name that such a tool calls is defined too. */
 #include "mpi_calls.h"
 #include "mpi_data.h"
 

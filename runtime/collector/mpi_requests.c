@@ -187,6 +187,11 @@ static void note_failure(const struct call *call, const struct batch *batch, int
     }
 }
 
+static inline int completed_count(const struct call *call, struct positions where, int count) {
+    if (where.done != NONE) return *(const int *)call->arguments[where.done];
+    return where.indices == NONE ? count : 1;
+}
+
 static inline int complete(struct call *call, struct positions where) {
     struct batch batch;
     int count = where.count == NONE ? 1 : int_at(call, where.count);
@@ -197,7 +202,7 @@ static inline int complete(struct call *call, struct positions where) {
     int result = pass_on(call);
     if (result != 0 || where.flag == NONE || *(const int *)call->arguments[where.flag]) {
         const int *indices = where.indices == NONE ? NULL : (const int *)call->arguments[where.indices];
-        int done = result != 0 ? 0 : where.done != NONE ? *(const int *)call->arguments[where.done] : indices ? 1 : count;
+        int done = result == 0 ? completed_count(call, where, count) : 0;
         lock_briefly(&is_locked);
         if (result != 0) note_failure(call, &batch, where.handles);
         for (int at = 0; at < done && at < batch.count; at++)

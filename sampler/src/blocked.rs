@@ -45,7 +45,8 @@ impl Watcher {
         let is_measured = |id: u32| measured.contains(&id.into());
         for (&id, process) in &mut processes.living {
             let idle = interval.saturating_sub(std::mem::take(&mut process.running));
-            // A shell or a launcher only waits for its children, and a program's helper waits for the program.
+            // A shell or a launcher only waits for its children, and a program's helper waits for the
+            // program.
             let is_bystander = process.living_children > 0 || process.parent.is_some_and(is_measured);
             if idle > period && (is_measured(id) || !is_bystander) {
                 work_before.get_or_insert_with(own_processor_time);

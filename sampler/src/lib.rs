@@ -56,8 +56,8 @@ pub struct Sampler {
 
 impl Sampler {
     /// It samples the programs that the calling thread starts from now on, and all that those start. `folder`
-    /// is the run's. `correct` may mend the lines that the debug information gives MPI's calls, which it gets in
-    /// the order in which they were first made.
+    /// is the run's. `correct` may mend the lines that the debug information gives MPI's calls, which it gets
+    /// in the order in which they were first made.
     pub fn start(
         settings: &Settings,
         folder: &Path,

@@ -71,7 +71,8 @@ impl Processes {
         let memory = &mut self.living.entry(process).or_default().memory;
         let below_end = memory.code.range(..mapping.addresses.end).rev();
         let overlapped = below_end.take_while(|(_, old)| old.mapping.addresses.end > mapping.addresses.start);
-        // A change of one page's protection counts as a new mapping, and leaves the code on either side of it.
+        // A change of one page's protection counts as a new mapping, and leaves the code on either side of
+        // it.
         let mut pieces = Vec::new();
         for old in overlapped.map(|(_, code)| code.mapping.clone()).collect::<Vec<_>>() {
             let (start, end) = (old.addresses.start, old.addresses.end);

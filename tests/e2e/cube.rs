@@ -107,7 +107,10 @@ fn names_stay_text_and_an_empty_run_is_refused() {
 
 #[test]
 fn each_thread_has_its_own_events_and_allocations() {
-    let source = "#include <omp.h>\n#include <stdlib.h>\nint main(int count, char **words) {\n#pragma omp parallel\n\
+    let source = "#include <omp.h>
+#include <stdlib.h>
+int main(int count, char **words) {
+#pragma omp parallel\n\
         words[0] = malloc(1000000 * (1 + omp_get_thread_num()));\n}";
     let sandbox = Sandbox::with(&[("a.c", source)]);
     sandbox.run("accview run --memory --events task-clock --build 'gcc -fopenmp a.c' -- ./a.out");

@@ -34,6 +34,7 @@ mod provenance;
 mod ranks;
 mod repeats;
 mod resources;
+mod roofline;
 mod runs;
 mod sampling;
 mod sanitizers;

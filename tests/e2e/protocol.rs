@@ -398,7 +398,14 @@ fn a_call_of_mpi_has_a_hint_if_it_takes_long_and_a_hover_in_any_case() {
 
 #[test]
 fn a_do_concurrent_has_its_hint_and_keeps_it_when_it_moves() {
-    let text = "program p\n  real :: a(100)\n  do concurrent (i = 1:100)\n    a(i) = i\n  end do\n  print *, sum(a)\nend\n";
+    let text = "program p
+  real :: a(100)
+  do concurrent (i = 1:100)
+    a(i) = i
+  end do
+  print *, sum(a)
+end
+";
     let sandbox = Sandbox::with(&[("a.f90", text)]);
     sandbox.run("accview run --no-sample a.f90");
     let mut client = Client::start(&sandbox, "utf-16");

@@ -113,7 +113,11 @@ fn site(report: &Value, file: &str, line: u64) -> Value {
 
 #[test]
 fn allocations_go_to_their_regions_and_lines_in_every_language() {
-    let cpp = "#include <cstdlib>\n#include <vector>\nextern \"C\" void in_fortran_();\nvoid *volatile kept;\nint main() {
+    let cpp = "#include <cstdlib>
+#include <vector>
+extern \"C\" void in_fortran_();
+void *volatile kept;
+int main() {
   kept = calloc(1000, 50000);
 #pragma omp parallel for num_threads(2)
   for (int i = 0; i < 100; i++) {
@@ -123,7 +127,10 @@ fn allocations_go_to_their_regions_and_lines_in_every_language() {
   try { kept = new char[1ul << 60]; } catch (...) { kept = malloc(7); }
   in_fortran_();
 }";
-    let fortran = "subroutine in_fortran()\n  real(8), allocatable :: a(:)\n  !$omp parallel private(a) num_threads(2)\n  \
+    let fortran = "subroutine in_fortran()
+  real(8), allocatable :: a(:)
+  !$omp parallel private(a) num_threads(2)
+  \
         allocate(a(500000))\n  deallocate(a)\n  !$omp end parallel\nend\n";
     let sandbox = Sandbox::with(&[("a.cpp", cpp), ("b.f90", fortran)]);
     sandbox.run(
@@ -148,7 +155,10 @@ fn allocations_go_to_their_regions_and_lines_in_every_language() {
 
 #[test]
 fn each_rank_has_its_own_peak() {
-    let source = "#include <mpi.h>\n#include <stdlib.h>\n#include <string.h>\nint main(int rank, char **words) {\n\
+    let source = "#include <mpi.h>
+#include <stdlib.h>
+#include <string.h>
+int main(int rank, char **words) {\n\
         MPI_Init(0, 0), MPI_Comm_rank(MPI_COMM_WORLD, &rank);\n\
         memset(*words = malloc(200000000 * (rank + 1)), 1, 200000000 * (rank + 1));\n  MPI_Finalize();\n}";
     let sandbox = Sandbox::with(&[("a.c", source)]);
@@ -164,7 +174,10 @@ fn each_rank_has_its_own_peak() {
 
 #[test]
 fn allocation_in_a_hot_loop_earns_advice_and_the_same_outside_it_earns_none() {
-    let source = "#include <stdlib.h>\n#include <string.h>\n#include <sys/prctl.h>\nint main(int count, char **words) {
+    let source = "#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+int main(int count, char **words) {
   prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
   for (int step = 0; step < 25; step++) {
     if (count > 1 || step == 0) *words = malloc(40000000);

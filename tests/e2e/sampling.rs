@@ -112,8 +112,12 @@ fn the_serial_function_is_named_with_the_speed_up_that_it_allows() {
 
 #[test]
 fn a_team_with_no_timer_is_parallel_work_all_the_same() {
-    let body = "int main(void) {\n  double work[2], serial = nap(200);\n#pragma omp parallel for num_threads(2)\n\
-        for (int i = 0; i < 2; i++) work[i] = nap(200 + 400 * i);\n  printf(\"%f %f %f\", serial, work[0], work[1]);\n}";
+    let body = "int main(void) {
+  double work[2], serial = nap(200);
+#pragma omp parallel for num_threads(2)\n\
+        for (int i = 0; i < 2; i++) work[i] = nap(200 + 400 * i);
+  printf(\"%f %f %f\", serial, work[0], work[1]);
+}";
     let sandbox = Sandbox::with(&[("a.c", &format!("{NAP}{body}"))]);
     for compiler in ["gcc", "clang-19"] {
         let truth = numbers(&sandbox.run(&format!("{compiler} -fopenmp a.c; accview run -- ./a.out")).stdout);
@@ -127,7 +131,12 @@ fn a_team_with_no_timer_is_parallel_work_all_the_same() {
 #[test]
 fn where_the_kernel_refuses_the_gaps_are_still_exact() {
     let body = "int main(void) {\n  double first = nap(100), between = 0;\n  for (int i = 0; i < 3; i++) {\n\
-        #pragma omp parallel\n    nap(10);\n    between += nap(100);\n#pragma omp parallel\n    nap(10);\n  }\n\
+        #pragma omp parallel
+    nap(10);
+    between += nap(100);
+#pragma omp parallel
+    nap(10);
+  }\n\
         printf(\"%f %f %f\", first, between, nap(200));\n}";
     let sandbox = Sandbox::with(&[("a.c", &format!("{NAP}{body}"))]);
     sandbox.run("gcc \"$ROOT/tests/tools/no_perf.c\" -o no_perf; accinst cc gcc -fopenmp a.c");
@@ -223,7 +232,9 @@ fn programs_that_a_script_copies_over_each_other_keep_their_own_names() {
 
 #[test]
 fn a_scripts_serial_step_is_no_start_up_and_a_programs_own_threads_are_not_serial() {
-    let source = "#include <pthread.h>\nvoid *work(void *unused) { SPIN return unused; }\nint main(int count, char **words) {
+    let source = "#include <pthread.h>
+void *work(void *unused) { SPIN return unused; }
+int main(int count, char **words) {
   pthread_t thread;\n  if (count > 1) pthread_create(&thread, 0, work, 0), pthread_join(thread, 0);
 #pragma omp parallel\n  *(volatile int *)&count = 0;\n}";
     let (sandbox, report) = sampled(source, "-fopenmp", "sleep 1; ./a.out");

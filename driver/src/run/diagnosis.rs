@@ -80,8 +80,8 @@ pub(super) fn annotate(
     }
 }
 
-/// Whether the build compiled and linked a program that has no directive, whose samples are then all there is to
-/// know.
+/// Whether the build compiled and linked a program that has no directive, whose samples are then all there is
+/// to know.
 fn is_whole_without_timers(profile: &Profile, build: Option<&BuildFacts>) -> bool {
     let has_no_directive =
         |step: &Step| step.timed == 0 && step.missing_flags.is_empty() && step.plain_objects.is_empty();

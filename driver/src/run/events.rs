@@ -94,7 +94,8 @@ impl Papi {
         // SAFETY: loading PAPI runs only its own constructors.
         let found = paths.into_iter().find_map(|path| Some((unsafe { Library::new(&path) }.ok()?, path)));
         let (library, path) = found.context(
-            "PAPI's events need its library; install it, load its module, or give its path in ACCVIEW_PAPI_LIBRARY",
+            "PAPI's events need its library; install it, load its module, or give its path in \
+             ACCVIEW_PAPI_LIBRARY",
         )?;
         let mut papi = Papi { library: Box::leak(Box::new(library)), path, version: 0 };
         let start = papi.function::<extern "C" fn(c_int) -> c_int>("PAPI_library_init")?;

@@ -11,6 +11,7 @@ mod loose;
 mod mpi_lines;
 mod recognition;
 mod repeating;
+mod roofs;
 #[doc(hidden)]
 pub mod scaling;
 mod survey;
@@ -144,7 +145,8 @@ impl Job {
         );
         ensure!(
             self.events.is_empty() || !control.has_window(),
-            "events are read only where regions begin and end, so leave out --delay and --duration with --events"
+            "events are read only where regions begin and end, so leave out --delay and --duration with \
+             --events"
         );
         ensure!(
             self.baselines == 0 || self.build.is_some(),

@@ -1,5 +1,6 @@
-//! Finds the true lines of calls of MPI. One that ends a function has only that function's line. gfortran gives a call through a generic interface, as under
-//! `use mpi`, the line of the procedure or the construct around it. It gives any other call its last line.
+//! Finds the true lines of calls of MPI. One that ends a function has only that function's line. gfortran
+//! gives a call through a generic interface, as under `use mpi`, the line of the procedure or the construct
+//! around it. It gives any other call its last line.
 
 use std::collections::{BTreeMap, HashMap};
 use std::ops::RangeInclusive;

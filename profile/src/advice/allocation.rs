@@ -1,5 +1,5 @@
-//! The advice for a program that allocates and frees in a hot loop. It pays in the allocator, and in the kernel
-//! when the same memory is given back and faulted in again.
+//! The advice for a program that allocates and frees in a hot loop. It pays in the allocator, and in the
+//! kernel when the same memory is given back and faulted in again.
 
 use super::Advice;
 use crate::Profile;
@@ -67,8 +67,8 @@ fn refaults(profile: &Profile) -> Option<(f64, String)> {
     let peak_pages = (usage.peak_resident_bytes / PAGE_BYTES).saturating_mul(profile.ranks as u64);
     let seconds = usage.system_s.min(usage.minor_faults as f64 * DEAREST_FAULT_S);
     let evidence = format!(
-        "Memory is given back and taken again and again: {} page faults cover {:.0} times the peak of {}{}, and cost up to {} \
-         in the kernel",
+        "Memory is given back and taken again and again: {} page faults cover {:.0} times the peak of {}{}, \
+         and cost up to {} in the kernel",
         count(usage.minor_faults),
         usage.minor_faults as f64 / peak_pages as f64,
         if usage.is_upper_bound { "at most " } else { "" },

@@ -2,6 +2,7 @@
 //! ranked.
 
 mod allocation;
+mod bandwidth;
 mod ranks;
 mod regions;
 mod serial;
@@ -126,6 +127,7 @@ fn pieces(profile: &Profile) -> Vec<Advice> {
             [waits::uneven_threads, waits::lock_contention].map(|rule| rule(profile, &nesting, index));
         let earned = rules.map(|rule| rule(profile, region)).into_iter().chain(of_waits).flatten();
         all.extend(earned.map(|advice| Advice { region: advice.region.or(Some(index)), ..advice }));
+        all.extend(bandwidth::memory_bound(profile, region).map(|it| Advice { region: Some(index), ..it }));
     }
     if profile.directives.iter().any(|it| it.tuned.is_some()) {
         for (index, advice) in

@@ -73,7 +73,8 @@ pub(super) fn small_collectives(profile: &Profile) -> Option<Advice> {
         }
     };
     let evidence = format!(
-        "Many small collectives: each rank calls {} at {} {} times with {} each, and none spends less than {} ({}) there{others}",
+        "Many small collectives: each rank calls {} at {} {} times with {} each, and none spends less than \
+         {} ({}) there{others}",
         worst.call,
         worst.place,
         count(worst.calls / ranks),

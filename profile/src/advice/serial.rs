@@ -86,7 +86,8 @@ fn serial_function(profile: &Profile, sampled: &Sampled) -> Option<Advice> {
     let limit = match threads {
         1 => format!("It alone limits any speed-up to {:.1} times", work_s / seconds),
         _ => format!(
-            "It alone limits the speed-up over one thread to {:.1} times, and on {threads} threads it would save {}",
+            "It alone limits the speed-up over one thread to {:.1} times, and on {threads} threads it would \
+             save {}",
             work_s / seconds,
             duration(seconds - seconds / threads as f64)
         ),
@@ -121,8 +122,8 @@ fn remedy(profile: &Profile, work: &SerialWork) -> &'static str {
     if work.blocked > 0.5 {
         "It mostly sleeps or waits for input or output, so do that less often, or while other work goes on"
     } else if work.region.is_some_and(|region| profile.regions[region].kind == Kind::DoConcurrent) {
-        "The compiler runs that DO CONCURRENT on one thread; try -ftree-parallelize-loops=N with GCC, -stdpar with \
-         NVHPC or -qopenmp with Intel"
+        "The compiler runs that DO CONCURRENT on one thread; try -ftree-parallelize-loops=N with GCC, \
+         -stdpar with NVHPC or -qopenmp with Intel"
     } else {
         "Share its loops among threads, or make it cheaper"
     }

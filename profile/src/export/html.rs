@@ -54,6 +54,11 @@ pub(super) fn page(run: &Path, profile: &Profile) -> String {
             @if page.flame.is_sampled { " The times of functions are estimates." }
         }
         div #flame { (page.tiles(0..page.flame.tiles.len(), profile.measured_s())) }
+        (super::roofline_plot::markup(profile, |it| page.link(it.file.as_deref().zip(it.line))))
+        @if let [heading, lines @ ..] = &report::vectorisation::section(profile)[..] {
+            h2 { (heading) }
+            pre { (lines.join("\n")) }
+        }
         @let tables = whole_run::tables(profile, true).into_iter().chain(report::sections(profile));
         @let tables = tables.chain([report::provenance::lines(profile)]);
         @for lines in tables.filter(|lines| !lines.is_empty()) {
@@ -83,7 +88,10 @@ fn time_bar(account: &Account) -> Markup {
             div class=(class(part)) style=(format!("width:{}", percent(share))) title=(part.name()) {}
         } }
         ul #parts { @for (part, share) in whole_run::shares(account) {
-            li { span class=(class(part)) {} (part.name()) " " (percent(share)) " (" (duration(account.parts[part])) ")" }
+            li {
+                span class=(class(part)) {}
+                (part.name()) " " (percent(share)) " (" (duration(account.parts[part])) ")"
+            }
         } }
     }
 }
@@ -172,7 +180,8 @@ impl Page<'_> {
                 };
                 div.call style=(format!("width:{:.3}%", 100.0 * tile.seconds / seconds)) {
                     a class=(class) href=[self.link(profile.line_of(tile.subject))]
-                        title=(format!("{label}: {}", self.flame.describe(at))) style=(format!("--hue:{hue}")) {
+                        title=(format!("{label}: {}", self.flame.describe(at)))
+                        style=(format!("--hue:{hue}")) {
                         (label)
                     }
                     div { (self.tiles(self.flame.inside(at), tile.seconds)) }
@@ -210,9 +219,12 @@ impl Page<'_> {
                             i { (line) } (code)
                         }
                     } @else if let Some(mark) = marks.get(&line) {
-                        div.hot #(format!("f{number}-{line}")) title=(mark.detail) { b { (mark.time) } i { (line) } (code) }
+                        div.hot #(format!("f{number}-{line}")) title=(mark.detail) {
+                            b { (mark.time) } i { (line) } (code)
+                        }
                     } @else {
-                        div id=[linked.contains(&line).then(|| format!("f{number}-{line}"))] { b {} i { (line) } (code) }
+                        @let id = linked.contains(&line).then(|| format!("f{number}-{line}"));
+                        div id=[id] { b {} i { (line) } (code) }
                     }
                     @for it in findings.iter().filter(|it| it.line == line) {
                         div.finding { b {} i {} (it.message) " (" (it.rule) ")" }

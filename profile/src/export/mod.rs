@@ -6,6 +6,7 @@ mod folded;
 mod html;
 mod html_simulated;
 mod otf2;
+mod roofline_plot;
 #[doc(hidden)]
 pub mod scaling;
 mod spreadsheet;

@@ -6,6 +6,7 @@ use super::{HEADER_WORDS, RECORD_WORDS, text};
 use crate::events::Counts;
 use crate::memory::Usage;
 use crate::record::CallAddress;
+use crate::roofline::CountedCalls;
 use crate::{Cores, Counter, CounterKind, Device, Transfers};
 
 /// A time at or below this is running, and lacks the present tick.
@@ -38,7 +39,8 @@ mod kind {
     pub(super) const ALLOCATIONS: u32 = 21;
     pub(super) const ALLOCATION_SITE: u32 = 22;
     pub(super) const USAGE: u32 = 23;
-    pub(super) const HEAP_PEAK: u32 = 31;
+    pub(super) const WORK: u32 = 24;
+    pub(super) const HEAP_PEAK: u32 = 25;
 }
 
 #[derive(Default)]
@@ -62,6 +64,7 @@ pub(crate) struct Records {
     /// For each name, the digest of the text that its timer was compiled from, or 0.
     pub(crate) digests: Vec<u64>,
     pub(crate) arrivals: Vec<Arrivals>,
+    pub(crate) work: Vec<CountedCalls>,
     /// For the threads of all teams together.
     pub(crate) cores: Option<Cores>,
     /// For each name, where it is called from if it is a call of MPI.
@@ -372,6 +375,7 @@ impl Raw<'_> {
                     let edge = |parent| Edge { parent, child: name, is_dependence, count: values[0] };
                     records.edges.extend(self.index(kind::NAME, link).map(edge));
                 }
+                kind::WORK => records.work.push(CountedCalls::decode(name, thread, link, values)),
                 kind::STEP => records.steps.push((name, time(0))),
                 kind::COUNTER => {
                     records.counters.extend(counter(&self.names[name], record).map(|it| (thread, it)))

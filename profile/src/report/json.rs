@@ -107,7 +107,10 @@ fn region(profile: &Profile, region: &Region) -> Value {
             "mpi_s": profile.account.as_ref().map(|_| it.in_mpi),
         })
     };
-    let rank = |(rank, threads): &(u64, Vec<crate::ThreadTimes>)| json!({"rank": rank, "threads": threads.iter().map(thread).collect::<Value>()});
+    let rank = |(rank, threads): &(u64, Vec<crate::ThreadTimes>)| {
+        let threads: Value = threads.iter().map(thread).collect();
+        json!({"rank": rank, "threads": threads})
+    };
     json!({
         "file": region.file,
         "line": region.line,
@@ -130,6 +133,8 @@ fn region(profile: &Profile, region: &Region) -> Value {
         "by_thread": region.by_thread.iter().map(thread).collect::<Value>(),
         "by_rank": region.threads_by_rank.iter().map(rank).collect::<Value>(),
         "over_ranks": profile.spread(region).map(spread),
+        "roofline": super::roofline::json(profile, region),
+        "vectorisation": super::vectorisation::json(profile, region),
         "bytes_to_device": transfers.map(|[to, _]| to.bytes),
         "bytes_from_device": transfers.map(|[_, from]| from.bytes),
         "device": region.device.map(|it| device(profile, it)),

@@ -61,7 +61,10 @@ fn region(profile: &Profile, index: Option<usize>) -> Value {
 }
 
 fn call_site(profile: &Profile, it: &CallSite) -> Value {
-    let in_region = |it: &InRegion| json!({"region": region(profile, it.region), "calls": it.calls, "time_s": it.seconds});
+    let in_region = |it: &InRegion| {
+        let own = region(profile, it.region);
+        json!({"region": own, "calls": it.calls, "time_s": it.seconds})
+    };
     json!({
         "call": it.call,
         "file": it.file,

@@ -7,12 +7,14 @@ mod json_whole_run;
 pub(crate) mod provenance;
 mod repeats;
 mod resources;
+pub(crate) mod roofline;
 #[doc(hidden)]
 pub mod scaling;
 #[doc(hidden)]
 pub mod simulated;
 mod table;
 mod text;
+pub(crate) mod vectorisation;
 #[doc(hidden)]
 pub mod whole_run;
 

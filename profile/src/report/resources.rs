@@ -136,13 +136,13 @@ pub(super) fn remarks(profile: &Profile) -> impl Iterator<Item = &'static str> {
     let remarks = [
         (
             profile.events_failed,
-            "the events are left out, because some thread could not count them. Each takes a descriptor on each \
-             thread, so raise `ulimit -n`, or ask for fewer. PAPI cannot count in a forked child",
+            "the events are left out, because some thread could not count them. Each takes a descriptor on \
+             each thread, so raise `ulimit -n`, or ask for fewer. PAPI cannot count in a forked child",
         ),
         (
             profile.events_were_scaled,
-            "~ marks counts that are scaled up, because the processor took turns with the events. Ask for fewer \
-             to get exact ones",
+            "~ marks counts that are scaled up, because the processor took turns with the events. Ask for \
+             fewer to get exact ones",
         ),
         (profile.info.events_exclude_kernel, "the events leave out what the kernel did for the program"),
     ];
@@ -163,7 +163,16 @@ pub(super) fn add_keys(profile: &Profile, report: &mut Value) {
         row["allocated_bytes"] = json!(allocated.map(|it| it.allocated_bytes));
         row["allocations"] = json!(allocated.map(|it| it.allocations));
     }
-    let site = |it: &AllocationSite| json!({"file": it.file, "line": it.line, "function": it.function, "place": it.place, "calls": it.calls, "bytes": it.bytes});
+    let site = |it: &AllocationSite| {
+        json!({
+            "file": it.file,
+            "line": it.line,
+            "function": it.function,
+            "place": it.place,
+            "calls": it.calls,
+            "bytes": it.bytes,
+        })
+    };
     let rank = |it: &RankMemory| {
         let mut row = usage(it.usage, it.peak_heap_bytes);
         row["rank"] = json!(it.number);

@@ -258,29 +258,47 @@ pub(super) fn remarks(profile: &Profile) -> Vec<String> {
     let conditional = [
         (
             is_long && uncalled >= NOTICEABLE,
-            format!("the callers of {} of the samples are unknown, as under a function with over 32 kB of local arrays", percent(uncalled)),
+            format!(
+                "the callers of {} of the samples are unknown, as under a function with over 32 kB of local \
+                 arrays",
+                percent(uncalled)
+            ),
         ),
         (
             is_long && sampled.share(untimed_mpi_s) >= NOTICEABLE,
-            format!("{} is in functions of MPI that are not timed, so the bar and the efficiencies count it as work", estimate(untimed_mpi_s)),
+            format!(
+                "{} is in functions of MPI that are not timed, so the bar and the efficiencies count it as \
+                 work",
+                estimate(untimed_mpi_s)
+            ),
         ),
         (
             profile.account.is_some() && profile.has_threads_of_its_own(),
-            "threads that are not OpenMP's do much of the work. The bar follows only the first thread and its teams".to_owned(),
+            "threads that are not OpenMP's do much of the work. The bar follows only the first thread and \
+             its teams"
+                .to_owned(),
         ),
         (
             has_ended && unsampled > 0,
             format!(
-                "{} had no samples. accview samples only what it starts on its own host, so give each rank one, as \
-                 in `srun accview run -o DIR -- PROGRAM`",
+                "{} had no samples. accview samples only what it starts on its own host, so give each \
+                 rank one, as in `srun accview run -o DIR -- PROGRAM`",
                 plural(unsampled, "rank")
             ),
         ),
-        (sampled.lost > 0, format!("the kernel dropped {} samples, so sampled times are too low; lower --sample", count(sampled.lost))),
+        (
+            sampled.lost > 0,
+            format!(
+                "the kernel dropped {} samples, so sampled times are too low; lower --sample",
+                count(sampled.lost)
+            ),
+        ),
         (has_ended && !sampled.is_final, "the samples of the last 2 s or less were not saved".to_owned()),
         (
             !sampled.method.sees_kernel && is_long,
-            "samples leave out the time in the kernel, as for page faults; kernel.perf_event_paranoid=1 allows it".to_owned(),
+            "samples leave out the time in the kernel, as for page faults; kernel.perf_event_paranoid=1 \
+             allows it"
+                .to_owned(),
         ),
     ];
     remarks.extend(conditional.into_iter().filter(|(applies, _)| *applies).map(|(_, text)| text));

@@ -59,8 +59,8 @@ pub struct Function {
     pub blocked_s: f64,
 }
 
-/// A line's time holds what it calls that has no source, such as `sin` or the kernel. MPI's is left out, since
-/// that is timed exactly.
+/// A line's time holds what it calls that has no source, such as `sin` or the kernel. MPI's is left out,
+/// since that is timed exactly.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Line {
     pub file: String,

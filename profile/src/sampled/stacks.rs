@@ -120,8 +120,8 @@ impl Stacks {
         stacks
     }
 
-    /// Returns its index, and its number as a body if it is one. `namesakes` are the lines at which the functions
-    /// of its name begin in its file.
+    /// Returns its index, and its number as a body if it is one. `namesakes` are the lines at which the
+    /// functions of its name begin in its file.
     fn add_function(
         &mut self,
         stored: &samples::Function,

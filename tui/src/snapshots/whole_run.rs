@@ -1,4 +1,5 @@
-//! The views of samples, of MPI and of the whole run, drawn from the run of two ranks in `tests/samples/run-4`.
+//! The views of samples, of MPI and of the whole run, drawn from the run of two ranks in
+//! `tests/samples/run-4`.
 
 use accinst_profile::account::Part;
 
