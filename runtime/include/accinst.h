@@ -64,8 +64,13 @@ ACCINST_API void accinst_c_work(const char *, __INT64_TYPE__, __INT64_TYPE__, __
 /* The value that `accview tune` is trying for a device's clause. */
 ACCINST_API int accinst_c_knob(int);
 
+/* A function, because a construct with default(none) may not name the variable. */
+ACCINST_INLINE int accinst_is_on(void) {
+    return ACCINST_LINKED(accinst_is_off) && !__atomic_load_n(&accinst_is_off, __ATOMIC_RELAXED);
+}
+
 ACCINST_INLINE const char *accinst_enter(const char *accinst_tag, const char *accinst_name) {
-    if (!ACCINST_LINKED(accinst_is_off) || __atomic_load_n(&accinst_is_off, __ATOMIC_RELAXED)) return ACCINST_NULL;
+    if (!accinst_is_on()) return ACCINST_NULL;
     accinst_c_start(accinst_tag, accinst_name);
     return accinst_tag;
 }
@@ -125,13 +130,17 @@ ACCINST_INLINE void accinst_go_on(void *const *accinst_paused) {
 
 /* This statement follows an ACCINST_BEGIN with the same tag, and only the compiler wrapper writes it. */
 #define ACCINST_WORK(tag, runs, bits, bits_both_ways, operations, flags)                             \
-    ACCINST_omp(if (accinst_scope_##tag && ACCINST_LINKED(accinst_c_work) && runs) {                 \
-        accinst_c_work(#tag, bits, bits_both_ways, operations, flags);                               \
+    ACCINST_omp(if (ACCINST_LINKED(accinst_c_work) && accinst_is_on() && runs) {                     \
+        accinst_c_work(#tag, ACCINST_SIGNED(bits), ACCINST_SIGNED(bits_both_ways),                   \
+                       ACCINST_SIGNED(operations), ACCINST_SIGNED(flags));                           \
     })
 #ifdef __cplusplus
-#define ACCINST_WIDE(value) static_cast<__INT64_TYPE__>(value)
+/* It does not compile for an object, whose conversion would be a call. */
+#define ACCINST_WIDE(value) (static_cast<__UINT64_TYPE__>(value) * sizeof(char[__is_class(__typeof__(value)) ? -1 : 1]))
+#define ACCINST_SIGNED(value) static_cast<__INT64_TYPE__>(value)
 #else
-#define ACCINST_WIDE(value) ((__INT64_TYPE__)(value))
+#define ACCINST_WIDE(value) ((__UINT64_TYPE__)(value))
+#define ACCINST_SIGNED(value) ((__INT64_TYPE__)(value))
 #endif
 #define ACCINST_BITS(element) (8 * sizeof(element))
 

@@ -98,7 +98,7 @@ fn timer_overhead() {
 #[test]
 fn outside_regions() {
     let advice = earned("outside-regions", "-nap(900);\n #pragma omp parallel\n nap(400);");
-    assert_contains(advice["evidence"].as_str().unwrap(), "nap runs on one thread");
+    assert_contains(advice["evidence"].as_str().unwrap(), "Most of the run is outside any region");
 }
 
 #[test]

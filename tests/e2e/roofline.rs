@@ -31,7 +31,12 @@ fn c_and_cpp_loops_have_their_real_trip_counts_and_sizes() {
         let report = sandbox.report();
         let of = |word| marked(&report, LOOPS_C, word);
         assert_eq!(bytes_and_flops(of("triad")), [20 * 1000 * 3 * size, 20 * 1000 * 2], "{compiler}");
-        assert_eq!(bytes_and_flops(of("stencil")), [110 * 50 * 16, 110 * 50 * 4], "{compiler}");
+        if compiler.starts_with("g++") {
+            // In C++ its bound, `shape->columns - 1`, may be a call.
+            assert_eq!(of("stencil")["roofline"], Value::Null);
+        } else {
+            assert_eq!(bytes_and_flops(of("stencil")), [110 * 50 * 16, 110 * 50 * 4], "{compiler}");
+        }
         assert_eq!(bytes_and_flops(of("arithmetic")), [15 * 8, 15 * 2_000_001], "{compiler}");
         assert_eq!(of("unknown")["roofline"], Value::Null);
     }
@@ -133,4 +138,77 @@ fn remarks_reach_their_loops_and_not_the_builds_output() {
     assert_eq!(verdicts(3), None);
     let own = sandbox.run("accinst cc gcc -O3 -fopenmp -fopt-info-vec -c src/kernels.c");
     assert_contains(&own.stderr, "src/kernels.c:4:");
+}
+
+#[test]
+fn no_bound_is_evaluated_where_that_could_fail_or_call_the_programs_code() {
+    let c = "#include <stddef.h>
+struct grid { int n; } *grid;
+double a[99];
+volatile long low = __LONG_MAX__, high = -__LONG_MAX__ - 1;
+int main(int count, char **words) {
+  size_t none = count - 1;
+  long first = low, last = high;
+#pragma omp parallel for
+  for (size_t i = none - 1; i < none; i++)
+    for (int j = 0; j < grid->n; j++) a[i] += 1.0;
+#pragma omp parallel for
+  for (int i = 0; i < 2; i++)
+    for (long j = first; j < last; j++) a[i] += 1.0;
+}";
+    let cpp = "#include <cstdio>
+static int calls;
+struct Count { operator int() const { return ++calls, 4; } };
+struct { Count n; } holder;
+double a[9];
+int main() {
+#pragma omp parallel for num_threads(1)
+  for (int i = 0; i < 2; i++)
+    for (int j = 0; j < holder.n; j++) a[j] += 1.0;
+#pragma omp parallel for num_threads(1)
+  for (int i = 0; i < 2; i++)
+    for (int j = 0; j < holder.n + 1; j++) a[j] += 1.0;
+  std::printf(\"%d\", calls);
+}";
+    let fortran = "program ragged
+  type row
+    real, allocatable :: v(:)
+  end type
+  type(row) :: rows(2)
+  real :: a(9) = 0
+  do i = 1, 2
+    allocate(rows(i)%v(i))
+  end do
+  !$omp parallel do num_threads(1)
+  do i = 1, 2
+    do j = 1, size(rows(i)%v)
+      a(j) = a(j) + 1
+    end do
+  end do
+  print *, sum(a)
+end
+";
+    let sandbox = Sandbox::with(&[("a.c", c), ("a.cpp", cpp), ("a.f90", fortran)]);
+    for build in ["gcc -ftrapv a.c", "g++ a.cpp", "gfortran -fcheck=bounds a.f90"] {
+        let plain = sandbox.run(&format!("{build} -fopenmp; ./a.out")).stdout;
+        assert_eq!(sandbox.run(&format!("accview run --build '{build} -fopenmp' -- ./a.out")).stdout, plain);
+    }
+}
+
+#[test]
+fn a_window_that_moves_in_strides_has_no_estimate() {
+    let source = "double x[3000], y[1000];
+int main(int width, char **words) {
+#pragma omp parallel for
+  for (int i = 0; i < 1000; i++)
+    for (int j = 0; j < 500 * width; j++) y[i] += x[2 * i + j];
+#pragma omp parallel for
+  for (int i = 0; i < 1000; i++)
+    for (int j = 0; j < 2; j++) y[i] += x[2 * i + j];
+}";
+    let sandbox = Sandbox::with(&[("a.c", source)]);
+    sandbox.run("accview run a.c");
+    let report = sandbox.report();
+    assert!(region(&report, 3)["roofline"].is_null());
+    assert_eq!(region(&report, 6)["roofline"]["bytes"].as_f64(), Some(32000.0));
 }

@@ -55,9 +55,12 @@ fn described_by(producer: &str) -> Compiler {
     let is_number = |word: &&str| word.starts_with(|it: char| it.is_ascii_digit());
     let starts_version = |word: &&str| is_number(word) || word.starts_with('(');
     let (name, version) = title.split_at(title.iter().position(starts_version).unwrap_or(title.len()));
+    // The wrapper asks for remarks through a descriptor of its own.
+    let is_users = |flag: &&&str| !flag.contains("=/proc/self/fd/");
     Compiler {
         name: name.join(" ").trim_end_matches(" version").trim_end_matches(':').to_owned(),
         version: (!version.is_empty()).then(|| version.join(" ")),
-        flags: (!flags.is_empty()).then(|| flags.iter().map(|&flag| flag.to_owned()).collect()),
+        flags: (!flags.is_empty())
+            .then(|| flags.iter().filter(is_users).map(|&flag| flag.to_owned()).collect()),
     }
 }

@@ -8,9 +8,11 @@ use regex::Regex;
 use crate::toolchain::{Vendor, identify};
 
 /// With one of these, a build has asked for remarks itself, vectorises only as it links, or starts a second
-/// compiler for a device. Under `-g0`, asking would make LLVM put lines into the OpenMP runtime's calls.
-const FLAGS_IN_THE_WAY: [&str; 12] = [
+/// compiler for a device. Under `-g0`, asking would make LLVM put lines into the OpenMP runtime's calls, and
+/// under `-save-temps` it would make Clang warn.
+const FLAGS_IN_THE_WAY: [&str; 13] = [
     "-g0",
+    "-save-temps",
     "-fopt-info",
     "-fsave-optimization-record",
     "-foptimization-record",

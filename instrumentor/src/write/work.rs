@@ -62,7 +62,18 @@ impl Speller<'_> {
     }
 
     fn has_iterations(&self, bounds: &LoopBounds) -> String {
-        format!("{} >= {}", self.distance(bounds), self.wide(&bounds.step.abs().to_string()))
+        let is_far_enough =
+            format!("{} >= {}", self.distance(bounds), self.wide(&bounds.step.abs().to_string()));
+        if self.is_fortran {
+            return is_far_enough;
+        }
+        // In C the distance is unsigned, so that it cannot overflow.
+        let order = if bounds.step > 0 { "<=" } else { ">=" };
+        format!(
+            "ACCINST_SIGNED({}) {order} ACCINST_SIGNED({}) && {is_far_enough}",
+            self.wide(&bounds.first),
+            self.wide(&bounds.limit)
+        )
     }
 
     fn trips(&self, bounds: &LoopBounds) -> String {

@@ -1,7 +1,7 @@
 //! The loops of a nest, if all their trip counts are settled before it starts.
 
-use accinst_grammars::program::{Expr, Header, Loop, Shape, Type};
-use accinst_grammars::{LoopBounds, Loops};
+use accinst_grammars::program::{Expr, ExprKind, Header, Loop, Operator, Shape, Type};
+use accinst_grammars::{LoopBounds, Loops, Span};
 
 use super::spelling;
 use crate::analysis::affine::{Frame, Range};
@@ -34,7 +34,12 @@ impl<'b, 'a> Nest<'b, 'a> {
         let is_always_compiled = |event: &crate::analysis::Event| {
             body.unit.file.source.is_compiled_with(event.span.start, body.nodes[region].span.start)
         };
-        (!is_hidden && body.events_in(region).iter().all(is_always_compiled)).then_some(())?;
+        // A macro in a bound may be defined anew inside the nest.
+        let is_inside = |line: &Span| body.nodes[region].span.contains(&line.start);
+        let has_preprocessor_line = body.unit.file.source.preprocessor_lines().any(is_inside);
+        if is_hidden || has_preprocessor_line || !body.events_in(region).iter().all(is_always_compiled) {
+            return None;
+        }
         for node in region..body.nodes[region].end {
             if let NodeKind::Loop(repeated) | NodeKind::LaterIndex(repeated, _) = body.nodes[node].kind {
                 nest.add(node, repeated)?;
@@ -57,6 +62,9 @@ impl<'b, 'a> Nest<'b, 'a> {
             return Some(());
         }
         let around = self.loops_around(body.nodes[node].parent);
+        if ![counted.first, counted.limit].iter().all(|bound| self.can_be_evaluated_early(bound, &around)) {
+            return None;
+        }
         let bounds = LoopBounds { first, limit, to_last: counted.to_last, step: counted.step };
         match self.levels.iter_mut().find(|it| it.around == around && it.range == range) {
             Some(level) => level.nodes.push(node),
@@ -65,13 +73,38 @@ impl<'b, 'a> Nest<'b, 'a> {
         Some(())
     }
 
+    /// An inner loop's bound is evaluated before the nest, where it must not be able to fail. `around` are the
+    /// loops that hold it.
+    fn can_be_evaluated_early(&self, bound: &Expr, around: &Loops) -> bool {
+        // The inserted test is signed, so it agrees with an unsigned loop only if that counts up from 0 or more.
+        let counts_up_from_number = |&level: &usize| {
+            let bounds = &self.levels[level].bounds;
+            bounds.step > 0 && bounds.first.parse::<u32>().is_ok()
+        };
+        let is_surely_reached = self.body.is_fortran() || around.iter().all(counts_up_from_number);
+        let may_fail = |part: &Expr| match &part.kind {
+            ExprKind::Binary(Operator::Divide | Operator::Remainder, _, divisor) => {
+                self.body.program.constant(divisor).is_none()
+            }
+            ExprKind::Unary(Operator::Dereference, pointer) | ExprKind::Index(pointer, _) => {
+                !is_surely_reached || !self.body.is_fortran() && pointer.symbol().is_none()
+            }
+            _ => false,
+        };
+        around.is_empty() || !bound.any(&mut |part| may_fail(part))
+    }
+
     /// The text of a bound, unless a macro has put more of the loop's header there.
     fn bound(&self, bound: &Expr, repeated: &Loop) -> Option<String> {
         let header = &repeated.header_span;
         let is_inside = header.start < bound.span.start && bound.span.end <= header.end;
         let is_whole_test =
             matches!(&repeated.header, Header::For { test: Some(test), .. } if test.span == bound.span);
-        spelling::fixed_value(self, bound).filter(|_| is_inside && !is_whole_test)
+        let text = spelling::fixed_value(self, bound).filter(|_| is_inside && !is_whole_test)?;
+        // gfortran would repeat its warning about a division of constants.
+        let has_division = bound.any(&mut |part| matches!(part.kind, ExprKind::Binary(Operator::Divide, ..)));
+        let value = self.body.program.constant(bound).filter(|_| has_division && self.body.is_fortran());
+        Some(value.map_or(text, |value| value.to_string()))
     }
 
     /// Whether an `if`, a `?:` or a mask inside the nest decides if a region runs.

@@ -8,11 +8,17 @@ use crate::analysis::is_among;
 
 /// The C++ classes whose `[]` is that of an array, and whose `size()` has no effect.
 const CONTAINERS: &str = "array span valarray vector";
-const FORTRAN_FUNCTIONS: &str = "lbound max min size ubound";
+const FORTRAN_INQUIRIES: &str = "lbound size ubound";
+const FORTRAN_FUNCTIONS: &str = "max min";
 const CPP_FUNCTIONS: &str = "std::max std::min";
 
 pub(super) fn is_container(symbol: &Symbol) -> bool {
     is_among(CONTAINERS, symbol.type_name().trim_start_matches("std::"))
+}
+
+/// A class of the user's may have the same name, and members that do anything.
+fn is_standard_container(symbol: &Symbol) -> bool {
+    is_container(symbol) && symbol.type_name().starts_with("std::")
 }
 
 /// The text of a value that the nest does not change, and that can be evaluated once more with no effect.
@@ -38,17 +44,27 @@ fn has_no_effect(nest: &Nest, value: &Expr) -> bool {
         ExprKind::Name(id) => is_visible(nest, *id),
         ExprKind::Call(callee, arguments) => match (&callee.kind, symbol_of(callee)) {
             (ExprKind::Member(object, _), _) => {
-                symbol_of(object).is_some_and(is_container) && has_no_effect(nest, object)
+                symbol_of(object).is_some_and(is_standard_container)
+                    && has_no_effect(nest, object)
+                    && !is_replaced(nest, object)
             }
             (_, Some(function)) => {
                 let known = if body.is_fortran() { FORTRAN_FUNCTIONS } else { CPP_FUNCTIONS };
                 let is_own = body.unit.procedures.contains_key(&function.name);
-                is_among(known, &function.name) && !is_own && all(arguments)
+                let is_inquiry = body.is_fortran() && is_among(FORTRAN_INQUIRIES, &function.name);
+                let is_known = if is_inquiry {
+                    asks_of_fixed_shape(nest, arguments)
+                } else {
+                    is_among(known, &function.name)
+                };
+                is_known && !is_own && all(arguments)
             }
             _ => false,
         },
         ExprKind::Index(base, subscripts) => {
-            is_array(nest, base) && has_no_effect(nest, base) && all(subscripts)
+            let is_users_class =
+                symbol_of(base).is_some_and(|it| is_container(it) && !is_standard_container(it));
+            is_array(nest, base) && !is_users_class && has_no_effect(nest, base) && all(subscripts)
         }
         ExprKind::Unary(Operator::Other, _) | ExprKind::Binary(Operator::Other, ..) => false,
         ExprKind::Assign(..) | ExprKind::Unknown(_) => false,
@@ -56,21 +72,50 @@ fn has_no_effect(nest: &Nest, value: &Expr) -> bool {
     }
 }
 
-/// In C++, `n + 1` and `p->n` are calls if `n` and `p` are objects of a class.
+/// Whether the nest gives a variable a new value or target as a whole, as opposed to its elements.
+fn is_replaced(nest: &Nest, variable: &Expr) -> bool {
+    let Some(id) = variable.symbol() else { return true };
+    let mut changes = nest.body.changes_of(id, nest.body.extent(nest.region));
+    changes.any(|change| change.expr.children().next().is_none())
+}
+
+/// As `size(a, 2)` does. In `size(rows(i)%v)` the shape changes with `i`, and for a derived type a module may
+/// have a `size` of its own.
+fn asks_of_fixed_shape(nest: &Nest, arguments: &[Expr]) -> bool {
+    let Some((array, others)) = arguments.split_first() else { return false };
+    let symbol = array.symbol().map(|id| &nest.body.program[id]);
+    symbol.is_some_and(|it| it.shape == Shape::Array && it.element != Type::Record)
+        && !is_replaced(nest, array)
+        && others.iter().all(|it| nest.frame.is_fixed(it, nest.region))
+}
+
+/// `n + 1` is a call if `n` is an object of a class or of a derived type, and in C++ so is `p->n`.
 fn may_call_operator(nest: &Nest, value: &Expr) -> bool {
-    let program = nest.body.program;
+    let (program, is_cpp) = (nest.body.program, nest.body.program.language == Language::Cpp);
     let is_object = |symbol: &Symbol| {
-        let is_of_unseen_type = symbol.element == Type::Unknown && !symbol.type_name().is_empty();
+        let is_of_unseen_type = is_cpp && symbol.element == Type::Unknown && !symbol.type_name().is_empty();
         symbol.shape == Shape::Scalar && (symbol.element == Type::Record || is_of_unseen_type)
     };
+    // The compiler refuses the inserted call if a whole bound is an object, but cannot tell of an operand.
+    let is_untyped_operand = |part: &Expr| match &part.kind {
+        ExprKind::Member(..) => true,
+        ExprKind::Name(id) => program[*id].shape == Shape::Scalar && program[*id].element == Type::Unknown,
+        _ => false,
+    };
     match &value.kind {
-        _ if program.language != Language::Cpp => false,
+        _ if program.language == Language::C => false,
         ExprKind::Name(id) => is_object(&program[*id]),
         ExprKind::Member(owner, _) if owner.symbol().is_some() => false,
         ExprKind::Index(base, subscripts) if base.symbol().is_some() => {
             subscripts.iter().any(|it| may_call_operator(nest, it))
         }
-        _ => value.children().any(|part| may_call_operator(nest, part)),
+        ExprKind::Call(callee, arguments) => {
+            let is_method = matches!(callee.kind, ExprKind::Member(..));
+            let may_be_object = |it: &Expr| is_cpp && is_untyped_operand(it) || may_call_operator(nest, it);
+            is_method && may_call_operator(nest, callee) || arguments.iter().any(may_be_object)
+        }
+        ExprKind::Member(owner, _) => may_call_operator(nest, owner),
+        _ => value.children().any(|part| is_cpp && is_untyped_operand(part) || may_call_operator(nest, part)),
     }
 }
 

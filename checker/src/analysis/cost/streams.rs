@@ -78,6 +78,9 @@ impl Sweep {
             let is_data = !has_brackets || spelling::element(nest, used.expr).is_some();
             return is_data.then_some(None);
         }
+        if subscripts.iter().any(|it| is_strided_window(nest, it)) {
+            return None;
+        }
         subscripts.iter_mut().for_each(|subscript| *subscript = without_overlap(nest, subscript));
         let indices = subscripts.iter().flat_map(Polynomial::indices);
         let mut loops: Loops = indices.filter_map(|node| nest.level_of(node)).collect();
@@ -133,6 +136,23 @@ fn without_overlap(nest: &Nest, subscript: &Polynomial) -> Polynomial {
         strides.push(stride);
     }
     result
+}
+
+/// In `x[2 * i + j]` the stretches that `j` covers overlap, unless it has two iterations at most. A larger
+/// stride beside a loop of unknown length is taken for the length of a row.
+fn is_strided_window(nest: &Nest, subscript: &Polynomial) -> bool {
+    const SHORTEST_ROW: i64 = 64;
+    let constant_stride = |node: NodeId| match &stride_of(nest, subscript, node).0[..] {
+        [(atoms, factor)] if atoms.is_empty() => {
+            Some((factor.abs(), nest.levels[nest.level_of(node)?].range.count()))
+        }
+        _ => None,
+    };
+    let strides: Vec<_> = subscript.indices().into_iter().filter_map(constant_stride).collect();
+    strides.iter().any(|&(short, count)| {
+        let overlaps = |long: i64| count.map_or(long / short < SHORTEST_ROW, |count| count > long / short);
+        strides.iter().any(|&(long, _)| long > short && overlaps(long))
+    })
 }
 
 /// How far one iteration of a loop moves a subscript.
