@@ -2,7 +2,9 @@
 
 use serde_json::Value;
 
-use crate::support::{SMALL_C, Sandbox, assert_contains, assert_near, calls, eventually, expect, region};
+use crate::support::{
+    SMALL_C, Sandbox, assert_contains, assert_near, calls, ending_of, eventually, expect, region,
+};
 
 /// `nap` sleeps, and returns how long that really took.
 pub(crate) const NAP: &str = "#include <omp.h>
@@ -119,7 +121,7 @@ fn the_profile_is_readable_live_and_after_accview_is_killed_too() {
     });
     assert_eq!((&live["state"], &live["complete"]), (&"running".into(), &false.into()));
     sandbox.run(&format!("kill -KILL -- -{}", accview.id()));
-    accview.wait().unwrap();
+    ending_of(&mut accview);
     let killed =
         eventually("the end", || Some(sandbox.report()).filter(|report| report["state"] == "interrupted"));
     assert!(open_for(&killed) > Some(0.5) && calls(&killed) == expect(&[("a.c", 7, 1)]), "{killed}");

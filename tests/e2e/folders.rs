@@ -1,6 +1,6 @@
 //! What accview may replace in a run's folder, and what it may not.
 
-use crate::support::{SMALL_C, Sandbox, assert_contains, calls, eventually, expect};
+use crate::support::{SMALL_C, Sandbox, assert_contains, calls, ending_of, eventually, expect};
 
 #[test]
 fn a_new_run_removes_only_what_the_last_one_made() {
@@ -47,7 +47,7 @@ fn runs_at_once_each_build_and_run_their_own_program() {
         .unwrap();
     eventually("the build", || sandbox.path("built").exists().then_some(()));
     assert_eq!(sandbox.run("accview run b/main.c; touch go").stdout, "b\n");
-    assert!(first.wait().unwrap().success());
+    assert!(ending_of(&mut first).success());
     assert_eq!(sandbox.read("first"), "a\n");
 }
 
@@ -67,6 +67,6 @@ fn ctrl_c_leaves_no_temporary_file() {
         .unwrap();
     eventually("the compiler", || sandbox.path("started").exists().then_some(()));
     assert_ne!(sandbox.run(&format!("ls tmp; kill -TERM -- -{}", wrapper.id())).stdout, "");
-    assert!(!wrapper.wait().unwrap().success());
+    assert!(!ending_of(&mut wrapper).success());
     assert_eq!(sandbox.run("ls -A tmp").stdout, "");
 }

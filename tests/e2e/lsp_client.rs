@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, ending_of};
 
 pub(crate) struct Client {
     pub(crate) server: Child,
@@ -117,6 +117,6 @@ impl Client {
 impl Drop for Client {
     fn drop(&mut self) {
         drop(self.server.stdin.take());
-        self.server.wait().unwrap();
+        ending_of(&mut self.server);
     }
 }

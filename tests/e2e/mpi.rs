@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use crate::collector::numbers;
-use crate::support::{Sandbox, assert_contains, assert_near, eventually, region};
+use crate::support::{Sandbox, assert_contains, assert_near, ending_of, eventually, region};
 
 /// The commands of one MPI.
 struct Mpi {
@@ -206,7 +206,7 @@ fn a_rank_that_hangs_in_mpi_is_seen_live_and_after_a_kill() {
     };
     assert_eq!(eventually("the receive", receive), "running");
     sandbox.run(&format!("kill -9 $(pgrep -P {0}) {0}", job.id()));
-    job.wait().unwrap();
+    ending_of(&mut job);
     sandbox.run("rm a.out");
     eventually("the end", || receive().filter(|state| state == "interrupted"));
 }

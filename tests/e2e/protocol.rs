@@ -7,7 +7,7 @@ use proptest::test_runner::{Config, TestRng, TestRunner};
 use serde_json::{Value, json};
 
 use crate::lsp_client::Client;
-use crate::support::{Sandbox, assert_contains, eventually};
+use crate::support::{Sandbox, assert_contains, ending_of, eventually};
 
 const SUM: &str = "subroutine sum_up(n, a, s)
   integer :: n, i
@@ -319,7 +319,7 @@ fn hints_follow_a_live_run_and_stay_with_their_directives() {
         (hints(&mut client) == ["3 1 call · running", "7 2 calls · running"]).then_some(())
     });
     sandbox.write("go", "");
-    assert!(run.wait().unwrap().success());
+    assert!(ending_of(&mut run).success());
     eventually("final hints", || (hints(&mut client) == ["3 2 calls", "7 3 calls"]).then_some(()));
     let hover = client.ask("hover", "src/a.c", 7, 14).to_string();
     ["**3 calls**, on 2 threads", "threads: 2 busy for", "imbalance"]

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::collector::{NAP, numbers};
-use crate::support::{Sandbox, assert_contains, assert_near, eventually, region};
+use crate::support::{Sandbox, assert_contains, assert_near, ending_of, eventually, region};
 
 /// Rank 1 is the slower. With an argument, both then wait at line 14 for the file `go`.
 const PROGRAM: &str = "#include <mpi.h>
@@ -47,7 +47,7 @@ fn watch_two_ranks(sandbox: &Sandbox, command: &str) -> Value {
         read().filter(|it| it["state"] == "running" && it["regions"].as_array().unwrap().iter().any(has_both))
     });
     sandbox.write("go", "");
-    assert!(job.wait().unwrap().success(), "{command}: {}", sandbox.read("err"));
+    assert!(ending_of(&mut job).success(), "{command}: {}", sandbox.read("err"));
     let (report, truth) = (read().unwrap(), numbers(&sandbox.read("out")));
     let spread = &region(&report, 11)["over_ranks"];
     assert_eq!(
@@ -77,7 +77,8 @@ fn two_hosts_publish_snapshots_from_storage_of_their_own() {
                     --mca oob_tcp_if_include lo --mca rtc ^hwloc --host one,two";
     for (mpi, launcher) in [
         ("openmpi", open_mpi),
-        ("mpich", "mpirun.mpich -genv UCX_TLS tcp,self -launcher-exec ./ssh -iface lo -hosts one,two"),
+        // Over UCX's TCP transport, MPICH 4.0 sometimes hangs in MPI_Finalize, in any program.
+        ("mpich", "mpirun.mpich -genv UCX_TLS posix,self -launcher-exec ./ssh -iface lo -hosts one,two"),
     ] {
         let inside =
             "sh -c 'mkdir -p $(hostname); ACCVIEW_LOCAL=$(hostname) exec accview run -o run -- ./a.out $0'";

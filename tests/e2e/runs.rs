@@ -1,6 +1,6 @@
 //! `accview run` as a transparent prefix, and what it says when there is nothing to show.
 
-use crate::support::{SMALL_C, Sandbox, assert_contains, calls, eventually, expect};
+use crate::support::{SMALL_C, Sandbox, assert_contains, calls, ending_of, eventually, expect};
 
 #[test]
 fn the_demo_profiles_its_solver() {
@@ -27,7 +27,7 @@ fn a_signal_to_accview_reaches_the_program() {
         sandbox.command(&format!("exec accview run -- sh -c '{program}' 2>/dev/null")).spawn().unwrap();
     eventually("the program", || sandbox.path("ready").exists().then_some(()));
     sandbox.run(&format!("kill -TERM {}", accview.id()));
-    assert_eq!(accview.wait().unwrap().code(), Some(5));
+    assert_eq!(ending_of(&mut accview).code(), Some(5));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::{Child, Command, ExitStatus, Output, Stdio};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -97,7 +97,7 @@ impl Sandbox {
 
     pub(crate) fn try_run(&self, script: &str) -> Ran {
         let Output { status, stdout, stderr } = self
-            .command("exec timeout 300 bash -o pipefail -ec \"$SCRIPT\"")
+            .command("exec timeout --kill-after 10 300 bash -o pipefail -ec \"$SCRIPT\"")
             .env("SCRIPT", script)
             .output()
             .unwrap();
@@ -182,4 +182,10 @@ pub(crate) fn eventually<T>(what: &str, mut check: impl FnMut() -> Option<T>) ->
         assert!(Instant::now() < deadline, "gave up waiting for {what}");
         std::thread::sleep(Duration::from_millis(50));
     }
+}
+
+/// Waits for a process, but not for ever, since one that hangs must fail its own test and no other.
+#[track_caller]
+pub(crate) fn ending_of(process: &mut Child) -> ExitStatus {
+    eventually("the process to end", || process.try_wait().unwrap())
 }
