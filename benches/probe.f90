@@ -4,7 +4,7 @@ subroutine fortran_regions(calls)
   integer, intent(in) :: calls
   integer :: i
   do i = 1, calls
-    call accinst_start('4fortran', 'fortran_regions: omp critical [{benches/probe.f90} {4}]')
+    call accinst_start_timer('4fortran fortran_regions: omp critical [{benches/probe.f90} {4}]')
     call accinst_stop('4fortran')
   end do
 end subroutine

@@ -50,7 +50,7 @@ fn sources() -> Result<PathBuf> {
     })
 }
 
-/// The folder of `accinst.h` and `accinst_depend.inc`.
+/// The folder of the files that instrumented code includes.
 pub(crate) fn include_folder() -> Result<PathBuf> {
     Ok(sources()?.join("include"))
 }
@@ -109,7 +109,8 @@ impl Builder {
         // This way of reaching a thread's variables spills no register, and still lets a library be loaded
         // late.
         let is_x86 = cfg!(target_arch = "x86_64") && toolchain::cross_c_compiler(&self.compiler).is_none();
-        command.args((is_x86 && Family::of(&self.compiler) == Family::Gnu).then_some("-mtls-dialect=gnu2"));
+        let is_gcc = || Family::of(toolchain::identify(&self.compiler)) == Family::Gnu;
+        command.args((is_x86 && is_gcc()).then_some("-mtls-dialect=gnu2"));
         command
     }
 

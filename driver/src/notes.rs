@@ -26,6 +26,7 @@ pub(crate) fn modified(path: &Path) -> Option<SystemTime> {
 
 /// What one run of a compiler did.
 #[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct Step {
     /// The compiler and its flags.
     pub(crate) call: Option<CompilerCall>,
@@ -39,6 +40,13 @@ pub(crate) struct Step {
     pub(crate) old_outputs: Vec<(PathBuf, SystemTime)>,
     /// The flags that the compiler lacks for the directives in them.
     pub(crate) missing_flags: Vec<String>,
+    /// Its other reasons for timing nothing.
+    pub(crate) causes: Vec<String>,
+    /// What a reader of the profile must know about the compiler.
+    pub(crate) cautions: Vec<String>,
+    /// A program that seemed to compile a source, and whose name is no compiler's. runtime/intercept.c writes
+    /// this field, and no other.
+    pub(crate) unknown_compiler: Option<String>,
     /// The objects that were linked, have parallel regions, and have no timer.
     pub(crate) plain_objects: Vec<PathBuf>,
     /// In a verifying build: the directives that use a device, what was linked statically, and why the
@@ -85,6 +93,9 @@ pub(crate) struct Note {
     pub(crate) skipped: Vec<Untimed>,
     /// Why the file was compiled with no timers at all.
     pub(crate) failure: Option<String>,
+    /// The command that compiled it so.
+    #[serde(default)]
+    pub(crate) command: Vec<String>,
 }
 
 impl Note {

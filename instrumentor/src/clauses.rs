@@ -47,10 +47,19 @@ pub(crate) fn may_be_untied(task: &Directive) -> bool {
     task.clause(ClauseName::Untied).is_some() || has_hidden_clause(task)
 }
 
+fn default_sharing(directive: &Directive) -> Option<&str> {
+    directive.clause(ClauseName::Default)?.argument.as_deref()
+}
+
+pub(crate) fn has_default_none(directive: &Directive) -> bool {
+    directive.model == Model::OpenMp
+        && default_sharing(directive).is_some_and(|kind| kind.eq_ignore_ascii_case("none"))
+}
+
 /// Whether a variable that is declared just outside the task is firstprivate in it, with no clause added.
 pub(crate) fn captures_by_value(task: &Directive) -> bool {
-    let default = task.clause(ClauseName::Default).and_then(|clause| clause.argument.as_deref());
-    !has_hidden_clause(task) && default.is_none_or(|kind| kind.eq_ignore_ascii_case("firstprivate"))
+    !has_hidden_clause(task)
+        && default_sharing(task).is_none_or(|kind| kind.eq_ignore_ascii_case("firstprivate"))
 }
 
 /// Whether the work goes on after the directive, or waits for such work, and so belongs in the task graph.

@@ -16,6 +16,7 @@ pub(crate) struct Context {
     pub(crate) device_ancestors: BTreeSet<usize>,
     pub(crate) is_in_simd: bool,
     pub(crate) is_in_workshare: bool,
+    pub(crate) is_under_default_none: bool,
     /// Whether a call here would break a construct of the other model.
     pub(crate) disturbs_other_model: bool,
     /// The untied task whose own text it is part of.
@@ -89,6 +90,7 @@ impl Context {
             || directive.association() == Association::Statement;
         let admits_no_call = directive.has(LeafName::Workshare) || directive.has(LeafName::Workdistribute);
         self.is_in_workshare |= admits_no_call || outer.is_in_workshare && !directive.has(LeafName::Parallel);
+        self.is_under_default_none |= outer.is_under_default_none || clauses::has_default_none(directive);
         if parent.function == region.function {
             self.untied_task = self.untied_task.or(match directive.class() {
                 Some(Class::Task) if directive.has(LeafName::Task) => {

@@ -121,7 +121,7 @@ impl<'a> Planner<'a> {
         // steps.
         let untracked_tasks: BTreeSet<usize> = (0..regions.len())
             .filter(|&index| {
-                !decisions[index].as_ref().is_ok_and(|it| self.has_block(it))
+                !decisions[index].as_ref().is_ok_and(|it| self.has_block(it, &self.contexts[index]))
                     && context::is_scheduling_point(&regions[index].directive)
             })
             .filter_map(|index| self.contexts[index].untied_task)
@@ -149,7 +149,7 @@ impl<'a> Planner<'a> {
                 let timer = self.timer(&entry, index, &hazards.into_iter().flatten().collect::<Vec<_>>());
                 let setting = Setting {
                     is_fortran: self.is_fortran,
-                    has_block: self.has_block(accepted),
+                    has_block: self.has_block(accepted, context),
                     is_in_timed_untied_task: context.untied_task.is_some_and(is_tracked),
                     orders: order_reader.orders(directive),
                 };
@@ -169,8 +169,10 @@ impl<'a> Planner<'a> {
         timed_functions
     }
 
-    fn has_block(&self, accepted: &Accepted) -> bool {
-        !(self.is_fortran && self.options.lacks_block || accepted.extent.resists_block)
+    fn has_block(&self, accepted: &Accepted, context: &Context) -> bool {
+        let may_need_clause =
+            context.is_under_default_none && !self.options.knows_block_variables_are_private;
+        !(self.is_fortran && (self.options.lacks_block || may_need_clause) || accepted.extent.resists_block)
     }
 
     fn decide(&self, region: &'a Region, context: &Context) -> Result<Accepted<'a>, Decline> {

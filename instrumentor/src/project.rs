@@ -25,6 +25,10 @@ pub struct Options {
     pub models: Option<Vec<Model>>,
     /// Whether Fortran must do without the BLOCK constructs that pass on handles and dependences.
     pub lacks_block: bool,
+    /// Whether the compiler is known to take a variable that a Fortran BLOCK declares under `default(none)`.
+    /// Intel's asks for a clause that names it.
+    #[doc(hidden)]
+    pub knows_block_variables_are_private: bool,
 }
 
 /// Returns a plan for each file, in order. A file that is instrumented already gets an empty one.

@@ -158,7 +158,7 @@ ACCINST_BEGIN(omp, TAG, \"f: omp single [{a.c} {2}]\") /* accinst */
     assert_eq!(
         written("a.f90", "x = 1\n!$omp barrier\nend"),
         "x = 1
-!$ call accinst_start('TAG', 'main: omp barrier [{a.f90} {2}]') ! accinst
+!$ call accinst_start_timer('TAG main: omp barrier [{a.f90} {2}]') ! accinst
 # 2
 !$omp barrier
 !$ call accinst_stop('TAG') ! accinst

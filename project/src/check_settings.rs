@@ -10,6 +10,9 @@ use accinst_instrumentor::Patterns;
 use anyhow::{Context, Result, anyhow};
 use serde::Deserialize;
 
+use crate::arguments::Invocation;
+use crate::compilers::Toolchain;
+
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub(crate) struct CheckSettings {
@@ -50,6 +53,12 @@ impl CheckSettings {
         options.openmp = self.openmp.as_ref().map(|value| version(Model::OpenMp, value)).transpose()?;
         options.compiler = self.compiler;
         Ok(options)
+    }
+
+    /// The flags may be any vendor's. Only Cray's single letters need the compiler to be named.
+    pub(crate) fn invocation(&self) -> Invocation {
+        let toolchain = Toolchain::named("crayftn").filter(|_| self.compiler == Some(Compiler::Cray));
+        Invocation::parse(&Vec::from_iter(self.flags.iter().map(Into::into)), toolchain)
     }
 
     pub(crate) fn files(&self) -> Result<Patterns> {

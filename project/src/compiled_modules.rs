@@ -11,10 +11,9 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::arguments::Invocation;
 use crate::cache;
+use crate::options::Meaning;
 
 const LIFETIME: Duration = Duration::from_secs(90 * 24 * 60 * 60);
-/// The options that say where a compiler puts modules. Otherwise it is the working directory.
-const OUTPUT_OPTIONS: [&str; 3] = ["-J", "-module-dir", "-module"];
 
 fn folder() -> Option<PathBuf> {
     Some(cache::root().ok()?.join("modules-1"))
@@ -27,7 +26,7 @@ fn note(module: &str, module_folder: &Path) -> Option<PathBuf> {
 }
 
 fn output_folder(invocation: &Invocation) -> &Path {
-    OUTPUT_OPTIONS.iter().find_map(|option| invocation.values(option).next_back()).unwrap_or(Path::new("."))
+    invocation.last_value(Meaning::ModuleFolder).unwrap_or(Path::new("."))
 }
 
 pub(crate) fn remember(module: &str, source: &Path, invocation: &Invocation) -> Option<()> {
@@ -35,7 +34,9 @@ pub(crate) fn remember(module: &str, source: &Path, invocation: &Invocation) -> 
 }
 
 pub(crate) fn source_of(module: &str, invocation: &Invocation) -> Option<PathBuf> {
-    let mut folders = [output_folder(invocation), Path::new(".")].into_iter().chain(invocation.values("-I"));
+    let searched =
+        invocation.values(Meaning::ModuleSearchFolder).chain(invocation.values(Meaning::IncludeFolder));
+    let mut folders = [output_folder(invocation), Path::new(".")].into_iter().chain(searched);
     let source = folders.find_map(|folder| fs::read(note(module, folder)?).ok())?;
     Some(OsString::from_vec(source).into())
 }

@@ -11,6 +11,8 @@ pub enum Vendor {
     Cray,
     Amd,
     Intel,
+    /// icc, icpc and ifort, which Intel no longer makes.
+    IntelClassic,
 }
 
 struct Row {
@@ -24,7 +26,7 @@ struct Row {
     banners: &'static [&'static str],
 }
 
-const ROWS: [Row; 7] = [
+const ROWS: [Row; 8] = [
     Row {
         vendor: Vendor::Nvhpc,
         title: "NVHPC",
@@ -54,9 +56,16 @@ const ROWS: [Row; 7] = [
         banners: &["AMD clang", "AMD flang", "AOCC"],
     },
     Row {
+        vendor: Vendor::IntelClassic,
+        title: "Intel",
+        names: [&["icc"], &["icpc"], &["ifort"]],
+        cray_environments: &[],
+        banners: &["(ICC)", "(IFORT)"],
+    },
+    Row {
         vendor: Vendor::Intel,
         title: "Intel",
-        names: [&["icx", "icc"], &["icpx", "icpc"], &["ifx", "ifort"]],
+        names: [&["icx", "mpiicx"], &["icpx", "mpiicpx"], &["ifx", "mpiifx"]],
         cray_environments: &["INTEL"],
         banners: &["Intel(R)", "Intel Corporation"],
     },
@@ -86,9 +95,9 @@ pub enum CompilerLanguage {
 const LANGUAGES: [CompilerLanguage; 3] =
     [CompilerLanguage::C, CompilerLanguage::Cpp, CompilerLanguage::Fortran];
 const OTHER_NAMES: [&[&str]; 3] = [
-    &["cc", "mpicc", "mpiicc", "mpiicx"],
-    &["c++", "CC", "mpicxx", "mpic++", "mpiCC", "mpiicpc", "mpiicpx"],
-    &["ftn", "f95", "f77", "mpif90", "mpif77", "mpifort", "mpiifort", "mpiifx"],
+    &["cc", "mpicc", "mpiicc"],
+    &["c++", "CC", "mpicxx", "mpic++", "mpiCC", "mpiicpc"],
+    &["ftn", "f95", "f77", "mpif90", "mpif77", "mpifort", "mpiifort"],
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -147,7 +156,7 @@ impl Toolchain {
             (Vendor::Cray, Model::OpenAcc, CompilerLanguage::Fortran) => Some("-hacc"),
             (Vendor::Cray, Model::OpenMp, CompilerLanguage::Fortran) => Some("-homp"),
             (Vendor::Gnu, Model::OpenAcc, _) => Some("-fopenacc"),
-            (Vendor::Intel, Model::OpenMp, _) => Some("-qopenmp"),
+            (Vendor::Intel | Vendor::IntelClassic, Model::OpenMp, _) => Some("-qopenmp"),
             (_, Model::OpenMp, _) => Some("-fopenmp"),
             (_, Model::OpenAcc, _) => None,
         }
@@ -161,7 +170,7 @@ impl Toolchain {
             (Vendor::Nvhpc, Model::OpenAcc) => vec!["-acc=gpu"],
             (Vendor::Nvhpc, Model::OpenMp) => vec!["-mp=gpu"],
             (Vendor::Pgi, Model::OpenAcc) => vec![flag, "-ta=tesla"],
-            (Vendor::Pgi, Model::OpenMp) => return None,
+            (Vendor::Pgi, Model::OpenMp) | (Vendor::IntelClassic, _) => return None,
             (Vendor::Gnu, _) => vec![flag, "-foffload=default"],
             (Vendor::Llvm | Vendor::Amd, _) => vec![flag, "--offload-arch=native"],
             (Vendor::Intel, _) => vec![flag, "-fopenmp-targets=spir64"],
@@ -171,6 +180,9 @@ impl Toolchain {
 
     /// The option that names the folder for Fortran's modules.
     pub fn module_option(self) -> &'static str {
-        if matches!(self.vendor, Vendor::Nvhpc | Vendor::Pgi | Vendor::Intel) { "-module" } else { "-J" }
+        match self.vendor {
+            Vendor::Nvhpc | Vendor::Pgi | Vendor::Intel | Vendor::IntelClassic => "-module",
+            Vendor::Gnu | Vendor::Llvm | Vendor::Cray | Vendor::Amd => "-J",
+        }
     }
 }

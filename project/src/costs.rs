@@ -7,6 +7,7 @@ use accinst_grammars::program::Surroundings;
 use accinst_instrumentor::{Plan, headers_of};
 
 use crate::arguments::Invocation;
+use crate::options::Meaning;
 use crate::units::Units;
 use crate::workspace::definitions;
 use crate::{Workspace, compiled_modules};
@@ -20,7 +21,8 @@ impl Units {
             }
         }
         let workspace = Workspace::default();
-        let defines: Vec<String> = invocation.values("-D").map(|it| it.display().to_string()).collect();
+        let defines: Vec<String> =
+            invocation.values(Meaning::Define).map(|it| it.display().to_string()).collect();
         let Ok(defines) = definitions(&defines) else { return };
         for (index, plan) in plans.iter_mut().enumerate().filter(|(_, plan)| plan.may_time_host_loops()) {
             let (file, path) = (&self.files[index], &self.paths[index]);

@@ -8,6 +8,7 @@ use accinst_checker::Compiler;
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
+use crate::arguments::Invocation;
 use crate::compilers::{Toolchain, Vendor};
 
 pub(crate) const FILE_NAME: &str = "compile_commands.json";
@@ -22,8 +23,24 @@ struct Entry {
 
 pub(crate) struct Command {
     pub(crate) directory: PathBuf,
-    pub(crate) compiler: Option<Compiler>,
+    pub(crate) toolchain: Option<Toolchain>,
     pub(crate) arguments: Vec<String>,
+}
+
+impl Command {
+    pub(crate) fn invocation(&self) -> Invocation {
+        Invocation::parse(&Vec::from_iter(self.arguments.iter().map(Into::into)), self.toolchain)
+    }
+
+    pub(crate) fn compiler(&self) -> Option<Compiler> {
+        Some(match self.toolchain?.vendor {
+            Vendor::Gnu => Compiler::Gcc,
+            Vendor::Llvm | Vendor::Amd => Compiler::Clang,
+            Vendor::Nvhpc | Vendor::Pgi => Compiler::Nvhpc,
+            Vendor::Intel | Vendor::IntelClassic => Compiler::Intel,
+            Vendor::Cray => Compiler::Cray,
+        })
+    }
 }
 
 /// The first command for each file, by the file's real path.
@@ -56,22 +73,13 @@ impl Database {
         let arguments = entry.arguments.clone().or_else(|| shlex::split(entry.command.as_deref()?))?;
         // The compiler may come after a launcher such as ccache.
         let programs = arguments.iter().take_while(|argument| !argument.starts_with('-')).take(3);
-        let compiler = programs.filter_map(|program| compiler(Path::new(program))).next();
-        Some(Command { directory: entry.directory.clone(), compiler, arguments })
+        let toolchain = programs.filter_map(|program| toolchain(Path::new(program))).next();
+        Some(Command { directory: entry.directory.clone(), toolchain, arguments })
     }
 }
 
 /// By name alone, because an editor's server must not run what a project's files name.
-fn compiler(program: &Path) -> Option<Compiler> {
-    let by_name = |path: &Path| {
-        let name = path.file_name()?.to_str()?;
-        Some(match Toolchain::named(name)?.vendor {
-            Vendor::Gnu => Compiler::Gcc,
-            Vendor::Llvm | Vendor::Amd => Compiler::Clang,
-            Vendor::Nvhpc | Vendor::Pgi => Compiler::Nvhpc,
-            Vendor::Intel => Compiler::Intel,
-            Vendor::Cray => Compiler::Cray,
-        })
-    };
+fn toolchain(program: &Path) -> Option<Toolchain> {
+    let by_name = |path: &Path| Toolchain::named(path.file_name()?.to_str()?);
     by_name(program).or_else(|| by_name(&program.canonicalize().ok()?))
 }

@@ -18,6 +18,7 @@ pub mod declared;
 pub mod files;
 pub mod history;
 mod modules;
+pub mod options;
 mod prepared;
 mod programs;
 mod summaries;

@@ -2,7 +2,6 @@
 //! once.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::ffi::OsString;
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
@@ -17,11 +16,11 @@ use anyhow::{Context, Result, anyhow};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::arguments::Invocation;
 use crate::check_settings::CheckSettings;
 use crate::config::{self, Config};
 use crate::database::{self, Database};
 use crate::modules::{Area, Declarations, Index};
+use crate::options::Meaning;
 use crate::{Prepared, files, original, summaries};
 
 /// Past this many headers, the rest count as not found.
@@ -218,19 +217,17 @@ impl Workspace {
         fallback: Option<Dialect>,
     ) -> Result<Prepared> {
         let command = project.database.as_ref().and_then(|database| database.command(path));
-        let parse = |arguments: &[String]| {
-            Invocation::parse(&arguments.iter().map(OsString::from).collect::<Vec<_>>(), false)
-        };
-        let built = command.as_ref().map(|command| (parse(&command.arguments), command.directory.as_path()));
+        let built = command.as_ref().map(|command| (command.invocation(), command.directory.as_path()));
         let invocations: Vec<_> =
-            built.into_iter().chain([(parse(&project.settings.flags), project.root.as_path())]).collect();
+            built.into_iter().chain([(project.settings.invocation(), project.root.as_path())]).collect();
 
         let of_unit = Dialect::of_source(path, || &text);
         let named = of_unit
             .or_else(|| Dialect::of_header(path, &text))
             .or(fallback)
             .context("it is not C, C++ or Fortran")?;
-        let dialect = invocations.iter().fold(named, |dialect, (invocation, _)| invocation.adjusted(dialect));
+        let dialect =
+            invocations.iter().fold(named, |dialect, (invocation, _)| invocation.adjusted(path, dialect));
         let source = Source::scan(text, dialect)?;
 
         let values = |option| {
@@ -238,16 +235,19 @@ impl Workspace {
                 invocation.values(option).map(move |value| (value, *base))
             })
         };
-        let folders: Vec<PathBuf> =
-            ["-iquote", "-I"].into_iter().flat_map(values).map(|(folder, base)| base.join(folder)).collect();
+        let folders: Vec<PathBuf> = [Meaning::QuotedIncludeFolder, Meaning::IncludeFolder]
+            .into_iter()
+            .flat_map(values)
+            .map(|(folder, base)| base.join(folder))
+            .collect();
         let (mut headers, mut missing) = self.headers_of(path, &source, &folders);
-        missing.extend(values("-include").map(|(name, _)| Include {
+        missing.extend(values(Meaning::ForcedInclude).map(|(name, _)| Include {
             span: 0..0,
             name: name.display().to_string(),
             angled: false,
             is_fortran_line: false,
         }));
-        let flagged = values("-D").map(|(define, _)| define.to_string_lossy().into_owned());
+        let flagged = values(Meaning::Define).map(|(define, _)| define.to_string_lossy().into_owned());
         let defines: Vec<String> =
             flagged.chain(project.settings.defines.iter().chain(&self.defines).cloned()).collect();
         if !defines.is_empty() && source.dialect().preprocessed {
@@ -255,7 +255,7 @@ impl Workspace {
         }
 
         let mut options = project.options.clone();
-        options.compiler = options.compiler.or(command.as_ref().and_then(|command| command.compiler));
+        options.compiler = options.compiler.or(command.as_ref().and_then(|command| command.compiler()));
         options.flags =
             command.iter().flat_map(|it| &it.arguments).chain(&project.settings.flags).cloned().collect();
         let is_included = of_unit.is_none() && Dialect::of_header(path, b"").is_some();

@@ -1,5 +1,4 @@
-! Takes the address of an item of a DEPEND clause, of any type and rank,
-! without a copy. Valid in fixed and in free form.
+! Sources of format 1 include this in place of accinst_depend_on.inc.
       interface accinst_depend
         subroutine accinst_depend0(order, item)
           character(*), intent(in) :: order

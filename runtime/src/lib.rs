@@ -11,6 +11,7 @@ pub const FILES: &[(&str, &str)] = embed![
     "record.h",
     "include/accinst.h",
     "include/accinst_depend.inc",
+    "include/accinst_depend_on.inc",
     "include/accinst_verify.h",
     "guest/guest.h",
     "guest/memory.c",

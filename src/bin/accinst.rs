@@ -82,6 +82,9 @@ enum Command {
         /// The compilers to try [default: all on the path]
         #[arg(value_name = "COMPILER")]
         compilers: Vec<PathBuf>,
+        /// Also print the versions, settings and failed compile commands that a bug report needs
+        #[arg(long)]
+        report: bool,
     },
     /// Print what to add when building an instrumented copy
     #[command(group = clap::ArgGroup::new("which").required(true).multiple(true))]
@@ -155,7 +158,7 @@ fn run(arguments: Arguments) -> Result<ExitCode> {
         Some(Command::Cc { command }) => {
             accinst_driver::run::exit_as(accinst_driver::wrap_compiler(&command[0], &command[1..])?)
         }
-        Some(Command::Doctor { compilers }) => doctor(&compilers),
+        Some(Command::Doctor { compilers, report }) => doctor(&compilers, report),
         Some(Command::Flags { cflags, libs }) => {
             let mut flags = if cflags { accinst_driver::compile_flags()? } else { Vec::new() };
             flags.extend(if libs { accinst_driver::link_flags()? } else { Vec::new() });
@@ -196,22 +199,16 @@ fn instrument(arguments: Arguments) -> Result<ExitCode> {
     Ok(status)
 }
 
-fn doctor(compilers: &[PathBuf]) -> Result<ExitCode> {
+fn doctor(compilers: &[PathBuf], is_for_report: bool) -> Result<ExitCode> {
     let bar = Bar::new();
     bar.begin("trying", 0);
     let examination = accinst_driver::doctor::examine(compilers)?;
     drop(bar);
-    for section in &examination.sections {
-        let line = |it: &accinst_driver::doctor::Finding| {
-            printable(&format!(
-                "  {:3}  {:15}  {}",
-                if it.works { "yes" } else { "no" },
-                it.subject,
-                it.text.replace('\n', " ")
-            )) + "\n"
-        };
-        print(printable(&section.title) + "\n" + &section.findings.iter().map(line).collect::<String>())?;
-    }
+    print(if is_for_report {
+        accinst_driver::doctor::bug_report(&examination)
+    } else {
+        examination.to_string()
+    })?;
     if !examination.can_profile {
         eprintln!("accinst: error: no compiler here can build and run a program with timers; install gcc");
     }

@@ -83,20 +83,31 @@ impl Case {
     }
 }
 
-/// Builds each case that the compilers accept through the wrapper, and returns how many that was.
-fn check_wrapped(compilers: [&str; 3], flags: &str) -> usize {
+/// Checks each case that the compilers accept, and returns how many that was. `with_timers` makes the script
+/// that builds `timed` from the plain command.
+fn check_accepted(compilers: [&str; 3], flags: &str, with_timers: impl Fn(&str) -> String + Sync) -> usize {
     let check = |case: &Case| {
         let (sandbox, build) =
             (case.sandbox(), format!("{} {} {flags}", compilers[case.language], case.arguments));
         let is_obeyed = compilers[0].ends_with("gcc") || !case.arguments.contains("-fopenacc");
         let plain = sandbox.try_run(&format!("cd src; {build} -o ../plain; ../plain"));
         if is_obeyed && plain.code == Some(0) {
-            sandbox.run(&format!("cd src; accinst cc {build} -o ../timed"));
+            sandbox.run(&with_timers(&build));
             case.check(&sandbox, "./timed", &plain.stdout);
         }
         usize::from(is_obeyed && plain.code == Some(0))
     };
     cases().par_iter().map(check).sum()
+}
+
+pub(crate) fn check_wrapped(compilers: [&str; 3], flags: &str) -> usize {
+    check_accepted(compilers, flags, |build| format!("cd src; accinst cc {build} -o ../timed"))
+}
+
+pub(crate) fn check_copies(compilers: [&str; 3], flags: &str) -> usize {
+    check_accepted(compilers, flags, |build| {
+        format!("accinst src -o copy; cd copy; {build} $(accinst flags --cflags --libs) -o ../timed")
+    })
 }
 
 #[test]

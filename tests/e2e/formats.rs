@@ -83,6 +83,24 @@ fn sources_of_format_1_strip_and_build() {
 }
 
 #[test]
+fn fortran_tasks_of_formats_1_and_2_link_keep_their_order_and_strip() {
+    for sample in ["in-place-1-tasks", "in-place-2"] {
+        let sandbox = samples();
+        let compile = format!("gfortran -fopenmp -c {sample}/timed/tasks.f90 $(accinst flags --cflags)");
+        let ran =
+            sandbox.run(&format!("{compile}; accinst cc gfortran -fopenmp tasks.o; accview run -- ./a.out"));
+        let (report, lines) = (sandbox.report(), [(4, 1), (5, 2), (6, 1), (9, 1), (12, 1)]);
+        assert_eq!(
+            calls(&report),
+            expect(&lines.map(|(line, calls)| ("tasks.f90", line, calls))),
+            "{sample}"
+        );
+        assert_eq!((ran.stdout.as_str(), report["tasks"]["edges"].as_array().unwrap().len()), ("3\n", 1));
+        sandbox.run(&format!("cd {sample}; accinst strip timed; diff -r timed original"));
+    }
+}
+
+#[test]
 fn a_config_of_version_1_applies() {
     let listing =
         samples().run("cp config-1.toml accinst.toml; accinst list in-place-1/original | grep -c ': timed'");
@@ -102,7 +120,7 @@ fn newer_and_damaged_files_get_a_clear_message() {
         assert_contains(&ran.stderr, cause);
     }
     assert_contains(
-        &samples().try_run("sed -i 's/format 1/format 2/' in-place-1/timed/*; accinst strip .").stderr,
+        &samples().try_run("sed -i 's/format 1/format 3/' in-place-1/timed/*; accinst strip .").stderr,
         "a newer accinst",
     );
 }

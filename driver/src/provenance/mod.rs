@@ -4,6 +4,7 @@ mod commands;
 mod producers;
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::fs;
 use std::process::{Command, Stdio};
 
@@ -11,6 +12,7 @@ use accinst_profile::provenance::{Commit, Provenance};
 pub(crate) use commands::CompilerCall;
 
 use crate::run::{BuildFacts, Job};
+use crate::toolchain::unwrapped;
 
 /// No variable with another beginning is ever stored.
 const SETTING_PREFIXES: [&str; 2] = ["OMP_", "ACC_"];
@@ -47,7 +49,7 @@ fn field_of(file: &str, name: &str) -> Option<String> {
 }
 
 /// The kernel names it in one way for x86 and in another for POWER. For Arm it gives only numbers.
-fn processor() -> Option<String> {
+pub(crate) fn processor() -> Option<String> {
     let field = |name| field_of("/proc/cpuinfo", name);
     let arm = || Some(format!("Arm implementer {}, part {}", field("CPU implementer")?, field("CPU part")?));
     field("model name").or_else(|| field("cpu")).or_else(arm)
@@ -58,6 +60,15 @@ fn commit() -> Option<Commit> {
     let id = git(&["rev-parse", "--verify", "HEAD"])?.trim().to_owned();
     let changed_files = git(&["status", "--porcelain", "--untracked-files=no"])?;
     Some(Commit { id, dirty: !changed_files.is_empty() })
+}
+
+pub(crate) fn version_of(program: &OsStr) -> Option<String> {
+    first_line_of(unwrapped(program).arg("--version").env("LC_ALL", "C"))
+}
+
+/// The first that is not blank.
+pub(crate) fn first_line_of(command: &mut Command) -> Option<String> {
+    output_of(command)?.lines().map(str::trim).find(|line| !line.is_empty()).map(str::to_owned)
 }
 
 /// What a command prints, if it succeeds.

@@ -63,6 +63,9 @@ pub(super) fn annotate(
     name: &str,
 ) {
     add_untimed(info, profile, build);
+    let cautions: BTreeSet<&String> =
+        build.iter().flat_map(|it| &it.steps).flat_map(|it| &it.cautions).collect();
+    info.warnings.extend(cautions.into_iter().cloned());
     // A loss explains an empty profile, except that a static program cannot help lacking the collector.
     let may_lack_timers = profile.loss.is_none() || is_static_program(program);
     if profile.regions.is_empty() && info.control.has_window() && profile.measured_s() < profile.wall_s {
@@ -83,8 +86,12 @@ pub(super) fn annotate(
 /// Whether the build compiled and linked a program that has no directive, whose samples are then all there is
 /// to know.
 fn is_whole_without_timers(profile: &Profile, build: Option<&BuildFacts>) -> bool {
-    let has_no_directive =
-        |step: &Step| step.timed == 0 && step.missing_flags.is_empty() && step.plain_objects.is_empty();
+    let has_no_directive = |step: &Step| {
+        step.timed == 0
+            && step.missing_flags.is_empty()
+            && step.causes.is_empty()
+            && step.plain_objects.is_empty()
+    };
     let has_lines = profile.sampled.as_ref().is_some_and(|sampled| !sampled.lines.is_empty());
     let was_compiled = |steps: &[Step]| steps.iter().any(|step| !step.files.is_empty());
     has_lines
@@ -120,6 +127,7 @@ fn why_nothing_ran(build: Option<&BuildFacts>, program: &Path, name: &str) -> St
     let missing: BTreeSet<&str> =
         steps.iter().flat_map(|step| &step.missing_flags).map(String::as_str).collect();
     let has_timers = steps.iter().any(|step| step.timed > 0);
+    let cause = steps.iter().flat_map(|step| &step.causes).next().filter(|_| !has_timers);
     if is_static_program(program) {
         return "a program that is linked with -static cannot load the collector; link it without that flag"
             .to_owned();
@@ -132,6 +140,7 @@ fn why_nothing_ran(build: Option<&BuildFacts>, program: &Path, name: &str) -> St
                     and link flags"
             )
         }
+        _ if let Some(cause) = cause => cause.clone(),
         _ if calls_timers(program) => format!(
             "{name} has timers but reached none, or was last linked without accinst; check its input, or \
                 link it again with --build"
@@ -144,11 +153,17 @@ fn why_nothing_ran(build: Option<&BuildFacts>, program: &Path, name: &str) -> St
                 the build makes"
         ),
         Some(build) if steps.iter().all(|step| step.files.is_empty()) => {
-            format!(
-                "`{}` found nothing to rebuild, or calls no compiler that accinst knows; {}",
-                build.script,
-                rebuild_advice(build.script)
-            )
+            match steps.iter().find_map(|step| step.unknown_compiler.as_ref()) {
+                Some(compiler) => format!(
+                    "the build compiles with `{compiler}`, which accinst does not know by that name; have \
+                        the build call `accinst cc {compiler}` in its place"
+                ),
+                None => format!(
+                    "`{}` found nothing to rebuild, or calls no compiler that accinst knows; {}",
+                    build.script,
+                    rebuild_advice(build.script)
+                ),
+            }
         }
         Some(build) => format!(
             "none of the files that were compiled has a region to time (see `accinst list`); if others \

@@ -10,7 +10,7 @@ use accinst_profile::report::printable;
 use anyhow::{Context, Result, bail};
 
 use super::{Job, history};
-use crate::toolchain::{self, Family, Toolchain, Vendor};
+use crate::toolchain::{self, Toolchain, Vendor};
 use accinst_project::units::{self, Locator, Units};
 
 const DEMO: &str = include_str!("../../demo/jacobi.c");
@@ -68,7 +68,9 @@ impl Job {
             };
             // Only LLVM's compilers accept the flag of a model that they lack.
             let is_accepted = |&&model: &&Model| {
-                toolchain.is_none_or(|it| it.flag(model).is_some() || Family::from(it) != Family::Unknown)
+                toolchain.is_none_or(|it| {
+                    it.flag(model).is_some() || matches!(it.vendor, Vendor::Llvm | Vendor::Amd)
+                })
             };
             flags.extend(models.iter().filter(is_accepted).map(flag).map(str::to_owned));
             if language.is_fortran() {

@@ -1,11 +1,11 @@
 //! How each compiler is asked for its remarks on vectorisation, and how it writes them.
 
-use std::path::Path;
+use accinst_project::arguments::Invocation;
 
 use accinst_profile::Remark;
 use regex::Regex;
 
-use crate::toolchain::{Vendor, identify};
+use crate::toolchain::Vendor;
 
 /// With one of these, a build has asked for remarks itself, vectorises only as it links, or starts a second
 /// compiler for a device. Under `-g0`, asking would make LLVM put lines into the OpenMP runtime's calls, and
@@ -37,14 +37,14 @@ pub(super) enum Format {
 }
 
 impl Format {
-    pub(super) fn of(compiler: &Path, flags: &[String]) -> Option<Format> {
-        if flags.iter().any(|flag| FLAGS_IN_THE_WAY.iter().any(|start| flag.starts_with(start))) {
+    pub(super) fn of(invocation: &Invocation) -> Option<Format> {
+        if invocation.flags.iter().any(|flag| FLAGS_IN_THE_WAY.iter().any(|start| flag.starts_with(start))) {
             return None;
         }
-        match identify(compiler)?.vendor {
+        match invocation.toolchain?.vendor {
             Vendor::Gnu => Some(Format::Gnu),
             Vendor::Llvm | Vendor::Amd => Some(Format::Llvm),
-            Vendor::Intel => Some(Format::Intel),
+            Vendor::Intel | Vendor::IntelClassic => Some(Format::Intel),
             _ => None,
         }
     }

@@ -52,8 +52,8 @@ impl Pipe {
 }
 
 impl Listener {
-    pub(crate) fn start(compiler: &Path, invocation: &Invocation) -> Listener {
-        Listener { pipe: Format::of(compiler, &invocation.flags).and_then(Pipe::open), ..Listener::deaf() }
+    pub(crate) fn start(invocation: &Invocation) -> Listener {
+        Listener { pipe: Format::of(invocation).and_then(Pipe::open), ..Listener::deaf() }
     }
 
     /// One that asks the compiler for nothing, and only marks earlier remarks as out of date.

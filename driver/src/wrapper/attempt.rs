@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::{IsTerminal, Write};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{ExitStatus, Output, Stdio};
 
@@ -9,18 +10,18 @@ use accinst_instrumentor::is_instrumented;
 use anyhow::Result;
 use bstr::ByteSlice;
 
+use super::additions;
+use super::causes::why_timers_fail;
 use super::staging::Staging;
 use super::verifying::warn_of_missing_marks;
-use super::{Compiler, linking, note_failure};
+use super::{Compiler, linking};
 use crate::cache;
-use crate::toolchain::Family;
 use crate::vectorisation::Listener;
 use accinst_project::arguments::{Goal, Unit};
 use accinst_project::units::Units;
 
 pub(super) struct Attempts<'a> {
     pub(super) compiler: &'a Compiler<'a>,
-    pub(super) family: Family,
     pub(super) project: &'a Units,
     pub(super) staging: &'a Staging<'a>,
     /// The flags that find the timers' header and libraries.
@@ -38,7 +39,7 @@ impl Attempts<'_> {
         loop {
             let messages = self.staging.restore_paths(&output.stderr, str::to_owned);
             if output.status.success() || output.status.signal().is_some() || units.is_empty() {
-                std::io::stdout().write_all(&output.stdout)?;
+                std::io::stdout().write_all(&self.restored_stdout(output.stdout))?;
                 std::io::stderr().write_all(&messages)?;
                 if output.status.success() && !self.has_only_marks {
                     listener.keep(self.project, self.staging.timed_files(), &self.compiler.invocation);
@@ -46,8 +47,8 @@ impl Attempts<'_> {
                 self.finish(&units, output.status.success().then_some(&given_up))?;
                 return Ok(output.status);
             }
-            let cause = first_error(&messages);
-            let is_named = |unit: &&Unit| messages.contains_str(format!("{}:", unit.path.display()));
+            let cause = why_timers_fail(self.compiler, &messages);
+            let is_named = |unit: &&Unit| messages.contains_str(unit.path.as_os_str().as_bytes());
             let (suspects, others): (Vec<_>, Vec<_>) = units.iter().copied().partition(is_named);
             // Two failures in a row mean that the fault is most likely the original's.
             let (suspects, others) = if suspects.is_empty() || !given_up.is_empty() {
@@ -61,12 +62,20 @@ impl Attempts<'_> {
         }
     }
 
+    /// Other output may be an object, which must stay as it is.
+    fn restored_stdout(&self, stdout: Vec<u8>) -> Vec<u8> {
+        match self.compiler.invocation.prints_dependencies() {
+            true => self.staging.restore_dependencies(&stdout, &cache::include_folder().unwrap_or_default()),
+            false => stdout,
+        }
+    }
+
     /// Compiles with the costs of loops and asks for remarks. Neither is worth a file's timers, so if that
     /// fails it compiles again without them.
     fn compile_first(&self, units: &[&Unit]) -> Result<(Output, Listener)> {
         let listener = match self.has_only_marks || units.is_empty() {
             true => Listener::deaf(),
-            false => Listener::start(&self.compiler.path, &self.compiler.invocation),
+            false => Listener::start(&self.compiler.invocation),
         };
         let flags = listener.flags();
         let output = self.compile(units, &flags)?;
@@ -96,7 +105,7 @@ impl Attempts<'_> {
             && std::env::var("TERM").is_ok_and(|it| it != "dumb")
             && std::env::var_os("NO_COLOR").is_none();
         command.args(
-            (wants_colour && matches!(self.family, Family::Gnu | Family::Clang))
+            (wants_colour && invocation.family.has_gccs_file_options())
                 .then_some("-fdiagnostics-color=always"),
         );
         match units {
@@ -104,14 +113,7 @@ impl Attempts<'_> {
             _ => command.args(self.staging.arguments(units)),
         };
         if invocation.units.iter().any(|unit| self.has_fortran_timers(unit, units)) {
-            let has_flag = |part: &str| invocation.flags.iter().any(|flag| flag.contains(part));
-            // The calls have implicit interfaces, and `ld -r` cannot merge an object that holds no machine
-            // code.
-            let silence = ["-Wno-implicit-interface", "-Wno-implicit-procedure"];
-            command.args(
-                silence.iter().filter(|flag| self.family == Family::Gnu && has_flag(&flag["-Wno-".len()..])),
-            );
-            command.args((has_flag("-flto") && invocation.goal() == Goal::Objects).then_some("-fno-lto"));
+            command.args(additions::flags_for_fortran_timers(invocation));
         }
         Ok(command.args(flags_for_remarks).args(&self.extra).stdin(Stdio::inherit()).output()?)
     }
@@ -120,7 +122,11 @@ impl Attempts<'_> {
     fn finish(&self, units: &[&Unit], given_up: Option<&Vec<(&Unit, String)>>) -> Result<()> {
         let invocation = &self.compiler.invocation;
         for path in invocation.dependency_files() {
-            self.staging.restore_dependencies(&path, &cache::include_folder()?)?;
+            let Ok(old) = std::fs::read(&path) else { continue };
+            let restored = self.staging.restore_dependencies(&old, &cache::include_folder()?);
+            if restored != old {
+                std::fs::write(path, restored)?;
+            }
         }
         let Some(given_up) = given_up else { return Ok(()) };
         if self.has_only_marks {
@@ -130,7 +136,7 @@ impl Attempts<'_> {
         for (index, cause) in
             given_up.iter().filter_map(|(unit, cause)| Some((self.project.index_of(&unit.path)?, cause)))
         {
-            note_failure(
+            self.compiler.note_failure(
                 &self.project.files[index].name,
                 &format!("it compiles only as it is. With timers: {cause}"),
             );
@@ -147,12 +153,4 @@ impl Attempts<'_> {
         }
         Ok(())
     }
-}
-
-fn first_error(messages: &[u8]) -> String {
-    let plain = String::from_utf8_lossy(&strip_ansi_escapes::strip(messages)).into_owned();
-    let is_error = |line: &&str| {
-        ["error", "undefined", "unresolved"].iter().any(|word| line.to_lowercase().contains(word))
-    };
-    plain.lines().find(is_error).or(plain.lines().next()).unwrap_or("the compiler failed").trim().to_owned()
 }

@@ -4,13 +4,13 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use bstr::ByteSlice;
 use memmap2::Mmap;
 
-use crate::cache;
 use crate::toolchain::unwrapped;
 use accinst_project::arguments::Invocation;
+use accinst_project::options::Meaning;
 
 pub(crate) fn contains_any(path: &Path, needles: &[&str]) -> bool {
     // SAFETY: a build does not change the inputs of a link while the link runs.
@@ -20,7 +20,7 @@ pub(crate) fn contains_any(path: &Path, needles: &[&str]) -> bool {
 
 /// A thin archive only names its members, so it counts.
 pub(crate) fn calls_timers(path: &Path) -> bool {
-    contains_any(path, &["accinst_", "!<thin>\n"])
+    contains_any(path, &["accinst_", "ACCINST_START", "ACCINST_RUN", "!<thin>\n"])
 }
 
 /// A dynamic program names its loader in its first page.
@@ -32,17 +32,16 @@ pub(crate) fn is_static_program(path: &Path) -> bool {
 
 /// The objects and libraries that a link names, apart from those in the system's folders.
 pub(super) fn inputs(invocation: &Invocation) -> impl Iterator<Item = PathBuf> {
-    let in_folders = invocation.values("-L").flat_map(|folder| {
-        let names = invocation.values("-l").map(|name| name.to_string_lossy());
+    let in_folders = invocation.values(Meaning::LibraryFolder).flat_map(|folder| {
+        let names = invocation.values(Meaning::Library).map(|name| name.to_string_lossy());
         names.flat_map(move |name| {
             [format!("lib{name}.a"), format!("lib{name}.so"), name.replacen(':', "", 1)]
                 .map(|it| folder.join(it))
         })
     });
     let passed_on = invocation
-        .flags
-        .iter()
-        .filter_map(|flag| flag.strip_prefix("-Wl,"))
+        .values(Meaning::ListForLinker)
+        .filter_map(Path::to_str)
         .flat_map(|list| list.split(','))
         .map(PathBuf::from);
     let inputs = invocation
@@ -51,7 +50,7 @@ pub(super) fn inputs(invocation: &Invocation) -> impl Iterator<Item = PathBuf> {
         .cloned()
         .chain(in_folders)
         .chain(passed_on)
-        .chain(invocation.values("-Xlinker").map(Path::to_owned));
+        .chain(invocation.values(Meaning::ForLinker).map(Path::to_owned));
     inputs.filter(|path| path.is_file())
 }
 
@@ -74,13 +73,15 @@ pub(super) fn make_self_sufficient(object: &Path, libraries: &Path) -> Result<()
         return Ok(());
     }
     let merged = object.with_extension("accinst-merged");
-    cache::run(
-        unwrapped(libraries.join("ld"))
-            .arg("-r")
-            .arg(object)
-            .arg(libraries.join("absent.o"))
-            .arg("-o")
-            .arg(&merged),
-    )?;
+    let mut linker = unwrapped(libraries.join("ld"));
+    linker.arg("-r").arg(object).arg(libraries.join("absent.o")).arg("-o").arg(&merged);
+    let output = linker.output().context("cannot run the C compiler's linker, `ld`")?;
+    ensure!(
+        output.status.success(),
+        "`ld -r` cannot add to {}, which may hold no machine code; leave out the option for link-time or \
+         whole-program optimisation. It said: {}",
+        object.display(),
+        output.stderr.trim().as_bstr()
+    );
     Ok(fs::rename(merged, object)?)
 }

@@ -1,7 +1,9 @@
 //! `accinst cc`: runs a compiler on instrumented copies of its sources, and otherwise stays out of sight.
 //! Whatever goes wrong on our side, the build goes on with the originals.
 
+mod additions;
 mod attempt;
+mod causes;
 mod linking;
 mod staging;
 mod verifying;
@@ -13,7 +15,9 @@ use std::process::{Command, ExitStatus};
 
 use accinst_instrumentor::{Plan, Status, is_instrumented};
 use accinst_profile::Untimed;
+use accinst_profile::report::printable;
 use accinst_project::arguments::{Goal, Invocation};
+use accinst_project::options::Meaning;
 use anyhow::{Context, Result, anyhow};
 use attempt::Attempts;
 pub(crate) use linking::{calls_timers, contains_any, is_static_program};
@@ -45,9 +49,11 @@ pub fn wrap_compiler(name: &OsStr, arguments: &[OsString]) -> Result<ExitStatus>
     let path = which::which(name).map_err(|_| {
         anyhow!("there is no compiler `{}`; install it, or give its full path", name.display())
     })?;
-    let invocation = Invocation::parse(arguments, name.to_string_lossy().contains("++"));
+    let is_inside_wrapper = toolchain::is_inside_wrapper();
+    let invocation =
+        Invocation::parse(arguments, (!is_inside_wrapper).then(|| toolchain::identify(&path)).flatten());
     let compiler = Compiler { name, path, original_arguments: arguments, invocation };
-    if toolchain::is_inside_wrapper() {
+    if is_inside_wrapper {
         return compiler.become_compiler(&[]);
     }
     if compiler.invocation.goal() == Goal::NoCode {
@@ -62,7 +68,14 @@ pub fn wrap_compiler(name: &OsStr, arguments: &[OsString]) -> Result<ExitStatus>
     let settings =
         compiler.invocation.units.first().map(|unit| Settings::for_compiler(&unit.path)).transpose()?;
     compiler.build(&settings.unwrap_or_default()).or_else(|error| {
-        eprintln!("accinst: warning: building without timers: {error:#}");
+        let cause = format!("{error:#}");
+        let include_path = IncludePath { invocation: &compiler.invocation };
+        match &compiler.invocation.units[..] {
+            [] => eprintln!("accinst: warning: linking without timers: {cause}"),
+            units => {
+                units.iter().for_each(|unit| compiler.note_failure(&include_path.name(&unit.path), &cause))
+            }
+        }
         compiler.become_compiler(&[])
     })
 }
@@ -85,14 +98,13 @@ impl Compiler<'_> {
 
     fn build(&self, settings: &Settings) -> Result<ExitStatus> {
         let invocation = &self.invocation;
-        let family = if invocation.units.is_empty() { Family::Unknown } else { Family::of(&self.path) };
-        let include_path = IncludePath { invocation, family };
+        let include_path = IncludePath { invocation };
         let (project, plans) = self.plan(settings, &include_path)?;
         let has_timers_already = project.files.iter().any(|file| is_instrumented(file.source.text()));
         let gains_timers = plans.iter().any(|plan| !plan.is_empty());
         let is_link = invocation.goal() == Goal::Link;
 
-        let mut extra = Vec::from_iter(family.flag_for_lines(&invocation.flags).map(OsString::from));
+        let mut extra = Vec::from_iter(additions::flag_for_lines(invocation).map(OsString::from));
         if has_timers_already || gains_timers {
             extra.extend([joined("-I", &cache::include_folder()?), "-DACCINST_WEAK".into()]);
         }
@@ -106,7 +118,9 @@ impl Compiler<'_> {
             extra.push(joined("-Wl,", &builder.libraries()?.join("probes-fortran.o")));
             extra.extend(builder.link_flags()?);
         }
-        let mut step = summarise(&project, &plans);
+        let mut step = summarise(invocation, &project, &plans);
+        step.causes = causes::why_untimed(self, &plans);
+        step.cautions = causes::cautions(self, &plans);
         step.timed += usize::from(has_timers_already);
         step.plain_objects = if is_link { linking::plain_objects(invocation) } else { Vec::new() };
         self.note_outputs(&mut step);
@@ -117,24 +131,16 @@ impl Compiler<'_> {
         {
             return self.become_compiler(&extra);
         }
-        extra.extend(self.flag_to_keep_file_spelling(family)?.map(OsString::from));
+        extra.extend(self.flag_to_keep_file_spelling()?.map(OsString::from));
         let staging = Staging::new(&project, &plans, &include_path)?;
-        Attempts {
-            compiler: self,
-            family,
-            project: &project,
-            staging: &staging,
-            extra,
-            has_only_marks: false,
-        }
-        .run()
+        Attempts { compiler: self, project: &project, staging: &staging, extra, has_only_marks: false }.run()
     }
 
     fn note_outputs(&self, step: &mut Step) {
         let invocation = &self.invocation;
         step.call = Some(crate::provenance::CompilerCall::of(&self.path, invocation));
         let outputs = match invocation.goal() == Goal::Link {
-            true => vec![invocation.values("-o").next_back().unwrap_or(Path::new("a.out")).to_owned()],
+            true => vec![invocation.last_value(Meaning::Output).unwrap_or(Path::new("a.out")).to_owned()],
             false => invocation.units.iter().map(|unit| invocation.object_of(unit)).collect(),
         };
         step.outputs = outputs
@@ -147,10 +153,10 @@ impl Compiler<'_> {
     }
 
     /// Clang takes a prefix map as a wish to tidy every `__FILE__`, unless it is told otherwise.
-    fn flag_to_keep_file_spelling(&self, family: Family) -> Result<Option<&'static str>> {
+    fn flag_to_keep_file_spelling(&self) -> Result<Option<&'static str>> {
         const FLAG: &str = "-fno-file-reproducible";
         let is_map = |flag: &String| flag.starts_with("-ffile-") || flag.starts_with("-fmacro-prefix-map");
-        let is_needed = family == Family::Clang && !self.invocation.flags.iter().any(is_map);
+        let is_needed = self.invocation.family.is_clang() && !self.invocation.flags.iter().any(is_map);
         Ok((is_needed && Builder::accepts(&self.path, FLAG)?).then_some(FLAG))
     }
 
@@ -164,27 +170,28 @@ impl Compiler<'_> {
     /// A file that cannot be read or parsed gets an empty plan, a warning and a note.
     fn plan(&self, settings: &Settings, include_path: &IncludePath) -> Result<(Units, Vec<Plan>)> {
         let mut options = settings.options()?;
-        options.models = include_path.family.models(&self.invocation.flags);
-        // Pointer checks would stop the program at a dependence on an array that is not yet allocated.
-        let checks_pointers = |flag: &String| {
-            flag.starts_with("-fcheck=") && (flag.contains("all") || flag.contains("pointer"))
-        };
-        options.lacks_block = self
-            .invocation
-            .flags
-            .iter()
-            .any(|flag| flag == "-std=f95" || flag == "-std=f2003" || checks_pointers(flag));
+        options.models = self.invocation.models();
+        options.lacks_block = additions::must_avoid_blocks(&self.invocation);
+        options.knows_block_variables_are_private = self.invocation.family == Family::Gnu;
         let mut project = self.load(include_path);
         let mut plans = project.plan(&options);
         crate::texts::stamp(&project, &mut plans);
         project.add_costs(&mut plans, &self.invocation);
         for (file, plan) in project.files.iter().zip(&plans).filter(|(_, plan)| !plan.entries.is_empty()) {
-            Note { file: file.name.clone(), skipped: skipped(plan), failure: None }.save();
+            Note { file: file.name.clone(), skipped: skipped(plan), ..Note::default() }.save();
         }
         for (path, cause) in &project.problems {
-            note_failure(&include_path.name(path), &format!("{cause:#}"));
+            self.note_failure(&include_path.name(path), &format!("{cause:#}"));
         }
         Ok((project, plans))
+    }
+
+    fn note_failure(&self, file: &str, cause: &str) {
+        let lines: Vec<String> = cause.lines().map(printable).collect();
+        eprintln!("accinst: warning: {} is built without timers: {}", printable(file), lines.join("\n"));
+        let words = [self.path.as_os_str()].into_iter().chain(self.original_arguments.iter().map(|it| &**it));
+        let command = words.map(|word| word.to_string_lossy().into_owned()).collect();
+        Note { file: file.to_owned(), skipped: Vec::new(), failure: Some(cause.to_owned()), command }.save();
     }
 }
 
@@ -200,17 +207,11 @@ fn skipped(plan: &Plan) -> Vec<Untimed> {
         .collect()
 }
 
-fn note_failure(file: &str, cause: &str) {
-    eprintln!(
-        "accinst: warning: {} is built without timers: {cause}",
-        accinst_profile::report::printable(file)
-    );
-    Note { file: file.to_owned(), skipped: Vec::new(), failure: Some(cause.to_owned()) }.save();
-}
-
-fn summarise(project: &Units, plans: &[Plan]) -> Step {
+fn summarise(invocation: &Invocation, project: &Units, plans: &[Plan]) -> Step {
     let entries = plans.iter().flat_map(|plan| &plan.entries);
     let ignored = plans.iter().flat_map(|plan| &plan.ignored_models);
+    let flag_for =
+        |&model| invocation.toolchain.map_or(Some(toolchain::usual_flag(model)), |it| it.flag(model));
     let with_directives = project
         .files
         .iter()
@@ -220,7 +221,7 @@ fn summarise(project: &Units, plans: &[Plan]) -> Step {
     Step {
         files: with_directives.map(|(_, (file, _))| file.name.clone()).collect(),
         timed: entries.filter(|entry| entry.status == Status::Timed).count(),
-        missing_flags: ignored.map(|&model| toolchain::usual_flag(model).to_owned()).collect(),
+        missing_flags: ignored.filter_map(flag_for).map(str::to_owned).collect(),
         sources: project.files.iter().map(|file| file.name.clone().into()).collect(),
         ..Step::default()
     }

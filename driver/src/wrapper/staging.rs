@@ -7,7 +7,7 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use accinst_instrumentor::{Include, Plan, Target, rewrite};
+use accinst_instrumentor::{File, Include, Plan, Target, rewrite};
 use anyhow::{Context, Result};
 use bstr::ByteSlice;
 use tempfile::TempDir;
@@ -17,11 +17,11 @@ use crate::notes::OVERLAY_VARIABLE;
 use crate::temporary::Temporary;
 use crate::toolchain::Family;
 use accinst_project::arguments::{Invocation, Unit};
+use accinst_project::options::Meaning;
 use accinst_project::units::{self, Locator, Units};
 
 pub(super) struct IncludePath<'a> {
     pub(super) invocation: &'a Invocation,
-    pub(super) family: Family,
 }
 
 impl IncludePath<'_> {
@@ -29,9 +29,24 @@ impl IncludePath<'_> {
         self.origin(path) != path
     }
 
+    /// Intel's compiler looks there second, after the includer's folder. For a copy it would come first.
+    fn looks_in_working_directory(&self, include: &Include) -> bool {
+        include.is_fortran_line && self.invocation.family == Family::IntelFortran
+    }
+
+    /// The INCLUDE files of a source for which a copy of it would find a namesake in the working directory.
+    fn shadowed_includes<'a>(&'a self, file: &'a File, paths: &'a [PathBuf]) -> impl Iterator<Item = usize> {
+        let found = file.source.includes().iter().zip(&file.includes);
+        found.filter_map(move |(include, &target)| {
+            let namesake = Path::new(&include.name).canonicalize().ok()?;
+            let is_other_file = paths[target?].canonicalize().ok()? != namesake;
+            target.filter(|_| self.looks_in_working_directory(include) && is_other_file)
+        })
+    }
+
     /// Clang puts `./` before the name of a header beside a source that has no folder in its path.
     fn beside(&self, includer: &Path, include: &Include) -> Option<PathBuf> {
-        let is_bare = self.family == Family::Clang && includer.parent() == Some(Path::new(""));
+        let is_bare = self.invocation.family.is_clang() && includer.parent() == Some(Path::new(""));
         units::beside(&Path::new(if is_bare { "." } else { "" }).join(includer), include)
     }
 }
@@ -39,14 +54,16 @@ impl IncludePath<'_> {
 impl Locator for IncludePath<'_> {
     /// System headers are not followed, so they are never instrumented.
     fn resolve(&self, includer: &Path, include: &Include) -> Option<PathBuf> {
-        let quoted_only = self.invocation.values("-iquote").filter(|_| !include.angled);
+        let quoted_only = self.invocation.values(Meaning::QuotedIncludeFolder).filter(|_| !include.angled);
         let unit_folders = self
             .invocation
             .units
             .iter()
             .filter(|_| include.is_fortran_line)
             .filter_map(|unit| unit.path.parent());
-        let folders = unit_folders.chain(quoted_only).chain(self.invocation.values("-I"));
+        let here = self.looks_in_working_directory(include).then_some(Path::new(""));
+        let folders = here.into_iter().chain(unit_folders).chain(quoted_only);
+        let folders = folders.chain(self.invocation.values(Meaning::IncludeFolder));
         let on_path = || {
             folders.map(|folder| folder.join(&include.name)).find(|path| path.is_file() && path != includer)
         };
@@ -91,6 +108,7 @@ impl<'a> Staging<'a> {
         let mut moved: BTreeSet<usize> = (0..plans.len())
             .filter(|&index| !plans[index].is_empty() || path.is_replaced(&project.paths[index]))
             .collect();
+        moved.extend(project.files.iter().flat_map(|file| path.shadowed_includes(file, &project.paths)));
         let includes_moved = |moved: &BTreeSet<usize>, index: &usize| {
             !moved.contains(index)
                 && project.files[*index].includes.iter().flatten().any(|header| moved.contains(header))
@@ -167,16 +185,17 @@ impl<'a> Staging<'a> {
 
     /// The command's arguments, with the copies of `units` in place of the originals.
     pub(super) fn arguments(&self, units: &[&Unit]) -> Vec<OsString> {
-        let family = self.path.family;
-        let mut arguments = self.path.invocation.arguments.clone();
+        let invocation = self.path.invocation;
+        let has_gccs_options = invocation.family.has_gccs_file_options();
+        let mut arguments = invocation.arguments.clone();
         let mut before: Vec<OsString> = Vec::new();
         let mut add = |flag: OsString| before.extend((!before.contains(&flag)).then_some(flag));
         let folder_of = |path: &Path| Path::new(".").join(path.parent().unwrap_or(path));
         for unit in units {
             let Some(index) = self.project.index_of(&unit.path) else { continue };
-            arguments[unit.position] = self.copy_of(index).into();
+            arguments[unit.position] = invocation.argument_with(unit, &self.copy_of(index));
             let spelt_folder = unit.path.parent().map(|folder| folder.join("")).unwrap_or_default();
-            if matches!(family, Family::Gnu | Family::Clang) {
+            if has_gccs_options {
                 add(format!(
                     "-ffile-prefix-map={}/={}",
                     self.folder_of(index).display(),
@@ -191,7 +210,7 @@ impl<'a> Staging<'a> {
             }
         }
         let has_c = units.iter().any(|unit| !unit.dialect.language.is_fortran());
-        if has_c && matches!(family, Family::Gnu | Family::Clang) {
+        if has_c && has_gccs_options {
             add(format!("-ffile-prefix-map={}=", self.anchor).into());
         }
         for &index in self
@@ -200,7 +219,7 @@ impl<'a> Staging<'a> {
             .filter(|&&index| has_c && self.project.files[index].source.has_computed_includes())
         {
             add(joined(
-                if matches!(family, Family::Gnu | Family::Clang) { "-iquote" } else { "-I" },
+                if has_gccs_options { "-iquote" } else { "-I" },
                 &folder_of(&self.project.paths[index]),
             ));
         }
@@ -239,17 +258,16 @@ impl<'a> Staging<'a> {
         links
     }
 
-    /// Makes a dependency file name the originals, and none of the files in `ours`.
-    pub(super) fn restore_dependencies(&self, path: &Path, ours: &Path) -> std::io::Result<()> {
-        let Ok(old) = fs::read(path) else { return Ok(()) };
+    /// Makes a list of dependencies name the originals, and none of the files in `ours`.
+    pub(super) fn restore_dependencies(&self, old: &[u8], ours: &Path) -> Vec<u8> {
         let escape = |path: &str| path.replace('$', "$$").replace('#', "\\#").replace(' ', "\\ ");
-        let mut text = self.restore_paths(&old, escape);
-        for name in ["accinst.h", "accinst_depend.inc", "accinst_verify.h"]
+        let mut text = self.restore_paths(old, escape);
+        for name in ["accinst.h", "accinst_depend.inc", "accinst_depend_on.inc", "accinst_verify.h"]
             .map(|name| escape(&ours.join(name).to_string_lossy()))
         {
             text = text.replace(format!("{name}:"), "").replace(name, "");
         }
-        if text == old { Ok(()) } else { fs::write(path, text) }
+        text
     }
 }
 

@@ -71,18 +71,17 @@ impl Compiler<'_> {
             return self.become_compiler(&[]);
         }
         let invocation = &self.invocation;
-        let family = Family::of(&self.path);
-        let include_path = IncludePath { invocation, family };
+        let include_path = IncludePath { invocation };
         let mut project = self.load(&include_path);
         let mut options = Options::default();
-        options.models = family.models(&invocation.flags);
+        options.models = invocation.models();
         let plans = project.plan_marks(&options);
-        let mut step = summarise(&project, &plans);
+        let mut step = summarise(invocation, &project, &plans);
         step.directives = written_directives(&plans);
 
         let is_link = invocation.goal() == Goal::Link;
         let has_verifying_input = is_link && linking::inputs(invocation).any(|it| calls_verifier(&it));
-        if let Some(refusal) = self.refusal(family) {
+        if let Some(refusal) = self.refusal() {
             let is_needed = has_verifying_input || !step.directives.is_empty();
             Step { refusal: Some(refusal), ..Step::default() }.log();
             return if is_needed { Ok(ExitStatus::from_raw(1 << 8)) } else { self.become_compiler(&[]) };
@@ -111,20 +110,20 @@ impl Compiler<'_> {
         is_in_cmakes_folder || self.invocation.units.iter().any(|unit| is_autoconfs(&unit.path))
     }
 
-    fn refusal(&self, family: Family) -> Option<String> {
+    fn refusal(&self) -> Option<String> {
         let name = self.name.display();
         let major_version = || {
             let output = self.command().arg("-dumpversion").output().ok()?;
             String::from_utf8_lossy(&output.stdout).trim().split('.').next()?.parse::<u32>().ok()
         };
-        if family != Family::Gnu || major_version().is_some_and(|it| it < OLDEST_GCC) {
+        if self.invocation.family != Family::Gnu || major_version().is_some_and(|it| it < OLDEST_GCC) {
             return Some(format!(
                 "verifying needs GCC {OLDEST_GCC} or later, and the build uses `{name}`; build with gcc, g++ \
                 or gfortran, and with -fopenacc or -fopenmp"
             ));
         }
         let is_link = self.invocation.goal() == Goal::Link;
-        let flag = REFUSED_LINK_FLAGS.iter().find(|flag| is_link && self.invocation.has(flag))?;
+        let flag = REFUSED_LINK_FLAGS.iter().find(|flag| is_link && self.invocation.has_flag(flag))?;
         Some(format!("a program that is linked with {flag} cannot be verified; leave that flag out"))
     }
 
@@ -141,23 +140,17 @@ impl Compiler<'_> {
             extra.extend(C_FLAGS.iter().map(OsString::from));
             extra.extend(["-include".into(), cache::include_folder()?.join("accinst_verify.h").into()]);
         }
-        if self.invocation.goal() == Goal::Link && !self.invocation.has("-r") {
-            extra.extend((!self.invocation.has("-static-libstdc++")).then(|| WRAPPED_STREAM_WRITE.into()));
+        if self.invocation.goal() == Goal::Link && !self.invocation.has_flag("-r") {
+            extra.extend(
+                (!self.invocation.has_flag("-static-libstdc++")).then(|| WRAPPED_STREAM_WRITE.into()),
+            );
             // libgomp must stay linked, although the simulated device may define all that the program calls.
             extra.extend([WRAPPED_FUNCTIONS, "-Wl,--no-as-needed", "-Xlinker"].map(OsString::from));
             let builder = self.builder()?;
             extra.extend([builder.verifier()?.into(), "-Xlinker".into(), builder.hooks()?.into()]);
         }
         let staging = Staging::new(project, plans, path)?;
-        Attempts {
-            compiler: self,
-            family: path.family,
-            project,
-            staging: &staging,
-            extra,
-            has_only_marks: true,
-        }
-        .run()
+        Attempts { compiler: self, project, staging: &staging, extra, has_only_marks: true }.run()
     }
 }
 

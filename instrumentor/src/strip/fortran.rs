@@ -4,17 +4,21 @@ use bstr::ByteSlice;
 
 use super::{Doubt, Marked, Note, Output, lines_of, without_blanks};
 
-/// The longer of two names that start alike comes first.
-const SUBROUTINES: [&str; 13] = [
+/// Those of every format. The longer of two names that start alike comes first.
+const SUBROUTINES: [&str; 17] = [
+    "start_timer",
     "start",
     "stop",
     "wait",
     "launch",
     "create_and_run",
     "create",
+    "new_task",
+    "run_new_task",
     "run",
     "pause",
     "resume",
+    "depend_on",
     "depend",
     "on_queue",
     "after_queues",
@@ -162,7 +166,9 @@ impl Ours {
         } else if let Some(rest) = after("callaccinst_") {
             after_brackets(after_name(rest)?)
         } else {
-            after("include'accinst_depend.inc'").or(after(HEADING))
+            ["include'accinst_depend_on.inc'", "include'accinst_depend.inc'", HEADING]
+                .into_iter()
+                .find_map(after)
         }
     }
 

@@ -14,7 +14,7 @@ use bstr::ByteSlice;
 use output::{Join, Output};
 
 /// The version of that scheme, which the first line states.
-pub(crate) const FORMAT: u32 = 1;
+pub(crate) const FORMAT: u32 = 2;
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -100,7 +100,7 @@ pub fn stray_timer(text: &[u8]) -> Option<usize> {
 pub fn strip(text: &[u8]) -> Result<Option<Vec<u8>>, StripError> {
     let is_fortran = match format(text) {
         None => return Ok(None),
-        Some((FORMAT, is_fortran)) => is_fortran,
+        Some((1..=FORMAT, is_fortran)) => is_fortran,
         Some((newer, _)) => return Err(StripError::NewerFormat(newer)),
     };
     let body = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);

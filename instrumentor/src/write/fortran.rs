@@ -59,24 +59,25 @@ impl Writer {
     fn statements(&self, step: &Step, insertion: &Insertion, has_address: bool) -> Vec<Statement> {
         let plain = |text: &str| vec![vec![text.to_owned()]];
         let tag = || vec![format!("'{}'", insertion.timer.tag)];
-        let name = || self.literal(&insertion.timer.name);
+        // A call has at most one string, as its last argument. runtime/probes/fortran.c says why.
+        let label = || self.literal(&format!("{} {}", insertion.timer.tag, insertion.timer.name));
         let task = format!("accinst_task_{}", insertion.timer.tag);
         let paused = format!("accinst_paused_{}", insertion.timer.tag);
-        let interface = || if has_address { plain("include 'accinst_depend.inc'") } else { Vec::new() };
+        let interface = || if has_address { plain("include 'accinst_depend_on.inc'") } else { Vec::new() };
         let queue = |queue: &str| {
             vec![if queue.parse::<i32>().is_ok() { queue.to_owned() } else { format!("int({queue})") }]
         };
         match step {
-            Step::Start | Step::StartFunction => self.call("start", &[tag(), name()]),
+            Step::Start | Step::StartFunction => self.call("start_timer", &[label()]),
             Step::Stop => self.call("stop", &[tag()]),
             Step::Wait => self.call("wait", &[tag()]),
             Step::Launch => self.call("launch", &[tag()]),
             Step::OpenBlock => [plain("block"), interface()].concat(),
             Step::CloseBlock | Step::ReleaseTask => plain("end block"),
             Step::DeclareTask => [plain(&format!("{BLOCK}; integer(8) :: {task}")), interface()].concat(),
-            Step::Create => self.call("create", &[vec![task], tag(), name()]),
+            Step::Create => self.call("new_task", &[vec![task], label()]),
             Step::Run => self.call("run", &[vec![task], tag()]),
-            Step::CreateAndRun => self.call("create_and_run", &[tag(), name()]),
+            Step::CreateAndRun => self.call("run_new_task", &[label()]),
             Step::Pause => {
                 [plain(&format!("{BLOCK}; integer(8) :: {paused}")), self.call("pause", &[vec![paused]])]
                     .concat()
@@ -87,7 +88,7 @@ impl Writer {
                 Order::Address { item: text, .. } | Order::OnQueue(text) | Order::AfterQueue(text),
             ) if text.len() + 6 > self.width() => Vec::new(),
             Step::Order(Order::Address { kind, item }) => {
-                vec![vec![format!("call accinst_depend('{kind}', "), format!("{item})")]]
+                vec![vec!["call accinst_depend_on(".to_owned(), format!("{item}, "), format!("'{kind}')")]]
             }
             Step::Order(Order::OnQueue(number)) => self.call("on_queue", &[queue(number)]),
             Step::Order(Order::AfterQueue(number)) => self.call("after_queue", &[queue(number)]),
@@ -98,8 +99,7 @@ impl Writer {
     }
 
     fn work(&self, call: WorkCall, tag: Vec<String>) -> Vec<Statement> {
-        let arguments: Vec<_> =
-            [tag].into_iter().chain(call.arguments.iter().map(|it| breakable(it))).collect();
+        let arguments: Vec<_> = call.arguments.iter().map(|it| breakable(it)).chain([tag]).collect();
         let tests = call.conditions.iter().map(|condition| breakable(&format!("if ({condition}) then")));
         let ends = call.conditions.iter().map(|_| vec!["end if".to_owned()]);
         tests.chain(self.call("work", &arguments)).chain(ends).collect()

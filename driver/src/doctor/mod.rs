@@ -1,13 +1,18 @@
 //! `accinst doctor`: tries what this machine has, by building and running small programs with timers.
 
+mod report;
+
 use std::collections::BTreeSet;
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use accinst_instrumentor::Model;
+use accinst_profile::report::printable;
 use accinst_profile::{Profile, Region};
 use anyhow::Result;
 use rayon::prelude::*;
+pub use report::bug_report;
 
 use crate::cache::Builder;
 use crate::run::{Tool, find_nvtx};
@@ -37,6 +42,20 @@ pub struct Examination {
     pub sections: Vec<Section>,
     /// Whether any program could be built, run and profiled.
     pub can_profile: bool,
+    compilers: Vec<PathBuf>,
+}
+
+impl fmt::Display for Examination {
+    fn fmt(&self, output: &mut fmt::Formatter) -> fmt::Result {
+        for section in &self.sections {
+            writeln!(output, "{}", printable(&section.title))?;
+            for Finding { subject, works, text } in &section.findings {
+                let verdict = if *works { "yes" } else { "no" };
+                writeln!(output, "  {verdict:3}  {subject:15}  {}", printable(&text.replace('\n', " ")))?;
+            }
+        }
+        Ok(())
+    }
 }
 
 /// Tries `compilers`, or if there are none, those on the path.
@@ -64,7 +83,8 @@ pub fn examine(compilers: &[PathBuf]) -> Result<Examination> {
         finding("Fortran", Err("no compiler is on the path; install gfortran, or load a module".to_owned()))
     });
     let own = Section { title: "accinst".to_owned(), findings: [own].into_iter().chain(fortran).collect() };
-    Ok(Examination { sections: [own].into_iter().chain(tried).chain([others()]).collect(), can_profile })
+    let sections = [own].into_iter().chain(tried).chain([others()]).collect();
+    Ok(Examination { sections, can_profile, compilers: paths })
 }
 
 /// Each that builds for this machine, once, by the first of its names.
@@ -138,6 +158,9 @@ impl Trial<'_> {
             .map_err(|cause| cause + advice)?;
         Ok(match region.imbalance.is_some() || model == Model::OpenAcc {
             true => format!("timed with {flag}"),
+            false if self.toolchain.vendor == Vendor::Nvhpc => {
+                format!("timed with {flag}; for threads' waits, compile and link with -mp=ompt")
+            }
             false => format!("timed with {flag}, but its runtime does not tell of threads' waits"),
         })
     }

@@ -1,0 +1,40 @@
+//! What the wrapper adds to a command, and what it keeps out of the code, to suit each compiler.
+
+use accinst_project::arguments::{Goal, Invocation};
+use accinst_project::options::Meaning;
+
+use crate::toolchain::{Family, Vendor};
+
+/// The flag that gives samples their functions and lines and changes no code, unless the build has chosen its
+/// debug information itself.
+pub(super) fn flag_for_lines(invocation: &Invocation) -> Option<&'static str> {
+    let keeps_the_code = match invocation.family {
+        Family::Gnu | Family::Clang | Family::Flang => true,
+        // Here the flag lowers the default level of optimisation from -O2 to -O0.
+        Family::IntelClang | Family::IntelFortran => invocation.has(Meaning::OptimisationLevel),
+        Family::IntelClassicC | Family::Nvhpc | Family::CrayFortran | Family::Unknown => false,
+    };
+    let is_wanted = !invocation.units.is_empty() && !invocation.has(Meaning::DebugLevel);
+    (keeps_the_code && is_wanted).then_some("-g1")
+}
+
+/// Our calls have implicit interfaces, and `ld -r` cannot add to an object that holds no machine code.
+pub(super) fn flags_for_fortran_timers(invocation: &Invocation) -> Vec<&'static str> {
+    let silencers = invocation.options.iter().filter_map(|given| match given.meaning {
+        Meaning::WarnsOfOurCalls { silenced_by } => Some(silenced_by),
+        _ => None,
+    });
+    let needs_machine_code =
+        invocation.has(Meaning::LinkTimeOptimisation) && invocation.goal() == Goal::Objects;
+    silencers.chain(needs_machine_code.then(|| invocation.family.flag_for_machine_code())).collect()
+}
+
+/// Whether Fortran must do without the BLOCK constructs that pass on tasks' handles and dependences.
+pub(super) fn must_avoid_blocks(invocation: &Invocation) -> bool {
+    // NVHPC and the classic Flang refuse a BLOCK in a parallel region, and how Cray describes an array is not
+    // known.
+    let vendor = invocation.toolchain.map(|it| it.vendor);
+    let is_untrusted = matches!(vendor, Some(Vendor::Nvhpc | Vendor::Pgi | Vendor::Amd | Vendor::Cray));
+    // A check would stop the program at a dependence on an array that is not yet allocated.
+    is_untrusted || invocation.has(Meaning::OldStandard) || invocation.has(Meaning::ChecksPointers)
+}
