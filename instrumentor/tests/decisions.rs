@@ -143,7 +143,7 @@ fn the_inserted_text_is_short() {
         let files = files(name, text);
         let plan = plan(&files, &Options::default()).remove(0).unwrap();
         let text = String::from_utf8(rewrite(&files[0].source, &plan, &Target::Lasting)).unwrap();
-        let tag = text.split(['\'', ',']).nth(1).unwrap().trim().to_owned();
+        let tag = text.split(['\'', ',']).nth(1).unwrap().trim()[..8].to_owned();
         text.replace(&tag, "TAG").lines().skip(2).collect::<Vec<_>>().join("\n")
     };
     assert_eq!(

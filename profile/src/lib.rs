@@ -6,6 +6,8 @@ pub mod account;
 pub mod advice;
 mod calls;
 mod clock;
+#[doc(hidden)]
+pub mod copies;
 pub mod diff;
 mod directives;
 #[doc(hidden)]

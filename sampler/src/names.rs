@@ -10,9 +10,17 @@ pub(crate) struct Name {
     pub(crate) is_outlined: bool,
 }
 
-/// What GCC, Clang and flang add to the name of a construct's body.
-const BODY_MARKS: [&str; 6] =
-    ["._omp_fn.", "._loopfn.", ".omp_outlined", ".omp_task_entry", "..omp_par", "__omp_offloading_"];
+/// What GCC, Clang, flang and Intel's compilers add to the name of a construct's body.
+const BODY_MARKS: [&str; 8] = [
+    "._omp_fn.",
+    "._loopfn.",
+    ".omp_outlined",
+    ".omp_task_entry",
+    "..omp_par",
+    "__omp_offloading_",
+    ".DIR.OMP.",
+    ".extracted",
+];
 
 /// Whether a function's symbol says more than its name in the debug information may.
 pub(crate) fn says_more(symbol: &str) -> bool {
@@ -49,8 +57,9 @@ fn fortran_name(symbol: &str, is_fortran: bool) -> &str {
     match in_gcc_module.or(in_flang_scope) {
         Some((_, procedure)) => procedure,
         None if is_fortran && symbol != "MAIN__" => {
-            let in_intel_module = symbol.split_once("_mp_").filter(|_| symbol.ends_with('_'));
-            let procedure = in_intel_module.map_or(symbol, |(_, procedure)| procedure);
+            // Intel puts a procedure after its host, or else after its module.
+            let in_intel_scope = symbol.rsplit_once("_IP_").or(symbol.split_once("_mp_"));
+            let procedure = in_intel_scope.filter(|_| symbol.ends_with('_')).map_or(symbol, |(_, it)| it);
             procedure.strip_suffix('_').unwrap_or(procedure)
         }
         None => symbol,
@@ -81,6 +90,8 @@ mod tests {
             ("__flux_MOD_update._omp_fn.1", true, "update", true),
             ("_QMfluxPupdate", true, "update", false),
             ("flux_mp_update_", true, "update", false),
+            ("flux_mp_step_IP_update_.DIR.OMP.PARALLEL.LOOP.2.split35", true, "update", true),
+            ("_Z4stepPd.extracted", false, "step", true),
             ("update_", true, "update", false),
             ("dgemm_", false, "dgemm_", false),
             ("exp@@GLIBC_2.29", false, "exp", false),

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
+use accinst_profile::copies::original_of;
 use addr2line::Context;
 use addr2line::gimli::{self, AttributeValue, EndianSlice, RunTimeEndian, UnitOffset, UnitRef};
 use object::{Architecture, Object, ObjectSection, ObjectSymbol, SymbolKind};
@@ -102,13 +103,15 @@ impl<'a> Symbols<'a> {
         let Ok(mut frames) = debug.find_frames(address).skip_all_loads() else { return Vec::new() };
         let mut frames: Vec<_> = std::iter::from_fn(|| frames.next().ok()?).collect();
         frames.reverse();
+        frames.pop_if(|frame| is_intels_adapter(frame));
         let is_fortran = is_fortran(unit);
         let describe = |(depth, frame): (usize, addr2line::Frame<Reader>)| {
             let described = frame.function.as_ref().and_then(|it| it.raw_name().ok());
             // A symbol says more of a function of C++, and tells of a construct's body.
             let symbol = symbol.filter(|it| depth == 0 && (described.is_none() || names::says_more(it)));
-            let location =
-                frame.location.and_then(|it| Some((it.file?.to_owned(), it.line.filter(|&it| it > 0)?)));
+            let location = frame
+                .location
+                .and_then(|it| Some((original_of(it.file?).to_owned(), it.line.filter(|&it| it > 0)?)));
             Found {
                 name: names::of_symbol(symbol.or(described.as_deref()).unwrap_or_default(), is_fortran),
                 start: frame.dw_die_offset.and_then(|entry| declaration_of(unit, entry)),
@@ -117,6 +120,14 @@ impl<'a> Symbols<'a> {
         };
         frames.into_iter().enumerate().map(describe).collect()
     }
+}
+
+/// ifx makes a call with an implicit interface through an inlined function that has no line, and a name such
+/// as `mpi_waitall_.t52p.t53p`.
+fn is_intels_adapter(frame: &addr2line::Frame<Reader>) -> bool {
+    let name = frame.function.as_ref().and_then(|it| it.raw_name().ok());
+    let has_line = frame.location.as_ref().is_some_and(|it| it.line.is_some_and(|line| line > 0));
+    !has_line && name.is_some_and(|it| it.contains("_.t") || it.contains("_.void"))
 }
 
 /// A distribution strips its libraries, and may have their symbols in a package of their own.
@@ -185,5 +196,8 @@ fn declaration_of(unit: UnitRef<Reader>, mut offset: UnitOffset) -> Option<(Stri
     let folder = entry.directory(header).and_then(text).unwrap_or_default();
     let base = unit.comp_dir.map(|it| it.to_string_lossy()).unwrap_or_default();
     let path = Path::new(&*base).join(&*folder).join(&*text(entry.path_name())?);
-    Some((path.to_string_lossy().into_owned(), u32::try_from(line?).ok().filter(|&line| line > 0)?))
+    Some((
+        original_of(&path.to_string_lossy()).to_owned(),
+        u32::try_from(line?).ok().filter(|&line| line > 0)?,
+    ))
 }

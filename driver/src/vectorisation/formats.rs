@@ -1,5 +1,6 @@
 //! How each compiler is asked for its remarks on vectorisation, and how it writes them.
 
+use accinst_profile::copies::original_of;
 use accinst_project::arguments::Invocation;
 
 use accinst_profile::Remark;
@@ -134,7 +135,7 @@ fn parse_intel(text: &str) -> Vec<(String, Remark)> {
         let is_verdict = |message: &&str| message.to_ascii_lowercase().contains("loop was ");
         let message = messages.map(|(_, message)| message).find(is_verdict)?.to_owned();
         let vectorised = message.to_ascii_lowercase().contains("loop was vectorized");
-        Some((file.trim().to_owned(), Remark { line, vectorised, message }))
+        Some((original_of(file.trim()).to_owned(), Remark { line, vectorised, message }))
     };
     text.split("LOOP BEGIN at ").skip(1).filter_map(remark).collect()
 }
@@ -143,7 +144,7 @@ fn parse_intel(text: &str) -> Vec<(String, Remark)> {
 mod tests {
     use super::*;
 
-    /// The tests have no Intel compiler. This is in the words of ifx.
+    /// This is in the words of ifx.
     const INTEL_REPORT: &str = "FUNCTION REPORT BEGIN at x.f90 (9, 2)
     remark #15619: SLP vectorization performed on 8 operation groups in function
 FUNCTION REPORT END

@@ -8,6 +8,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use accinst_instrumentor::{File, Include, Plan, Target, rewrite};
+use accinst_profile::copies;
 use anyhow::{Context, Result};
 use bstr::ByteSlice;
 use tempfile::TempDir;
@@ -30,8 +31,8 @@ impl IncludePath<'_> {
     }
 
     /// Intel's compiler looks there second, after the includer's folder. For a copy it would come first.
-    fn looks_in_working_directory(&self, include: &Include) -> bool {
-        include.is_fortran_line && self.invocation.family == Family::IntelFortran
+    fn looks_in_working_directory(&self) -> bool {
+        self.invocation.family == Family::IntelFortran
     }
 
     /// The INCLUDE files of a source for which a copy of it would find a namesake in the working directory.
@@ -40,7 +41,7 @@ impl IncludePath<'_> {
         found.filter_map(move |(include, &target)| {
             let namesake = Path::new(&include.name).canonicalize().ok()?;
             let is_other_file = paths[target?].canonicalize().ok()? != namesake;
-            target.filter(|_| self.looks_in_working_directory(include) && is_other_file)
+            target.filter(|_| self.looks_in_working_directory() && include.is_fortran_line && is_other_file)
         })
     }
 
@@ -61,7 +62,7 @@ impl Locator for IncludePath<'_> {
             .iter()
             .filter(|_| include.is_fortran_line)
             .filter_map(|unit| unit.path.parent());
-        let here = self.looks_in_working_directory(include).then_some(Path::new(""));
+        let here = self.looks_in_working_directory().then_some(Path::new(""));
         let folders = here.into_iter().chain(unit_folders).chain(quoted_only);
         let folders = folders.chain(self.invocation.values(Meaning::IncludeFolder));
         let on_path = || {
@@ -123,7 +124,7 @@ impl<'a> Staging<'a> {
         let anchor = format!("{}/./", std::env::current_dir()?.display());
         let staging = Staging { project, plans, path, folder, moved, anchor };
         for &index in &staging.moved {
-            fs::create_dir(staging.folder_of(index))?;
+            fs::create_dir_all(staging.folder_of(index))?;
         }
         staging.moved.iter().try_for_each(|&index| staging.write(index, &plans[index]))?;
         Ok(staging)
@@ -134,7 +135,11 @@ impl<'a> Staging<'a> {
         let redirect = |(include, &target): (&Include, &Option<usize>)| self.redirect(index, include, target);
         let includes: Vec<_> =
             file.source.includes().iter().zip(&file.includes).map(redirect).collect::<Result<_>>()?;
-        let target = Target::Temporary { original: &original.to_string_lossy(), includes: &includes };
+        let spelt = match self.is_for_intels_preprocessor(index) {
+            true => Path::new(original.file_name().unwrap_or_default()),
+            false => original,
+        };
+        let target = Target::Temporary { original: &spelt.to_string_lossy(), includes: &includes };
         write_copy(&self.copy_of(index), &rewrite(&file.source, plan, &target), original)
             .context("cannot write a temporary file (check TMPDIR)")
     }
@@ -151,8 +156,19 @@ impl<'a> Staging<'a> {
         (0..self.plans.len()).filter(|&index| !self.plans[index].is_empty())
     }
 
+    /// Its `__FILE__` has no folder, and it puts the copy's folder before the name in a line marker.
+    fn is_for_intels_preprocessor(&self, index: usize) -> bool {
+        self.path.invocation.family == Family::IntelFortran
+            && self.project.files[index].source.dialect().preprocessed
+    }
+
     fn folder_of(&self, index: usize) -> PathBuf {
-        self.folder.path().join(format!("file-{index}"))
+        let own = self.folder.path().join(format!("file-{index}"));
+        if !self.is_for_intels_preprocessor(index) {
+            return own;
+        }
+        let original = Path::new(&self.project.files[index].name).parent().unwrap_or(Path::new("/"));
+        own.join(copies::FOLDER).join(original.strip_prefix("/").unwrap_or(original))
     }
 
     /// A copy keeps its file name, from which the compiler derives its language and the names of its outputs.
@@ -261,7 +277,8 @@ impl<'a> Staging<'a> {
     /// Makes a list of dependencies name the originals, and none of the files in `ours`.
     pub(super) fn restore_dependencies(&self, old: &[u8], ours: &Path) -> Vec<u8> {
         let escape = |path: &str| path.replace('$', "$$").replace('#', "\\#").replace(' ', "\\ ");
-        let mut text = self.restore_paths(old, escape);
+        // Intel's compiler escapes nothing.
+        let mut text = self.restore_paths(&self.restore_paths(old, escape), str::to_owned);
         for name in ["accinst.h", "accinst_depend.inc", "accinst_depend_on.inc", "accinst_verify.h"]
             .map(|name| escape(&ours.join(name).to_string_lossy()))
         {

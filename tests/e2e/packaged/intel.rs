@@ -113,7 +113,13 @@ fn the_source_form_and_the_line_length_come_from_the_flags() {
 #[test]
 #[ignore = "needs Intel's compilers, which scripts/test-toolchains installs"]
 fn preprocessed_text_and_dependencies_show_nothing_of_ours() {
-    let sandbox = Sandbox::with(&[("src/a.F90", TASKS)]);
+    let includes =
+        "  b = 0\n#include \"plain.h\"\n#include \"timed.h\"\ninclude 'plain.inc'\ninclude 'timed.inc'\n";
+    let sandbox = Sandbox::with(&[("src/a.F90", &TASKS.replace("  b = 0\n", includes))]);
+    for suffix in ["h", "inc"] {
+        sandbox.write(&format!("src/plain.{suffix}"), "b = 0\n");
+        sandbox.write(&format!("src/timed.{suffix}"), "!$omp barrier\nb = 0\n");
+    }
     for (flags, shown) in [
         ("-E", ":"),
         ("-EP", ":"),
@@ -126,8 +132,13 @@ fn preprocessed_text_and_dependencies_show_nothing_of_ours() {
             sandbox
                 .run(&format!("rm -f a.*; {prefix} {} -qopenmp {flags} src/a.F90; {shown}", compiler("ifx")))
         };
-        let words =
-            |text: String| text.split_whitespace().filter(|it| *it != "\\").collect::<Vec<_>>().join(" ");
+        let words = |text: String| {
+            text.split_whitespace()
+                .filter(|it| *it != "\\")
+                .map(|it| it.trim_start_matches("./"))
+                .collect::<Vec<_>>()
+                .join(" ")
+        };
         let plain = words(output("").stdout);
         assert!(!plain.is_empty(), "{flags}");
         assert_eq!(words(output("accinst cc").stdout), plain, "{flags}");
@@ -210,4 +221,43 @@ fn the_tables_agree_with_the_compilers_help() {
     // The help has `-L<dir>` and others again, as options of the linker, and two that stand for a group.
     let alone = format!("{} | grep -vxE -e '-(D|F|I|O)'", options("(  +[A-Za-z].*)?$"));
     check_table("ifx", &with_keyword, &alone);
+}
+
+#[test]
+#[ignore = "needs Intel's compilers, which scripts/test-toolchains installs"]
+fn preprocessed_fortran_keeps_its_file_names_in_the_program_its_messages_and_its_profile() {
+    let text = "module m
+contains
+subroutine spin(a)
+  real(8) :: a(1000)
+  integer :: unused
+  !$omp parallel do private(i)
+  do j = 1, 1000
+    do i = 1, 100000
+      a(j) = sqrt(a(j) + i)
+    end do
+  end do
+end subroutine
+end module
+use m
+real(8) :: a(1000) = 1
+#include \"timed.h\"
+call spin(a)
+print *, __FILE__, __LINE__, a(1)
+end
+";
+    let header = "!$omp barrier\nprint *, __FILE__, __LINE__\n";
+    let sandbox = Sandbox::with(&[("src/a.F90", text), ("src/timed.h", header)]);
+    let build = format!("{} -O2 -qopenmp -warn unused src/a.F90", compiler("ifx"));
+    let [plain, timed] = ["", "accinst cc"].map(|prefix| sandbox.run(&format!("{prefix} {build}; ./a.out")));
+    assert_contains(&plain.stderr, "src/a.F90(5)");
+    assert_eq!((plain.stdout, plain.stderr), (timed.stdout, timed.stderr));
+
+    sandbox.run(&format!("accview run --build '{build}' -- ./a.out"));
+    let report = sandbox.report();
+    assert_eq!(
+        json!([report["functions"][0]["name"], report["functions"][0]["file"]]),
+        json!(["spin", "src/a.F90"])
+    );
+    assert_contains(&region(&report, 6)["vectorisation"].to_string(), "loop was");
 }
