@@ -4,9 +4,7 @@ mod apex;
 mod cube;
 mod folded;
 mod html;
-mod html_simulated;
 mod otf2;
-mod roofline_plot;
 #[doc(hidden)]
 pub mod scaling;
 mod spreadsheet;
@@ -59,8 +57,8 @@ impl FileFormat {
             FileFormat::Csv => spreadsheet::regions(profile),
             FileFormat::Cube => return cube::write(run, profile, name, open),
             FileFormat::Folded => folded::stacks(profile).into(),
-            FileFormat::Html if profile.is_simulated() => html_simulated::page(run, profile).into(),
-            FileFormat::Html => html::page(run, profile).into(),
+            FileFormat::Html if profile.is_simulated() => html::verification_page(run, profile).into(),
+            FileFormat::Html => html::profile_page(run, profile).into(),
             FileFormat::Trace => return timeline::write(run, profile, name, open),
         };
         open()

@@ -1,4 +1,4 @@
-//! A scaling study as CSV, and as one page that has no script and loads nothing.
+//! A scaling study as CSV, and as one page that loads nothing.
 
 mod chart;
 mod page;

@@ -1,0 +1,99 @@
+//! The flame graph, as nested boxes whose widths are parts of their parents'. The script zooms by widening a
+//! box and those around it.
+
+use std::ops::Range;
+
+use maud::{Markup, html};
+
+use super::document::Section;
+use super::sources::Sources;
+use crate::Profile;
+use crate::flame::{Flame, Subject};
+use crate::report::{percent, printable};
+
+/// Deeper tiles could not be read, and a damaged file must not exhaust the stack.
+const DEEPEST: usize = 64;
+/// A function with less of the run is under a pixel wide.
+const NARROWEST: f64 = 0.0005;
+
+pub(super) fn section(profile: &Profile, sources: &Sources) -> Option<Section> {
+    let graph = Graph { profile, sources, flame: profile.flame() };
+    if graph.flame.tiles.is_empty() {
+        return None;
+    }
+    let kinds = [("timed", "region"), ("function", "function"), ("mpi", "call of MPI")];
+    let is_present = |class| graph.flame.tiles.iter().any(|tile| class_of(tile.subject) == class);
+    let body = html! {
+        div #flame { (graph.row(0..graph.flame.tiles.len(), profile.measured_s())) }
+        ul.key { @for (class, name) in kinds { @if is_present(class) { li { span.swatch.(class) {} (name) } } } }
+    };
+    let caveat =
+        if graph.flame.is_sampled { " The widths are estimates, from samples and timers." } else { "" };
+    let legend =
+        format!("A tile is as wide as its part of the run's time, and what it calls is under it.{caveat}");
+    Section::with_legend("Flame graph", &legend, body)
+}
+
+fn class_of(subject: Subject) -> &'static str {
+    match subject {
+        Subject::Region(_) => "timed",
+        Subject::Mpi(_) => "mpi",
+        Subject::Function(_) => "function",
+    }
+}
+
+struct Graph<'a> {
+    profile: &'a Profile,
+    sources: &'a Sources<'a>,
+    flame: Flame,
+}
+
+impl Graph<'_> {
+    /// The tiles at the top of a range, in a row that stands for so many seconds.
+    fn row(&self, range: Range<usize>, seconds: f64) -> Markup {
+        let tiles = &self.flame.tiles;
+        let row: Vec<usize> =
+            range.clone().filter(|&at| tiles[at].depth == tiles[range.start].depth).collect();
+        let seconds = seconds.max(row.iter().map(|&at| tiles[at].seconds).sum()).max(1e-12);
+        html! { @for at in row.into_iter().filter(|&at| self.is_shown(at)) {
+            @let (tile, inside) = (tiles[at], self.flame.inside(at));
+            div.call style=(format!("width:{:.3}%", 100.0 * tile.seconds / seconds)) {
+                a class=(class_of(tile.subject)) href=[self.sources.link(self.profile.line_of(tile.subject))]
+                    title=(self.description(at)) { (self.label(tile.subject)) }
+                @if !inside.is_empty() { div { (self.row(inside, tile.seconds)) } }
+            }
+        } }
+    }
+
+    fn is_shown(&self, at: usize) -> bool {
+        let tile = self.flame.tiles[at];
+        let is_wide = self.profile.part(tile.seconds) >= Some(NARROWEST);
+        tile.depth < DEEPEST && (is_wide || !matches!(tile.subject, Subject::Function(_)))
+    }
+
+    /// Many regions have the same directive, so a region's place comes first. As its tile narrows, it loses
+    /// its directive, then its file, and last its line.
+    fn label(&self, subject: Subject) -> Markup {
+        let (Subject::Region(index), Some((file, line))) = (subject, self.profile.line_of(subject)) else {
+            return html! { span { (printable(&self.profile.label_of(subject))) } };
+        };
+        let (region, name) = (&self.profile.regions[index], file.rsplit('/').next().unwrap_or(file));
+        html! { b { span { (printable(name)) ":" } (line) } span { " " (printable(&region.title())) } }
+    }
+
+    fn description(&self, at: usize) -> String {
+        let tile = self.flame.tiles[at];
+        let region =
+            if let Subject::Region(index) = tile.subject { self.profile.regions.get(index) } else { None };
+        let function = region.and_then(|it| it.function.as_ref()).map(|name| format!(" in {name}"));
+        let mut figures = self.flame.describe(at);
+        if region.is_some_and(|it| it.is_estimate) && !figures.starts_with('~') {
+            figures.insert(0, '~');
+        }
+        let mark = if figures.starts_with('~') { "~" } else { "" };
+        let share =
+            self.profile.part(tile.seconds).map(|part| format!(", {mark}{} of the run", percent(part)));
+        let label = self.profile.label_of(tile.subject) + &function.unwrap_or_default();
+        printable(&format!("{label}: {figures}{}", share.unwrap_or_default()))
+    }
+}
