@@ -5,8 +5,6 @@ use serde_json::{Value, json};
 use crate::by_hand::{NASTY, OUR_STUBS, built, named};
 use crate::support::{DIAMOND_C, Sandbox, assert_contains};
 
-const BROWSER: &str = "node \"$ROOT/editors/vscode/test/page.mjs\"";
-
 pub(crate) fn read_csv(sandbox: &Sandbox, path: &str) -> Value {
     sandbox.json(&format!(
         "python3 -c 'import csv, json, sys; \
@@ -93,26 +91,4 @@ fn pprof_reads_the_export() {
     };
     assert_eq!((row("d & \\e")[3], row("d & \\e")[6], ran.stderr.as_str()), ("2", "=1+1,", ""));
     assert_eq!(row("residual"), ["2", "2.5", "1.5", "2", "0.5", "residual"]);
-}
-
-#[test]
-fn the_page_works_in_chromium_and_loads_nothing() {
-    let source = "#include <unistd.h>\nint main(void) { /* </div><script>alert(1)</script><img src=x> */\n\
-        #pragma omp parallel for\n  for (int i = 0; i < 2; i++) usleep(i * 300000);\n}\n";
-    let sandbox = Sandbox::with(&[("<u>a.c", source)]);
-    let page = sandbox.json(&format!(
-        "accview run '<u>a.c' -- '</title><svg>'; rm '<u>a.c'; accview report \
-        --format html -o a.html; {BROWSER} a.html"
-    ));
-    assert_eq!(
-        json!([page["requests"], page["foreign"], page["rows"][0][4], page["rows"][0][8]]),
-        json!([1, 0, "1", "<u>a.c:3"])
-    );
-    assert_contains(page["target"].as_str().unwrap(), "#pragma omp parallel for");
-    let is_wide_region =
-        |tile: &Value| tile[0] == "omp parallel for <u>a.c:3" && tile[1].as_u64() > Some(300);
-    assert!(page["tiles"].as_array().unwrap().iter().any(is_wide_region), "{}", page["tiles"]);
-    ["<script>alert(1)</script>", "</title><svg>", "Threads are uneven"]
-        .iter()
-        .for_each(|text| assert_contains(page["text"].as_str().unwrap(), text));
 }

@@ -26,6 +26,7 @@ mod lsp_client;
 mod mpi;
 mod oracles;
 mod other_tools;
+mod pages;
 mod parsing;
 mod programs;
 mod projects;

@@ -98,7 +98,7 @@ fn a_triad_has_its_own_bandwidth_and_is_bound_by_memory_only_beyond_the_cache() 
     }
     assert_contains(&sandbox.run("accview report run").stdout, "96.0 MB  bound by memory");
     sandbox.run("accview report run --format html -o page.html");
-    assert_contains(&sandbox.read("page.html"), "r=\"5\" fill=\"#d55e00\"");
+    assert_contains(&sandbox.read("page.html"), "<g class=\"memory-bound\"><circle");
 }
 
 #[test]

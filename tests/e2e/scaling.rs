@@ -140,5 +140,5 @@ fn names_stay_text_in_the_terminal_the_csv_and_the_page() {
     assert_eq!(named(&read_csv(&sandbox, "a.csv"), "name", &format!("'{NASTY}"))["kind"], "region");
     let page = scale("--format html");
     ["<svg", "&lt;u&gt;b&lt;/u&gt;"].iter().for_each(|it| assert_contains(&page, it));
-    assert!(!page.contains("<u>") && !page.contains("<script"));
+    assert!(!page.contains("<u>") && page.matches("<script").count() == 1);
 }

@@ -6,7 +6,7 @@ use maud::{Markup, html};
 
 use super::document::Section;
 use super::sources::Sources;
-use super::text::prose_with;
+use super::text::{prose_with, with_whole_numbers};
 use crate::advice::{Advice, advise};
 use crate::report::{duration, percent, printable};
 use crate::{Profile, Region};
@@ -64,7 +64,7 @@ impl Writer<'_> {
                 @let word = piece.trim_end_matches(SEPARATORS);
                 @match self.regions.get(word).filter(|_| !word.is_empty()) {
                     Some(region) => { (self.sources.place_of(region)) (piece[word.len()..]) }
-                    None => (piece),
+                    None => (with_whole_numbers(piece)),
                 }
             } }
         };

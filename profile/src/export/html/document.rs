@@ -45,7 +45,10 @@ pub(crate) fn document(kind: &str, command: &[String], headline: &str, sections:
             }
             body {
                 header {
-                    h1 { span { (kind) " of " } code { (command) } }
+                    h1 {
+                        span { (kind) " of " }
+                        code { @for word in command.split(' ') { span { (word) } " " } }
+                    }
                     p { (headline) }
                 }
                 nav aria-label="Contents" { ul {

@@ -72,13 +72,22 @@ impl Graph<'_> {
     }
 
     /// Many regions have the same directive, so a region's place comes first. As its tile narrows, it loses
-    /// its directive, then its file, and last its line.
+    /// its directive, then its file, and last its line, which is shown whole or not at all.
     fn label(&self, subject: Subject) -> Markup {
-        let (Subject::Region(index), Some((file, line))) = (subject, self.profile.line_of(subject)) else {
-            return html! { span { (printable(&self.profile.label_of(subject))) } };
-        };
-        let (region, name) = (&self.profile.regions[index], file.rsplit('/').next().unwrap_or(file));
-        html! { b { span { (printable(name)) ":" } (line) } span { " " (printable(&region.title())) } }
+        let profile = self.profile;
+        let place = profile
+            .line_of(subject)
+            .map(|(file, line)| (printable(file.rsplit('/').next().unwrap_or(file)), line));
+        html! { @match (subject, place) {
+            (Subject::Region(index), Some((file, line))) => {
+                b { span { (file) ":" } (line) }
+                span { " " (printable(&profile.regions[index].title())) }
+            }
+            (Subject::Mpi(index), Some((file, line))) => {
+                b { span { (printable(&profile.mpi[index].call)) " " (file) ":" } (line) }
+            }
+            _ => span { (printable(&profile.label_of(subject))) },
+        } }
     }
 
     fn description(&self, at: usize) -> String {

@@ -13,7 +13,9 @@ const ROWS_FOR_FILTER = 6;
  * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
  */
 function make(tag, properties) {
-  return Object.assign(document.createElement(tag), properties);
+  const element = document.createElement(tag);
+  Object.assign(element, properties);
+  return element;
 }
 
 // Tables

@@ -3,6 +3,8 @@
 
 use maud::{Markup, html};
 
+use super::text::with_whole_numbers;
+
 /// From (0, 0) at the bottom left of the plot to (1, 1) at its top right.
 #[derive(Clone, Copy)]
 pub(crate) struct Spot(pub(crate) f64, pub(crate) f64);
@@ -57,5 +59,8 @@ pub(crate) fn dot(spot: Spot, tooltip: &str) -> Markup {
 
 /// An item of the key for a line, in the style that `class` gives it.
 pub(crate) fn key_of_line(class: &str, name: &str) -> Markup {
-    html! { li { svg.sample.(class) aria-hidden="true" { (path(&[Spot(0.0, 0.5), Spot(1.0, 0.5)])) } (name) } }
+    html! { li {
+        svg.sample.(class) aria-hidden="true" { (path(&[Spot(0.0, 0.5), Spot(1.0, 0.5)])) }
+        (with_whole_numbers(name))
+    } }
 }

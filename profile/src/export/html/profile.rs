@@ -15,7 +15,7 @@ pub(crate) fn page(run: &Path, profile: &Profile) -> String {
     let [.., tasks, values] = report::sections(profile);
     let remarks = report::vectorisation::section(profile);
     let sections = [
-        Some(summary::of_profile(profile)),
+        Some(summary::of_profile(profile, sources)),
         advice::section(profile, sources),
         region_tables::regions(profile, sources),
         flame::section(profile, sources),

@@ -1,6 +1,6 @@
 //! What a page says of the run as a whole: its main figures, the bar of its time, and how it was made.
 
-use maud::{Markup, html};
+use maud::{Markup, Render, html};
 
 use super::document::Section;
 use super::sources::Sources;
@@ -10,14 +10,14 @@ use crate::account::{Part, Parts};
 use crate::report::{self, duration, percent, printable, whole_run};
 use crate::{Profile, Untimed};
 
-pub(super) fn of_profile(profile: &Profile) -> Section {
+pub(super) fn of_profile(profile: &Profile, sources: &Sources) -> Section {
     let (warnings, mut remarks): (Vec<_>, Vec<_>) =
         report::notes(profile).into_iter().partition(|it| it.starts_with("warning: "));
     let lines = [report::ranks_line, report::tasks_line, report::memory_line, report::overhead_line];
     remarks.splice(0..0, lines.into_iter().filter_map(|line| line(profile)));
     let body = html! {
         (notes(&warnings))
-        dl.cards { (cards(profile)) }
+        dl.cards { (cards(profile, sources)) }
         @if let Some(account) = &profile.account {
             (time_bar(&account.parts, account.parts.total()))
             ul.key { @for (part, share) in whole_run::shares(account) { li {
@@ -31,7 +31,7 @@ pub(super) fn of_profile(profile: &Profile) -> Section {
     Section::new("Summary", body)
 }
 
-fn cards(profile: &Profile) -> Markup {
+fn cards(profile: &Profile, sources: &Sources) -> Markup {
     let is_parallel = whole_run::efficiency_line(profile).is_some();
     let efficiency = profile.account.as_ref().and_then(|it| it.efficiency).filter(|_| is_parallel);
     let costliest = profile.regions.first().and_then(|region| Some((region, profile.share(region)?)));
@@ -44,16 +44,15 @@ fn cards(profile: &Profile) -> Markup {
         }
         @if let Some((region, share)) = costliest {
             @let mark = if region.is_estimate { "~" } else { "" };
-            @let detail = format!("of the run, in {}", region.place_or_name());
-            (card("Costliest region", &format!("{mark}{}", percent(share)), &detail))
+            @let detail = html! { "of the run, in " (sources.place_of(region)) };
+            (card("Costliest region", &format!("{mark}{}", percent(share)), detail))
         }
     }
 }
 
 /// One large figure, for a `dl.cards`.
-pub(crate) fn card(name: &str, figure: &str, detail: &str) -> Markup {
-    let (words, line) = detail.split_at(detail.rfind(':').unwrap_or(detail.len()));
-    html! { div { dt { (name) } dd { strong { (figure) } " " small { (printable(words)) span.line { (line) } } } } }
+pub(crate) fn card(name: &str, figure: &str, detail: impl Render) -> Markup {
+    html! { div { dt { (name) } dd { strong { (figure) } " " small { (detail) } } } }
 }
 
 /// The parts of a run, in a bar whose whole width stands for `full_s`.

@@ -6,7 +6,21 @@ use crate::report::printable;
 
 /// A sentence, with code in place of each pair of backticks.
 pub(crate) fn prose(text: &str) -> Markup {
-    prose_with(text, |words| html! { (words) })
+    prose_with(text, with_whole_numbers)
+}
+
+/// Where a long place has to be broken, it is not inside the number after its colon.
+pub(super) fn with_whole_numbers(text: &str) -> Markup {
+    html! { @for (index, piece) in text.split(':').enumerate() {
+        @let rest = piece.trim_start_matches(|it: char| it.is_ascii_digit());
+        @if index == 0 {
+            (piece)
+        } @else if rest.len() < piece.len() {
+            span.line { ":" (piece[..piece.len() - rest.len()]) } (rest)
+        } @else {
+            ":" (piece)
+        }
+    } }
 }
 
 /// `plain` writes what is not code.
@@ -28,11 +42,10 @@ pub(super) fn prose_with(text: &str, plain: impl Fn(&str) -> Markup) -> Markup {
 pub(super) fn place(text: &str, link: Option<String>) -> Markup {
     let text = printable(text);
     let (folder, name) = text.split_at(text.rfind('/').map_or(0, |at| at + 1));
-    let (file, line) = name.split_at(name.rfind(':').unwrap_or(name.len()));
     html! { @if !text.is_empty() {
         a.place href=[link] {
             @if !folder.is_empty() { (folder) wbr; }
-            span.file { (file) span.line { (line) } }
+            span.file { (with_whole_numbers(name)) }
         }
     } }
 }
