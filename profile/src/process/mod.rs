@@ -1,5 +1,6 @@
 //! Reads the file of one process, which may still be writing it. `runtime/collector/format.h` is the layout.
 
+mod decoding;
 mod records;
 
 use std::fs::{File, TryLockError};
@@ -7,8 +8,8 @@ use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use decoding::{Clock, Raw};
 use memmap2::MmapOptions;
-use records::{Clock, Raw};
 pub(crate) use records::{Member, Node, PathCounts, Records, SEVERAL_TEXTS, Tally};
 
 use crate::{Error, clock, io_error};
