@@ -190,17 +190,7 @@ impl<'a> Recorder<'_, 'a> {
 
     fn repetition(&mut self, repeated: &'a Loop, span: &'a Span) {
         if let Header::Concurrent { indices, bounds, .. } = &repeated.header {
-            if indices.len() > MOST_INDICES {
-                return self.inside(NodeKind::Hidden, span, |it| it.push(EventKind::Opaque, span));
-            }
-            let specs = repeated.locality.iter().filter(|spec| spec.kind == LocalityKind::LocalInit);
-            specs.flat_map(|spec| &spec.variables).for_each(|original| self.read(original));
-            return self.inside(NodeKind::Loop(repeated), span, |recorder| {
-                recorder.is_control = true;
-                bounds.iter().take(indices.len()).for_each(|range| recorder.read(range));
-                recorder.is_control = false;
-                recorder.concurrent_index(repeated, indices, span);
-            });
+            return self.concurrent_loop(repeated, indices, bounds, span);
         }
         let indices = match &repeated.header {
             Header::For { .. } => for_index(&repeated.header).into_iter().collect(),
@@ -244,6 +234,27 @@ impl<'a> Recorder<'_, 'a> {
             recorder.is_control = matches!(repeated.header, Header::For { .. });
             step_last.iter().for_each(|step| recorder.read(step));
             recorder.is_control = false;
+        });
+    }
+
+    /// A DO CONCURRENT reads its LOCAL_INIT variables and all its bounds before its first iteration.
+    fn concurrent_loop(
+        &mut self,
+        repeated: &'a Loop,
+        indices: &'a [SymbolId],
+        bounds: &'a [Expr],
+        span: &'a Span,
+    ) {
+        if indices.len() > MOST_INDICES {
+            return self.inside(NodeKind::Hidden, span, |it| it.push(EventKind::Opaque, span));
+        }
+        let specs = repeated.locality.iter().filter(|spec| spec.kind == LocalityKind::LocalInit);
+        specs.flat_map(|spec| &spec.variables).for_each(|original| self.read(original));
+        self.inside(NodeKind::Loop(repeated), span, |recorder| {
+            recorder.is_control = true;
+            bounds.iter().take(indices.len()).for_each(|range| recorder.read(range));
+            recorder.is_control = false;
+            recorder.concurrent_index(repeated, indices, span);
         });
     }
 
