@@ -12,12 +12,13 @@ fn in_chromium(sandbox: &Sandbox, checks: &str, files: &str) {
     ));
 }
 
-/// The region on line N has 2^N calls. The first takes over a second, so that the times differ in their units.
+/// The region on line N has 2^N calls. The first takes over a second, so the times differ in their units.
 fn fourteen_regions() -> String {
     let region = |line: u32| {
         let microseconds = [600_000, 50_000].get(line as usize - 1).unwrap_or(&0);
         format!(
-            "for (int i = 0; i < {}; i++) {{ _Pragma(\"omp parallel num_threads(1)\") nap({microseconds}); }}\n",
+            "for (int i = 0; i < {}; i++) {{ \
+             _Pragma(\"omp parallel num_threads(1)\") nap({microseconds}); }}\n",
             1 << line
         )
     };
@@ -80,4 +81,17 @@ fn the_times_of_a_throttled_region_are_marked_wherever_they_stand() {
     assert_contains(&page, "Costliest region</dt><dd><strong>~");
     let row = page.split("<tbody>").nth(1).unwrap().split("</tr>").next().unwrap();
     assert_eq!(row.matches(">~").count(), 3, "{row}");
+}
+
+#[test]
+fn thousands_of_regions_have_a_row_each_but_not_a_tile_each() {
+    let sandbox = Sandbox::new();
+    sandbox.run(
+        "gcc -fopenmp \"$ROOT\"/benches/regions.c $(accinst flags --libs)
+         accview run --no-sample -- ./a.out 5000 0",
+    );
+    let page = sandbox.run("accview report --format html").stdout;
+    let regions = page.split("<tbody>").nth(1).unwrap().split("</tbody>").next().unwrap();
+    assert_eq!(regions.matches("<tr>").count(), 5000);
+    assert!(page.matches("class=\"call\"").count() <= 2001);
 }

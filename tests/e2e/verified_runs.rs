@@ -93,7 +93,8 @@ fn names_and_messages_stay_text() {
     for format in ["text", "gcc"] {
         assert!(!sandbox.run(&format!("accview report run --format {format}")).stdout.contains('\x1b'));
     }
-    assert!(!sandbox.run("accview report run --format html").stdout.contains("<script>"));
+    // The page has one script of its own.
+    assert_eq!(sandbox.run("accview report run --format html").stdout.matches("<script>").count(), 1);
 }
 
 #[test]

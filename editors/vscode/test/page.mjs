@@ -50,7 +50,7 @@ async function checkLayout(page) {
 
 async function checkAccessibility(page) {
   await page.evaluate(readFileSync(process.env.AXE, "utf8"));
-  // axe gives no verdict on text above a gradient, so the tables' shadows and the margins' bars are made plain.
+  // axe gives no verdict on text above a gradient, so shadows and bars are made plain.
   const plain = ".scroll { background: none } .source b { background: var(--colour) }";
   await page.addStyleTag({ content: plain });
   for (const colorScheme of ["light", "dark"]) {
@@ -78,7 +78,8 @@ const checks = {
       await checkLayout(page);
       await checkAccessibility(page);
       await page.emulateMedia({ media: "print", colorScheme: "dark" });
-      assert.equal(await page.$eval("body", (it) => getComputedStyle(it).backgroundColor), "rgb(255, 255, 255)");
+      const paper = await page.$eval("body", (it) => getComputedStyle(it).backgroundColor);
+      assert.equal(paper, "rgb(255, 255, 255)");
       assert.equal(await page.locator("nav, input, .more").filter({ visible: true }).count(), 0);
     });
   },
@@ -115,13 +116,17 @@ const checks = {
       const whole = await widthOf(page.locator("#flame"));
       assert.equal(await tile(2).textContent(), "<u>a.c:2 omp parallel");
       assert((await widthOf(tile(2))) < whole / 2);
+      // A tile with room for little else still shows its line.
+      await tile(2).evaluate((it) => (it.style.width = "16px"));
+      assert.equal((await tile(2).locator("b").boundingBox()).y, (await tile(2).boundingBox()).y);
+      await tile(2).evaluate((it) => (it.style.width = ""));
       await tile(2).click();
       assert.deepEqual([await widthOf(tile(2)), await tile(1).isVisible()], [whole, false]);
       await page.keyboard.press("Escape");
       await tile(1).focus();
       await page.keyboard.press("ArrowRight");
       await page.keyboard.press("Enter");
-      assert.equal(await page.locator("#flame .widened > a").last().innerText(), await page.innerText(":focus"));
+      assert.equal(await widthOf(page.locator("#flame :focus")), whole);
       assert.equal(await tile(1).isVisible(), false);
       await page.getByRole("button", { name: "Zoom out" }).click();
       await tile(1).click();
@@ -137,7 +142,8 @@ const checks = {
       await page.locator('#flame a[title*="a.c:2 "]').click();
       assert.match(await page.locator(":target").innerText(), /i < 4;/);
       const text = await page.textContent("body");
-      for (const it of ["<script>alert(1)</script>", "</title><svg>", "<u>a.c:1"]) assert(text.includes(it), it);
+      const names = ["<script>alert(1)</script>", "</title><svg>", "<u>a.c:1"];
+      names.forEach((name) => assert(text.includes(name), name));
     });
   },
 
@@ -158,8 +164,8 @@ const checks = {
   /** A script that gets into the page all the same does not run. */
   async policy(file) {
     const page = await browser.newPage();
-    const text = readFileSync(file, "utf8").replace("<main>", "<main><script>document.title = 'ran'</script>");
-    await page.setContent(text);
+    const intruder = "<script>document.title = 'ran'</script>";
+    await page.setContent(readFileSync(file, "utf8").replace("<main>", `<main>${intruder}`));
     assert.match(await page.title(), /^Profile of/);
     assert((await page.locator("button").count()) > 0);
   },

@@ -39,8 +39,10 @@ impl Writer<'_> {
             p { (self.sentence(&advice.evidence)) }
             p { strong { "What to do: " } (self.sentence(&advice.remedy)) " " span.rule { (advice.rule) } }
             @if let Some(it) = &advice.finding {
-                p { code { "accinst check" } " agrees, at line " (it.line) ": " (self.sentence(&it.message)) " "
-                    span.rule { (it.rule) } }
+                p {
+                    code { "accinst check" } " agrees, at line " (it.line) ": "
+                    (self.sentence(&it.message)) " " span.rule { (it.rule) }
+                }
             }
         }
     }

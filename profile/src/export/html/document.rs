@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use sha2::{Digest, Sha256};
 
-use super::text::prose;
+use super::text::{prose, whole_words};
 use crate::report::printable;
 
 const SCRIPT: &str = include_str!("page.js");
@@ -42,13 +42,11 @@ pub(crate) fn document(kind: &str, command: &[String], headline: &str, sections:
                 meta http-equiv="Content-Security-Policy" content=(security_policy());
                 title { (kind) " of " (command) }
                 style { (PreEscaped(STYLE)) }
+                script { (PreEscaped(SCRIPT)) }
             }
             body {
                 header {
-                    h1 {
-                        span { (kind) " of " }
-                        code { @for word in command.split(' ') { span { (word) } " " } }
-                    }
+                    h1 { span { (kind) " of " } code { (whole_words(&command)) } }
                     p { (headline) }
                 }
                 nav aria-label="Contents" { ul {
@@ -56,7 +54,6 @@ pub(crate) fn document(kind: &str, command: &[String], headline: &str, sections:
                 } }
                 main { @for it in sections { section #(it.id()) { h2 { (it.title) } (it.body) } } }
                 footer { "Written by accview " (env!("CARGO_PKG_VERSION")) ". A ~ marks an estimate." }
-                script type="module" { (PreEscaped(SCRIPT)) }
             }
         }
     };

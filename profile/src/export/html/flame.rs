@@ -9,11 +9,11 @@ use super::document::Section;
 use super::sources::Sources;
 use crate::Profile;
 use crate::flame::{Flame, Subject};
-use crate::report::{percent, printable};
+use crate::report::{duration, percent, plural, printable};
 
 /// Deeper tiles could not be read, and a damaged file must not exhaust the stack.
 const DEEPEST: usize = 64;
-/// A function with less of the run is under a pixel wide.
+/// A tile with less of its row is under a pixel wide. Such tiles are drawn as one.
 const NARROWEST: f64 = 0.0005;
 
 pub(super) fn section(profile: &Profile, sources: &Sources) -> Option<Section> {
@@ -25,12 +25,16 @@ pub(super) fn section(profile: &Profile, sources: &Sources) -> Option<Section> {
     let is_present = |class| graph.flame.tiles.iter().any(|tile| class_of(tile.subject) == class);
     let body = html! {
         div #flame { (graph.row(0..graph.flame.tiles.len(), profile.measured_s())) }
-        ul.key { @for (class, name) in kinds { @if is_present(class) { li { span.swatch.(class) {} (name) } } } }
+        ul.key { @for (class, name) in kinds {
+            @if is_present(class) { li { span.swatch.(class) {} (name) } }
+        } }
     };
     let caveat =
         if graph.flame.is_sampled { " The widths are estimates, from samples and timers." } else { "" };
-    let legend =
-        format!("A tile is as wide as its part of the run's time, and what it calls is under it.{caveat}");
+    let legend = format!(
+        "A tile is as wide as its part of the run's time, and what it calls is under it. A number in a tile \
+         is a line of the source.{caveat}"
+    );
     Section::with_legend("Flame graph", &legend, body)
 }
 
@@ -52,23 +56,39 @@ impl Graph<'_> {
     /// The tiles at the top of a range, in a row that stands for so many seconds.
     fn row(&self, range: Range<usize>, seconds: f64) -> Markup {
         let tiles = &self.flame.tiles;
-        let row: Vec<usize> =
-            range.clone().filter(|&at| tiles[at].depth == tiles[range.start].depth).collect();
-        let seconds = seconds.max(row.iter().map(|&at| tiles[at].seconds).sum()).max(1e-12);
-        html! { @for at in row.into_iter().filter(|&at| self.is_shown(at)) {
-            @let (tile, inside) = (tiles[at], self.flame.inside(at));
-            div.call style=(format!("width:{:.3}%", 100.0 * tile.seconds / seconds)) {
-                a class=(class_of(tile.subject)) href=[self.sources.link(self.profile.line_of(tile.subject))]
-                    title=(self.description(at)) { (self.label(tile.subject)) }
-                @if !inside.is_empty() { div { (self.row(inside, tile.seconds)) } }
+        let row = range.clone().filter(|&at| tiles[at].depth == tiles[range.start].depth);
+        let seconds = seconds.max(row.clone().map(|at| tiles[at].seconds).sum()).max(1e-12);
+        let width = |own_s: f64| format!("width:{:.3}%", 100.0 * own_s / seconds);
+        let (shown, slivers): (Vec<usize>, Vec<usize>) = row.partition(|&at| self.is_wide(at, seconds));
+        let slivers_s: f64 = slivers.iter().map(|&at| tiles[at].seconds).sum();
+        html! {
+            @for at in shown {
+                @let (tile, inside) = (tiles[at], self.flame.inside(at));
+                @let link = self.sources.link(self.profile.line_of(tile.subject));
+                div.call style=(width(tile.seconds)) {
+                    a class=(class_of(tile.subject)) href=[link] title=(self.description(at)) {
+                        (self.label(tile.subject))
+                    }
+                    @if !inside.is_empty() && tile.depth < DEEPEST {
+                        div { (self.row(inside, tile.seconds)) }
+                    }
+                }
             }
-        } }
+            @if slivers_s >= NARROWEST * seconds {
+                @let label = plural(slivers.len(), "narrow tile");
+                div.call style=(width(slivers_s)) {
+                    a.slivers title={ (label) ": ~" (duration(slivers_s)) } { span { (label) } }
+                }
+            }
+        }
     }
 
-    fn is_shown(&self, at: usize) -> bool {
+    /// Whether a tile can be seen when its row, of so many seconds, fills the graph. A function must be seen
+    /// without a zoom too, since the samples of a shorter one are a matter of chance.
+    fn is_wide(&self, at: usize, row_s: f64) -> bool {
         let tile = self.flame.tiles[at];
-        let is_wide = self.profile.part(tile.seconds) >= Some(NARROWEST);
-        tile.depth < DEEPEST && (is_wide || !matches!(tile.subject, Subject::Function(_)))
+        let is_function = matches!(tile.subject, Subject::Function(_));
+        tile.seconds >= NARROWEST * if is_function { self.profile.measured_s() } else { row_s }
     }
 
     /// Many regions have the same directive, so a region's place comes first. As its tile narrows, it loses
@@ -80,11 +100,11 @@ impl Graph<'_> {
             .map(|(file, line)| (printable(file.rsplit('/').next().unwrap_or(file)), line));
         html! { @match (subject, place) {
             (Subject::Region(index), Some((file, line))) => {
-                b { span { (file) ":" } (line) }
+                (ending_in_line(&file, line))
                 span { " " (printable(&profile.regions[index].title())) }
             }
             (Subject::Mpi(index), Some((file, line))) => {
-                b { span { (printable(&profile.mpi[index].call)) " " (file) ":" } (line) }
+                (ending_in_line(&format!("{} {file}", printable(&profile.mpi[index].call)), line))
             }
             _ => span { (printable(&profile.label_of(subject))) },
         } }
@@ -105,4 +125,9 @@ impl Graph<'_> {
         let label = self.profile.label_of(tile.subject) + &function.unwrap_or_default();
         printable(&format!("{label}: {figures}{}", share.unwrap_or_default()))
     }
+}
+
+/// The style sheet shortens the words, and keeps room for the digits.
+fn ending_in_line(words: &str, line: u64) -> Markup {
+    html! { b style={ "min-width:" (line.to_string().len()) "ch" } { span { (words) ":" } (line) } }
 }

@@ -1,6 +1,7 @@
 // Adds sorting, filtering and zooming to a page that is complete without them. The controls are made here,
 // so a reader without scripts sees none. Text from the page is only ever set as text.
 /* global document, location, addEventListener, Element */
+"use strict";
 
 /** A table shows so many rows until its reader asks for all. */
 const FIRST_ROWS = 12;
@@ -186,14 +187,17 @@ function reveal(hash) {
   if (file) file.open = true;
 }
 
-for (const box of document.querySelectorAll(".table")) {
-  const body = box.querySelector("tbody");
-  if (body) enhanceTable(box, body);
-}
-const flame = document.getElementById("flame");
-if (flame) enhanceFlame(flame);
+document.documentElement.classList.add("scripted");
+addEventListener("DOMContentLoaded", () => {
+  for (const box of document.querySelectorAll(".table")) {
+    const body = box.querySelector("tbody");
+    if (body) enhanceTable(box, body);
+  }
+  const flame = document.getElementById("flame");
+  if (flame) enhanceFlame(flame);
+  reveal(location.hash);
+});
 addEventListener("click", (event) => {
   const link = event.target instanceof Element && event.target.closest("a[href]");
   if (link && !event.defaultPrevented) reveal(link.getAttribute("href") ?? "");
 });
-reveal(location.hash);

@@ -1,5 +1,5 @@
-//! The frame of a plot, as inline SVG. Places are percentages, so a plot fits any width and its text keeps its
-//! size.
+//! The frame of a plot, as inline SVG. Places are percentages, so a plot fits any width and its text keeps
+//! its size.
 
 use maud::{Markup, html};
 

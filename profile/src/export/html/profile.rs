@@ -13,7 +13,6 @@ pub(crate) fn page(run: &Path, profile: &Profile) -> String {
     files.extend(profile.regions.iter().filter_map(|region| region.file.as_deref()));
     let sources = &Sources::read(run, profile, &files);
     let [.., tasks, values] = report::sections(profile);
-    let remarks = report::vectorisation::section(profile);
     let sections = [
         Some(summary::of_profile(profile, sources)),
         advice::section(profile, sources),
@@ -23,11 +22,7 @@ pub(crate) fn page(run: &Path, profile: &Profile) -> String {
         run_tables::functions(profile, sources),
         run_tables::call_sites(profile, sources),
         roofline::section(profile, sources),
-        Section::with_legend(
-            "Vectorisation",
-            "What the compiler said about the hot loops.",
-            preformatted(remarks.get(1..).unwrap_or_default()),
-        ),
+        region_tables::vectorisation(profile, sources),
         region_tables::devices(profile, sources),
         region_tables::threads(profile, sources),
         run_tables::ranks(profile),

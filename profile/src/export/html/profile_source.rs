@@ -12,7 +12,7 @@ use crate::marks::LineMark;
 use crate::report::{self, count, percent, plural, time_of};
 use crate::{Profile, Region};
 
-/// A region with this part of the run has its figures under its line. Those of the others would hide the code.
+/// A region with this part of the run has its figures under its line. More notes would hide the code.
 const NOTEWORTHY: f64 = 0.01;
 
 /// What was measured in one file.
@@ -34,9 +34,9 @@ pub(super) fn section(profile: &Profile, sources: &Sources, names: &BTreeSet<&st
     let listings = html! { @for (index, it) in files.iter().enumerate() {
         (listing(it.name, &it.gist(), sources.file(it.name), &it.annotations(profile, hottest), index == 0))
     } };
-    let legend = "The most costly file comes first. The margin has the exclusive time of each region (green), \
-        the sampled time of each hot line (orange) and the time of each call of MPI (pink), summed over \
-        threads and ranks.";
+    let legend = "The most costly file comes first. The margin has the exclusive time of each region \
+        (green), the sampled time of each hot line (orange) and the time of each call of MPI (pink), summed \
+        over threads and ranks.";
     Section::with_legend("Source", legend, listings)
 }
 

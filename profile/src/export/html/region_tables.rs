@@ -50,8 +50,9 @@ pub(super) fn regions(profile: &Profile, sources: &Sources) -> Option<Section> {
             Cell::figure(region.imbalance, percent),
         ])
     });
-    let legend = "Exclusive time leaves out the regions inside, and inclusive time has them. Both are sums over \
-        threads. Share is the busiest thread's exclusive time, as a part of the run. A dash was not measured.";
+    let legend = "Exclusive time leaves out the regions inside, and inclusive time has them. Both are sums \
+        over threads. Share is the busiest thread's exclusive time, as a part of the run. A dash was not \
+        measured.";
     Section::with_legend("Regions", legend, rows)
 }
 
@@ -71,8 +72,8 @@ pub(super) fn threads(profile: &Profile, sources: &Sources) -> Option<Section> {
             Cell::seconds(waits.lock),
         ])
     });
-    let legend = "The least and the most busy thread of any rank, and their imbalance over the whole run and \
-        from barrier to barrier. The waits at barriers and for locks are sums over all threads.";
+    let legend = "The least and the most busy thread of any rank, and their imbalance over the whole run \
+        and from barrier to barrier. The waits at barriers and for locks are sums over all threads.";
     Section::with_legend("Threads", legend, rows)
 }
 
@@ -101,4 +102,18 @@ pub(super) fn devices(profile: &Profile, sources: &Sources) -> Option<Section> {
         ])
     });
     Section::with_legend("Devices", "What each directive had a device do. A dash was not measured.", rows)
+}
+
+pub(super) fn vectorisation(profile: &Profile, sources: &Sources) -> Option<Section> {
+    let rows = of_regions(profile, sources, &["remarks"], |region| {
+        let directive = profile.is_hot(region).then(|| profile.directive_of(region))??;
+        let remarks = directive.vectorisation.as_deref().filter(|it| !it.is_empty())?;
+        let list = html! { ul.remarks { @for it in remarks { li {
+            a href=[sources.link(Some((&directive.file, it.line)))] { "line " (it.line) } ": "
+            @if it.vectorised { strong { (printable(&it.message)) } } @else { (printable(&it.message)) }
+        } } } };
+        Some(vec![Cell::markup(list)])
+    });
+    let legend = "What the compiler said about the hot loops. Those that it vectorised are in bold.";
+    Section::with_legend("Vectorisation", legend, rows)
 }

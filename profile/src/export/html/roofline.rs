@@ -36,9 +36,9 @@ pub(super) fn section(profile: &Profile, sources: &Sources) -> Option<Section> {
         (loops(&estimates, sources))
         (notes(&remarks))
     };
-    let legend = "Bytes and operations are estimated from the source. A loop near the slope is bound by memory, \
-        and one near the flat roof by arithmetic. A loop whose data fit in the cache may lie above the slope. \
-        One with no arithmetic, or no arrays, has no point.";
+    let legend = "Bytes and operations are estimated from the source. A loop near the slope is bound by \
+        memory, and one near the flat roof by arithmetic. A loop whose data fit in the cache may lie above \
+        the slope. One with no arithmetic, or no arrays, has no point.";
     Section::with_legend("Roofline", legend, body)
 }
 
@@ -129,7 +129,9 @@ impl Scales {
         let mut taken = spots.clone();
         let class_of_roof = |index: usize| format!("roof-{}", index % ROOF_STYLES);
         let marks = html! {
-            @for (index, roof) in roofs.iter().enumerate() { g class=(class_of_roof(index)) { (self.roof(roof)) } }
+            @for (index, roof) in roofs.iter().enumerate() {
+                g class=(class_of_roof(index)) { (self.roof(roof)) }
+            }
             @for (point, &spot) in points.iter().zip(&spots) {
                 a href=[sources.link(point.region.file.as_deref().zip(point.region.line))] {
                     (mark(point, spot, &mut taken))
@@ -168,8 +170,9 @@ fn mark(point: &Point, spot: Spot, taken: &mut Vec<Spot>) -> Markup {
     let figures: Vec<_> =
         rates(&point.estimate).into_iter().chain(bound.map(|it| verdict(it).to_owned())).collect();
     let tooltip = printable(&format!("{}. {}: {}", point.number, point.region.label(), figures.join(", ")));
+    let class = if bound == Some(Bound::Memory) { "memory-bound" } else { "other-loop" };
     html! {
-        g class=(if bound == Some(Bound::Memory) { "memory-bound" } else { "other-loop" }) { (dot(spot, &tooltip)) }
+        g class=(class) { (dot(spot, &tooltip)) }
         @if let Some((right, up)) = side {
             text x=(spot.x()) y=(spot.y()) dx=(14.0 * right) dy=(4.0 - 13.0 * up) text-anchor="middle" {
                 (point.number)

@@ -81,8 +81,8 @@ pub(super) fn call_sites(profile: &Profile, sources: &Sources) -> Option<Section
         ]
     };
     let headings = ["call", "share", "time", "least", "most", "calls", "bytes", "in region"];
-    let legend = "Time, calls and bytes are sums over the ranks. Share is the mean of the ranks, and least and \
-        most are the times of single ranks.";
+    let legend = "Time, calls and bytes are sums over the ranks. Share is the mean of the ranks, and least \
+        and most are the times of single ranks.";
     Section::with_legend("MPI", legend, table(&headings, profile.mpi.iter().map(row)))
 }
 
@@ -131,8 +131,8 @@ pub(super) fn ranks(profile: &Profile) -> Option<Section> {
         "least useful",
         "most useful",
     ];
-    let legend = "Where each rank's time went. The last two columns are the least and the most useful time of \
-        any of its threads, which is time outside MPI and the OpenMP runtime.";
+    let legend = "Where each rank's time went. The last two columns are the least and the most useful time \
+        of any of its threads, which is time outside MPI and the OpenMP runtime.";
     let body = html! { (key(is_used)) (table(&headings, account.ranks.iter().map(row))) };
     Section::with_legend("Ranks", legend, body)
 }

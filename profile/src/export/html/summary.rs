@@ -61,7 +61,8 @@ pub(crate) fn time_bar(parts: &Parts, full_s: f64) -> Markup {
     let present: Vec<Part> = Part::ALL.into_iter().filter(|&part| parts[part] > 0.0).collect();
     let description = present.iter().copied().map(describe).collect::<Vec<_>>().join(", ");
     html! { div.time role="img" aria-label=(description) { @for part in present {
-        span class=(class_of(part)) style={ "width:" (percent(parts[part] / full_s)) } title=(describe(part)) {}
+        @let width = percent(parts[part] / full_s);
+        span class=(class_of(part)) style={ "width:" (width) } title=(describe(part)) {}
     } } }
 }
 

@@ -4,6 +4,9 @@ use maud::{Markup, html};
 
 use crate::report::{bytes, count, duration, percent, printable};
 
+/// A table with so many rows surely fills the box that it scrolls in.
+const LONG: usize = 100;
+
 pub(crate) struct Cell {
     /// `None` for what was not measured.
     content: Option<Markup>,
@@ -73,9 +76,10 @@ pub(crate) fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<Cell>>
     let can_sort =
         |column: usize| rows.iter().any(|row| !row[column].is_figure || row[column].value.is_some());
     html! { @if let Some(first) = rows.first() {
-        div.table { div.scroll tabindex="0" { table {
+        div.table.long[rows.len() >= LONG] { div.scroll tabindex="0" { table {
             thead { tr { @for &column in &columns {
-                th.figure[first[column].is_figure] data-sorts[can_sort(column) && !headings[column].is_empty()] {
+                @let sorts = can_sort(column) && !headings[column].is_empty();
+                th.figure[first[column].is_figure] data-sorts[sorts] {
                     (printable(headings[column]))
                 }
             } } }
@@ -85,7 +89,8 @@ pub(crate) fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<Cell>>
 }
 
 fn cell(cell: &Cell) -> Markup {
-    html! { td class=[cell.is_figure.then_some("figure")] data-value=[cell.value.filter(|it| it.is_finite())] {
+    let value = cell.value.filter(|it| it.is_finite());
+    html! { td class=[cell.is_figure.then_some("figure")] data-value=[value] {
         @match &cell.content {
             Some(content) => (content),
             None => @if cell.is_figure { "-" },

@@ -38,6 +38,11 @@ pub(super) fn prose_with(text: &str, plain: impl Fn(&str) -> Markup) -> Markup {
     } }
 }
 
+/// A command, whose lines end between words and not at a flag's hyphen.
+pub(super) fn whole_words(text: &str) -> Markup {
+    html! { @for word in text.split(' ') { span.word { (word) } " " } }
+}
+
 /// A place such as `src/a.c:12`. A line may end after its folder, but never inside its number.
 pub(super) fn place(text: &str, link: Option<String>) -> Markup {
     let text = printable(text);

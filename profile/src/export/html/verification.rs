@@ -82,7 +82,8 @@ impl Page<'_> {
         let (file, line) = (place.file.as_str(), place.line as u64);
         html! {
             p { (self.sources.place(&format!("{file}:{line}"), Some(file), Some(line))) " " (prose(message)) }
-            @if let Some([before, marked, after]) = self.sources.code(file, line).map(|it| split_at_place(it, place)) {
+            @if let Some(code) = self.sources.code(file, line) {
+                @let [before, marked, after] = split_at_place(code, place);
                 pre { (before.trim_start()) mark { (marked) } (after) }
             }
         }
