@@ -26,7 +26,7 @@ fn summary(study: &Study) -> Section {
             (card("Speed-up", &factor(gain.speedup), &size))
             (card("Efficiency", &percent(gain.efficiency), &size))
             (card("Time", &duration(largest.median.wall_s), &size))
-            (card("Time at the base point", &duration(base.median.wall_s), &format!("with {}", base.size())))
+            (card("Time at the base point", &duration(base.median.wall_s), format!("with {}", base.size())))
         }
         @if let Some(line) = words::serial_line(study) { p { (line) } }
         div.charts {
