@@ -1,5 +1,6 @@
 //! `directives.json` in a run's folder: what the sources said when it ran, for advice and for comparing runs.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -28,6 +29,10 @@ pub struct Directive {
     pub schedule: Option<String>,
     /// What `accinst check` found on it, or in its code.
     pub findings: Vec<Finding>,
+    /// `error`, `warning` or `hint`, by the rule of each of those findings. Older runs have none.
+    #[doc(hidden)]
+    #[serde(default)]
+    pub severities: BTreeMap<String, String>,
     /// What `accview tune` found for it as it is.
     #[serde(default)]
     pub tuned: Option<Tuned>,

@@ -28,6 +28,7 @@ mod option_tables;
 mod oracles;
 mod other_tools;
 mod packaged;
+mod pages;
 mod parsing;
 mod programs;
 mod projects;

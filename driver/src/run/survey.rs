@@ -211,6 +211,7 @@ fn directives(workspace: &Workspace, info: &RunInfo, file: &str, text: &str) -> 
             continue;
         };
         let line = lines.line(finding.span.start) as u64;
+        directives[innermost].severities.insert(finding.rule.to_owned(), finding.severity.name().to_owned());
         directives[innermost].findings.push(Finding {
             rule: finding.rule.to_owned(),
             line,
