@@ -73,6 +73,12 @@ fn offloading_functions(outline: &Outline, model: Option<Model>) -> BTreeSet<usi
     outline.regions.iter().filter(offloads).filter_map(|region| region.function).collect()
 }
 
+/// Whether this is the function's own name, and not that of its class or of what it is passed to.
+fn is_named(function: &Function, name: &str) -> bool {
+    let last_part = function.name.rsplit("::").next().unwrap_or_default();
+    last_part.split('<').next().is_some_and(|own| own.eq_ignore_ascii_case(name))
+}
+
 /// A function, as the index of its file and its index in that file's outline.
 type FunctionId = (usize, usize);
 
@@ -130,15 +136,13 @@ impl<'a> Unit<'a> {
                 covered = (file, region.span.end);
             }
         }
-        // A lambda that is passed to a function that offloads is likely to be what it offloads.
-        let offloaders = self
-            .calls
-            .functions()
-            .filter(|(_, holders)| holders.iter().any(|(id, _)| offloading.contains(id)));
-        names.extend(offloaders.map(|(name, _)| name.to_owned()));
+        let passed = self.passed_to_offloaders(&offloading);
+        names.extend(passed.iter().flat_map(|(id, it)| self.files[id.0].source.identifiers(it.span.clone())));
 
         // Device code cannot offload, so a mention of a function that does is of something else by that name.
-        let on_device = self.reach(names, |id, name| !offloading.contains(&id) || declared.contains(name));
+        let mut on_device =
+            self.reach(names, |id, name| !offloading.contains(&id) || declared.contains(name));
+        on_device.extend(passed);
         let on_host = if on_device.is_empty() {
             HashMap::new()
         } else {
@@ -162,6 +166,20 @@ impl<'a> Unit<'a> {
                 .map(|file| (file, DeviceCode { model, span: 0..usize::MAX, is_called_by_host: false })),
         );
         code
+    }
+
+    /// A lambda that is passed to a function that offloads is likely to be what it offloads. A function of
+    /// the same name is an overload, or the version for another build.
+    fn passed_to_offloaders(&self, offloading: &HashSet<FunctionId>) -> Vec<(FunctionId, &'a Function)> {
+        let mut passed = Vec::new();
+        for (name, holders) in self.calls.functions() {
+            if holders.iter().any(|(id, _)| offloading.contains(id)) {
+                let is_passed =
+                    |(id, it): &&(FunctionId, &Function)| !offloading.contains(id) && !is_named(it, name);
+                passed.extend(holders.iter().filter(is_passed));
+            }
+        }
+        passed
     }
 
     fn included_in(&self, file: usize, span: &Span) -> impl Iterator<Item = usize> {

@@ -57,6 +57,40 @@ int main(void) {
 }
 
 #[test]
+fn the_host_version_of_a_function_that_offloads_is_timed() {
+    check(
+        "a.cpp",
+        "void helper() {
+#pragma omp parallel // expect: Timed
+  ;
+}
+#ifdef GPU
+void solve() {
+#pragma omp target
+  ;
+}
+#else
+void solve() { helper(); }
+#endif
+template <class F> void each(F body) {
+#pragma omp target // expect: Timed
+  body();
+}
+void each(int n) {
+#pragma omp parallel // expect: Timed
+  ;
+}
+int main() {
+  solve(), each(1);
+  each([] {
+#pragma omp parallel // expect: Skipped compiled for a device too
+    ;
+  });
+}",
+    );
+}
+
+#[test]
 fn c_that_cannot_be_wrapped() {
     check(
         "a.cpp",
