@@ -316,3 +316,27 @@ fn mpi_buffers_are_checked_on_each_rank() {
         assert_contains(warnings(&report)[1].2, "(16 times)");
     }
 }
+
+#[test]
+fn directives_that_the_build_leaves_out_are_neither_unreached_nor_ignored() {
+    let main = "#ifdef USE_OMP\n#include \"omp_version.h\"\n#endif\nint main(int count, char **words) {\n\
+        int a[4];\n#ifdef _OPENACC\n#pragma acc parallel loop \\\n  copyout(a)\n#else\n\
+        #pragma acc kernels\n#endif\n  for (int i = 0; i < 4; i++) a[i] = i;\n  if (count > 1) {\n\
+        #pragma acc wait\n  }\n  return a[0];\n}\n";
+    let header = "void other(void) {\n#pragma omp target\n  ;\n}\n";
+    let fortran = "real a(4)\n#ifdef USE_OMP\n!$omp target update to(a)\n#endif\n!$acc wait\n\
+        include 'rest.inc'\nend\n";
+    let rest = "if (command_argument_count() > 0) then\n!$acc wait\nend if\n";
+    let files = [("a.c", main), ("omp_version.h", header), ("b.F90", fortran), ("rest.inc", rest)];
+    let sandbox = Sandbox::with(&files);
+    for build in ["gcc -MD -MF a.d -MT a.o -MP a.c", "gfortran b.F90"] {
+        let verify = |flag| {
+            sandbox.run(&format!("accview verify --build '{build} -fopenacc {flag} -o a' -- ./a")).stderr
+        };
+        let (without, with) = (verify(""), verify("-DUSE_OMP"));
+        assert_contains(&without, "1 of 2 directives reached");
+        assert!(!without.contains("lacks -fopenmp"), "{without}");
+        assert_contains(&with, "1 of 3 directives reached");
+        assert_contains(&with, "the build lacks -fopenmp");
+    }
+}

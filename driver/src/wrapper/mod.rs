@@ -4,6 +4,7 @@
 mod additions;
 mod attempt;
 mod causes;
+mod left_out;
 mod linking;
 mod staging;
 mod verifying;

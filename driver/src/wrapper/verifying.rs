@@ -75,7 +75,8 @@ impl Compiler<'_> {
         let mut project = self.load(&include_path);
         let mut options = Options::default();
         options.models = invocation.models();
-        let plans = project.plan_marks(&options);
+        let mut plans = project.plan_marks(&options);
+        self.forget_left_out(&project, &mut plans);
         let mut step = summarise(invocation, &project, &plans);
         step.directives = written_directives(&plans);
 
