@@ -134,3 +134,21 @@ fn limits_hold_the_calls_and_bytes_of_mpi() {
     assert_eq!(diff["failures"], json!(["the whole run: mpi-bytes rose from 8 to 16"]));
     assert_eq!((&diff["limits"][0]["after"], &diff["limits"][0]["passed"]), (&json!(3), &json!(true)));
 }
+
+#[test]
+fn work_that_no_sample_measured_is_not_shown_as_zero() {
+    let sandbox = recorded();
+    let unsampled = Typical { region: 0.0, ..BUSY };
+    let diff = |before, after| {
+        write_repeats(&sandbox, "before", before);
+        write_repeats(&sandbox, "after", after);
+        sandbox.run("accview diff before after --format markdown").stdout
+    };
+    let in_neither = diff(unsampled, unsampled);
+    assert!(!in_neither.contains("a.c:4"), "{in_neither}");
+    assert_contains(&in_neither, "too few samples to judge 1 region;");
+    assert_contains(&diff(unsampled, BUSY), "| by | after | calls |");
+    let only_before = diff(BUSY, unsampled);
+    assert_contains(&only_before, "| -2.00 s | 2.00 s | 3 |");
+    assert!(!only_before.contains("| -100.0% |"), "{only_before}");
+}

@@ -7,7 +7,7 @@ use crate::interval::RISK;
 use crate::limits::Checked;
 use crate::provenance::{Difference, differences};
 use crate::repeated_diff::{Clock, RepeatedDiff};
-use crate::report::{change, count, duration, percent, time_of, title};
+use crate::report::{change, count, duration, percent, plural, time_of, title};
 
 pub(super) struct Table {
     pub(super) headings: &'static [&'static str],
@@ -56,6 +56,7 @@ impl Comparison<'_> {
     pub(super) fn table_of_regions(&self) -> Table {
         let timed = self.changes.iter().enumerate().filter(|_| !self.after.is_simulated());
         let mut shown = Vec::from_iter(timed.map(|(position, it)| (position, self.by_shown_clock(it))));
+        shown.retain(|(_, it)| !self.has_nothing_to_show(it));
         shown.sort_by(|(_, a), (_, b)| b.seconds().abs().total_cmp(&a.seconds().abs()));
         Table {
             headings: &[
@@ -83,8 +84,17 @@ impl Comparison<'_> {
             return *it;
         }
         let [old, new] = self.regions(it);
-        let work = |run, region: Option<&Region>| super::typical(run, Some(region?), Clock::Work);
+        // A region that ran did some work, so zero means only that the samples missed it.
+        let work = |run, region: Option<&Region>| {
+            super::typical(run, Some(region?), Clock::Work).filter(|&seconds| seconds > 0.0)
+        };
         Change { before_s: work(self.before, old), after_s: work(self.after, new), ..*it }
+    }
+
+    /// Whether the samples missed a region in both runs, and its calls are the same.
+    fn has_nothing_to_show(&self, shown: &Change) -> bool {
+        let [Some(old), Some(new)] = self.regions(shown) else { return false };
+        self.shows_work() && shown.before_s.or(shown.after_s).is_none() && old.calls == new.calls
     }
 
     fn row(&self, position: usize, it: &Change) -> Vec<String> {
@@ -108,7 +118,9 @@ impl Comparison<'_> {
         vec![
             verdict,
             self.interval(position).map_or("-".to_owned(), range),
-            format!("{sign}{}", duration(it.seconds().abs())),
+            it.before_s
+                .or(it.after_s)
+                .map_or("-".to_owned(), |_| format!("{sign}{}", duration(it.seconds().abs()))),
             time(old, it.before_s),
             time(new, it.after_s),
             calls,
@@ -172,14 +184,14 @@ impl Comparison<'_> {
                 "note: {waited}, so wall times are not to be trusted. A loss of parallelism may go unseen."
             ),
         });
-        let is_in_both = |it: &Change| it.before_s.is_some() && it.after_s.is_some();
-        let lacks_times =
-            |it: &&Change| repeated.clock == Clock::Processor || !is_in_both(&self.by_shown_clock(it));
-        let unplaced = self.changes.iter().filter(|it| is_in_both(it)).filter(lacks_times).count();
-        let unjudged = (unplaced > 0).then(|| {
+        let lacks_interval = |(position, it): &(usize, &Change)| {
+            it.before_s.is_some() && it.after_s.is_some() && self.interval(*position).is_none()
+        };
+        let unplaced = self.changes.iter().enumerate().filter(lacks_interval).count();
+        let unjudged = (repeated.clock != Clock::Wall && unplaced > 0).then(|| {
             format!(
-                "note: {unplaced} of the regions have no interval, for want of samples; `--clock wall` gives \
-                 them one."
+                "note: there are too few samples to judge {}; `--clock wall` needs none.",
+                plural(unplaced, "region")
             )
         });
         let is_undecided = |threshold: f64| {
