@@ -88,6 +88,7 @@ fn a_threshold_fails_only_with_confidence_and_by_a_clock_that_suits_the_machine(
     let text = sandbox.run("accview diff before after").stdout;
     assert_contains(&text, "Of 9 and 9 repeats, a typical one took 10.0 s before and 30.0 s after (x3.0).");
     assert_contains(&text, "(+0.0%). With 95% confidence the change is -3.0% to +3.0%.");
+    assert_contains(&text, "for 60.0% of the time, this or another program on the machine was waiting");
     let by_wall = sandbox.try_run("accview diff before after --threshold 5 --clock wall --format markdown");
     assert!(by_wall.code == Some(1) && by_wall.stdout.starts_with("### Performance: failed\n"));
     assert_contains(&by_wall.stdout, "| +2.00 s | 1.00 s | 3.00 s | 3 | `omp parallel` | `a.c:4` |");

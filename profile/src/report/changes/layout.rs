@@ -174,8 +174,10 @@ impl Comparison<'_> {
     }
 
     fn notes_on(&self, repeated: &RepeatedDiff) -> Vec<String> {
-        let waited =
-            format!("{} of the time went by with a thread waiting for a core", percent(repeated.queued));
+        let waited = format!(
+            "for {} of the time, this or another program on the machine was waiting for a core",
+            percent(repeated.queued)
+        );
         let busy = repeated.was_busy().then(|| match repeated.clock {
             Clock::Wall => {
                 format!("warning: {waited}, so wall times may differ more than the intervals say.")
