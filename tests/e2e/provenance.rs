@@ -62,3 +62,16 @@ fn runs_from_before_provenance_have_none_and_compare_as_they_did() {
     assert_eq!((report.get("provenance"), report.get("repeats")), (Some(&json!(null)), Some(&json!(null))));
     assert!(sandbox.run("accview diff before after").stdout.starts_with("The run took"));
 }
+
+#[test]
+fn a_link_is_listed_apart_only_if_it_has_compiler_flags_of_its_own() {
+    let sandbox = Sandbox::with(&[("a.c", SMALL_C)]);
+    let flags = |link: &str| {
+        sandbox.run(&format!("accview run --build 'gcc -O1 -fopenmp -c a.c; gcc {link} a.o' -- ./a.out"));
+        let report = sandbox.report();
+        let compilers = report["provenance"]["compilers"].as_array().unwrap();
+        json!(Vec::from_iter(compilers.iter().map(|it| &it["flags"])))
+    };
+    assert_eq!(flags("-fopenmp -lm -Wl,-O1"), json!([["-O1", "-fopenmp", "-lm", "-Wl,-O1"]]));
+    assert_eq!(flags("-O3 -fopenmp"), json!([["-O1", "-fopenmp"], ["-O3", "-fopenmp"]]));
+}

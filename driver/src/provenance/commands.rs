@@ -33,21 +33,59 @@ fn is_about_files(meaning: Meaning) -> bool {
 }
 
 /// One command of a build, without the files that it names.
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct CompilerCall {
     compiler: String,
-    flags: Vec<String>,
+    options: Vec<Given>,
+    only_links: bool,
+}
+
+/// An option with its value.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+struct Given {
+    words: Vec<String>,
+    is_for_linker: bool,
 }
 
 impl CompilerCall {
     pub(crate) fn of(compiler: &Path, invocation: &Invocation) -> CompilerCall {
         let kept = invocation.options.iter().filter(|given| !is_about_files(given.meaning));
-        let positions: BTreeSet<usize> = kept.flat_map(|given| given.positions.clone()).collect();
-        let flags =
-            positions.iter().map(|&at| invocation.arguments[at].to_string_lossy().into_owned()).collect();
+        let word = |at: usize| invocation.arguments[at].to_string_lossy().into_owned();
+        let options = kept.map(|given| Given {
+            words: given.positions.clone().map(word).collect(),
+            is_for_linker: matches!(
+                given.meaning,
+                Meaning::Library | Meaning::ForLinker | Meaning::ListForLinker
+            ),
+        });
         let compiler = std::path::absolute(compiler).unwrap_or(compiler.to_owned());
-        CompilerCall { compiler: compiler.to_string_lossy().into_owned(), flags }
+        CompilerCall {
+            compiler: compiler.to_string_lossy().into_owned(),
+            options: options.collect(),
+            only_links: invocation.units.is_empty(),
+        }
     }
+
+    /// Whether a link has no options but this call's and the linker's own.
+    fn covers(&self, link: &CompilerCall) -> bool {
+        self.compiler == link.compiler
+            && link.options.iter().all(|it| it.is_for_linker || self.options.contains(it))
+    }
+}
+
+/// A link that adds only libraries and the like is shown as a part of the call that compiles.
+fn with_links_merged(calls: BTreeSet<&CompilerCall>) -> Vec<CompilerCall> {
+    let (links, mut merged): (Vec<_>, Vec<_>) = calls.into_iter().cloned().partition(|call| call.only_links);
+    for link in links {
+        match merged.iter_mut().find(|call| call.covers(&link)) {
+            Some(call) => {
+                let added = Vec::from_iter(link.options.into_iter().filter(|it| !call.options.contains(it)));
+                call.options.extend(added);
+            }
+            None => merged.push(link),
+        }
+    }
+    merged
 }
 
 /// Each compiler, once for each list of flags that it was given.
@@ -61,9 +99,9 @@ pub(super) fn compilers_of(steps: &[Step]) -> Vec<Compiler> {
             .entry(call.compiler.clone())
             .or_insert_with(|| version_of(call.compiler.as_ref()))
             .clone(),
-        flags: Some(call.flags.clone()),
+        flags: Some(call.options.iter().flat_map(|it| it.words.clone()).collect()),
     };
-    calls.into_iter().map(describe).collect()
+    with_links_merged(calls).iter().map(describe).collect()
 }
 
 /// A build tries out its compilers, and removes what they made. CMake keeps the program that identifies one.
