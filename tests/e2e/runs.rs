@@ -70,10 +70,13 @@ fn an_empty_or_partial_profile_is_explained() {
             "make -B F=-fopenmp; sleep 0.1; touch a.c; accview --build 'make F=-fopenmp' -- ./app",
             "the regions in b.o have no timers",
         ),
-        ("accview --build 'make -B F=-fopenmp' -- true", "true reached none"),
+        ("accview --build 'make -B F=-fopenmp' -- echo", "echo reached none"),
+        ("accview --build 'make -B' -- true", "the build lacks -fopenmp"),
     ] {
         assert_contains(&sandbox.run(script).stderr, explanation);
     }
+    let only_built = sandbox.run("accview run --build 'make -B F=-fopenmp' -- true").stderr;
+    assert!(!only_built.contains("no instrumented code ran"), "{only_built}");
 }
 
 #[test]

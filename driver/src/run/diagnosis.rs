@@ -75,12 +75,18 @@ pub(super) fn annotate(
         && profile.counters.is_empty()
         && may_lack_timers
         && !is_whole_without_timers(profile, build)
+        && !is_only_a_build(build, program)
     {
         info.warnings.push(format!("no instrumented code ran: {}", why_nothing_ran(build, program, name)));
     } else if let Some(build) = build {
         let warning = stale_objects(build, info, "have no timers");
         info.warnings.extend(warning);
     }
+}
+
+/// Whether `true` stands in for the program, as on a cluster's login node, and the build has added timers.
+fn is_only_a_build(build: Option<&BuildFacts>, program: &Path) -> bool {
+    program.ends_with("true") && build.is_some_and(|build| build.steps.iter().any(|step| step.timed > 0))
 }
 
 /// Whether the build compiled and linked a program that has no directive, whose samples are then all there is
