@@ -138,3 +138,12 @@ fn a_signal_that_nohup_ignores_stays_ignored() {
     let ran = Sandbox::new().run("nohup accview run --build true -- sh -c 'kill -HUP $$; echo alive'");
     assert_eq!(ran.stdout, "alive\n");
 }
+
+#[test]
+fn an_empty_profile_points_to_a_skipped_region() {
+    let source = "void both(void) {\n#pragma omp parallel\n  ;\n}\nint main(int count, char **words) {\n\
+        both();\n  if (count > 1)\n#pragma omp target\n    both();\n}\n";
+    let sandbox = Sandbox::with(&[("a.c", source)]);
+    let ran = sandbox.run("accview run --build 'gcc -fopenmp -foffload=disable a.c' -- ./a.out");
+    assert_contains(&ran.stderr, "Or it ran only regions that were skipped, such as the one at a.c:2");
+}

@@ -77,7 +77,8 @@ pub(super) fn annotate(
         && !is_whole_without_timers(profile, build)
         && !is_only_a_build(build, program)
     {
-        info.warnings.push(format!("no instrumented code ran: {}", why_nothing_ran(build, program, name)));
+        let cause = why_nothing_ran(build, program, name) + &other_cause_in_skips(info).unwrap_or_default();
+        info.warnings.push(format!("no instrumented code ran: {cause}"));
     } else if let Some(build) = build {
         let warning = stale_objects(build, info, "have no timers");
         info.warnings.extend(warning);
@@ -126,6 +127,12 @@ pub(crate) fn hidden_failures(build: &BuildFacts, info: &RunInfo) -> Option<Stri
             messages",
         list(&names)?
     ))
+}
+
+/// A sentence to follow [`why_nothing_ran`].
+fn other_cause_in_skips(info: &RunInfo) -> Option<String> {
+    let Untimed { file, line, .. } = info.skipped.first()?;
+    Some(format!(". Or it ran only regions that were skipped, such as the one at {file}:{line}"))
 }
 
 fn why_nothing_ran(build: Option<&BuildFacts>, program: &Path, name: &str) -> String {
