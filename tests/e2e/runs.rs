@@ -147,3 +147,11 @@ fn an_empty_profile_points_to_a_skipped_region() {
     let ran = sandbox.run("accview run --build 'gcc -fopenmp -foffload=disable a.c' -- ./a.out");
     assert_contains(&ran.stderr, "Or it ran only regions that were skipped, such as the one at a.c:2");
 }
+
+#[test]
+fn a_note_says_how_much_of_the_sampled_time_was_sleep() {
+    let source = "#include <time.h>\n#include <unistd.h>\nint main(void) {\n\
+        while (clock() < CLOCKS_PER_SEC / 10);\n  usleep(500000);\n}\n";
+    let sandbox = Sandbox::with(&[("a.c", source)]);
+    assert_contains(&sandbox.run("accview run a.c").stderr, "% of that was spent asleep.");
+}

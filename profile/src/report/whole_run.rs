@@ -255,7 +255,16 @@ pub(super) fn remarks(profile: &Profile) -> Vec<String> {
             && profile.mpi.iter().all(|site| site.call != it.name)
     };
     let untimed_mpi_s = sampled.time_in(is_untimed_call);
+    let asleep = sampled.share(sampled.blocked_s);
     let conditional = [
+        (
+            is_long && asleep >= NOTICEABLE,
+            format!(
+                "the shares of functions and lines are parts of all the sampled time, and {} of that was \
+                 spent asleep",
+                percent(asleep)
+            ),
+        ),
         (
             is_long && uncalled >= NOTICEABLE,
             format!(

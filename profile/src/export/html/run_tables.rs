@@ -59,7 +59,8 @@ pub(super) fn functions(profile: &Profile, sources: &Sources) -> Option<Section>
     let rows = listed.filter(|it| sampled.share(it.total_s + it.blocked_s) >= NOTICEABLE).map(row);
     let legend = format!(
         "Estimates from {} samples, summed over threads and ranks. Self is the time in a function's own \
-         code, and share is that as a part of all the sampled time. Total includes what it calls.",
+         code, and share is that as a part of all the sampled time, running or asleep. Total includes what \
+         it calls.",
         count(sampled.count())
     );
     Section::with_legend("Functions", &legend, table(&["function", "share", "self", "total", "asleep"], rows))
