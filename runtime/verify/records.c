@@ -273,5 +273,9 @@ void record(const struct finding *finding, uintptr_t detail) {
     char subscripts[MOST_DIMENSIONS * 24] = "";
     if (finding->shape) write_subscripts(finding->shape, finding->address, subscripts, sizeof subscripts);
     put_text("subscripts", subscripts);
+    const struct shape *shape = finding->shape;
+    if (!shape && finding->variable) shape = &finding->variable->shape;
+    bool is_c_pointer = shape && !shape->is_fortran && shape->rank && !shape->whole_size;
+    put(",\"needs_section\":%s", is_c_pointer ? "true" : "false");
     end_line();
 }

@@ -60,6 +60,20 @@ void note_all_read(struct range range, enum side side) {
         if (overlap(use_numbered(number)->latest[side].range, range)) note_read(number, side);
 }
 
+const struct site *update_that_missed(const struct mapping *mapping, uintptr_t address, enum side side) {
+    const struct site *found = NULL;
+    for (uint16_t number = 1; use_numbered(number); number++) {
+        const struct use *use = use_numbered(number);
+        const struct latest_transfer *latest = &use->latest[side];
+        if (!use->site->is_update || !latest->range.size || !encloses(mapping->range, latest->range))
+            continue;
+        /* Another update may take it, and come too early. */
+        if (latest->has_gaps || holds(latest->range, address)) return NULL;
+        found = use->site;
+    }
+    return found;
+}
+
 void count_unread_transfers(void) {
     for (uint16_t number = 1; use_numbered(number); number++)
         count_if_unread(use_numbered(number), HOST), count_if_unread(use_numbered(number), DEVICE);
@@ -116,6 +130,7 @@ void transfer(struct use *use, const struct section *section, enum side destinat
         hash = hash_of((const void *)row.start, row.size, hash);
     }
     if (occasion != PASSES_SCALAR) count_transfer(use, packed, &transferring, hash);
+    use->latest[destination].has_gaps = rows > 1;
     if (queue != SYNCHRONOUS)
         add_pending((struct work){queue, use->site, use, .range = first_row, .destination = destination});
 }

@@ -128,7 +128,7 @@ struct use {
     } *traffic;
     struct latest_transfer {
         struct range range;
-        bool is_unread;
+        bool is_unread, has_gaps;
     } latest[2];
 };
 bool start_recording(void);
@@ -254,6 +254,8 @@ void note_read(uint16_t use_number, enum side side);
 /* Code that we do not see may read it. */
 void note_all_read(struct range range, enum side side);
 void count_unread_transfers(void);
+/* An `update` whose latest transfer to that side took a part of the mapping, but not this address. */
+const struct site *update_that_missed(const struct mapping *mapping, uintptr_t address, enum side side);
 
 /* clauses.c reads GCC's description of a directive, and rules.c follows the specifications' data rules. */
 /* The largest of gfortran's descriptors has 15 dimensions. */

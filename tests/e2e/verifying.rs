@@ -340,3 +340,26 @@ fn directives_that_the_build_leaves_out_are_neither_unreached_nor_ignored() {
         assert_contains(&with, "the build lacks -fopenmp");
     }
 }
+
+#[test]
+fn the_help_gives_a_pointer_a_section_and_points_to_an_update_that_is_too_short() {
+    let source = "#include <stdlib.h>\nint main(void) {\n  int *a = calloc(8, sizeof *a), sum = 0;\n\
+        #pragma acc data copyin(a[0:8])\n  {\n    for (int i = 0; i < 8; i++) a[i] = 1;\n\
+        #pragma acc update device(a[0:4])\n#pragma acc parallel loop present(a[0:8]) reduction(+: sum)\n\
+        for (int i = 0; i < 8; i++) sum += a[i];\n  }\n}\n";
+    let sandbox =
+        Sandbox::with(&[("short.c", source), ("none.c", &source.replace("#pragma acc update", "//"))]);
+    let finding = |file: &str| {
+        sandbox.try_run(&format!("accview verify {file}"));
+        sandbox.report()["findings"][0].clone()
+    };
+    let addition = "add `update device(a[start:length])` after the host's write";
+    assert_eq!(finding("none.c")["help"], addition);
+    let short = finding("short.c");
+    assert_eq!(short["help"], format!("widen that update, or {addition}"));
+    let update = &short["related"][1];
+    assert_eq!(
+        (&update["line"], &update["message"]),
+        (&json!(7), &json!("this update left that element out"))
+    );
+}

@@ -103,7 +103,7 @@ pub(super) struct Fault {
     /// The address that was touched, if it is that of a static variable.
     pub(super) data: Option<Address>,
     pub(super) launch: Option<usize>,
-    /// The pending work, or what mapped the part that is present.
+    /// The pending work, what mapped the part that is present, or an update that left the element out.
     pub(super) other_site: Option<usize>,
     pub(super) mapped_at: Option<usize>,
     /// The directive that lost the value, or that mapped the structure with the pointer.
@@ -112,6 +112,8 @@ pub(super) struct Fault {
     pub(super) loop_line: Option<usize>,
     pub(super) name: Option<String>,
     pub(super) subscripts: String,
+    /// Whether the variable is a pointer of C's, whose name alone would not mean its data in a clause.
+    pub(super) needs_section: bool,
     #[serde(skip)]
     pub(super) count: u64,
 }

@@ -34,7 +34,14 @@ impl Case<'_> {
         let origins = [&self.launch, &self.mapped_at, &self.culprit, &self.other];
         let is_openmp = origins.into_iter().flatten().next().is_some_and(Origin::is_openmp);
         let pattern = if is_openmp { openmp } else { openacc };
-        format!("`{}`", pattern.replace('@', self.name.as_deref().unwrap_or("...")))
+        let section = if self.fault.needs_section { "[start:length]" } else { "" };
+        let variable = self.name.as_ref().map_or("...".to_owned(), |name| format!("{name}{section}"));
+        format!("`{}`", pattern.replace('@', &variable))
+    }
+
+    /// `addition` is the cure if the program has no update that is too short.
+    fn widen_or(&self, addition: String) -> String {
+        if self.other.is_some() { format!("widen that update, or {addition}") } else { addition }
     }
 
     pub(super) fn wording(&self) -> Wording {
@@ -53,6 +60,7 @@ impl Case<'_> {
     }
 
     fn bad_read(&self) -> Wording {
+        const TOO_SHORT: &str = "this update left that element out";
         let is_on_device = self.fault.is_on_device;
         let reader = match (is_on_device, &self.launch) {
             (false, _) => "the host",
@@ -67,18 +75,20 @@ impl Case<'_> {
         match self.fault.kind {
             FaultKind::ReadsStale if is_on_device => Wording {
                 earlier_access: "the host writes it here",
+                other: TOO_SHORT,
                 ..Wording::new(
                     "stale-device-data",
                     format!("{reads}, which the host has changed since it went to the device"),
-                    format!("add {update_device} after the host's write"),
+                    self.widen_or(format!("add {update_device} after the host's write")),
                 )
             },
             FaultKind::ReadsStale => Wording {
                 earlier_access: "the device writes it here",
+                other: TOO_SHORT,
                 ..Wording::new(
                     "stale-host-data",
                     format!("{reads}, whose newest value is on the device"),
-                    format!("add {update_host} before this read"),
+                    self.widen_or(format!("add {update_host} before this read")),
                 )
             },
             FaultKind::ReadsUnset if is_on_device => Wording {
