@@ -63,6 +63,14 @@ static const struct use *holder_of_pointer_to(uintptr_t address) {
     return NULL;
 }
 
+/* The directive that maps `a[n]`, where `a[:n]` was meant. */
+static const struct site *site_of_element_after(struct range array, const struct name *name) {
+    const struct mapping *mapping = mapping_at(end_of(array));
+    bool is_of_array = mapping && strncmp(mapping->name, name->text, name->length) == 0 &&
+                       mapping->name[name->length] == '[';
+    return is_of_array ? mapping->use->site : NULL;
+}
+
 static void explain(struct finding *finding, bool is_static) {
     struct site *site = self.launch->directive->site;
     const struct name *name = name_around(finding->address);
@@ -77,6 +85,7 @@ static void explain(struct finding *finding, bool is_static) {
         finding->fault = PAST_SECTION, finding->variable = section->use, finding->shape = &section->shape;
     } else if (name) {
         finding->variable = use_at(site, name->text, name->length), finding->shape = &name->shape;
+        finding->other_site = site_of_element_after(near, name);
     } else if (is_static && !holder) {
         finding->fault = UNDECLARED;
     } else {

@@ -363,3 +363,15 @@ fn the_help_gives_a_pointer_a_section_and_points_to_an_update_that_is_too_short(
         (&json!(7), &json!("this update left that element out"))
     );
 }
+
+#[test]
+fn a_section_that_has_lost_its_colon_is_shown() {
+    let source = "#include <stdlib.h>\nint main(void) {\n  int n = 100;\n\
+        double *a = malloc(n * sizeof *a);\n#pragma acc data create(a[n])\n#pragma acc parallel loop\n\
+        for (int i = 0; i < n; i++) a[i] = i;\n}\n";
+    let sandbox = Sandbox::with(&[("a.c", source)]);
+    let ran = sandbox.try_run("accview verify a.c");
+    assert_eq!(rules(&sandbox.report()), [(7, "pointer-not-mapped")], "{}", ran.stderr);
+    assert_contains(&ran.stderr, "#pragma acc data create(a[n])");
+    assert_contains(&ran.stderr, "such as `[0:n]` in place of `[n]`");
+}

@@ -164,13 +164,18 @@ impl Case<'_> {
             },
             _ => Wording {
                 culprit,
+                other: "this maps only the element after its end",
                 ..Wording::new(
                     "pointer-not-mapped",
                     match self.name {
                         Some(_) => format!("the kernel {verb} {element}, which is not on the device"),
                         None => format!("the kernel {verb} memory that is not on the device{holder}"),
                     },
-                    "name what the pointer points to in a data clause, with its bounds".to_owned(),
+                    match self.other {
+                        Some(_) => "give that clause a section, such as `[0:n]` in place of `[n]`",
+                        None => "name what the pointer points to in a data clause, with its bounds",
+                    }
+                    .to_owned(),
                 )
             },
         }
