@@ -201,6 +201,16 @@ mod tests {
     }
 
     #[test]
+    fn a_word_is_found_earlier_in_a_long_statement_but_not_before_it() {
+        let c = "void f(int *a, int *b) {\n  b[0] = 1;\n  a[1 + (\n    2 * (\n    3))] = 0;\n}\n";
+        assert_eq!(underlined("a.c", c, (5, Some(10), "a")), [3, 3, 3, 4]);
+        assert_eq!(underlined("a.c", c, (5, Some(10), "b")), [5, 5, 5, 14]);
+        let fortran = "b = 1\nx = a(1) + & ! b\n  2\nend\n";
+        assert_eq!(underlined("a.f90", fortran, (3, None, "a")), [2, 5, 2, 6]);
+        assert_eq!(underlined("a.f90", fortran, (3, None, "b")), [3, 3, 3, 4]);
+    }
+
+    #[test]
     fn without_the_word_it_is_the_directive_or_the_statement() {
         assert_eq!(underlined("a.c", C, (3, None, "b")), [2, 1, 3, 19]);
         assert_eq!(underlined("a.c", C, (5, None, "b")), [5, 13, 5, 35]);

@@ -48,12 +48,27 @@ impl Text {
     pub(super) fn underline(&self, spot: &Spot) -> Option<Span> {
         let statement = self.code_in(self.line(spot)?.clone());
         let Some(directive) = self.directive_at(spot) else {
-            return self.word_in(statement.clone()?, spot).or(statement);
+            let word = self.word_in(statement.clone()?, spot);
+            return word.or_else(|| self.word_in_earlier_lines(spot)).or(statement);
         };
         // A variable may have the name of a directive or of a clause, which come before the first bracket.
         let bracket = self.source.text()[directive.clone()].find_byte(b'(');
         let in_clauses = bracket.and_then(|at| self.word_in(directive.start + at..directive.end, spot));
         in_clauses.or(Some(directive))
+    }
+
+    /// A compiler may give an access the last line of a long statement.
+    fn word_in_earlier_lines(&self, spot: &Spot) -> Option<Span> {
+        let earlier = self.lines[..spot.line - 1].iter().rev().filter_map(|line| self.code_in(line.clone()));
+        earlier.take_while(|code| self.is_continued(code)).find_map(|code| self.word_in(code, spot))
+    }
+
+    /// Whether a statement surely goes on after this line's code. In C, a `)` may end the head of an `if`.
+    fn is_continued(&self, code: &Span) -> bool {
+        let text = &self.source.text()[code.clone()];
+        let open_ends: &[u8] =
+            if self.source.dialect().language.is_fortran() { b"&" } else { b"([,=+-*/&|?" };
+        !text.starts_with(b"#") && text.last().is_some_and(|last| open_ends.contains(last))
     }
 
     fn is_in_comment(&self, offset: usize) -> bool {
