@@ -375,3 +375,14 @@ fn a_section_that_has_lost_its_colon_is_shown() {
     assert_contains(&ran.stderr, "#pragma acc data create(a[n])");
     assert_contains(&ran.stderr, "such as `[0:n]` in place of `[n]`");
 }
+
+#[test]
+fn a_deep_recursion_gets_more_stack_and_an_overflow_gets_a_hint() {
+    let source = "#include <stdlib.h>\nlong a[8] = {1};\n\
+        long sum(long n) { return n ? a[n % 8] + sum(n - 1) : 0; }\n\
+        int main(int count, char **words) {\n#pragma acc wait\n  return !sum(atol(words[1]));\n}\n";
+    let sandbox = Sandbox::with(&[("a.c", source)]);
+    sandbox.run("ulimit -S -s 8192; accview verify a.c -- 600000");
+    let ran = sandbox.try_run("ulimit -c 0; ulimit -s 8192; accview verify a.c -- 600000");
+    assert_contains(&ran.stderr, "the stack may have overflowed");
+}

@@ -8,6 +8,7 @@ mod findings;
 mod places;
 mod readers;
 mod records;
+mod stack;
 mod traffic;
 mod wording;
 
@@ -65,6 +66,7 @@ pub fn verify(job: &Job, console: &Console) -> Result<Outcome> {
     let declared = declare_variables(&built, records.path())?;
     let variables: Vec<(_, OsString)> =
         vec![(FOLDER_VARIABLE, records.path().into()), ("OMP_TARGET_OFFLOAD", "default".into())];
+    stack::enlarge();
     recording.start_clock();
     let status =
         job.run_program(&mut recording, &folder, (&library, variables), Path::new("/dev/null"), console)?;
@@ -105,6 +107,7 @@ fn conclude(
     folder: &Path,
 ) -> Result<Verification> {
     info.warnings.extend(caveats(built, processes));
+    info.warnings.extend(stack::hint(info.ending));
     let places = Places::new(built, declared, processes);
     let has_ended_well = info.ending == Some(Ending::Exit(0));
     let mut drafts = faults::drafts(processes, &places, built, has_ended_well);
