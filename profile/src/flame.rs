@@ -9,7 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use crate::Profile;
 use crate::sampled::{Extents, Sampled, Stack};
 use crate::samples::Role;
-use crate::wording::{count, duration};
+use crate::wording::{duration, number_of_calls};
 
 /// If regions that samples cannot be placed in take this part of the run, the graph has timers alone. Their
 /// time would otherwise be in it twice.
@@ -48,7 +48,7 @@ impl Flame {
     pub fn describe(&self, at: usize) -> String {
         let tile = self.tiles[at];
         let is_estimate = self.is_sampled && !matches!(tile.subject, Subject::Mpi(_));
-        let calls = tile.calls.map(|calls| format!(", {} calls", count(calls))).unwrap_or_default();
+        let calls = tile.calls.map(|calls| format!(", {}", number_of_calls(calls))).unwrap_or_default();
         format!("{}{}{calls}", if is_estimate { "~" } else { "" }, duration(tile.seconds))
     }
 

@@ -59,6 +59,11 @@ pub fn plural(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// Such as `1 call` or `1,200 calls`.
+pub(crate) fn number_of_calls(calls: u64) -> String {
+    format!("{} call{}", count(calls), if calls == 1 { "" } else { "s" })
+}
+
 /// Replaces control characters, so that a name cannot move a terminal's cursor.
 pub fn printable(text: &str) -> String {
     text.replace(char::is_control, "\u{fffd}")
@@ -73,6 +78,7 @@ mod tests {
         let written = [0.0, 42e-9, 999.7e-6, 0.012_34, 9.996, 4321.0].map(duration);
         assert_eq!(written, ["0 ns", "42 ns", "1.00 ms", "12.3 ms", "10.0 s", "4321 s"]);
         assert_eq!(count(1_002_030), "1,002,030");
+        assert_eq!([1, 1200].map(number_of_calls), ["1 call", "1,200 calls"]);
         assert_eq!([999, 8_000, 999_700].map(bytes), ["999 B", "8.00 kB", "1.00 MB"]);
     }
 }

@@ -7,6 +7,7 @@ use crate::account::{Account, Efficiency, Part, RankAccount};
 use crate::mpi::CallSite;
 use crate::sampled::{Function, Line, Sampled};
 use crate::samples::Role;
+use crate::wording::number_of_calls;
 use crate::{Profile, Region, State};
 
 const BAR_WIDTH: usize = 72;
@@ -209,7 +210,7 @@ pub(super) fn inside_region(profile: &Profile, region: &Region) -> Vec<String> {
             calls.iter().map(|it| it.calls).fold(0, u64::saturating_add),
             calls.iter().map(|it| it.seconds).sum(),
         );
-        format!("MPI: {} in {} calls, which is not its own time", duration(seconds), count(calls))
+        format!("MPI: {} in {}, which is not its own time", duration(seconds), number_of_calls(calls))
     });
     let lines = profile.sampled.iter().flat_map(|it| it.hot_lines()).filter(|line| is_it(line.region));
     let lines: Vec<String> =
@@ -228,7 +229,7 @@ pub fn describe_site(profile: &Profile, site: &CallSite) -> String {
             format!("; {} to {} on each of {ranks} ranks", duration(site.least_s), duration(site.most_s))
         }
     };
-    format!("{}: {} in {} calls{moved}{ranks}", site.call, duration(site.seconds), count(site.calls))
+    format!("{}: {} in {}{moved}{ranks}", site.call, duration(site.seconds), number_of_calls(site.calls))
 }
 
 /// What a reader must know to trust the samples and the bar, without the word `note`.
