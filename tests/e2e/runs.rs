@@ -155,3 +155,15 @@ fn a_note_says_how_much_of_the_sampled_time_was_sleep() {
     let sandbox = Sandbox::with(&[("a.c", source)]);
     assert_contains(&sandbox.run("accview run a.c").stderr, "% of that was spent asleep.");
 }
+
+#[test]
+fn teams_of_one_thread_have_no_table_of_threads() {
+    let sandbox =
+        Sandbox::with(&[("a.c", "int main(void) {\n#pragma omp parallel\n  { volatile int own = 1; }\n}\n")]);
+    let has_table = |threads: usize| {
+        let report =
+            sandbox.run(&format!("OMP_NUM_THREADS={threads} accview run a.c; accview report")).stdout;
+        report.contains("least busy")
+    };
+    assert_eq!([1, 2].map(has_table), [false, true]);
+}

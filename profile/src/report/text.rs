@@ -224,6 +224,10 @@ fn threads(profile: &Profile) -> Vec<String> {
     };
     section(profile, title, &headings, |region| {
         let waits = region.waits.filter(|waits| region.imbalance.is_some() || waits.total() > 0.0)?;
+        let is_alone = region.by_thread.len() == 1 && region.imbalance.is_some();
+        if is_alone {
+            return None;
+        }
         let busy = region.each_thread().into_iter().map(|(_, thread)| thread.busy);
         Some(vec![
             region.by_thread.len().to_string(),
