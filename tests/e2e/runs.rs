@@ -167,3 +167,12 @@ fn teams_of_one_thread_have_no_table_of_threads() {
     };
     assert_eq!([1, 2].map(has_table), [false, true]);
 }
+
+#[test]
+fn a_note_says_that_a_large_frame_makes_its_callers_totals_too_low() {
+    let source = "#include <time.h>\n__attribute__((noinline)) void spin(void) {\n\
+        volatile char large[100000];\n  while (clock() < CLOCKS_PER_SEC / 2)\n\
+        for (int i = 0; i < 100000; i++) large[i] = 1;\n}\nint main(void) { spin(); }\n";
+    let sandbox = Sandbox::with(&[("a.c", source)]);
+    assert_contains(&sandbox.run("accview run a.c").stderr, "so the totals of outer functions are too low");
+}

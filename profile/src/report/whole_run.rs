@@ -270,7 +270,7 @@ pub(super) fn remarks(profile: &Profile) -> Vec<String> {
             is_long && uncalled >= NOTICEABLE,
             format!(
                 "the callers of {} of the samples are unknown, as under a function with over 32 kB of local \
-                 arrays",
+                 arrays, so the totals of outer functions are too low",
                 percent(uncalled)
             ),
         ),
