@@ -53,8 +53,9 @@ impl Part {
             first => parts.insert(0, first?),
         }
         // An earlier run in this folder may have had more ranks.
-        let ranks = parts[0].info.launch.map(|launch| launch.ranks);
-        parts.retain(|part| part.info.launch.map(|launch| launch.ranks) == ranks);
+        let launch_of = |part: &Part| (part.info.launch.map(|it| it.ranks), part.info.launch_id.clone());
+        let latest = launch_of(&parts[0]);
+        parts.retain(|part| launch_of(part) == latest);
         Ok(parts)
     }
 

@@ -55,6 +55,7 @@ impl Recording {
             started: unix_now(),
             host: Some(crate::this_host()),
             launch,
+            launch_id: launch.and_then(|_| Launch::id_of_this_process()),
             ..RunInfo::default()
         };
         let (now, publisher) = (Instant::now(), Publisher::for_run(&folder)?);
@@ -155,7 +156,8 @@ impl Recording {
         let mapped = self.publisher.as_ref().map_or(self.folder.as_path(), Publisher::local_folder);
         let mut files = process_files(mapped).unwrap_or_default();
         files.retain(|path| !self.ended.contains(path));
-        let writers = self.info.launch.map_or(files.len() as u64, |launch| launch.ranks);
+        let known_ranks = self.info.launch.map(|launch| launch.ranks).filter(|&ranks| ranks > 0);
+        let writers = known_ranks.unwrap_or(files.len() as u64);
         let is_due = self.publisher.as_mut().is_some_and(|it| it.is_due(writers)) || is_last;
         for path in files {
             let has_gone = process::mark_seen(&path).is_ok_and(|has_gone| has_gone);

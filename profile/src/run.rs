@@ -8,6 +8,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use accinst_runtime::launcher_of_this_process;
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Sketch, io_error, process, replace_file};
@@ -40,6 +41,9 @@ pub struct RunInfo {
     /// Set if accview was itself one rank of several.
     #[serde(default)]
     pub launch: Option<Launch>,
+    /// The same for all ranks of a launch whose size is not known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) launch_id: Option<String>,
     /// The wall time of each run of the same program built without timers, if there were any.
     #[serde(default)]
     pub baseline_s: Vec<f64>,
@@ -123,21 +127,22 @@ impl Control {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Launch {
     pub rank: u64,
+    /// It is 0 if the launcher does not tell.
     pub ranks: u64,
 }
 
 impl Launch {
-    /// From the variables of Open MPI, MPICH or Slurm, if there is more than one rank.
+    /// From the variables of a launcher, unless those say that there is only one rank.
     pub fn of_this_process() -> Option<Launch> {
         let number = |name: &str| std::env::var(name).ok()?.parse().ok();
-        // A batch script has SLURM_NTASKS too, although it is one process.
-        let launchers = [
-            ("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
-            ("PMI_RANK", "PMI_SIZE"),
-            ("SLURM_PROCID", "SLURM_STEP_NUM_TASKS"),
-        ];
-        let launch = |(rank, ranks)| Some(Launch { rank: number(rank)?, ranks: number(ranks)? });
-        launchers.into_iter().find_map(launch).filter(|launch| launch.ranks > 1)
+        let launcher = launcher_of_this_process()?;
+        let launch = Launch { rank: number(launcher.rank)?, ranks: number(launcher.ranks).unwrap_or(0) };
+        (launch.ranks != 1).then_some(launch)
+    }
+
+    /// What tells this launch from an earlier one, under a launcher that does not give the number of ranks.
+    pub(crate) fn id_of_this_process() -> Option<String> {
+        std::env::var(launcher_of_this_process()?.launch_id).ok()
     }
 
     /// Rank 0 records in the run's folder, and each of the others in one of its own inside that.

@@ -76,15 +76,22 @@ static bool is_repeat(const struct record *record, const void *host_address, siz
     return atomic_exchange(&recent[key >> 52], key) == key;
 }
 
-void count_transfer(struct record *record, const void *host_address, size_t bytes) {
+_Atomic bool runtime_tells_of_transfers;
+
+void count_transfer(struct record *record, size_t bytes) {
     record->transfers.count++;
     record->transfers.bytes += (int64_t)bytes;
-    if (host_address && is_repeat(record, host_address, bytes)) record->transfers.repeated_bytes += (int64_t)bytes;
+}
+
+void count_if_repeated(struct record *record, const void *host_address, size_t bytes) {
+    if (!host_address || !is_repeat(record, host_address, bytes)) return;
+    record->transfers.repeated_bytes += (int64_t)bytes;
 }
 
 void note_transfer(enum direction direction, const void *host_address, size_t bytes, int64_t time) {
-    struct record *record = time == NOT_TIMED && watches_cuda ? NULL : record_of_cause(KIND_TRANSFERS, direction);
+    struct record *record = record_of_cause(KIND_TRANSFERS, direction);
     if (!record) return;
     if (time != NOT_TIMED) ADD(record->transfers.time, time), ADD(record->transfers.timed, 1);
-    count_transfer(record, host_address, bytes);
+    if (time != NOT_TIMED || !watches_cuda) count_transfer(record, bytes);
+    count_if_repeated(record, host_address, bytes);
 }

@@ -32,8 +32,12 @@ void end_data_edge(void);
 
 /* The thread's record for the directive that it is in, or null. */
 struct record *record_of_cause(enum kind kind, uint32_t link);
+void count_transfer(struct record *record, size_t bytes);
 /* `host_address` is null if it is not known. */
-void count_transfer(struct record *record, const void *host_address, size_t bytes);
+void count_if_repeated(struct record *record, const void *host_address, size_t bytes);
+/* If so, repeats are found by the addresses that it gives. Those that the driver sees may be of a pinned
+ * buffer, through which the runtime copies everything. libgomp tells only of its own block of arguments. */
+extern _Atomic bool runtime_tells_of_transfers;
 
 /* cupti.c. While `watches_cuda`, it counts the launches and transfers that the runtimes cannot time. */
 extern _Atomic bool watches_cuda;

@@ -40,6 +40,8 @@ enum flag {
     FLAG_EVENTS_WERE_SCALED = 64,
     /* Some thread could not count the events. */
     FLAG_EVENTS_FAILED = 128,
+    /* Some of what a GPU did was not told, or was told too late to be placed. */
+    FLAG_DEVICE_RECORDS_LOST = 256,
 };
 
 struct header {

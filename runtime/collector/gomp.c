@@ -99,6 +99,17 @@ GOMP_CANCELLABLE_BARRIERS(CANCELLABLE_BARRIER)
 GOMP_LOCKS(LOCK)
 GOMP_NAMED_LOCKS(NAMED_LOCK)
 
+/* These are timed here under every runtime. Through OMPT, an old libomp tells of an `omp_test_lock` that
+ * fails as of a wait that never ends. */
+#define LOCK_ROUTINE(name)         \
+    EXPORT void name(void *lock) { \
+        FIND(name, CALLER);        \
+        set_wait(AT_LOCK);         \
+        real(lock);                \
+        set_wait(WORKING);         \
+    }
+LOCK_ROUTINES(LOCK_ROUTINE)
+
 /* There is an index for each loop of the nest, and only libgomp knows how many. More than any nest has are passed on.
  * The surplus comes from the caller's stack, and is never looked at. */
 #define EIGHT(list, first) list[first], list[first + 1], list[first + 2], list[first + 3], \

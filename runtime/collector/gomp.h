@@ -15,11 +15,12 @@
 #define GOMP_BARRIERS(X) X(GOMP_barrier) X(GOMP_loop_end) X(GOMP_sections_end)
 #define GOMP_CANCELLABLE_BARRIERS(X) X(GOMP_barrier_cancel) X(GOMP_loop_end_cancel) X(GOMP_sections_end_cancel)
 #define GOMP_LOCKS(X) X(GOMP_critical_start) X(GOMP_ordered_start)
-#define GOMP_NAMED_LOCKS(X) X(GOMP_critical_name_start) X(omp_set_lock) X(omp_set_lock_)
+#define GOMP_NAMED_LOCKS(X) X(GOMP_critical_name_start)
+#define LOCK_ROUTINES(X) X(omp_set_lock) X(omp_set_lock_) X(omp_set_nest_lock) X(omp_set_nest_lock_)
 #define GOMP_TARGET_DATA(X) X(GOMP_target_update_ext) X(GOMP_target_enter_exit_data)
 #define GOMP_FUNCTIONS(X)                                                                                    \
     GOMP_CHUNKED_LOOPS(X) GOMP_RUNTIME_LOOPS(X) GOMP_BARRIERS(X) GOMP_CANCELLABLE_BARRIERS(X) GOMP_LOCKS(X)  \
-    GOMP_NAMED_LOCKS(X) GOMP_TARGET_DATA(X)                                                                  \
+    GOMP_NAMED_LOCKS(X) GOMP_TARGET_DATA(X) LOCK_ROUTINES(X)                                                 \
     X(GOMP_parallel) X(GOMP_parallel_sections) X(GOMP_parallel_reductions) X(GOMP_single_copy_start)         \
     X(GOMP_single_copy_end) X(GOMP_task) X(GOMP_taskloop) X(GOMP_taskloop_ull) X(GOMP_taskwait)              \
     X(GOMP_taskwait_depend) X(GOMP_taskgroup_start) X(GOMP_taskgroup_end) X(GOMP_target_ext)                 \

@@ -26,7 +26,10 @@ static const struct gomp *describe(const void *runtime, bool is_global) {
 #define FIND(name) \
     *(void **)&found.name = is_global ? lasting_definition(#name) : accinst_find_symbol_in(#name, runtime);
     GOMP_FUNCTIONS(FIND)
-    found.is_watched = found.GOMP_parallel && !accinst_find_symbol_in("__kmpc_fork_call", runtime);
+    /* gomp.c calls these three itself, and a library that imitates libgomp may lack them. */
+    bool can_be_asked = found.omp_get_thread_num && found.omp_get_num_threads && found.omp_get_num_devices;
+    bool is_libomp = accinst_find_symbol_in("__kmpc_fork_call", runtime);
+    found.is_watched = found.GOMP_parallel && can_be_asked && !is_libomp;
     for (struct gomp *gomp = known; gomp; gomp = gomp->next)
         if (!gomp->is_unloaded && memcmp(gomp, &found, offsetof(struct gomp, is_watched)) == 0) return gomp;
     struct gomp *gomp = allocate(NULL, sizeof *gomp);
@@ -40,7 +43,7 @@ static const struct gomp *describe(const void *runtime, bool is_global) {
 static const struct gomp *look_up(const void *code, const char *function) {
     static _Atomic bool has_several_runtimes;
     AS_GUEST;
-    /* A program that tests for a function by a weak reference finds ours, and then calls it. */
+    /* A test by dlsym, or a weak reference that weak_references.c does not reach, finds our function. */
     if (!next_definition(function) && !dlopen("libgomp.so.1", RTLD_LAZY)) dlerror();
     void *first = next_definition(function), *fork = lasting_definition("GOMP_parallel");
     if (!first) return NULL;
@@ -88,7 +91,7 @@ const struct gomp *find_gomp(const void *code, const char *function, size_t fiel
     const struct gomp *gomp = first ? describe(first, false) : NULL;
     if (gomp) return gomp;
     /* Without the collector, the loader would have ended the program here in the same way. */
-    fprintf(stderr, "accview: the program calls %s, but no OpenMP library is loaded\n", function);
+    fprintf(stderr, "accview: the program calls %s, which none of its libraries has\n", function);
     _exit(LOADER_FAILURE);
 }
 

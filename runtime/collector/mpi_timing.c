@@ -108,7 +108,7 @@ int time_mpi(struct call *call, const struct entry *entry, const void *caller) {
     const char *symbol = entry->symbol;
     const struct timed_function *function = entry->function;
     struct site *site = find_site(symbol, caller);
-    /* A program that tests for MPI by a weak reference finds our function, and may call it. */
+    /* A test by dlsym, or a weak reference that weak_references.c does not reach, finds our function. */
     if (!site) return (*(void **)&call->real = next_definition(symbol)) ? pass_on(call) : FAILURE;
     call->real = site->real;
     if (is_inside_call(call)) return count_and_pass_on(call, site, function);

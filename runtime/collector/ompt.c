@@ -1,8 +1,9 @@
-/* The tool side of OMPT. The declarations follow chapter 19 of OpenMP 5.2. */
+/* The tool side of OMPT. The declarations follow chapter 19 of OpenMP 5.2, and chapter 33 of 6.0. */
 #define _GNU_SOURCE
 #include <stdlib.h>
 #include <string.h>
 
+#include "binding.h"
 #include "devices.h"
 #include "teams.h"
 
@@ -84,9 +85,12 @@ static void on_sync_region(int kind, int endpoint) {
     if (strand) (endpoint == BEGIN ? open_taskgroup : close_taskgroup)(strand);
 }
 
+/* gomp.c times `omp_set_lock`, unless the runtime is linked into the program. */
+static bool sees_lock_routines;
+
 static bool is_timed_lock(int kind) {
     enum { LOCK = 1, CRITICAL = 5, ORDERED = 7 };
-    return kind == LOCK || kind == CRITICAL || kind == ORDERED;
+    return (kind == LOCK && !sees_lock_routines) || kind == CRITICAL || kind == ORDERED;
 }
 
 static void on_acquire(int kind) {
@@ -131,8 +135,15 @@ static void on_task_schedule(data *prior, int status, data *next) {
 static _Atomic bool devices_are_synchronous = true;
 static THREAD_LOCAL int64_t operation_started;
 
+/* The host has a number too, but runtimes differ on which. */
+enum { MOST_DEVICES = 1024 };
+static _Atomic bool is_started[MOST_DEVICES];
+
+static bool is_device(int number) { return number >= 0 && number < MOST_DEVICES && is_started[number]; }
+
 static void on_device(int number, const char *type) {
-    (void)number;
+    if (number >= 0 && number < MOST_DEVICES) is_started[number] = true;
+    runtime_tells_of_transfers = true;
     if (!type || strncmp(type, "generic", 7) != 0) devices_are_synchronous = false;
 }
 
@@ -153,14 +164,32 @@ static void on_submit(int endpoint) {
     if (endpoint != BEGIN) note_launch(time);
 }
 
+/* A rectangular transfer has one of these in place of each address. */
+struct subvolume {
+    const void *base;
+    uint64_t element_size, dimensions;
+    const uint64_t *volume;
+};
+
+static size_t bytes_in(const struct subvolume *part) {
+    size_t bytes = part->element_size;
+    for (uint64_t at = 0; at < part->dimensions; at++) bytes *= part->volume[at];
+    return bytes;
+}
+
+/* Since OpenMP 6.0, only the devices' numbers tell the direction. */
 static void on_data(int endpoint, data *task, data *target, uint64_t *id, int operation, void *from, int from_device,
                     void *to, int to_device, size_t bytes) {
-    enum { TO = 2, FROM = 3, ASYNC = 16 };
-    (void)task, (void)target, (void)id, (void)from_device, (void)to_device;
+    enum { TO = 2, FROM = 3, TRANSFER = 7, RECTANGLE = 9, ASYNC = 16 };
+    (void)task, (void)target, (void)id;
     int kind = operation & ~ASYNC;
-    if (kind != TO && kind != FROM) return;
+    bool crosses = (kind == TRANSFER || kind == RECTANGLE) && is_device(from_device) != is_device(to_device);
+    if (kind != TO && kind != FROM && !crosses) return;
     int64_t time = time_operation(endpoint);
-    if (endpoint != BEGIN) note_transfer(kind == TO ? TO_DEVICE : FROM_DEVICE, kind == TO ? from : to, bytes, time);
+    if (endpoint == BEGIN) return;
+    enum direction direction = kind == TO || (crosses && is_device(to_device)) ? TO_DEVICE : FROM_DEVICE;
+    if (kind == RECTANGLE) note_transfer(direction, NULL, bytes_in(from), time);
+    else note_transfer(direction, direction == TO_DEVICE ? from : to, bytes, time);
 }
 
 typedef void function(void);
@@ -177,6 +206,7 @@ static int initialize(function *(*look_up)(const char *)) {
         {27, (function *)on_acquired},      {33, (function *)on_target},        {34, (function *)on_data},
         {35, (function *)on_submit},
     };
+    sees_lock_routines = next_definition("omp_set_lock");
     int (*set_callback)(int, function *) = (int (*)(int, function *))look_up("ompt_set_callback");
     for (size_t at = 0; set_callback && at < sizeof callbacks / sizeof *callbacks; at++)
         set_callback(callbacks[at].event, callbacks[at].callback);

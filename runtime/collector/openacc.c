@@ -15,8 +15,8 @@ enum acc_event {
     ENQUEUE_UPLOAD_START = 20,
     ENQUEUE_DOWNLOAD_START = 22,
 };
-/* These values are the vendors' choice. GCC and NVHPC agree on them. */
-enum { DEVICE_HOST = 2, ASYNC_SYNC = -2 };
+/* Each vendor chooses these values. GCC and LLVM agree on the first. NVHPC's are not known. */
+enum { DEVICE_HOST = 2, SYNC_IN_GCC = -2, SYNC_IN_LLVM = -1 };
 
 struct profile_info {
     enum acc_event event;
@@ -39,6 +39,12 @@ typedef void registrar(enum acc_event, callback *, int);
 /* libgomp tells of none of the program's transfers, only of its own block of arguments. */
 static _Atomic bool tells_of_transfers;
 
+/* A runtime other than libgomp may mean `acc_async_sync` by either value, so neither proves a queue. */
+static bool is_queued(ssize_t async) {
+    bool is_libgomp = !tells_of_transfers;
+    return async != SYNC_IN_GCC && (is_libgomp || async != SYNC_IN_LLVM);
+}
+
 static void on_event(const struct profile_info *info, const struct data_info *data, void *api) {
     (void)api;
     bool is_on_host = info->device_type == DEVICE_HOST;
@@ -54,7 +60,7 @@ static void on_event(const struct profile_info *info, const struct data_info *da
         break;
     default:
         note_construct((struct construct){.is_on_host = is_on_host && info->event == COMPUTE_CONSTRUCT_START,
-                                          .is_deferred = !is_on_host && info->async != ASYNC_SYNC,
+                                          .is_deferred = !is_on_host && is_queued(info->async),
                                           .is_watched = !is_on_host && (tells_of_transfers || watches_cuda)});
     }
 }
@@ -71,6 +77,7 @@ EXPORT void acc_register_library(registrar *add, void *remove, void *look_up) {
     (void)remove, (void)look_up;
     if (atomic_flag_test_and_set(&is_registered)) return;
     tells_of_transfers = !is_in_libgomp(add);
+    if (tells_of_transfers) runtime_tells_of_transfers = true;
     for (int event = ENTER_DATA_START; event <= ENQUEUE_DOWNLOAD_START; event += 2)
         add((enum acc_event)event, on_event, 0);
     /* libgomp starts its device before these events, so gomp.c times its data regions. */

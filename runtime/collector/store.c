@@ -30,6 +30,12 @@ static struct segment {
 } segments[MOST_SEGMENTS];
 static _Atomic size_t segment_count;
 
+/* A row of launchers.inc. */
+static void launcher(const char *sign, const char *rank_name, const char *ranks_name, const char *launch_id) {
+    (void)ranks_name, (void)launch_id;
+    if (!rank && getenv(sign) && getenv(rank_name)) rank = strtoull(getenv(rank_name), NULL, 10) + 1;
+}
+
 /* The program may change its environment before its first region. */
 static __attribute__((constructor)) void read_settings(void) {
     const char *named = getenv(FOLDER_VARIABLE), *kilobytes = getenv("ACCVIEW_LIMIT_KB");
@@ -43,11 +49,7 @@ static __attribute__((constructor)) void read_settings(void) {
     snprintf(folder, sizeof folder, "%s", named ? named : ".");
     prepare_for_loss(folder);
     limit = (size_t)(kilobytes && atol(kilobytes) > 0 ? atol(kilobytes) : DEFAULT_LIMIT_KB) << 10;
-    static const char *const launchers[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"};
-    for (size_t at = 0; !rank && at < sizeof launchers / sizeof *launchers; at++) {
-        const char *value = getenv(launchers[at]);
-        if (value) rank = strtoull(value, NULL, 10) + 1;
-    }
+#include "../launchers.inc"
 }
 
 /* Blocks are allocated before they are touched, because a full disk would otherwise kill the program with SIGBUS. */

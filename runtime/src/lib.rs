@@ -8,6 +8,7 @@ macro_rules! embed {
 /// Each file's path and text. The `.c` files of one folder make one library, with those of `guest`.
 pub const FILES: &[(&str, &str)] = embed![
     "abi.h",
+    "launchers.inc",
     "record.h",
     "include/accinst.h",
     "include/accinst_depend.inc",
@@ -69,6 +70,7 @@ pub const FILES: &[(&str, &str)] = embed![
     "collector/tuning.c",
     "collector/usage.c",
     "collector/values.c",
+    "collector/weak_references.c",
     "collector/work.c",
     "memory/allocations.c",
     "memory/allocations.h",
@@ -111,3 +113,21 @@ pub const FILES: &[(&str, &str)] = embed![
 
 /// The environment variable that tells the collector which folder to write to.
 pub const FOLDER_VARIABLE: &str = "ACCVIEW_PROFILE";
+
+/// The names of a launcher's variables, which are empty where it has none. `launchers.inc` describes them.
+#[doc(hidden)]
+pub struct Launcher {
+    pub sign: &'static str,
+    pub rank: &'static str,
+    pub ranks: &'static str,
+    pub launch_id: &'static str,
+}
+
+/// The launcher that started this process. The collector finds the same one.
+#[doc(hidden)]
+pub fn launcher_of_this_process() -> Option<Launcher> {
+    let mut all = Vec::new();
+    let mut launcher = |sign, rank, ranks, launch_id| all.push(Launcher { sign, rank, ranks, launch_id });
+    include!("../launchers.inc");
+    all.into_iter().find(|it| [it.sign, it.rank].iter().all(|name| std::env::var_os(name).is_some()))
+}

@@ -237,6 +237,11 @@ impl Merger {
                 "a task was stopped by another thread than the one that ran it, so it was timed until that \
                  thread ended",
             ),
+            (
+                flag::DEVICE_RECORDS_LOST,
+                "some of the GPU's records were lost, so its times may be missing, and its launches and \
+                 bytes too few",
+            ),
         ];
         profile.info.warnings.extend(
             flaws.iter().filter(|(flag, _)| self.flags & flag != 0).map(|(_, text)| (*text).to_owned()),

@@ -48,6 +48,7 @@ pub(crate) mod flag {
     pub(crate) const FOREIGN_STOP: u64 = 32;
     pub(crate) const EVENTS_WERE_SCALED: u64 = 64;
     pub(crate) const EVENTS_FAILED: u64 = 128;
+    pub(crate) const DEVICE_RECORDS_LOST: u64 = 256;
 }
 
 /// Times are in seconds.

@@ -1,0 +1,88 @@
+/* A program may test for MPI or OpenMP by a weak reference, as in `if (MPI_Init)`. The loader binds that to
+ * our stand-in even where there is no such library. This gives it the null that it would have had. */
+#define _GNU_SOURCE
+#include <link.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "binding.h"
+
+/* The references of a program or a library, but for calls, which are in a table of their own. */
+struct references {
+    const ElfW(Rela) *all;
+    /* Those before `first_named` have no symbol. */
+    size_t first_named, count;
+    const ElfW(Sym) *symbols;
+    const char *names;
+};
+
+static const ElfW(Phdr) *segment_of_type(const struct dl_phdr_info *object, ElfW(Word) type) {
+    for (size_t at = 0; at < object->dlpi_phnum; at++)
+        if (object->dlpi_phdr[at].p_type == type) return &object->dlpi_phdr[at];
+    return NULL;
+}
+
+static struct references references_of(const struct dl_phdr_info *object) {
+    struct references references = {0};
+    const ElfW(Phdr) *section = segment_of_type(object, PT_DYNAMIC);
+    if (!section) return references;
+    uintptr_t shift = object->dlpi_addr;
+    for (const ElfW(Dyn) *entry = (const void *)(shift + section->p_vaddr); entry->d_tag; entry++) {
+        /* The loader has made these addresses absolute, unless the section is read-only. */
+        uintptr_t stored = entry->d_un.d_ptr;
+        const void *address = (const void *)(stored < shift ? shift + stored : stored);
+        if (entry->d_tag == DT_RELA) references.all = address;
+        if (entry->d_tag == DT_RELASZ) references.count = entry->d_un.d_val / sizeof *references.all;
+        if (entry->d_tag == DT_RELACOUNT) references.first_named = entry->d_un.d_val;
+        if (entry->d_tag == DT_SYMTAB) references.symbols = address;
+        if (entry->d_tag == DT_STRTAB) references.names = address;
+        /* Its references are in its code, which cannot be written. */
+        if (entry->d_tag == DT_TEXTREL) return (struct references){0};
+    }
+    return references;
+}
+
+/* The collector's other functions, such as those of PerfStubs, are meant to be found. */
+static bool is_stand_in(const char *name) {
+    static const char *const prefixes[] = {"MPI_", "PMPI_", "mpi_", "GOMP_", "GOACC_", "omp_", "__kmpc_"};
+    for (size_t at = 0; at < sizeof prefixes / sizeof *prefixes; at++)
+        if (strncmp(name, prefixes[at], strlen(prefixes[at])) == 0) return true;
+    return false;
+}
+
+/* When it has bound them, the loader makes the whole pages of one segment read-only. */
+static void clear(const struct dl_phdr_info *object, void *reference) {
+    uintptr_t page_size = (uintptr_t)sysconf(_SC_PAGESIZE), page = (uintptr_t)reference & -page_size;
+    const ElfW(Phdr) *sealed = segment_of_type(object, PT_GNU_RELRO);
+    uintptr_t start = sealed ? object->dlpi_addr + sealed->p_vaddr : 0;
+    uintptr_t end = sealed ? start + sealed->p_memsz : 0;
+    bool is_sealed = page >= (start & -page_size) && page < (end & -page_size);
+    if (is_sealed && mprotect((void *)page, page_size, PROT_READ | PROT_WRITE) != 0) return;
+    memset(reference, 0, sizeof(void *));
+    if (is_sealed) mprotect((void *)page, page_size, PROT_READ);
+}
+
+static int clear_references_in(struct dl_phdr_info *object, size_t size, void *pointer) {
+    (void)size;
+    const struct addresses *our_code = pointer;
+    struct references references = references_of(object);
+    for (size_t at = references.first_named; at < references.count; at++) {
+        const ElfW(Sym) *symbol = &references.symbols[ELF64_R_SYM(references.all[at].r_info)];
+        bool is_weak_reference = symbol->st_shndx == SHN_UNDEF && ELF64_ST_BIND(symbol->st_info) == STB_WEAK;
+        const char *name = references.names + symbol->st_name;
+        if (!is_weak_reference || !is_stand_in(name)) continue;
+        void *reference = (void *)(object->dlpi_addr + references.all[at].r_offset);
+        uintptr_t target;
+        memcpy(&target, reference, sizeof target);
+        if (target - our_code->start < our_code->size && !next_definition(name)) clear(object, reference);
+    }
+    return false;
+}
+
+/* It runs before the program's constructors, but after those of its libraries. */
+static __attribute__((constructor)) void clear_weak_references(void) {
+    AS_GUEST;
+    struct addresses our_code = accinst_segment_of((const void *)clear_weak_references);
+    if (sizeof(void *) == sizeof(Elf64_Addr)) dl_iterate_phdr(clear_references_in, &our_code);
+}
