@@ -68,10 +68,22 @@ fn with_commands(files: &[(&str, &str)], commands: &[&str]) -> Sandbox {
     sandbox
 }
 
+/// Like Score-P's script, it refuses `--`, and needs a program whose path has no blank.
+const PRELOAD_INIT: &str = r#"#!/bin/sh -e
+while [ "${1#--}" != "$1" ]; do
+    [ "$1" != -- ] || exit 1
+    echo "$1" >> asked
+    shift
+done
+test -x $1
+cp ranges.so $(dirname $1)
+echo $(dirname $1)/ranges.so
+"#;
+
 #[test]
 fn regions_are_handed_to_nvtx_and_to_scorep() {
     let sandbox = with_commands(&[("a.c", SMALL_C)], &[]);
-    sandbox.write("bin/scorep-preload-init", "#!/bin/sh\necho \"$@\" > asked; echo ./ranges.so");
+    sandbox.write("bin/scorep-preload-init", PRELOAD_INIT);
     sandbox.run("gcc -shared -fPIC \"$ROOT/tests/tools/mock_ranges.c\" -o ranges.so");
     let (file, nvtx) = (
         sandbox.path("a.c").display().to_string(),
@@ -81,7 +93,7 @@ fn regions_are_handed_to_nvtx_and_to_scorep() {
     assert_eq!(nvtx, format!("enter {name}\nleave\n").repeat(3) + "6\n");
     let scorep = sandbox.run(". ./path; accview run --tool scorep a.c").stdout;
     assert_eq!(scorep, format!("define {file}:4\n{}6\n", format!("enter {name}\nleave {name}\n").repeat(3)));
-    assert_contains(&sandbox.read("asked"), "--user --thread=pthread --value-only -- ");
+    assert_eq!(sandbox.read("asked"), "--user\n--thread=pthread\n--value-only\n");
 }
 
 #[test]

@@ -17,6 +17,10 @@ fn stem(word: &std::ffi::OsStr) -> &str {
     Path::new(word).file_stem().and_then(|it| it.to_str()).unwrap_or_default()
 }
 
+pub(super) fn is_mpi_launcher(word: &std::ffi::OsStr) -> bool {
+    MPI_LAUNCHERS.contains(&stem(word))
+}
+
 impl Job {
     /// Which word of the command is the program, behind a launcher and its options.
     pub(crate) fn program_position(&self) -> usize {
@@ -44,11 +48,7 @@ impl Job {
 
     pub(super) fn uses_mpi(&self) -> bool {
         self.launch.is_some()
-            || self
-                .command
-                .iter()
-                .take(self.program_position())
-                .any(|word| MPI_LAUNCHERS.contains(&stem(word)))
+            || self.command.iter().take(self.program_position()).any(|word| is_mpi_launcher(word))
     }
 }
 

@@ -1,14 +1,21 @@
 //! Puts a library into a command's processes, on whichever hosts a launcher starts them.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
+use bstr::ByteSlice;
 
-/// Names Open MPI's files of options, which `mpirun --tune` would.
+use super::application::is_mpi_launcher;
+
+/// Names Open MPI 4's files of options, which `mpirun --tune` would.
 const TUNING_VARIABLE: &str = "OMPI_MCA_mca_base_envar_file_prefix";
+const LIST_VARIABLE: &str = "OMPI_MCA_mca_base_env_list";
+/// The variables that Open MPI 5 passes on unasked. It goes together with `-x` and with the list above.
+const HARVEST_VARIABLE: &str = "PMIX_MCA_pmdl_ompi_include_envars";
+const USUAL_HARVEST: &str = "OMPI_*,OPAL_*";
 
 fn append(command: &mut Command, variable: &str, separator: &str, value: &OsStr) {
     let old = std::env::var_os(variable).filter(|old| !old.is_empty());
@@ -37,16 +44,75 @@ pub(super) fn preload(command: &mut Command, library: &Path) {
 }
 
 /// MPICH and Slurm pass all variables on to other hosts. Open MPI passes those that it is told to, so this
-/// tells it of all that have been set for the command.
+/// tells it of all that have been set for the command. Only its words and its variables are kept.
 pub(super) fn forward_to_ranks(command: &mut Command, collector: &Path) -> Result<()> {
-    const LIST_VARIABLE: &str = "OMPI_MCA_mca_base_env_list";
     let names: Vec<String> =
         command.get_envs().map(|(name, _)| name.to_string_lossy().into_owned()).collect();
-    // Open MPI refuses to take variables from both a list and a file.
-    if std::env::var_os(LIST_VARIABLE).is_some() {
-        append(command, LIST_VARIABLE, ";", names.join(";").as_ref());
+    let harvested = std::env::var(HARVEST_VARIABLE).unwrap_or(USUAL_HARVEST.to_owned());
+    command.env(HARVEST_VARIABLE, format!("{harvested},{}", names.join(",")));
+
+    // Open MPI 4 refuses to take variables from both a list and a file, and its options replace variables.
+    let delimiter = std::env::var(format!("{LIST_VARIABLE}_delimiter")).unwrap_or(";".to_owned());
+    let list = names.join(&delimiter);
+    let words: Vec<OsString> =
+        std::iter::once(command.get_program()).chain(command.get_args()).map(OsStr::to_owned).collect();
+    if let Some(position) = position_of_list(&words) {
+        extend_word(command, words, position, &[delimiter.as_ref(), list.as_ref()]);
         return Ok(());
     }
+    if std::env::var_os(LIST_VARIABLE).is_some() {
+        append(command, LIST_VARIABLE, &delimiter, list.as_ref());
+        return Ok(());
+    }
+    let file = write_tuning_file(&names, collector)?;
+    append(command, TUNING_VARIABLE, ",", file.as_os_str());
+    if let Some(position) = position_of_tuning_files(&words) {
+        extend_word(command, words, position, &[",".as_ref(), file.as_os_str()]);
+    }
+    Ok(())
+}
+
+/// Which word is the `A;B` of `mpirun --mca mca_base_env_list 'A;B'`.
+fn position_of_list(words: &[OsString]) -> Option<usize> {
+    let launcher = words.iter().position(|word| is_mpi_launcher(word))?;
+    let sets_list = |at: usize| is_mca_option(&words[at - 2]) && words[at - 1] == "mca_base_env_list";
+    (launcher + 3..words.len()).find(|&at| sets_list(at))
+}
+
+/// Which word is the `FILE` of `mpirun --tune FILE`. The program may have such an option of its own, so the
+/// search ends at the first word that could be a program.
+fn position_of_tuning_files(words: &[OsString]) -> Option<usize> {
+    let launcher = words.iter().position(|word| is_mpi_launcher(word))?;
+    // `--mca plm_rsh_agent ssh` names no program to run.
+    let is_value_of_mca = |at: usize| at >= 2 && is_mca_option(&words[at - 2]);
+    let mut options =
+        (launcher + 1..words.len() - 1).take_while(|&at| is_value_of_mca(at) || !may_be_program(&words[at]));
+    let position = options.find(|&at| words[at] == "--tune" || words[at] == "-tune")? + 1;
+    // A program that exists only under `--wdir`, or on other hosts, was not seen. Its value is no such file.
+    let text = std::fs::read(words[position].to_str()?.split(',').next()?).ok()?;
+    text.lines().any(|line| line.trim_start().starts_with(b"-")).then_some(position)
+}
+
+/// Such as `--mca`, `-gmca` or `--prtemca`.
+fn is_mca_option(word: &OsStr) -> bool {
+    word.as_bytes().starts_with(b"-") && word.as_bytes().ends_with(b"mca")
+}
+
+/// Open MPI looks in the working directory too.
+fn may_be_program(word: &OsStr) -> bool {
+    which::which(word).or_else(|_| which::which(Path::new(".").join(word))).is_ok()
+}
+
+/// The words of a `Command` cannot be changed, so this makes a new one.
+fn extend_word(command: &mut Command, mut words: Vec<OsString>, position: usize, more: &[&OsStr]) {
+    words[position].extend(more.iter().copied());
+    let mut extended = Command::new(&words[0]);
+    extended.args(&words[1..]).envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    *command = extended;
+}
+
+/// The file is beside the collector, where every host can read it.
+fn write_tuning_file(names: &[String], collector: &Path) -> Result<PathBuf> {
     let options: String = names.iter().map(|name| format!("-x {name}\n")).collect();
     let path =
         collector.with_file_name(format!("open-mpi-{:016x}", xxhash_rust::xxh3::xxh3_64(options.as_bytes())));
@@ -59,6 +125,5 @@ pub(super) fn forward_to_ranks(command: &mut Command, collector: &Path) -> Resul
         };
         write().with_context(|| format!("cannot write {}", path.display()))?;
     }
-    append(command, TUNING_VARIABLE, ",", path.as_os_str());
-    Ok(())
+    Ok(path)
 }

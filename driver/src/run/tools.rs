@@ -177,12 +177,9 @@ impl Job {
         [launcher, &prefix, program].concat()
     }
 
-    fn scorep_preparation(&self, folder: &Path) -> Result<Vec<OsString>> {
-        Ok([
-            self.tool_words()?,
-            vec!["--value-only".into(), "--".into(), self.executable().into(), folder.into()],
-        ]
-        .concat())
+    /// The script's usage line shows a `--` before the program, but it takes that for an option.
+    fn scorep_preparation(&self, program: &Path) -> Result<Vec<OsString>> {
+        Ok([self.tool_words()?, vec!["--value-only".into(), program.into()]].concat())
     }
 
     pub(super) fn check_tool(&self) -> Result<()> {
@@ -242,8 +239,8 @@ impl Job {
             Tool::Tau | Tool::Apex => quote(&self.with_prefix(self.tool_words()?)),
             Tool::Nvtx => format!("LD_PRELOAD={} {}", handoff()?, quote(&self.command)),
             Tool::Scorep => {
-                let prefix =
-                    format!("env LD_PRELOAD={}:$({})", handoff()?, quote(&self.scorep_preparation(&folder)?));
+                let preparation = self.scorep_preparation(&self.executable())?;
+                let prefix = format!("env LD_PRELOAD={}:$({})", handoff()?, quote(&preparation));
                 let (launcher, program) = self.command.split_at(self.program_position());
                 format!("{} {prefix} {}", quote(launcher), quote(program)).trim_start().to_owned()
             }
@@ -273,28 +270,22 @@ impl Job {
         if matches!(self.tool, Tool::Nvtx | Tool::Scorep) {
             preload(&mut settings, &handoff);
         }
-        forward_to_ranks(&mut settings, &handoff)?;
         let variables: Vec<_> =
             settings.get_envs().filter_map(|(name, value)| Some((name, value?))).collect();
-        let words = self.with_prefix(match self.tool {
+        let scorep = (self.tool == Tool::Scorep).then(|| self.prepare_scorep(&handoff)).transpose()?;
+        let words = self.with_prefix(match &scorep {
             // Score-P must be in the program alone, or it would measure the launcher too.
-            Tool::Scorep => {
-                let ours = variables
-                    .iter()
-                    .find(|(name, _)| *name == "LD_PRELOAD")
-                    .map(|it| it.1)
-                    .unwrap_or_default();
-                vec![
-                    "env".into(),
-                    OsString::from_vec(
-                        [&b"LD_PRELOAD="[..], ours.as_bytes(), b":", &self.prepare_scorep(&place)?].concat(),
-                    ),
-                ]
+            Some(scorep) => {
+                let ours = variables.iter().find(|(name, _)| *name == "LD_PRELOAD").map(|it| it.1);
+                let mut setting = OsString::from("LD_PRELOAD=");
+                setting.extend([ours.unwrap_or_default(), ":".as_ref(), &scorep.libraries]);
+                vec!["env".into(), setting]
             }
-            _ => self.tool_words()?,
+            None => self.tool_words()?,
         });
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]).envs(variables);
+        forward_to_ranks(&mut command, &handoff)?;
         let child = console
             .spawn(command, Some(Path::new("/dev/null")))
             .with_context(|| format!("cannot run {}", words[0].display()))?;
@@ -303,9 +294,21 @@ impl Job {
         Ok(Outcome::Ran { folder, status })
     }
 
-    /// The libraries to preload.
-    fn prepare_scorep(&self, folder: &Path) -> Result<Vec<u8>> {
-        let words = self.scorep_preparation(folder)?;
+    /// Score-P's script links a library beside the program that it is given, and splits paths at blanks. So
+    /// it gets a link to the program, in a new folder that other hosts see as they see the `handoff`.
+    fn prepare_scorep(&self, handoff: &Path) -> Result<ScorepPreload> {
+        let cache = handoff.parent().expect("the library is in a folder");
+        ensure!(
+            !cache.as_os_str().as_bytes().iter().any(u8::is_ascii_whitespace),
+            "scorep-preload-init cannot work in {}, which has a blank; set XDG_CACHE_HOME to a folder that \
+             has none",
+            cache.display()
+        );
+        let folder =
+            tempfile::tempdir_in(cache).with_context(|| format!("cannot write in {}", cache.display()))?;
+        let link = folder.path().join("program");
+        std::os::unix::fs::symlink(std::path::absolute(self.executable())?, &link)?;
+        let words = self.scorep_preparation(&link)?;
         let output = Command::new(&words[0]).args(&words[1..]).stdin(Stdio::null()).output()?;
         ensure!(
             output.status.success(),
@@ -313,6 +316,15 @@ impl Job {
             quote(&words),
             String::from_utf8_lossy(&output.stderr).trim()
         );
-        Ok(output.stdout.trim_ascii().to_vec())
+        // libtool may have had something to say before it.
+        let value = output.stdout.trim_ascii().rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
+        Ok(ScorepPreload { libraries: OsString::from_vec(value.to_vec()), _folder: folder })
     }
+}
+
+struct ScorepPreload {
+    /// As LD_PRELOAD takes them.
+    libraries: OsString,
+    /// It holds the first of them, and is removed after the run.
+    _folder: tempfile::TempDir,
 }

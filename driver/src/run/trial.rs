@@ -35,12 +35,13 @@ pub(crate) fn measure(
     let mut recording =
         Recording::start(folder, vec![words[0].to_string_lossy().into_owned()], &std::env::current_dir()?)?;
     let mut command = Command::new(&words[0]);
-    command.args(&words[1..]).stdin(repeated_input()).stdout(output.try_clone()?).stderr(output);
+    command.args(&words[1..]);
     command.envs(variables.iter().map(|(name, value)| (name, value))).envs(recording.environment());
     if has_collector {
         preload(&mut command, &collector);
     }
     forward_to_ranks(&mut command, &collector)?;
+    command.stdin(repeated_input()).stdout(output.try_clone()?).stderr(output);
     recording.start_clock();
     let (start, console) = (
         Instant::now(),
