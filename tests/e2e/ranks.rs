@@ -21,7 +21,7 @@ int main(int argc, char **argv) {
 }";
 
 /// Runs a command under the host name that it is given, as ssh would, with none of the caller's variables.
-const FAKE_SSH: &str = "#!/bin/sh
+pub(crate) const FAKE_SSH: &str = "#!/bin/sh
 while [ \"${1#-}\" != \"$1\" ]; do shift; done
 host=$1; shift
 exec env -i PATH=\"$PATH\" HOME=\"$HOME\" XDG_CACHE_HOME=\"$XDG_CACHE_HOME\" OMPI_ALLOW_RUN_AS_ROOT=1 \\
