@@ -197,16 +197,17 @@ fn a_rank_that_hangs_in_mpi_is_seen_live_and_after_a_kill() {
     let sandbox = Sandbox::with(&[("a.c", source)]);
     sandbox.run("accinst cc mpicc.mpich a.c");
     let mut job = sandbox.command("exec accview run -o run -- ./a.out 2> err").spawn().unwrap();
-    let receive = || {
+    let receive = |least_s: f64| {
         let report: Value =
             serde_json::from_str(&sandbox.try_run("accview report run --format json").stdout).ok()?;
         let site = report["mpi"].as_array()?.iter().find(|it| it["call"] == "MPI_Recv" && it["line"] == 4)?;
         let is_sampled = report["functions"].as_array()?.iter().any(|it| it["name"] == "MPI_Recv");
-        (is_sampled && site["time_s"].as_f64() > Some(0.5)).then(|| report["state"].clone())
+        (is_sampled && site["time_s"].as_f64() > Some(least_s)).then(|| report["state"].clone())
     };
-    assert_eq!(eventually("the receive", receive), "running");
+    assert_eq!(eventually("the receive", || receive(0.5)), "running");
     sandbox.run(&format!("kill -9 $(pgrep -P {0}) {0}", job.id()));
     job.wait().unwrap();
     sandbox.run("rm a.out");
-    eventually("the end", || receive().filter(|state| state == "interrupted"));
+    // The time now ends where accview last saw the rank, which may be before the live reading above.
+    eventually("the end", || receive(0.0).filter(|state| state == "interrupted"));
 }
