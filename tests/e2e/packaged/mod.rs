@@ -2,6 +2,10 @@
 //! them and runs these tests.
 
 mod intel;
+mod libomp;
+mod nsight;
+mod open_mpi;
+mod slurm;
 
 /// The folder that a variable names.
 fn installed(variable: &str) -> String {
