@@ -21,9 +21,9 @@ static bool has_argument(int count, char **arguments, const char *pattern) {
 static void note_unknown_compiler(const char *name, int count, char **arguments) {
     const char *log = getenv("ACCINST_LOG");
     bool is_plain_in_json = fnmatch("+([[:alnum:]_.+-])", name, FNM_EXTMATCH) == 0;
-    bool seems_to_compile = has_argument(count, arguments, "-[co]") &&
-                            has_argument(count, arguments, "+([! ]).@(c|C|cc|cpp|cxx|[fF]?(90|95|03|08))");
-    if (!log || !is_plain_in_json || !seems_to_compile) return;
+    bool has_source = has_argument(count, arguments, "+([! ]).@(c|C|cc|cpp|cxx|[fF]?(90|95|03|08))");
+    bool has_compilers_flag = has_argument(count, arguments, "-@(O[0-3]|*open@(mp|acc)*|mp|acc|qsmp*)");
+    if (!log || !is_plain_in_json || !has_source || !has_compilers_flag) return;
     int file = open(log, O_WRONLY | O_APPEND);
     if (file < 0) return;
     dprintf(file, "{\"unknown_compiler\":\"%s\"}\n", name);

@@ -208,23 +208,23 @@ impl Invocation {
         stops.min().unwrap_or(Goal::Link)
     }
 
-    /// Whether the compiler obeys a model's directives, if that is known.
+    /// Whether the compiler obeys a model's directives, if the command tells.
     pub fn obeys(&self, model: Model) -> Option<bool> {
         let chosen = self.options.iter().rev().find_map(|given| match given.meaning {
             Meaning::Obeys(named, is_on) if named == model => Some(is_on),
             _ => None,
         });
-        // Nothing that we could open says whether NVHPC's `-stdpar` brings OpenACC with it.
-        let has_stdpar = self.flags.iter().any(|flag| flag.starts_with("-stdpar"));
-        let is_in_doubt = self.family == Family::Nvhpc && model == Model::OpenAcc && has_stdpar;
-        chosen.or(self.family.obeys_by_default().filter(|_| !is_in_doubt))
+        chosen.or(self.family.obeys_by_default().filter(|_| !self.has(Meaning::MayObey(model))))
     }
 
     /// The models whose directives need timers, unless OpenACC is in doubt. OpenMP in doubt does no harm,
     /// since its timers are compiled only where it is on.
     pub fn models(&self) -> Option<Vec<Model>> {
         self.obeys(Model::OpenAcc)?;
-        Some(Model::ALL.into_iter().filter(|&model| self.obeys(model) != Some(false)).collect())
+        let may_be_on = |&model: &Model| {
+            self.obeys(model) != Some(false) || model == Model::OpenMp && self.family.reads_site_settings()
+        };
+        Some(Model::ALL.into_iter().filter(may_be_on).collect())
     }
 
     /// The object that `-c` makes of a unit.

@@ -55,10 +55,11 @@ impl CheckSettings {
         Ok(options)
     }
 
-    /// The flags may be any vendor's. Only Cray's single letters need the compiler to be named.
-    pub(crate) fn invocation(&self) -> Invocation {
-        let toolchain = Toolchain::named("crayftn").filter(|_| self.compiler == Some(Compiler::Cray));
-        Invocation::parse(&Vec::from_iter(self.flags.iter().map(Into::into)), toolchain)
+    /// The flags may be any vendor's. Cray's single letters are read as well only if it is named.
+    pub(crate) fn invocations(&self) -> impl Iterator<Item = Invocation> {
+        let flags = Vec::from_iter(self.flags.iter().map(Into::into));
+        let cray = (self.compiler == Some(Compiler::Cray)).then(|| Toolchain::named("crayftn"));
+        [None].into_iter().chain(cray).map(move |toolchain| Invocation::parse(&flags, toolchain))
     }
 
     pub(crate) fn files(&self) -> Result<Patterns> {

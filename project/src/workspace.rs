@@ -218,8 +218,9 @@ impl Workspace {
     ) -> Result<Prepared> {
         let command = project.database.as_ref().and_then(|database| database.command(path));
         let built = command.as_ref().map(|command| (command.invocation(), command.directory.as_path()));
-        let invocations: Vec<_> =
-            built.into_iter().chain([(project.settings.invocation(), project.root.as_path())]).collect();
+        let configured =
+            project.settings.invocations().map(|invocation| (invocation, project.root.as_path()));
+        let invocations: Vec<_> = built.into_iter().chain(configured).collect();
 
         let of_unit = Dialect::of_source(path, || &text);
         let named = of_unit

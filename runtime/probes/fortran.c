@@ -6,11 +6,12 @@
 
 /* A call means the same however its compiler spells names and passes strings.
  *
- * Each subroutine is defined in lower and in upper case, with no, one and two underscores after it. A call has at most
- * one string, as its last argument, so the string's length is in the same place whether a compiler puts it after the
- * string or after all arguments. The length is read as an int, which is right for both widths that compilers use.
+ * Each subroutine is defined in lower and in upper case, with no, one and two underscores after it. A call
+ * has at most one string, as its last argument, so the string's length is in the same place whether a
+ * compiler puts it after the string or after all arguments. The length is read as an int, which is right for
+ * both widths that compilers use.
  *
- * Interfaces with BIND(C) would need a BLOCK around each call, which Fortran 95 and some compilers' OpenMP lack. */
+ * Interfaces with BIND(C) would need a BLOCK around each call, which Fortran 95 and NVHPC's OpenMP lack. */
 #ifdef ACCINST_ABSENT
 static void nothing(void) {}
 #define SPELLING(symbol, name, number, parameters) \
@@ -42,7 +43,7 @@ static void run(void *const *task, const char *tag) {
     else if (find_site(tag_value(tag))) accinst_c_run(accinst_create_task(tag, "", 0));
 }
 
-/* The descriptors that GCC, Flang and Intel pass for a CLASS(*) argument start with the address of the data. */
+/* The descriptors that GCC, Flang and Intel pass for CLASS(*) start with the address of the data. */
 static void depend(const char *order, void *const *item, int length) {
     enum accinst_order kind = order[0] == 'o'   ? ACCINST_ORDER_OUT
                               : order[0] == 'm' ? ACCINST_ORDER_MUTEXINOUTSET
@@ -53,11 +54,14 @@ static void depend(const char *order, void *const *item, int length) {
 #endif
 
 /* The symbols are strings, because accinst.h has macros of some of their names. */
-#define SUBROUTINE(name, NAME, parameters, body)                                                               \
-    DEFINE(name, parameters, body)                                                                             \
-    SPELLING("accinst_" #name, name, 1, parameters) SPELLING("ACCINST_" #NAME, name, 4, parameters)            \
-    SPELLING("accinst_" #name "_", name, 2, parameters) SPELLING("ACCINST_" #NAME "_", name, 5, parameters)    \
-    SPELLING("accinst_" #name "__", name, 3, parameters) SPELLING("ACCINST_" #NAME "__", name, 6, parameters)
+#define SUBROUTINE(name, NAME, parameters, body)         \
+    DEFINE(name, parameters, body)                       \
+    SPELLING("accinst_" #name, name, 1, parameters)      \
+    SPELLING("accinst_" #name "_", name, 2, parameters)  \
+    SPELLING("accinst_" #name "__", name, 3, parameters) \
+    SPELLING("ACCINST_" #NAME, name, 4, parameters)      \
+    SPELLING("ACCINST_" #NAME "_", name, 5, parameters)  \
+    SPELLING("ACCINST_" #NAME "__", name, 6, parameters)
 
 SUBROUTINE(start_timer, START_TIMER, (const char *label, int length),
            start_region(label, name_in(label), name_length(length)))
@@ -89,10 +93,13 @@ DEPEND_ON(0) DEPEND_ON(1) DEPEND_ON(2) DEPEND_ON(3) DEPEND_ON(4) DEPEND_ON(5) DE
 #define UNUSED __attribute__((unused))
 SUBROUTINE(start, START, (const char *tag, const char *name, UNUSED int tag_length, int length),
            start_region(tag, name, (size_t)length))
-SUBROUTINE(create, CREATE, (void **task, const char *tag, const char *name, UNUSED int tag_length, int length),
+SUBROUTINE(create, CREATE,
+           (void **task, const char *tag, const char *name, UNUSED int tag_length, int length),
            *task = create(tag, name, (size_t)length))
-SUBROUTINE(create_and_run, CREATE_AND_RUN, (const char *tag, const char *name, UNUSED int tag_length, int length),
+SUBROUTINE(create_and_run, CREATE_AND_RUN,
+           (const char *tag, const char *name, UNUSED int tag_length, int length),
            accinst_c_run(accinst_create_task(tag, name, (size_t)length)))
-#define DEPEND(rank) \
-    SUBROUTINE(depend##rank, DEPEND##rank, (const char *order, void *const *item, int length), depend(order, item, length))
+#define DEPEND(rank)                                                                           \
+    SUBROUTINE(depend##rank, DEPEND##rank, (const char *order, void *const *item, int length), \
+               depend(order, item, length))
 DEPEND(0) DEPEND(1) DEPEND(2) DEPEND(3) DEPEND(4) DEPEND(5) DEPEND(6) DEPEND(7)

@@ -209,6 +209,9 @@ fn doctor(compilers: &[PathBuf], is_for_report: bool) -> Result<ExitCode> {
     } else {
         examination.to_string()
     })?;
+    if is_for_report {
+        eprintln!("Read the report before you send it: it shows compile commands and flags as they are.");
+    }
     if !examination.can_profile {
         eprintln!("accinst: error: no compiler here can build and run a program with timers; install gcc");
     }

@@ -51,6 +51,7 @@ fn a_build_with_no_timers_is_told_its_true_cause() {
     let sandbox = Sandbox::with(&[
         ("a.c", SMALL_C),
         ("a.i", &SMALL_C.replace("#include <stdio.h>", "int printf(const char *, ...);")),
+        ("empty.S", ""),
         ("acc.c", "int main(void) {\n#pragma acc parallel\n;\n}\n"),
         ("bin/odd", "#!/bin/sh\nshift; exec gcc -fopenmp \"$@\""),
     ]);
@@ -60,6 +61,8 @@ fn a_build_with_no_timers_is_told_its_true_cause() {
         ("gcc -fopenmp -x cpp-output a.i", "a.i is compiled with `-x cpp-output`"),
         ("gcc -fopenmp -c a.i && gcc -fopenmp a.o", "a.i is not named as one of them"),
         ("accinst cc odd -u a.c -c -L. -lm && gcc -fopenmp a.o", "took a.c for the value of `-u`"),
+        ("grep -c main a.c && cpp -P a.c -o a.text", "found nothing to rebuild"),
+        ("gcc -c empty.S && gcc -r empty.o -o all.o", "found nothing to rebuild"),
         ("clang-19 acc.c", "`clang-19` has no OpenACC"),
     ] {
         assert_contains(&warnings_of(&sandbox, build), cause);
@@ -83,13 +86,15 @@ fi >&2
         "a.c is built without timers: it compiles only as it is. With timers: NVC++-S-0155",
     );
 
-    let report = sandbox.try_run("HOME=$PWD/home PATH=$PWD/home/bin:$PATH OMP_PLACES=cores TOKEN=secret accinst doctor --report nvc")
-        .stdout;
+    let variables = r#"HOME=$PWD/home PATH=$PWD/home/bin:$PATH FFLAGS="-I$PWD/home -I/x$PWD/home""#;
+    let doctor = format!("{variables} OMP_PLACES=cores TOKEN=secret accinst doctor --report nvc");
+    let report = sandbox.try_run(&doctor).stdout;
     for wanted in [
         concat!("accinst ", env!("CARGO_PKG_VERSION")),
         "kernel: Linux",
-        "~/bin/nvc: nvc 25.1\n    its options are read with the table Nvhpc",
+        "~/bin/nvc: nvc 25.1 (NVHPC)",
         "OMP_PLACES=cores",
+        "FFLAGS=-I~ -I/x/",
         "a.c: it compiles only as it is",
         " -mp -c '-DNAME=a b' a.c",
         "NVHPC: nvc",
@@ -116,5 +121,18 @@ fn fortran_calls_mean_the_same_under_any_names_and_any_place_of_a_length() {
     assert_eq!(calls(&sandbox.report()).len(), 3);
     for call in sandbox.read("copy/a.f90").lines().filter(|line| line.contains("call accinst_")) {
         assert!(call.matches('\'').count() == 2 && call.ends_with("') ! accinst"), "{call}");
+    }
+}
+
+#[test]
+fn warnings_of_the_users_own_calls_stay_and_so_does_a_failure() {
+    let sandbox = Sandbox::with(&[("a.f90", &TASK.replace("a = 1", "call own(a)"))]);
+    for flags in ["-Wimplicit-interface", "-Werror=implicit-interface"] {
+        let [plain, timed] = ["", "accinst cc"].map(|prefix| {
+            let ran = sandbox.try_run(&format!("{prefix} gfortran -fopenmp {flags} -c a.f90"));
+            (ran.code, ran.stderr)
+        });
+        assert_contains(&plain.1, "own");
+        assert_eq!(plain, timed, "{flags}");
     }
 }

@@ -4,11 +4,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use accinst_profile::report::printable;
+use regex::Regex;
+
 use super::Examination;
 use crate::notes::Note;
 use crate::provenance::{first_line_of, processor, version_of};
-use crate::toolchain::{self, Family};
-use accinst_profile::report::printable;
+use crate::toolchain::{self, Toolchain};
 
 /// No other variable is shown, since the environment may hold secrets.
 const VARIABLES: [&str; 8] = ["CC", "CXX", "FC", "CFLAGS", "CXXFLAGS", "FFLAGS", "LOADEDMODULES", "PE_ENV"];
@@ -21,7 +23,7 @@ const LAUNCHERS: [&str; 3] = ["mpirun", "mpiexec", "srun"];
 pub fn bug_report(examination: &Examination) -> String {
     let parts = [
         ("Machine", machine()),
-        ("Compilers", examination.compilers.iter().flat_map(|name| compiler(name)).collect()),
+        ("Compilers", examination.compilers.iter().map(|name| compiler(name)).collect()),
         ("Launchers", LAUNCHERS.iter().filter_map(|name| launcher(name)).collect()),
         ("Variables", variables()),
         ("Files in this folder that were built without timers", failures()),
@@ -34,10 +36,16 @@ pub fn bug_report(examination: &Examination) -> String {
         )
     };
     let text = format!("accinst {}\n{}{examination}", env!("CARGO_PKG_VERSION"), parts.map(part).concat());
-    match std::env::home_dir().filter(|home| home.parent().is_some()) {
-        Some(home) => text.replace(&home.join("").display().to_string(), "~/"),
-        None => text,
-    }
+    without_home(&text)
+}
+
+fn without_home(text: &str) -> String {
+    let Some(home) = std::env::home_dir().filter(|home| home.parent().is_some()) else {
+        return text.to_owned();
+    };
+    // A path starts a word or follows an option, as in `-I/home/name`.
+    let pattern = format!(r"([\s=:,'(]|-[A-Za-z]+){}([/\s:,']|$)", regex::escape(&home.to_string_lossy()));
+    Regex::new(&pattern).expect("the path is escaped").replace_all(text, "${1}~$2").into_owned()
 }
 
 fn machine() -> Vec<String> {
@@ -55,13 +63,10 @@ fn machine() -> Vec<String> {
     facts.map(|(name, value)| format!("{name}: {}", value.as_deref().map_or("unknown", str::trim))).into()
 }
 
-fn compiler(name: &Path) -> Vec<String> {
+fn compiler(name: &Path) -> String {
     let path = which::which(name).unwrap_or(name.to_owned());
-    let options = match Family::of(toolchain::identify(&path)) {
-        Family::Unknown => "not recognised, so its options are read as GCC's".to_owned(),
-        family => format!("its options are read with the table {family:?}"),
-    };
-    vec![described(&path), format!("  {options}")]
+    let vendor = toolchain::identify(&path).map_or("not recognised", Toolchain::title);
+    format!("{} ({vendor})", described(&path))
 }
 
 fn launcher(name: &str) -> Option<String> {

@@ -29,6 +29,17 @@ pub(super) fn flags_for_fortran_timers(invocation: &Invocation) -> Vec<&'static 
     silencers.chain(needs_machine_code.then(|| invocation.family.flag_for_machine_code())).collect()
 }
 
+/// Whether the original has to be compiled too, for its messages and its status. With timers the compiler
+/// would warn of our calls, or else be told to keep quiet about the user's own.
+pub(super) fn timers_change_warnings(invocation: &Invocation) -> bool {
+    let warns_of_calls =
+        invocation.options.iter().any(|it| matches!(it.meaning, Meaning::WarnsOfOurCalls { .. }));
+    // Other compilers refuse what an old standard lacks, and the wrapper then does without it.
+    let warns_of_newer_fortran =
+        invocation.family == Family::IntelFortran && invocation.has(Meaning::OldStandard);
+    warns_of_calls || warns_of_newer_fortran
+}
+
 /// Whether Fortran must do without the BLOCK constructs that pass on tasks' handles and dependences.
 pub(super) fn must_avoid_blocks(invocation: &Invocation) -> bool {
     // NVHPC and the classic Flang refuse a BLOCK in a parallel region, and how Cray describes an array is not

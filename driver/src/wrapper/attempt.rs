@@ -35,9 +35,17 @@ impl Attempts<'_> {
         let mut units: Vec<&Unit> =
             self.compiler.invocation.units.iter().filter(|unit| self.staging.has_moved(unit)).collect();
         let mut given_up: Vec<(&Unit, String)> = Vec::new();
+        let has_other_warnings = additions::timers_change_warnings(&self.compiler.invocation);
+        let original = has_other_warnings.then(|| self.compile(&[], &[])).transpose()?;
+        if let Some(failure) = original.as_ref().filter(|it| !it.status.success()) {
+            std::io::stdout().write_all(&failure.stdout)?;
+            std::io::stderr().write_all(&failure.stderr)?;
+            return Ok(failure.status);
+        }
         let (mut output, listener) = self.compile_first(&units)?;
         loop {
-            let messages = self.staging.restore_paths(&output.stderr, str::to_owned);
+            let shown = original.as_ref().filter(|_| output.status.success()).unwrap_or(&output);
+            let messages = self.staging.restore_paths(&shown.stderr, str::to_owned);
             if output.status.success() || output.status.signal().is_some() || units.is_empty() {
                 std::io::stdout().write_all(&self.restored_stdout(output.stdout))?;
                 std::io::stderr().write_all(&messages)?;

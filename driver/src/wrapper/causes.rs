@@ -3,17 +3,20 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use accinst_instrumentor::{Dialect, Model, Plan, Status};
-use accinst_project::arguments::{Goal, Invocation};
+use accinst_instrumentor::{Dialect, Entry, Model, Plan, Status};
+use accinst_project::arguments::Invocation;
 use accinst_project::options::Meaning;
 use regex::Regex;
 
-use super::Compiler;
+use super::{Compiler, contains_any};
 use crate::toolchain::Family;
 
-/// How an error is marked by GCC, LLVM and Intel, by NVHPC and the classic Flang, by Cray, and by linkers. The
-/// bare word may be part of a warning, of a file's name or of a quoted line.
+/// How an error is marked by GCC, LLVM and Intel, by NVHPC and the classic Flang, by Cray, and by linkers.
+/// The bare word may be part of a warning, of a file's name or of a quoted line.
 const ERROR_MARK: &str = r"(?i:\berror( #\d+)?:)|-[SF]-\d{4}-|^\S+-\d+ \S+: ERROR|undefined reference to";
+
+/// Enough to tell a source that accinst does not read from assembly or an object.
+const SIGNS_OF_DIRECTIVES: [&str; 6] = ["pragma omp", "pragma acc", "$omp", "$OMP", "$acc", "$ACC"];
 
 impl Compiler<'_> {
     fn short_name(&self) -> String {
@@ -66,19 +69,17 @@ fn unread_source(compiler: &Compiler) -> Option<String> {
             compiler.short_name()
         ));
     }
-    let input = invocation.other_inputs.iter().find(|path| path.is_file())?;
+    let input = invocation.other_inputs.iter().find(|path| contains_any(path, &SIGNS_OF_DIRECTIVES))?;
     match invocation.last_value(Meaning::Language).filter(|name| *name != Path::new("none")) {
         Some(language) => Some(format!(
             "{} is compiled with `-x {}`, and accinst times only C, C++ and Fortran",
             input.display(),
             language.display()
         )),
-        None => (invocation.goal() != Goal::Link).then(|| {
-            format!(
-                "accinst times only C, C++ and Fortran, and {} is not named as one of them",
-                input.display()
-            )
-        }),
+        None => Some(format!(
+            "accinst times only C, C++ and Fortran, and {} is not named as one of them",
+            input.display()
+        )),
     }
 }
 
@@ -92,12 +93,16 @@ fn source_taken_for_value(invocation: &Invocation) -> Option<(String, &Path)> {
         .find(|(_, path)| Dialect::of_unit(path).is_some() && path.is_file())
 }
 
+pub(super) fn is_timed_under(entry: &Entry, model: Model) -> bool {
+    entry.status == Status::Timed && entry.directive.starts_with(model.sentinel())
+}
+
 /// What a reader of the profile must know about a command, if it has timers.
 pub(super) fn cautions(compiler: &Compiler, plans: &[Plan]) -> Vec<String> {
     let invocation = &compiler.invocation;
     let times = |model: Model| {
         let mut entries = plans.iter().flat_map(|plan| &plan.entries);
-        entries.any(|entry| entry.status == Status::Timed && entry.directive.starts_with(model.sentinel()))
+        invocation.obeys(model) != Some(false) && entries.any(|entry| is_timed_under(entry, model))
     };
     let mut cautions = Vec::new();
     if invocation.family == Family::Unknown && Model::ALL.into_iter().any(times) {
@@ -107,8 +112,8 @@ pub(super) fn cautions(compiler: &Compiler, plans: &[Plan]) -> Vec<String> {
     let has_unguarded_timers = invocation.units.iter().any(|unit| !unit.dialect.preprocessed);
     if invocation.obeys(Model::OpenAcc).is_none() && has_unguarded_timers && times(Model::OpenAcc) {
         cautions.push(format!(
-            "the flags of `{}` do not say whether OpenACC is on, so its regions are timed even if the compiler \
-             ignored their directives",
+            "the flags of `{}` do not say whether OpenACC is on, so its regions are timed even if the \
+             compiler ignored their directives",
             compiler.short_name()
         ));
     }

@@ -13,7 +13,7 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
-use accinst_instrumentor::{Plan, Status, is_instrumented};
+use accinst_instrumentor::{Entry, Model, Plan, Status, is_instrumented};
 use accinst_profile::Untimed;
 use accinst_profile::report::printable;
 use accinst_project::arguments::{Goal, Invocation};
@@ -209,7 +209,12 @@ fn skipped(plan: &Plan) -> Vec<Untimed> {
 
 fn summarise(invocation: &Invocation, project: &Units, plans: &[Plan]) -> Step {
     let entries = plans.iter().flat_map(|plan| &plan.entries);
-    let ignored = plans.iter().flat_map(|plan| &plan.ignored_models);
+    // These are left in for a compiler whose own settings may switch OpenMP on.
+    let is_dormant = |entry: &&Entry| {
+        invocation.obeys(Model::OpenMp) == Some(false) && causes::is_timed_under(entry, Model::OpenMp)
+    };
+    let dormant = entries.clone().any(|entry| is_dormant(&entry)).then_some(&Model::OpenMp);
+    let ignored = plans.iter().flat_map(|plan| &plan.ignored_models).chain(dormant);
     let flag_for =
         |&model| invocation.toolchain.map_or(Some(toolchain::usual_flag(model)), |it| it.flag(model));
     let with_directives = project
@@ -220,7 +225,7 @@ fn summarise(invocation: &Invocation, project: &Units, plans: &[Plan]) -> Step {
         .filter(|(index, (_, plan))| *index == 0 || !plan.entries.is_empty());
     Step {
         files: with_directives.map(|(_, (file, _))| file.name.clone()).collect(),
-        timed: entries.filter(|entry| entry.status == Status::Timed).count(),
+        timed: entries.filter(|entry| entry.status == Status::Timed && !is_dormant(entry)).count(),
         missing_flags: ignored.filter_map(flag_for).map(str::to_owned).collect(),
         sources: project.files.iter().map(|file| file.name.clone().into()).collect(),
         ..Step::default()

@@ -276,9 +276,11 @@ impl<'a> Staging<'a> {
 
     /// Makes a list of dependencies name the originals, and none of the files in `ours`.
     pub(super) fn restore_dependencies(&self, old: &[u8], ours: &Path) -> Vec<u8> {
-        let escape = |path: &str| path.replace('$', "$$").replace('#', "\\#").replace(' ', "\\ ");
-        // Intel's compiler escapes nothing.
-        let mut text = self.restore_paths(&self.restore_paths(old, escape), str::to_owned);
+        let escape = |path: &str| match self.path.invocation.family {
+            Family::IntelFortran => path.to_owned(),
+            _ => path.replace('$', "$$").replace('#', "\\#").replace(' ', "\\ "),
+        };
+        let mut text = self.restore_paths(old, escape);
         for name in ["accinst.h", "accinst_depend.inc", "accinst_depend_on.inc", "accinst_verify.h"]
             .map(|name| escape(&ours.join(name).to_string_lossy()))
         {

@@ -11,6 +11,9 @@ use crate::arguments::Goal;
 pub(super) const SHARED: &[Row] = &[
     flag(&["-EP", "-dryrun"], StopsAt(Goal::NoCode)),
     flag(&["-qopenmp", "-fiopenmp", "-openmp"], Obeys(OpenMp, true)),
+    joined(&["-qopenmp=", "-fopenmp="], Obeys(OpenMp, true)),
+    // These would be taken for `-o`.
+    joined(&["-offload", "-onetrip", "-openmp-", "-opt-", "-override-limits"], Other),
     flag(&["-qno-openmp", "-qopenmp-stubs"], Obeys(OpenMp, false)),
     flag(&["-fast"], LinkTimeOptimisation),
     flag(&["-fast"], OptimisationLevel),

@@ -57,6 +57,8 @@ pub enum Meaning {
     LastColumnInValue,
     Preprocessing(bool),
     Obeys(Model, bool),
+    /// It is not known whether the option switches the model on.
+    MayObey(Model),
     /// Objects hold an intermediate form in place of machine code.
     LinkTimeOptimisation,
     OptimisationLevel,
@@ -123,7 +125,7 @@ impl Family {
     fn table(self) -> &'static [&'static [Row]] {
         match self {
             Family::Gnu => &[gnu::OWN, gnu::FORTRAN, gnu::SHARED, gnu::POSIX],
-            Family::Clang => &[llvm::CLANG, gnu::SHARED, gnu::POSIX],
+            Family::Clang => &[llvm::CLANG, gnu::FORTRAN, gnu::SHARED, gnu::POSIX],
             Family::Flang => {
                 &[llvm::FLANG, nvhpc::SOURCE_FORM, llvm::CLANG, gnu::FORTRAN, gnu::SHARED, gnu::POSIX]
             }
@@ -163,6 +165,11 @@ impl Family {
     /// Whether it obeys a model's directives when no option says so. Cray's defaults differ between versions.
     pub(crate) fn obeys_by_default(self) -> Option<bool> {
         (!matches!(self, Family::CrayFortran | Family::Unknown)).then_some(false)
+    }
+
+    /// Whether centres give it options in files of its own, such as `ifx.cfg` or `siterc`.
+    pub(crate) fn reads_site_settings(self) -> bool {
+        !matches!(self, Family::Gnu | Family::Clang | Family::Flang)
     }
 
     /// Cray's is the only compiler that takes `.ftn` for free form.

@@ -31,6 +31,7 @@ pub(super) const OWN: &[Row] = &[
     flag(&["-nomp", "-Mnoopenmp"], Obeys(OpenMp, false)),
     flag(&["-acc"], Obeys(OpenAcc, true)),
     joined(&["-acc=", "-ta="], Obeys(OpenAcc, true)),
+    joined(&["-stdpar"], MayObey(OpenAcc)),
     flag(&["-noacc"], Obeys(OpenAcc, false)),
     next(&["-rc", "-rpath", "-soname", "-u"], Other),
     next_if(&["-Werror", "-convert", "-pc", "-tp"], is_keyword, Other),

@@ -25,6 +25,7 @@ fn reading(line: &str) -> String {
     let [source] = &invocation.other_inputs[..] else { panic!("{line}: {:?}", invocation.other_inputs) };
     assert_eq!(invocation.goal(), Goal::Objects, "{line}");
     assert!(!invocation.has(Meaning::Language), "{line}");
+    assert_eq!(invocation.last_value(Meaning::Output).unwrap_or(Path::new("x.o")), "x.o", "{line}");
     let dialect = invocation.adjusted(source, Dialect::of_unit(source).unwrap());
     let mut words = vec![match dialect.language {
         Language::Fortran(Form::Free) => "free".to_owned(),
@@ -41,7 +42,7 @@ fn reading(line: &str) -> String {
     words.join(" ")
 }
 
-/// Each line of the table is `application | meaning | command`, and an indented line goes on with the command.
+/// Each line of the table is `application | meaning | command`, and an indented line continues the one above.
 #[track_caller]
 fn check(table: &str) {
     for row in table.trim().replace("\n    ", " ").lines() {
@@ -64,7 +65,8 @@ CLOUDSC | free cpp omp acc | nvfortran -fpic -Mframe -Mbyteswapio -Mstack_arrays
     -Mdaz -O2 -gopt -mp -mp=gpu,bind,allcores,numa -acc=gpu -gpu=cc80,lineinfo,fastmath,gvmode -c x.F90
 miniWeather | free cpp acc? | nvfortran -O3 -Mvect -Mextend -DNO_INFORM -stdpar=gpu -Minfo=stdpar
     -gpu=cc70,fastmath,loadcache:L1,ptxinfo -c x.F90
-Quantum ESPRESSO | free cpp omp | nvfortran -fast -Mcache_align -Mpreprocess -Mlarge_arrays -mp -D__PGI -c x.f90
+Quantum ESPRESSO | free cpp omp | nvfortran -fast -Mcache_align -Mpreprocess -Mlarge_arrays -mp
+    -D__PGI -c x.f90
 CloverLeaf | free omp | pgf90 -fastsse -Mipa=fast -Mlist -mp=nonuma -c x.f90
 mkmf | free cpp omp | nvfortran -i4 -r8 -byteswapio -Mcray=pointer -Mflushz -Mdaz -D_F2000 -O3 -Mvect=nosse
     -Mnoscalarsse -Mallocatable=95 -mp -c x.F90
@@ -77,8 +79,8 @@ POT3D | free cpp omp acc | nvfortran -O3 -march=native -mp=gpu -acc=gpu -stdpar=
 fn cray_lines() {
     check(
         "
-mkmf | free cpp acc? | crayftn -s real64 -s integer32 -h byteswapio -e m -h keepfiles -e0 -ez -N1023 -O3 -O fp2
-    -G2 -h noomp -c x.F90
+mkmf | free cpp acc? | crayftn -s real64 -s integer32 -h byteswapio -e m -h keepfiles -e0 -ez -N1023
+    -O3 -O fp2 -G2 -h noomp -c x.F90
 WRF | free omp acc? | crayftn -o x.o -c -N1023 -f free -h byteswapio -homp -s integer32 -s real32 x.f90
 Quantum ESPRESSO | free omp acc? | crayftn -eF -O3,fp3 -f free -x dir -homp -D__CRAY -c x.f90
 CLOUDSC | free cpp omp? | crayftn -hcontiguous -hbyteswapio -Ktrap=fp -Wl, --as-needed -emf -N 1023 -O3 -hfp1
@@ -86,7 +88,8 @@ CLOUDSC | free cpp omp? | crayftn -hcontiguous -hbyteswapio -Ktrap=fp -Wl, --as-
 CloverLeaf | free omp? acc? | crayftn -em -ra -h acc_model=fast_addr:no_deep_copy:auto_async_all -c x.f90
 MPAS | free cpp omp acc? | crayftn -D_MPI -Ofast -ffree -homp -sreal64 -c x.F
 E3SM | free cpp omp? acc? | crayftn -DFORTRANUNDERSCORE -DNO_R16 -DCPRCRAY -f free -em -M1077 -c x.F90
-BabelStream | free cpp omp? acc? | crayftn -e F -O3 -h thread_do_concurrent -DCRAY_THREAD_DOCONCURRENT -c x.F90",
+BabelStream | free cpp omp? acc? | crayftn -e F -O3 -h thread_do_concurrent
+    -DCRAY_THREAD_DOCONCURRENT -c x.F90",
     );
 }
 
@@ -114,8 +117,8 @@ MPAS | free cpp omp | ifx -D_MPI -O3 -convert big_endian -free -align array64byt
 mkmf | free cpp omp | ifx -fpp -Wp,-w -fno-alias -auto -safe-cray-ptr -ftz -assume byterecl -i4 -real-size 64
     -nowarn -traceback -O3 -debug minimal -fp-model source -march=core-avx-i -qopenmp -c x.F90
 CLOUDSC | free cpp | ifort -g -qopenmp-threadprivate compat -assume byterecl -convert big_endian -traceback
-    -align array64byte -warn nounused,nouncalled -march=core-avx2 -finline-functions -finline-limit=1500
-    -Winline -no-fma -assume realloc_lhs -fp-model precise -ftz -fp-speculation=safe -c x.F90
+    -align array64byte -warn nounused,nouncalled -march=core-avx2 -finline-functions
+    -finline-limit=1500 -Winline -no-fma -assume realloc_lhs -fp-model precise -ftz -fp-speculation=safe -c x.F90
 POT3D | free cpp omp | mpiifx -O3 -fp-model precise -heap-arrays -fopenmp-target-do-concurrent -fiopenmp
     -fopenmp-targets=spir64 -fopenmp-do-concurrent-maptype-modifier=present -c x.F90",
     );
@@ -128,6 +131,7 @@ fn one_spelling_means_what_its_own_compiler_says() {
 -x | free | ifx -xHost -xCORE-AVX2 -c x.f90
 -x | c cpp | icx -xCORE-AVX512 -xhost -c x.c
 -x | free omp? acc? | unknown -xHost -c x.f90
+-o | free | ifx -c -o x.o -onetrip -openmp-report0 x.f90
 -u | free | ifx -c -u x.f90
 -u | c cpp | gcc -u main -c x.c
 -P | c cpp | gcc -P -c x.c
@@ -138,9 +142,11 @@ fn one_spelling_means_what_its_own_compiler_says() {
 -d | free omp? acc? | crayftn -dynamic -c x.f90
 -M | free | nvfortran -c -Werror x.f90
 optional values | fixed132 | ifx -c -warn -check -heap-arrays -extend-source x.f
-optional values | fixed80 | ifx -c -warn all -check bounds,uninit -heap-arrays 10 -extend_source 80 x.f
+optional values | fixed80 | ifx -c -warn all -check bounds,uninit
+    -heap-arrays 10 -extend_source 80 x.f
 the last counts | fixed80 | ifx -FR -132 -nofree -80 -qopenmp -qno-openmp -c x.f90
-the last counts | fixed132 cpp acc -> mods | crayftn -f fixed -N 132 -e T -h omp,acc -O noomp -J mods -c x.f90
+the last counts | fixed132 cpp acc -> mods | crayftn -f fixed -N 132 -e T
+    -h omp,acc -O noomp -J mods -c x.f90
 the last counts | fixed132 | nvfortran -Mfreeform -Mnofreeform -Mextend -mp -nomp -c x.f90
 any vendor's form | free cpp omp? acc? | ftn -f free -eZ -c x.f
 any vendor's form | fixed132 omp? acc? | mpif90 -FI -N 132 -c x.f90",

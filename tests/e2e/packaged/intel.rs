@@ -84,6 +84,7 @@ fn no_everyday_flag_costs_the_timers_or_changes_what_is_said() {
         "-warn -warn errors -stand f18",
         "-O0 -g -traceback -check bounds,pointers",
         "-stand f03 -warn stderrors",
+        "-stand f95",
         "-O2 -fp-model precise -heap-arrays 10",
     ] {
         check_tasks("a.f90", TASKS, flags);
@@ -173,6 +174,9 @@ fn directives_that_the_compiler_ignores_are_not_timed() {
         assert_contains(&ran.stderr, cause);
         assert_eq!(sandbox.report()["regions"], json!([]));
     }
+    let build = format!("IFXCFG=site.cfg {} omp.f90", compiler("ifx"));
+    sandbox.run(&format!("echo -qopenmp > site.cfg; accview run --build '{build}' -- ./a.out"));
+    assert_eq!(region(&sandbox.report(), 5)["calls"], 1, "the site's settings switch OpenMP on");
 }
 
 #[test]
