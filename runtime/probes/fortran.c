@@ -28,8 +28,8 @@ enum { NAME_OFFSET = 9 };
 static inline const char *name_in(const char *label) { return label + NAME_OFFSET; }
 static inline size_t name_length(int label_length) { return (size_t)label_length - NAME_OFFSET; }
 
-/* Flang 19 does not make the handle firstprivate, so the task would read a variable that is gone. Only gfortran is
- * trusted with it. Elsewhere the task is created when it starts, and so has no parents. */
+/* Flang 19 does not make the handle firstprivate, so the task would read a variable that is gone. Only
+ * gfortran is trusted with it. Elsewhere the task is created when it starts, and so has no parents. */
 static void *create(const char *tag, const char *name, size_t length) {
     if (accinst_find_tools() == TOOLS_NONE) return NULL;
     if (accinst_has_libgomp) return accinst_create_task(tag, name, length);

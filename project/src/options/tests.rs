@@ -113,12 +113,14 @@ miniWeather | c cpp omp | amdclang++ -Ofast -march=native -fopenmp -DNO_INFORM -
 fn intel_lines() {
     check(
         "
-MPAS | free cpp omp | ifx -D_MPI -O3 -convert big_endian -free -align array64byte -qopenmp -real-size 64 -c x.F
+MPAS | free cpp omp | ifx -D_MPI -O3 -convert big_endian -free -align array64byte -qopenmp
+    -real-size 64 -c x.F
 mkmf | free cpp omp | ifx -fpp -Wp,-w -fno-alias -auto -safe-cray-ptr -ftz -assume byterecl -i4 -real-size 64
     -nowarn -traceback -O3 -debug minimal -fp-model source -march=core-avx-i -qopenmp -c x.F90
 CLOUDSC | free cpp | ifort -g -qopenmp-threadprivate compat -assume byterecl -convert big_endian -traceback
     -align array64byte -warn nounused,nouncalled -march=core-avx2 -finline-functions
-    -finline-limit=1500 -Winline -no-fma -assume realloc_lhs -fp-model precise -ftz -fp-speculation=safe -c x.F90
+    -finline-limit=1500 -Winline -no-fma -assume realloc_lhs -fp-model precise -ftz
+    -fp-speculation=safe -c x.F90
 POT3D | free cpp omp | mpiifx -O3 -fp-model precise -heap-arrays -fopenmp-target-do-concurrent -fiopenmp
     -fopenmp-targets=spir64 -fopenmp-do-concurrent-maptype-modifier=present -c x.F90",
     );
