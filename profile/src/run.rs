@@ -140,6 +140,12 @@ impl Launch {
         (launch.ranks != 1).then_some(launch)
     }
 
+    /// Whether there surely are other ranks. Rank 0 of a launch whose size is not known may be alone.
+    #[doc(hidden)]
+    pub fn has_other_ranks(self) -> bool {
+        self.ranks > 1 || self.rank > 0
+    }
+
     /// What tells this launch from an earlier one, under a launcher that does not give the number of ranks.
     pub(crate) fn id_of_this_process() -> Option<String> {
         std::env::var(launcher_of_this_process()?.launch_id).ok()

@@ -4,7 +4,7 @@
 use serde_json::{Value, json};
 
 use crate::ranks::FAKE_SSH;
-use crate::support::{Sandbox, region};
+use crate::support::{Sandbox, assert_contains, region};
 
 /// Rank `n` reaches line 8 `n + 1` times, and prints the variable `MINE`.
 pub(crate) const RANKED_MPI_C: &str = "#include <mpi.h>
@@ -77,7 +77,9 @@ fn ranks_of_an_earlier_launch_of_unknown_size_are_left_out() {
 /// Has `RANKED_MPI_C` built, and the means to play the hosts `one` and `two`.
 pub(crate) fn two_hosts(compiler: &str) -> Sandbox {
     let sandbox = Sandbox::with(&[("a.c", RANKED_MPI_C), ("ssh", FAKE_SSH), ("options", "-x MINE\n")]);
-    sandbox.run("chmod +x ssh; gcc -shared -fPIC \"$ROOT/tests/tools/host_name.c\" -o host_name.so");
+    // `--map-by node` names no program, even where there is one of that name.
+    sandbox.run("cp ssh node; chmod +x ssh node");
+    sandbox.run("gcc -shared -fPIC \"$ROOT/tests/tools/host_name.c\" -o host_name.so");
     sandbox.run(&format!("OMPI_CC=gcc accinst cc {compiler} -fopenmp a.c"));
     sandbox
 }
@@ -86,8 +88,8 @@ pub(crate) fn two_hosts(compiler: &str) -> Sandbox {
 pub(crate) fn assert_users_variables_are_passed_too(sandbox: &Sandbox, prefix: &str, launcher: &str) {
     for (variable, options) in [
         ("", "-x MINE"),
-        ("", "--tune options"),
-        ("", "--mca mca_base_env_list MINE"),
+        ("", "--map-by node --tune options"),
+        ("", "--map-by node --mca mca_base_env_list MINE"),
         ("OMPI_MCA_mca_base_env_list=MINE", ""),
     ] {
         let ran = sandbox.run(&format!(
@@ -108,8 +110,44 @@ fn open_mpi_4_passes_the_collector_on_however_the_user_passes_variables() {
 }
 
 #[test]
+fn a_list_that_env_sets_or_that_has_another_delimiter_is_kept() {
+    let sandbox = counting();
+    for launcher in [
+        "env OMPI_MCA_mca_base_env_list=MINE=mine mpirun.openmpi",
+        "mpirun.openmpi --mca mca_base_env_list_delimiter + --mca mca_base_env_list PATH+MINE=mine",
+    ] {
+        let ran = sandbox.run(&format!("accview run -- {launcher} -n 1 sh -c 'echo $MINE; ./a.out 1'"));
+        assert_eq!(ran.stdout, "mine\n", "{launcher}");
+    }
+}
+
+#[test]
 fn an_option_of_the_programs_own_is_left_alone() {
-    let sandbox = Sandbox::with(&[("options", "-x MINE\n")]);
-    let ran = sandbox.run("accview run -- mpirun.openmpi -n 1 echo --tune options");
-    assert_eq!(ran.stdout, "--tune options\n");
+    let sandbox = Sandbox::with(&[("options", "-x MINE\n"), ("inner/say", "#!/bin/sh\necho \"$@\"\n")]);
+    sandbox.run("chmod +x inner/say");
+    for (launch, arguments) in [
+        ("mpirun.openmpi -n 1 echo", "--tune options"),
+        ("mpirun.openmpi --wdir inner -n 1 ./say", "--tune options"),
+        ("mpirun.openmpi --wdir inner -n 1 --oversubscribe ./say", "--tune options"),
+        ("mpirun.mpich -n 1 echo", "--mca mca_base_env_list MINE"),
+    ] {
+        let ran = sandbox.run(&format!("accview run -- {launch} {arguments}"));
+        assert_eq!(ran.stdout.trim_end(), arguments, "{launch}");
+    }
+}
+
+#[test]
+fn rank_0_of_a_launch_of_unknown_size_may_be_alone_and_is_not_refused() {
+    let sandbox = counting();
+    for command in [
+        "run -o repeats --repeat 2 -- ./a.out",
+        "run -o baseline --baseline=1 a.c --",
+        "scale --threads 1,2 --repeat 1 -- ./a.out",
+        "verify a.c --",
+    ] {
+        sandbox.run(&format!("PALS_RANKID=0 PALS_APID=a accview {command} 1"));
+        let second = sandbox.try_run(&format!("PALS_RANKID=1 PALS_APID=a accview {command} 1"));
+        assert_eq!(second.code, Some(2), "{command}");
+        assert_contains(&second.stderr, "mpirun");
+    }
 }

@@ -107,3 +107,39 @@ fn a_race_and_a_hint_differ_in_the_source_of_a_profile() {
     assert_contains(&page, "warning</span> iterations that run at once");
     assert_contains(&page, "callout hint");
 }
+
+#[test]
+fn a_page_warns_that_its_program_failed_or_was_killed() {
+    let source = "#include <signal.h>\nint main(int count, char **words) {\n#pragma acc parallel\n;\n\
+        if (count > 2) raise(SIGKILL);\nreturn count - 1;\n}\n";
+    let sandbox = Sandbox::with(&[("a.c", source)]);
+    for (command, warning) in [
+        ("run a.c", None),
+        ("run a.c -- fail", Some("failed")),
+        ("run a.c -- be killed", Some("was killed")),
+        ("verify a.c -- fail", Some("failed")),
+    ] {
+        sandbox.try_run(&format!("accview {command}"));
+        let page = sandbox.run("accview report --format html").stdout;
+        let said = page.split("warning</span> the program ").nth(1).and_then(|it| it.split(',').next());
+        assert_eq!(said, warning, "{command}");
+    }
+}
+
+#[test]
+fn source_text_cannot_reorder_or_hide_itself() {
+    let source = "int main(void) {\n#pragma omp parallel\n\t; /* \u{202e}a\u{1b} */\n}\n";
+    let page = Sandbox::with(&[("a.c", source)]).run("accview run a.c; accview report --format html").stdout;
+    assert_contains(&page, "\t; /* \u{fffd}a\u{fffd} */");
+}
+
+#[test]
+fn advice_keeps_a_link_with_its_brackets_and_starts_its_remedy_with_what_to_do() {
+    let region = "#pragma omp parallel num_threads(2)\nusleep(200000 * omp_get_thread_num());\n";
+    let source = format!("#include <omp.h>\n#include <unistd.h>\nint main(void) {{\n{region}{region}}}\n");
+    let sandbox = Sandbox::with(&[("a.c", &source)]);
+    let page = sandbox.run("accview run a.c; accview report --format html").stdout;
+    assert_contains(&page, "<span class=\"word\">(<a class=\"place\"");
+    let page = sandbox.run("accview report \"$ROOT\"/tests/samples/run-4 --format html").stdout;
+    assert_contains(&page, "What to do: </strong>Lower OMP_NUM_THREADS");
+}

@@ -20,7 +20,11 @@ void probe(void) {
 }";
 
 fn sources() -> Sandbox {
-    Sandbox::with(&[("probe.c", PROBE), ("main.c", "void probe(void);\nint main(void) { probe(); }")])
+    Sandbox::with(&[
+        ("probe.c", PROBE),
+        ("main.c", "void probe(void);\nint main(void) { probe(); }"),
+        ("start.c", "static __attribute__((constructor)) void start(void) {}"),
+    ])
 }
 
 #[test]
@@ -32,6 +36,7 @@ fn without_the_library_a_weak_reference_stays_null() {
         "gcc -Wl,-z,norelro main.c probe.c",
         "clang-19 -fPIC -no-pie main.c probe.c",
         "gcc -shared -fPIC probe.c -o probe.so; gcc main.c ./probe.so",
+        "gcc -shared -fPIC probe.c start.c -o probe.so; gcc main.c ./probe.so",
     ] {
         assert_eq!(sandbox.run(&format!("{build}; ./a.out")).stdout, "0 0 0 0", "{build}");
         assert_eq!(sandbox.run("accview run -- ./a.out").stdout, "0 0 0 0", "{build}");
@@ -46,4 +51,21 @@ fn with_the_library_a_call_through_a_weak_reference_is_timed() {
     let report = sandbox.report();
     let start = report["mpi"].as_array().unwrap().iter().find(|it| it["call"] == "MPI_Init").unwrap();
     assert_eq!(start["calls"], json!(1));
+}
+
+#[test]
+fn a_library_that_tested_a_reference_in_its_constructor_does_not_call_through_null() {
+    let library = "#include <stdio.h>
+#pragma weak omp_set_lock
+void omp_set_lock(void *);
+static long has_locks, lock;
+static __attribute__((constructor)) void start(void) { has_locks = omp_set_lock != 0; }
+void probe(void) {
+  if (has_locks) omp_set_lock(&lock);
+  puts(\"ran\");
+}";
+    let sandbox = sources();
+    sandbox.write("probe.c", library);
+    sandbox.run("gcc -shared -fPIC probe.c -o probe.so; gcc main.c ./probe.so");
+    assert_eq!(sandbox.run("accview run -- ./a.out").stdout, "ran\n");
 }

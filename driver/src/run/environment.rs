@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
-use bstr::ByteSlice;
 
-use super::application::is_mpi_launcher;
+use super::mpirun;
 
 /// Names Open MPI 4's files of options, which `mpirun --tune` would.
 const TUNING_VARIABLE: &str = "OMPI_MCA_mca_base_envar_file_prefix";
@@ -52,12 +51,15 @@ pub(super) fn forward_to_ranks(command: &mut Command, collector: &Path) -> Resul
     command.env(HARVEST_VARIABLE, format!("{harvested},{}", names.join(",")));
 
     // Open MPI 4 refuses to take variables from both a list and a file, and its options replace variables.
-    let delimiter = std::env::var(format!("{LIST_VARIABLE}_delimiter")).unwrap_or(";".to_owned());
-    let list = names.join(&delimiter);
     let words: Vec<OsString> =
         std::iter::once(command.get_program()).chain(command.get_args()).map(OsStr::to_owned).collect();
-    if let Some(position) = position_of_list(&words) {
-        extend_word(command, words, position, &[delimiter.as_ref(), list.as_ref()]);
+    let delimiter = match mpirun::setting(&words, "mca_base_env_list_delimiter") {
+        Some(setting) => setting.value,
+        None => std::env::var(format!("{LIST_VARIABLE}_delimiter")).unwrap_or(";".to_owned()),
+    };
+    let list = names.join(&delimiter);
+    if let Some(setting) = mpirun::setting(&words, "mca_base_env_list") {
+        extend_word(command, words, setting.position, &[delimiter.as_ref(), list.as_ref()]);
         return Ok(());
     }
     if std::env::var_os(LIST_VARIABLE).is_some() {
@@ -66,41 +68,10 @@ pub(super) fn forward_to_ranks(command: &mut Command, collector: &Path) -> Resul
     }
     let file = write_tuning_file(&names, collector)?;
     append(command, TUNING_VARIABLE, ",", file.as_os_str());
-    if let Some(position) = position_of_tuning_files(&words) {
+    if let Some(position) = mpirun::position_of_tuning_files(&words) {
         extend_word(command, words, position, &[",".as_ref(), file.as_os_str()]);
     }
     Ok(())
-}
-
-/// Which word is the `A;B` of `mpirun --mca mca_base_env_list 'A;B'`.
-fn position_of_list(words: &[OsString]) -> Option<usize> {
-    let launcher = words.iter().position(|word| is_mpi_launcher(word))?;
-    let sets_list = |at: usize| is_mca_option(&words[at - 2]) && words[at - 1] == "mca_base_env_list";
-    (launcher + 3..words.len()).find(|&at| sets_list(at))
-}
-
-/// Which word is the `FILE` of `mpirun --tune FILE`. The program may have such an option of its own, so the
-/// search ends at the first word that could be a program.
-fn position_of_tuning_files(words: &[OsString]) -> Option<usize> {
-    let launcher = words.iter().position(|word| is_mpi_launcher(word))?;
-    // `--mca plm_rsh_agent ssh` names no program to run.
-    let is_value_of_mca = |at: usize| at >= 2 && is_mca_option(&words[at - 2]);
-    let mut options =
-        (launcher + 1..words.len() - 1).take_while(|&at| is_value_of_mca(at) || !may_be_program(&words[at]));
-    let position = options.find(|&at| words[at] == "--tune" || words[at] == "-tune")? + 1;
-    // A program that exists only under `--wdir`, or on other hosts, was not seen. Its value is no such file.
-    let text = std::fs::read(words[position].to_str()?.split(',').next()?).ok()?;
-    text.lines().any(|line| line.trim_start().starts_with(b"-")).then_some(position)
-}
-
-/// Such as `--mca`, `-gmca` or `--prtemca`.
-fn is_mca_option(word: &OsStr) -> bool {
-    word.as_bytes().starts_with(b"-") && word.as_bytes().ends_with(b"mca")
-}
-
-/// Open MPI looks in the working directory too.
-fn may_be_program(word: &OsStr) -> bool {
-    which::which(word).or_else(|_| which::which(Path::new(".").join(word))).is_ok()
 }
 
 /// The words of a `Command` cannot be changed, so this makes a new one.

@@ -9,6 +9,7 @@ mod events;
 mod history;
 mod loose;
 mod mpi_lines;
+mod mpirun;
 mod recognition;
 mod repeating;
 mod roofs;
@@ -153,7 +154,7 @@ impl Job {
             "a baseline is built without timers, so it needs --build or source files"
         );
         ensure!(
-            self.baselines == 0 || self.launch.is_none(),
+            self.baselines == 0 || !self.launch.is_some_and(Launch::has_other_ranks),
             "a baseline needs one accview for all ranks, as in `accview run --baseline -- mpirun ...`"
         );
         self.check_repeats()?;

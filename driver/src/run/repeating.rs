@@ -35,7 +35,7 @@ impl Job {
             "only accview's own runs can be repeated; drop --repeat or --tool"
         );
         ensure!(
-            self.launch.is_none(),
+            !self.launch.is_some_and(|launch| launch.has_other_ranks()),
             "repeats need one accview for all ranks, as in `accview run --repeat 9 -- mpirun ...`"
         );
         refuse_piped_input()

@@ -11,18 +11,21 @@ pub(super) fn shared_cores(profile: &Profile) -> Option<Advice> {
     const BUSY_MACHINE: f64 = 0.1;
     let cores = profile.cores.filter(|cores| cores.queued_s > USUAL_WAIT_S)?;
     let part = profile.part(cores.queued_s)?;
-    let wait =
-        format!("was ready to run and had no core for {} ({})", duration(cores.queued_s), percent(part));
+    let wait = format!(
+        "was ready to run and had no core for {} ({}). That looks like uneven work, whatever the code does",
+        duration(cores.queued_s),
+        percent(part)
+    );
     let (evidence, remedy) = match cores.too_few() {
         Some(allowed) => (
             format!("{} threads share {}: one of them {wait}", cores.threads, plural(allowed, "core")),
-            "That looks like uneven work, whatever the code does. Lower OMP_NUM_THREADS, or \
-             allow more cores: see taskset, OMP_PLACES, mpirun --bind-to and srun --cpus-per-task",
+            "Lower OMP_NUM_THREADS, or allow more cores: see taskset, OMP_PLACES, mpirun --bind-to and \
+             srun --cpus-per-task",
         ),
         None if part >= BUSY_MACHINE => (
             format!("Threads share their cores with other work: one of them {wait}"),
-            "That looks like uneven work, whatever the code does. Give each thread of each rank \
-             a core of its own, on a machine that does nothing else, and measure again",
+            "Give each thread of each rank a core of its own, on a machine that does nothing else, and \
+             measure again",
         ),
         None => return None,
     };

@@ -28,7 +28,7 @@ pub(crate) struct Verify {
 impl Verify {
     pub(crate) fn run(self) -> Result<ExitCode> {
         ensure!(
-            Launch::of_this_process().is_none_or(|it| it.ranks == 1),
+            !Launch::of_this_process().is_some_and(Launch::has_other_ranks),
             "one accview verifies all ranks, so put the launcher after it, as in `accview verify -- mpirun ...`"
         );
         let job = self.program.into_job_in(self.output, Filters::default())?;

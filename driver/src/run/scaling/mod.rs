@@ -41,7 +41,7 @@ pub enum Outcome {
 /// `progress` is given a line after each run.
 pub fn scale(job: &Job, options: &Options, progress: &dyn Fn(String)) -> Result<Outcome> {
     ensure!(
-        Launch::of_this_process().is_none_or(|it| it.ranks == 1),
+        !Launch::of_this_process().is_some_and(Launch::has_other_ranks),
         "accview scale starts the ranks itself, so put the launcher after it, as in `accview scale \
          --ranks 1,2 -- mpirun -n {{ranks}} ./app`"
     );

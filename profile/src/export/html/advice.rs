@@ -60,16 +60,23 @@ impl Writer<'_> {
 
     /// With its full stop, and with a link for each region that it names.
     fn sentence(&self, text: &str) -> Markup {
-        const SEPARATORS: [char; 4] = [' ', ',', '(', ')'];
         let with_links = |words: &str| {
-            html! { @for piece in words.split_inclusive(SEPARATORS) {
-                @let word = piece.trim_end_matches(SEPARATORS);
-                @match self.regions.get(word).filter(|_| !word.is_empty()) {
-                    Some(region) => { (self.sources.place_of(region)) (piece[word.len()..]) }
-                    None => (with_whole_numbers(piece)),
-                }
+            html! { @for (index, word) in words.split(' ').enumerate() {
+                @if index > 0 { " " }
+                (self.word(word))
             } }
         };
         html! { (prose_with(text, with_links)) "." }
+    }
+
+    /// A line must not end between a link and its bracket or comma.
+    fn word(&self, word: &str) -> Markup {
+        let rest = word.trim_start_matches('(');
+        let place = rest.trim_end_matches([',', ')']);
+        let (before, after) = (&word[..word.len() - rest.len()], &rest[place.len()..]);
+        match self.regions.get(place).filter(|_| !place.is_empty()) {
+            Some(region) => html! { span.word { (before) (self.sources.place_of(region)) (after) } },
+            None => with_whole_numbers(word),
+        }
     }
 }

@@ -36,7 +36,7 @@ impl<'a> Sources<'a> {
         let mut saved = sources::saved(run);
         let read = |(number, &name): (usize, &&'a str)| {
             let text = profile.compiled_text(name, saved.remove(name))?;
-            let lines = text.trim_start_matches('\u{feff}').lines().map(str::to_owned).collect();
+            let lines = text.trim_start_matches('\u{feff}').lines().map(text::source_line).collect();
             Some((name, File { number, lines, linked: RefCell::default() }))
         };
         Sources { files: names.iter().enumerate().filter_map(read).collect() }

@@ -8,7 +8,7 @@ use super::table::{Cell, table};
 use super::text::{notes, prose};
 use crate::account::{Part, Parts};
 use crate::report::{self, duration, percent, printable, whole_run};
-use crate::{Profile, Untimed};
+use crate::{Ending, Profile, State, Untimed};
 
 pub(super) fn of_profile(profile: &Profile, sources: &Sources) -> Section {
     let (warnings, mut remarks): (Vec<_>, Vec<_>) =
@@ -16,6 +16,7 @@ pub(super) fn of_profile(profile: &Profile, sources: &Sources) -> Section {
     let lines = [report::ranks_line, report::tasks_line, report::memory_line, report::overhead_line];
     remarks.splice(0..0, lines.into_iter().filter_map(|line| line(profile)));
     let body = html! {
+        (warning_if_unfinished(profile))
         (notes(&warnings))
         dl.cards { (cards(profile, sources)) }
         @if let Some(account) = &profile.account {
@@ -29,6 +30,17 @@ pub(super) fn of_profile(profile: &Profile, sources: &Sources) -> Section {
         (notes(&remarks))
     };
     Section::new("Summary", body)
+}
+
+/// Whoever is sent the page did not see the program fail, and would take the figures for a whole run's.
+pub(super) fn warning_if_unfinished(profile: &Profile) -> Markup {
+    let text = match (profile.state, profile.info.ending) {
+        (State::Running, _) => "the program was still running, so this page has only a part of its run.",
+        (_, Some(Ending::Exit(0))) => return html! {},
+        (_, Some(Ending::Exit(_))) => "the program failed, so this page may have only a part of its run.",
+        _ => "the program was killed, so this page has only a part of its run.",
+    };
+    notes(&[format!("warning: {text}")])
 }
 
 fn cards(profile: &Profile, sources: &Sources) -> Markup {

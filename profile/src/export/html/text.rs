@@ -55,6 +55,13 @@ pub(super) fn place(text: &str, link: Option<String>) -> Markup {
     } }
 }
 
+/// A line as the compiler reads it. A browser would hide control characters, and obey those that reorder
+/// text. Each is replaced by one character, so that columns stay right.
+pub(super) fn source_line(line: &str) -> String {
+    let reorders = |it: char| matches!(it, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    line.replace(|it: char| reorders(it) || (it.is_control() && !it.is_whitespace()), "\u{fffd}")
+}
+
 /// The class that gives a severity its colour. A stored run may have any text there.
 pub(super) fn class_of(severity: &str) -> &'static str {
     ["error", "warning", "hint"].into_iter().find(|&known| known == severity).unwrap_or("note")

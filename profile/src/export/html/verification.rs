@@ -23,8 +23,11 @@ pub(crate) fn page(run: &Path, profile: &Profile) -> String {
     let verification = profile.verification.as_deref();
     let sources = &Sources::read(run, profile, &verification.map(Verification::files).unwrap_or_default());
     let page = verification.map(|verification| Page { verification, sources });
-    let overview =
-        html! { @if let Some(page) = &page { (page.overview()) } (notes(&report::notes(profile))) };
+    let overview = html! {
+        (summary::warning_if_unfinished(profile))
+        @if let Some(page) = &page { (page.overview()) }
+        (notes(&report::notes(profile)))
+    };
     let sections = [
         Some(Section::new("Summary", overview)),
         page.as_ref().and_then(Page::findings),
