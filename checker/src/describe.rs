@@ -1,11 +1,11 @@
 //! Says how a variable is shared or mapped at one place, and why.
 
-use accinst_grammars::program::{Program, SymbolId, SymbolKind};
-use accinst_grammars::tables::ClauseName;
+use accinst_grammars::program::{Program, Symbol, SymbolId, SymbolKind};
+use accinst_grammars::tables::{ClauseName, LeafName};
 use accinst_grammars::{Class, Model, Source, Span};
 
 use crate::Options;
-use crate::analysis::{Attribute, Body, File, Reason, Site, Unit, movement};
+use crate::analysis::{Attribute, Body, File, PrivateCopy, Reason, Site, Unit, movement};
 
 /// A sentence on the variable at `offset`, with its place, if that is in a construct or in one of its
 /// clauses.
@@ -30,6 +30,11 @@ pub fn describe_variable(source: &Source, program: &Program, offset: usize) -> O
         _ if program[symbol].is_thread_private => {
             format!("`{name}` is **threadprivate**: each thread has its own lasting copy.")
         }
+        (_, Some(PrivateCopy { reason: Reason::Scalar, .. }))
+            if unit.declared_on_device.contains(&symbol) =>
+        {
+            format!("`{name}` {}.", original(&body, innermost, symbol, line)?)
+        }
         (_, Some(copy)) if body.sites_around(copy.node).next().is_some() => {
             let site = line(body.sites_around(copy.node).next()?);
             let attribute = match copy.attribute {
@@ -43,7 +48,12 @@ pub fn describe_variable(source: &Source, program: &Program, offset: usize) -> O
                 Reason::Clause(clause) => format!("by `{}` of {site}", file.quote(&clause.span)),
                 Reason::LoopIndex => format!("because it is a loop index in {site}"),
                 Reason::Declared => format!("because it is declared inside {site}"),
-                Reason::Scalar => format!("because it is a scalar that no clause of {site} names"),
+                Reason::Scalar => {
+                    format!(
+                        "because it is a scalar that no clause of {site} names{}",
+                        doubt(&program[symbol])
+                    )
+                }
                 Reason::Unshared => {
                     format!("because it is not shared where {site} starts, and no clause names it")
                 }
@@ -58,14 +68,14 @@ pub fn describe_variable(source: &Source, program: &Program, offset: usize) -> O
     Some((span, sentence))
 }
 
+fn doubt(symbol: &Symbol) -> &'static str {
+    if symbol.may_be_hidden { ", unless a declaration that was not found says otherwise" } else { "" }
+}
+
 /// How the variable itself reaches the construct.
 fn original(body: &Body, innermost: Site, symbol: SymbolId, line: impl Fn(Site) -> String) -> Option<String> {
     let around = || body.sites_around(innermost.id);
-    let doubt = if body.program[symbol].may_be_hidden {
-        ", unless a declaration that is not in this file says otherwise"
-    } else {
-        ""
-    };
+    let doubt = doubt(&body.program[symbol]);
     for site in around() {
         for clause in site.clauses_naming(symbol) {
             let by = format!("by `{}` of {}", body.quote(&clause.span), line(site));
@@ -77,7 +87,21 @@ fn original(body: &Body, innermost: Site, symbol: SymbolId, line: impl Fn(Site) 
         }
     }
     if let Some(compute) = around().find(|site| site.is_compute()) {
-        let how = match compute.directive.keyword(ClauseName::Default) {
+        if body.unit.declared_on_device.contains(&symbol) {
+            return Some("has a **lasting copy on the device**, by a `declare` directive".to_owned());
+        }
+        let takes_scalars = !compute.directive.has(LeafName::Kernels)
+            && !compute.directive.has_clause(ClauseName::Defaultmap);
+        let default = compute.directive.keyword(ClauseName::Default);
+        if body.program[symbol].kind == SymbolKind::Unseen && takes_scalars && default != Some("none") {
+            let otherwise = if default.is_some() { "must be present" } else { "is copied there and back" };
+            return Some(format!(
+                "has **no declaration that was found**, and no clause of {} names it. A scalar is then \
+                firstprivate, and an array {otherwise}",
+                line(compute)
+            ));
+        }
+        let how = match default {
             Some("present") => "must be **present** on the device",
             Some("none") => "has **no attribute**, and needs a clause",
             _ if compute.directive.has_clause(ClauseName::Defaultmap) => "is mapped as **`defaultmap`** says",

@@ -4,8 +4,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use accinst_project::files::COPY_MARKER;
-use accinst_project::history::HOME;
+use accinst_project::files::{self, COPY_MARKER};
 use anyhow::{Result, bail};
 use walkdir::WalkDir;
 
@@ -119,11 +118,7 @@ impl Listing {
                 .then(|| fs::read_link(path).ok())
                 .flatten()
                 .filter(stays_inside);
-            let is_foreign_folder = || {
-                [".git", HOME].iter().any(|name| entry.file_name() == *name)
-                    || path.join(COPY_MARKER).exists()
-                    || is_output(path)
-            };
+            let is_foreign_folder = || files::is_foreign_folder(path) || is_output(path);
             let is_left_out = is_below
                 && (is_folder && link.is_none() && is_foreign_folder() || entry.file_name() == COPY_MARKER);
             if is_folder && (is_left_out || link.is_some()) {

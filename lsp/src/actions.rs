@@ -31,7 +31,7 @@ pub(crate) fn actions(
         CodeAction {
             title,
             kind: Some(kind),
-            diagnostics: finding.map(|finding| vec![diagnostic(document, finding)]),
+            diagnostics: finding.and_then(|finding| diagnostic(document, finding)).map(|it| vec![it]),
             edit: Some(WorkspaceEdit::new(HashMap::from([(document.uri.clone(), edits)]))),
             ..CodeAction::default()
         }

@@ -4,30 +4,46 @@
 //! when typing pauses, so the two can differ for a moment at most.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use accinst_checker::{Checked, Finding, Severity};
+use accinst_grammars::Span;
+use accinst_project::Workspace;
 use anyhow::{Result, anyhow};
 use tower_lsp::lsp_types::{
     Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity, DiagnosticTag, Location, NumberOrString,
 };
 
 use crate::document::{Document, Snapshot};
-use crate::state::{Outgoing, Shared};
+use crate::state::{Open, Outgoing, Shared};
 
 /// A smaller file is checked whole in a few milliseconds.
 const LARGE: usize = 20_000;
-const PAUSE: Duration = Duration::from_millis(400);
+pub(crate) const PAUSE: Duration = Duration::from_millis(400);
 
 pub(crate) fn work(shared: &Shared) {
     loop {
         let snapshot = shared.next_pending();
+        if let Some(checked) = snapshot.checked.get() {
+            publish(shared, &snapshot, checked);
+            continue;
+        }
         let earlier = shared.lock().open.get(&snapshot.document.uri).and_then(|open| open.checked.clone());
         let in_part = earlier.and_then(|earlier| guarded(|| Ok(check_part(&earlier, &snapshot))).ok()?);
         let is_partial = in_part.is_some();
         let checked = Arc::new(in_part.unwrap_or_else(|| check_whole(shared, &snapshot)));
-        publish(shared, &snapshot, &checked, is_partial);
+        let checked = snapshot.checked.get_or_init(|| checked);
+        let mut state = shared.lock();
+        // If the surroundings have changed meanwhile, the next check must not build on this one.
+        let is_current =
+            |open: &&mut Open| open.is_at(&snapshot) || open.document.version != snapshot.document.version;
+        if let Some(open) = state.open.get_mut(&snapshot.document.uri).filter(is_current) {
+            (open.checked, open.unconfirmed_since) = (Some(snapshot.clone()), is_partial.then(Instant::now));
+        }
+        drop(state);
+        publish(shared, &snapshot, checked);
     }
 }
 
@@ -43,34 +59,33 @@ pub(crate) fn confirm(shared: &Shared) {
     for snapshot in resting {
         let whole = Arc::new(check_whole(shared, &snapshot));
         if snapshot.checked.get() != Some(&whole) {
-            let mut state = shared.lock();
-            if let Some(open) = state.open.get_mut(&snapshot.document.uri) {
-                open.checked = None;
-            }
-            drop(state);
-            shared.change(&snapshot.document.uri, |_| {});
+            shared.check_afresh(&mut shared.lock(), &snapshot.document.uri);
         }
     }
 }
 
 /// A fault of ours in one file must not end the server.
-fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+pub(crate) fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work))
         .unwrap_or_else(|_| Err(anyhow!("acclsp failed on it; please report that, with the file")))
 }
 
 fn check_part(earlier: &Snapshot, snapshot: &Snapshot) -> Option<Checked> {
-    let is_usable = snapshot.bytes.len() > LARGE && Arc::ptr_eq(&earlier.workspace, &snapshot.workspace);
+    let is_usable = snapshot.bytes.len() > LARGE;
     let check = |text| Some(snapshot.prepare(text).ok()?.checked());
     earlier.checked.get().filter(|_| is_usable)?.updated(&earlier.bytes, &snapshot.bytes, check)
 }
 
-pub(crate) fn check_whole(shared: &Shared, snapshot: &Snapshot) -> Checked {
-    let path = &snapshot.document.path;
-    let is_excluded = snapshot.workspace.excludes(path).unwrap_or_else(|error| {
+pub(crate) fn is_excluded(shared: &Shared, workspace: &Workspace, path: &Path) -> bool {
+    workspace.excludes(path).unwrap_or_else(|error| {
         shared.warn_once(format!("{error:#}\nThe default settings apply until that is mended."));
         false
-    });
+    })
+}
+
+pub(crate) fn check_whole(shared: &Shared, snapshot: &Snapshot) -> Checked {
+    let path = &snapshot.document.path;
+    let is_excluded = is_excluded(shared, &snapshot.workspace, path);
     let check = || {
         Ok(if is_excluded { Checked::default() } else { snapshot.prepare(snapshot.bytes.clone())?.checked() })
     };
@@ -83,27 +98,39 @@ pub(crate) fn check_whole(shared: &Shared, snapshot: &Snapshot) -> Checked {
     })
 }
 
-fn publish(shared: &Shared, snapshot: &Arc<Snapshot>, checked: &Arc<Checked>, is_partial: bool) {
+fn publish(shared: &Shared, snapshot: &Arc<Snapshot>, checked: &Checked) {
     let document = &snapshot.document;
-    let checked = snapshot.checked.get_or_init(|| checked.clone());
-    let own = checked.findings.iter().map(|finding| diagnostic(document, finding));
-    let diagnostics = own.chain(shared.verified_runs.diagnostics(document)).collect();
+    let mut diagnostics: Vec<_> = checked.findings.iter().filter_map(|it| diagnostic(document, it)).collect();
+    let wider = shared.lock().ledger.wider(&document.real_path);
+    let mut wider = wider.map(|it| it.diagnostics(snapshot)).unwrap_or_default();
+    wider
+        .retain(|it| !diagnostics.iter().any(|own| own.range.start == it.range.start && own.code == it.code));
+    diagnostics.extend(wider.into_iter().chain(shared.verified_runs.diagnostics(document)));
     // Under the lock, so that a close or a newer version cannot slip in between.
-    let mut state = shared.lock();
-    let Some(open) = state.open.get_mut(&document.uri) else { return };
-    (open.checked, open.unconfirmed_since) = (Some(snapshot.clone()), is_partial.then(Instant::now));
-    if open.is_at(snapshot) {
+    let state = shared.lock();
+    if state.open.get(&document.uri).is_some_and(|open| open.is_at(snapshot)) {
         shared.send(Outgoing::Diagnostics(document.uri.clone(), diagnostics, Some(document.version)));
     }
 }
 
-pub(crate) fn diagnostic(document: &Document, finding: &Finding) -> Diagnostic {
-    let related = finding.related.iter().map(|related| DiagnosticRelatedInformation {
-        location: Location::new(document.uri.clone(), document.range(&related.span)),
-        message: related.message.clone(),
+/// Without its places in other files.
+pub(crate) fn diagnostic(document: &Document, finding: &Finding) -> Option<Diagnostic> {
+    diagnostic_in(finding, |other_file, span| {
+        other_file.is_none().then(|| Location::new(document.uri.clone(), document.range(span)))
+    })
+}
+
+/// `locate` takes a span, with its file if that is not the finding's own.
+pub(crate) fn diagnostic_in(
+    finding: &Finding,
+    locate: impl Fn(Option<&Path>, &Span) -> Option<Location>,
+) -> Option<Diagnostic> {
+    let related = finding.related.iter().filter_map(|related| {
+        let location = locate(related.file.as_deref(), &related.span)?;
+        Some(DiagnosticRelatedInformation { location, message: related.message.clone() })
     });
-    Diagnostic {
-        range: document.range(&finding.span),
+    Some(Diagnostic {
+        range: locate(None, &finding.span)?.range,
         severity: Some(level(finding.severity)),
         code: Some(NumberOrString::String(finding.rule.to_owned())),
         source: Some("accinst".to_owned()),
@@ -111,7 +138,7 @@ pub(crate) fn diagnostic(document: &Document, finding: &Finding) -> Diagnostic {
         related_information: Some(related.collect()).filter(|all: &Vec<_>| !all.is_empty()),
         tags: (finding.rule == "deprecated").then(|| vec![DiagnosticTag::DEPRECATED]),
         ..Diagnostic::default()
-    }
+    })
 }
 
 pub(crate) fn level(severity: Severity) -> DiagnosticSeverity {

@@ -1,6 +1,6 @@
 //! One version of one document, and the conversion between its byte offsets and the editor's positions.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use accinst_checker::Checked;
@@ -9,7 +9,7 @@ use accinst_grammars::{Dialect, Form, Language, Span};
 use accinst_project::{Prepared, Workspace};
 use anyhow::{Result, ensure};
 use ropey::{Rope, RopeSlice};
-use tower_lsp::lsp_types::{Position, Range, TextDocumentContentChangeEvent, Url};
+use tower_lsp::lsp_types::{Location, Position, Range, TextDocumentContentChangeEvent, Url};
 
 use crate::outline::Outline;
 
@@ -35,6 +35,8 @@ pub(crate) struct Document {
     pub(crate) uri: Url,
     /// For an untitled document, a name in the workspace's root, whose settings then apply.
     pub(crate) path: PathBuf,
+    /// The same without links.
+    pub(crate) real_path: PathBuf,
     pub(crate) language_id: String,
     pub(crate) version: i32,
     pub(crate) text: Rope,
@@ -48,6 +50,45 @@ pub(crate) struct Snapshot {
     pub(crate) bytes: Vec<u8>,
     pub(crate) checked: OnceLock<Arc<Checked>>,
     outline: OnceLock<Outline>,
+}
+
+/// The text of a file that may not be open, for turning its offsets into the editor's positions.
+pub(crate) struct FileText {
+    document: Document,
+    /// The length of its byte order mark, which an editor leaves out.
+    skipped: usize,
+}
+
+pub(crate) fn real_path(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
+impl FileText {
+    pub(crate) fn new(path: &Path, bytes: &[u8], encoding: Encoding) -> Option<FileText> {
+        let shown = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+        // A letter of Latin-1 stays one byte and one column.
+        let text = shown.utf8_chunks().map(|it| it.valid().to_owned() + &"?".repeat(it.invalid().len()));
+        let path = accinst_project::files::tidy(&std::path::absolute(path).ok()?);
+        let document = Document {
+            uri: Url::from_file_path(&path).ok()?,
+            real_path: real_path(&path),
+            path,
+            language_id: String::new(),
+            version: 0,
+            text: text.collect(),
+            encoding,
+        };
+        Some(FileText { document, skipped: bytes.len() - shown.len() })
+    }
+
+    pub(crate) fn uri(&self) -> &Url {
+        &self.document.uri
+    }
+
+    pub(crate) fn location(&self, span: &Span) -> Location {
+        let [start, end] = [span.start, span.end].map(|offset| offset.saturating_sub(self.skipped));
+        Location::new(self.uri().clone(), self.document.range(&(start..end)))
+    }
 }
 
 impl Document {
@@ -85,7 +126,7 @@ impl Document {
     }
 
     /// The dialect that the editor's name for the language suggests.
-    fn dialect(&self) -> Option<Dialect> {
+    pub(crate) fn dialect(&self) -> Option<Dialect> {
         let id = self.language_id.to_ascii_lowercase();
         let language = match id.as_str() {
             "c" => Language::C,
@@ -104,18 +145,9 @@ impl Snapshot {
         Snapshot { document, workspace, bytes, checked: OnceLock::new(), outline: OnceLock::new() }
     }
 
-    /// This document with another text. Broken settings are left out, and `diagnostics` reports them.
+    /// This document with another text.
     pub(crate) fn prepare(&self, text: Vec<u8>) -> Result<Prepared> {
-        ensure!(
-            text.len() <= LARGEST,
-            "it is larger than {} MB; `accinst check` takes larger files",
-            LARGEST / 1_000_000
-        );
-        let (path, dialect) = (&self.document.path, self.document.dialect());
-        match self.workspace.excludes(path) {
-            Ok(_) => self.workspace.prepare(path, text, dialect),
-            Err(_) => self.workspace.prepare_alone(path, text, dialect),
-        }
+        prepare(&self.workspace, &self.document.path, text, self.document.dialect())
     }
 
     pub(crate) fn outline(&self) -> &Outline {
@@ -129,13 +161,31 @@ impl Snapshot {
     }
 }
 
+/// Broken settings are left out, and `diagnostics` reports them.
+pub(crate) fn prepare(
+    workspace: &Workspace,
+    path: &Path,
+    text: Vec<u8>,
+    fallback: Option<Dialect>,
+) -> Result<Prepared> {
+    ensure!(
+        text.len() <= LARGEST,
+        "it is larger than {} MB; `accinst check` takes larger files",
+        LARGEST / 1_000_000
+    );
+    match workspace.excludes(path) {
+        Ok(_) => workspace.prepare(path, text, fallback),
+        Err(_) => workspace.prepare_alone(path, text, fallback),
+    }
+}
+
 /// The first answer that `ask` gets from a reading that has the text at `offset`.
 pub(crate) fn ask_at<T>(
     prepared: &Prepared,
     offset: usize,
     mut ask: impl FnMut(&Program) -> Option<T>,
 ) -> Option<T> {
-    let mut readings = Readings::new(prepared.source(), &prepared.surroundings());
+    let mut readings = Readings::at_cursor(prepared.source(), &prepared.surroundings(), offset);
     for index in 0.. {
         let programs = readings.next()?.programs;
         if let Some(answer) =

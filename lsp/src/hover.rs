@@ -1,13 +1,17 @@
 //! What a directive or a clause means, and how a variable is shared where it stands.
 
 use accinst_checker::describe_variable;
-use accinst_grammars::program::Directive;
+use accinst_grammars::program::{Directive, Program};
 use accinst_grammars::tables::{ClauseSpec, Leaf, Version, clauses_of, name_of};
 use accinst_grammars::{Model, Span};
-use tower_lsp::lsp_types::{Hover, HoverContents, MarkupContent, MarkupKind};
+use accinst_profile::report::printable;
+use tower_lsp::lsp_types::{Hover, HoverContents, Location, MarkupContent, MarkupKind};
 
+use crate::declarations::Finder;
 use crate::document::{Snapshot, ask_at};
-use crate::outline::directive_before;
+use crate::outline::{directive_before, is_in_region};
+use crate::state::Shared;
+use crate::timings::as_text;
 
 pub(crate) fn markdown(value: String) -> MarkupContent {
     MarkupContent { kind: MarkupKind::Markdown, value }
@@ -15,6 +19,7 @@ pub(crate) fn markdown(value: String) -> MarkupContent {
 
 /// `timing` describes the directive that starts at an offset, if it was measured.
 pub(crate) fn hover(
+    shared: &Shared,
     snapshot: &Snapshot,
     offset: usize,
     timing: impl Fn(usize) -> Option<String>,
@@ -23,12 +28,41 @@ pub(crate) fn hover(
     let (span, text) = ask_at(&prepared, offset, |program| {
         let directive = directive_before(program, offset).filter(|it| it.span.contains(&offset));
         let on_keyword = directive.and_then(|directive| keyword(directive, offset, &timing));
-        on_keyword.or_else(|| describe_variable(prepared.source(), program, offset))
+        on_keyword.or_else(|| {
+            let finder = Finder::new(shared, snapshot, &prepared, program);
+            let sharing = describe_variable(prepared.source(), program, offset);
+            let declared =
+                is_in_region(program, offset).then(|| declared(&finder, program, offset)).flatten();
+            match (sharing, declared) {
+                (Some((span, sharing)), Some((_, declared))) => {
+                    Some((span, format!("{sharing}\n\n{declared}")))
+                }
+                (sharing, declared) => sharing.or(declared),
+            }
+        })
     })?;
     Some(Hover {
         contents: HoverContents::Markup(markdown(text)),
         range: Some(snapshot.document.range(&span)),
     })
+}
+
+/// Shows the declaration of a component, or of a name that comes from another file.
+fn declared(finder: &Finder, program: &Program, offset: usize) -> Option<(Span, String)> {
+    let (declaration, span) = finder.declaration_at(offset)?;
+    let is_out_of_sight = declaration.is_in_other_file() || program.component_at(offset).is_some();
+    let Location { uri, range } = finder.location(&declaration).filter(|_| is_out_of_sight)?;
+    let file = as_text(&uri.to_file_path().ok()?.file_name()?.to_string_lossy());
+    // An indented block shows any text as it is.
+    let text = printable(&finder.text(&declaration).replace('\t', " "));
+    Some((
+        span,
+        format!(
+            "`{}` is declared on line {} of {file}:\n\n    {text}",
+            declaration.name,
+            range.start.line + 1
+        ),
+    ))
 }
 
 /// Adds what a run measured on a line to what there is to say of a word on it.

@@ -1,40 +1,17 @@
-//! The outline, folding, matching of END directives, and go-to-definition.
+//! Folding, matching of END directives, and go-to-definition.
 
 use accinst_grammars::Span;
-use accinst_grammars::program::SymbolKind as Meaning;
 use tower_lsp::lsp_types::{
-    DocumentHighlight, DocumentHighlightKind, DocumentSymbol, FoldingRange, FoldingRangeKind, Location,
-    SymbolKind,
+    DocumentHighlight, DocumentHighlightKind, FoldingRange, FoldingRangeKind, Location,
 };
 
+use crate::declarations::Finder;
 use crate::document::{Snapshot, ask_at};
-use crate::outline::{Region, directive_before};
+use crate::outline::{Region, is_in_region};
+use crate::state::Shared;
 
 fn touches(span: &Span, offset: usize) -> bool {
     (span.start..=span.end).contains(&offset)
-}
-
-/// The regions as a tree.
-pub(crate) fn symbols(snapshot: &Snapshot) -> Vec<DocumentSymbol> {
-    fn children(snapshot: &Snapshot, regions: &mut &[Region], within: &Span) -> Vec<DocumentSymbol> {
-        let mut symbols = Vec::new();
-        while let Some((region, rest)) = regions.split_first().filter(|(it, _)| it.extent.end <= within.end) {
-            *regions = rest;
-            #[expect(deprecated, reason = "the type has no default for its deprecated field")]
-            symbols.push(DocumentSymbol {
-                name: region.title.clone(),
-                detail: Some(region.function.clone()).filter(|name| !name.is_empty()),
-                kind: SymbolKind::NAMESPACE,
-                tags: None,
-                deprecated: None,
-                range: snapshot.document.range(&region.extent),
-                selection_range: snapshot.document.range(&region.directive),
-                children: Some(children(snapshot, regions, &region.extent)),
-            });
-        }
-        symbols
-    }
-    children(snapshot, &mut &snapshot.outline().regions[..], &(0..usize::MAX))
 }
 
 pub(crate) fn folds(snapshot: &Snapshot) -> Vec<FoldingRange> {
@@ -67,13 +44,16 @@ pub(crate) fn highlights(snapshot: &Snapshot, offset: usize) -> Option<Vec<Docum
     Some(pair(snapshot, offset)?.map(highlight).into())
 }
 
-/// From a variable in a directive to its declaration, and between a directive and its END.
-pub(crate) fn definition(snapshot: &Snapshot, offset: usize) -> Option<Location> {
-    let declaration = ask_at(&snapshot.prepare(snapshot.focus(offset)).ok()?, offset, |program| {
-        directive_before(program, offset).filter(|directive| touches(&directive.span, offset))?;
-        let symbol = &program[program.name_at(offset)?.0];
-        (symbol.kind != Meaning::Unseen).then(|| symbol.span.clone())
+/// From a name in a directive or its region to its declaration, and between a directive and its END.
+pub(crate) fn definition(shared: &Shared, snapshot: &Snapshot, offset: usize) -> Option<Location> {
+    let prepared = snapshot.prepare(snapshot.focus(offset)).ok()?;
+    let declaration = ask_at(&prepared, offset, |program| {
+        let finder =
+            is_in_region(program, offset).then(|| Finder::new(shared, snapshot, &prepared, program))?;
+        finder.location(&finder.declaration_at(offset)?.0)
     });
-    let span = declaration.or_else(|| pair(snapshot, offset).map(|[_, partner]| partner.clone()))?;
-    Some(Location::new(snapshot.document.uri.clone(), snapshot.document.range(&span)))
+    declaration.or_else(|| {
+        let [_, partner] = pair(snapshot, offset)?;
+        Some(Location::new(snapshot.document.uri.clone(), snapshot.document.range(partner)))
+    })
 }

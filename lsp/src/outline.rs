@@ -7,6 +7,7 @@ use accinst_grammars::Span;
 use accinst_grammars::program::{Construct, Function, Header, Program, Readings, StatementKind};
 use accinst_project::Prepared;
 
+use crate::symbols::subject;
 use crate::tokens::{self, Token};
 
 #[derive(Default)]
@@ -25,6 +26,8 @@ pub(crate) struct Region {
     /// The directive, its code and its END.
     pub(crate) extent: Span,
     pub(crate) function: String,
+    /// A few names that tell what it does.
+    pub(crate) subject: String,
 }
 
 impl Outline {
@@ -41,14 +44,16 @@ impl Outline {
                         std::iter::once(&construct.directive)
                             .chain(&construct.end)
                             .for_each(|it| tokens::of(source, it, &mut tokens));
-                        region
+                        Region { subject: subject(&program, statement), ..region }
                     });
                 }
                 StatementKind::Loop(it)
                     if matches!(it.header, Header::Concurrent { is_forall: false, .. }) =>
                 {
                     let region = Region::of_concurrent_loop(function, &it.header_span, &statement.span);
-                    regions.entry((region.directive.start, region.title.clone())).or_insert(region);
+                    regions
+                        .entry((region.directive.start, region.title.clone()))
+                        .or_insert_with(|| Region { subject: subject(&program, statement), ..region });
                 }
                 StatementKind::StrayEnd(directive) => tokens::of(source, directive, &mut tokens),
                 _ => {}
@@ -69,6 +74,7 @@ impl Region {
             end_name: None,
             extent: statement.start..statement.end.max(header.end),
             function: function.name.to_string(),
+            subject: String::new(),
         }
     }
 
@@ -86,6 +92,7 @@ impl Region {
             end_name: construct.end.as_ref().map(|end| end.name_span.clone()),
             extent: directive.span.start..statement.end.max(directive.span.end),
             function: function.name.to_string(),
+            subject: String::new(),
         }
     }
 }
@@ -106,4 +113,15 @@ pub(crate) fn directive_before(
     all.into_iter()
         .filter(|directive| directive.span.start <= offset)
         .max_by_key(|directive| directive.span.start)
+}
+
+/// Whether an offset is in a directive, or in the code that one governs. Other servers speak of the rest.
+pub(crate) fn is_in_region(program: &Program, offset: usize) -> bool {
+    let mut is_inside = false;
+    program.visit(&mut |_, statement| {
+        let StatementKind::Construct(construct) = &statement.kind else { return };
+        let directive = &construct.directive.span;
+        is_inside |= (directive.start..=statement.span.end.max(directive.end)).contains(&offset);
+    });
+    is_inside
 }

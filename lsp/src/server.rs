@@ -3,32 +3,34 @@
 use std::sync::Arc;
 
 use serde_json::Value;
-use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
+use tokio::sync::mpsc::unbounded_channel;
 use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::*;
 use tower_lsp::{Client, LanguageServer};
 
-use crate::document::{Document, Encoding, Snapshot};
-use crate::state::{Outgoing, Shared};
-use crate::{actions, completion, diagnostics, hover, navigation, tokens, watch};
+use crate::delivery::deliver;
+use crate::document::{Document, Encoding, Snapshot, real_path};
+use crate::project::Request;
+use crate::state::Shared;
+use crate::{actions, commands, completion, diagnostics, hover, navigation, project, symbols, tokens, watch};
 
 /// The method that `transport` puts in the place of a message that it cannot read.
 pub(crate) const MALFORMED: &str = "accinst/malformed";
-
-/// Takes a document's URI, and returns its text with timers.
-const INSTRUMENTED: &str = "accinst.instrumentedText";
 
 pub(crate) struct Backend(Arc<Shared>);
 
 impl Backend {
     pub(crate) fn new(client: Client) -> Backend {
         let (outbox, outgoing) = unbounded_channel();
-        let shared = Arc::new(Shared::new(outbox));
+        let (to_project, requests) = std::sync::mpsc::channel();
+        let shared = Arc::new(Shared::new(outbox, to_project));
         tokio::spawn(deliver(client, shared.clone(), outgoing));
-        for work in [diagnostics::work, watch::watch] {
+        for work in [diagnostics::work, watch::watch_sources, watch::watch_runs] {
             let shared = shared.clone();
             std::thread::spawn(move || work(&shared));
         }
+        let for_project = shared.clone();
+        std::thread::spawn(move || project::work(&for_project, &requests));
         Backend(shared)
     }
 
@@ -45,11 +47,7 @@ impl Backend {
     ) -> Result<Option<T>> {
         let (shared, snapshot) = (self.0.clone(), self.0.lock().snapshot(uri));
         let Some(snapshot) = snapshot else { return Ok(None) };
-        let failure = |_| Error {
-            message: "acclsp failed on this file; please report that, with the file".into(),
-            ..Error::internal_error()
-        };
-        tokio::task::spawn_blocking(move || work(&shared, &snapshot)).await.map_err(failure)
+        off_thread(move || work(&shared, &snapshot)).await
     }
 
     async fn answer_at<T: Send + 'static>(
@@ -64,27 +62,11 @@ impl Backend {
     }
 }
 
-async fn deliver(client: Client, shared: Arc<Shared>, mut outgoing: UnboundedReceiver<Outgoing>) {
-    while let Some(message) = outgoing.recv().await {
-        match message {
-            Outgoing::Diagnostics(uri, diagnostics, version) => {
-                client.publish_diagnostics(uri, diagnostics, version).await
-            }
-            Outgoing::Warning(message) => client.show_message(MessageType::WARNING, message).await,
-            Outgoing::RefreshHints => {
-                let can_refresh = shared
-                    .lock()
-                    .capabilities
-                    .workspace
-                    .as_ref()
-                    .and_then(|it| it.inlay_hint.as_ref()?.refresh_support);
-                if can_refresh == Some(true) {
-                    let client = client.clone();
-                    tokio::spawn(async move { client.inlay_hint_refresh().await });
-                }
-            }
-        }
-    }
+pub(crate) async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(|_| Error {
+        message: "acclsp failed on this file; please report that, with the file".into(),
+        ..Error::internal_error()
+    })
 }
 
 fn capabilities(encoding: Encoding) -> ServerCapabilities {
@@ -102,7 +84,7 @@ fn capabilities(encoding: Encoding) -> ServerCapabilities {
         full: Some(SemanticTokensFullOptions::Bool(true)),
         ..Default::default()
     };
-    let triggers = [" ", "(", ",", ":", "$"].map(String::from).into();
+    let triggers = [" ", "(", ",", ":", "$", "%", ".", ">"].map(String::from).into();
     ServerCapabilities {
         position_encoding: Some(if encoding == Encoding::Utf8 {
             PositionEncodingKind::UTF8
@@ -126,8 +108,15 @@ fn capabilities(encoding: Encoding) -> ServerCapabilities {
         inlay_hint_provider: Some(OneOf::Left(true)),
         semantic_tokens_provider: Some(tokens.into()),
         execute_command_provider: Some(ExecuteCommandOptions {
-            commands: vec![INSTRUMENTED.to_owned()],
+            commands: commands::ALL.map(String::from).into(),
             ..Default::default()
+        }),
+        workspace: Some(WorkspaceServerCapabilities {
+            workspace_folders: Some(WorkspaceFoldersServerCapabilities {
+                supported: Some(true),
+                change_notifications: Some(OneOf::Left(true)),
+            }),
+            file_operations: None,
         }),
         ..Default::default()
     }
@@ -146,7 +135,16 @@ impl LanguageServer for Backend {
         let roots =
             params.workspace_folders.into_iter().flatten().map(|folder| folder.uri).chain(params.root_uri);
         state.roots = roots.filter_map(|uri| uri.to_file_path().ok()).collect();
+        state.roots.sort();
+        state.roots.dedup();
         state.workspace.add_roots(&state.roots);
+        match params.initialization_options.filter(Value::is_object).map(serde_json::from_value) {
+            Some(Ok(options)) => state.options = options,
+            Some(Err(error)) => {
+                return Err(Error::invalid_params(format!("in initializationOptions: {error}")));
+            }
+            None => {}
+        }
         // In a container, the client's process cannot be seen.
         state.client_process = params
             .process_id
@@ -158,6 +156,10 @@ impl LanguageServer for Backend {
             version: Some(env!("CARGO_PKG_VERSION").to_owned()),
         });
         Ok(InitializeResult { capabilities: capabilities(state.encoding), server_info })
+    }
+
+    async fn initialized(&self, _: InitializedParams) {
+        self.0.ask_project(Request::Update);
     }
 
     async fn shutdown(&self) -> Result<()> {
@@ -173,8 +175,9 @@ impl LanguageServer for Backend {
             .ok()
             .filter(|path| uri.scheme() == "file" && path.file_name().is_some())
             .unwrap_or_else(untitled);
+        let (real_path, text) = (real_path(&path), text.into());
         let document =
-            Document { uri, path, language_id, version, text: text.into(), encoding: state.encoding };
+            Document { uri, path, real_path, language_id, version, text, encoding: state.encoding };
         drop(state);
         self.0.open(document);
     }
@@ -187,13 +190,23 @@ impl LanguageServer for Backend {
     }
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {
-        let mut state = self.0.lock();
-        state.open.remove(&params.text_document.uri);
-        self.0.send(Outgoing::Diagnostics(params.text_document.uri, Vec::new(), None));
+        self.0.close(params.text_document.uri);
     }
 
     async fn did_change_watched_files(&self, _: DidChangeWatchedFilesParams) {
-        self.0.reload();
+        self.0.lock().has_other_sources = true;
+        self.0.ask_project(Request::Update);
+    }
+
+    async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
+        let paths = |folders: &[WorkspaceFolder]| -> Vec<_> {
+            folders.iter().filter_map(|folder| folder.uri.to_file_path().ok()).collect()
+        };
+        let (mut state, removed) = (self.0.lock(), paths(&params.event.removed));
+        state.roots.retain(|root| !removed.contains(root));
+        state.roots.extend(paths(&params.event.added));
+        state.has_other_sources = true;
+        self.0.ask_project(Request::Update);
     }
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
@@ -205,9 +218,10 @@ impl LanguageServer for Backend {
                 .get()
                 .cloned()
                 .unwrap_or_else(|| Arc::new(diagnostics::check_whole(shared, snapshot)));
+            let wider = shared.lock().ledger.wider(&snapshot.document.real_path);
             actions::actions(
                 snapshot,
-                &checked.findings,
+                &[&checked.findings[..], wider.as_ref().map_or(&[][..], |it| it.findings(snapshot))].concat(),
                 &shared.runs.timings(snapshot),
                 &span,
                 context.only.as_deref(),
@@ -217,15 +231,20 @@ impl LanguageServer for Backend {
     }
 
     async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
-        let has_snippets = self
-            .0
-            .lock()
-            .capabilities
-            .text_document
-            .as_ref()
-            .and_then(|it| it.completion.as_ref()?.completion_item.as_ref()?.snippet_support);
-        self.answer_at(params.text_document_position, move |_, snapshot, offset| {
-            completion::complete(snapshot, offset, has_snippets == Some(true)).map(CompletionResponse::Array)
+        let manner = {
+            let state = self.0.lock();
+            let completion = state.capabilities.text_document.as_ref().and_then(|it| it.completion.as_ref());
+            completion::Manner {
+                has_snippets: completion.and_then(|it| it.completion_item.as_ref()?.snippet_support)
+                    == Some(true),
+                suggest_command: state.options.suggest_command.clone(),
+                is_unbidden: params
+                    .context
+                    .is_some_and(|it| it.trigger_kind == CompletionTriggerKind::TRIGGER_CHARACTER),
+            }
+        };
+        self.answer_at(params.text_document_position, move |shared, snapshot, offset| {
+            completion::complete(shared, snapshot, offset, &manner)
         })
         .await
     }
@@ -242,15 +261,17 @@ impl LanguageServer for Backend {
             };
             let line = snapshot.document.position(offset).line;
             let of_line = shared.runs.line_timings(snapshot).into_iter().find(|it| it.line == line);
-            hover::with_figures(hover::hover(snapshot, offset, timing), of_line.map(|it| it.detail))
+            hover::with_figures(hover::hover(shared, snapshot, offset, timing), of_line.map(|it| it.detail))
         })
         .await
     }
 
     async fn goto_definition(&self, params: GotoDefinitionParams) -> Result<Option<GotoDefinitionResponse>> {
         let at = params.text_document_position_params;
-        self.answer_at(at, |_, snapshot, offset| navigation::definition(snapshot, offset).map(Into::into))
-            .await
+        self.answer_at(at, |shared, snapshot, offset| {
+            navigation::definition(shared, snapshot, offset).map(Into::into)
+        })
+        .await
     }
 
     async fn document_highlight(
@@ -264,7 +285,7 @@ impl LanguageServer for Backend {
     }
 
     async fn document_symbol(&self, params: DocumentSymbolParams) -> Result<Option<DocumentSymbolResponse>> {
-        self.answer(&params.text_document.uri, |_, snapshot| Some(navigation::symbols(snapshot).into())).await
+        self.answer(&params.text_document.uri, |_, snapshot| Some(symbols::symbols(snapshot).into())).await
     }
 
     async fn folding_range(&self, params: FoldingRangeParams) -> Result<Option<Vec<FoldingRange>>> {
@@ -282,9 +303,12 @@ impl LanguageServer for Backend {
     }
 
     async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
-        let (range, roots) = (params.range, self.0.lock().roots.clone());
+        let range = params.range;
         self.answer(&params.text_document.uri, move |shared, snapshot| {
-            shared.runs.discover(&snapshot.document.path, &roots, |problem| shared.warn_once(problem));
+            // A document that has just been opened need not wait for the next look at the runs.
+            if !shared.runs.has_looked_for(&snapshot.document.real_path) {
+                watch::read_runs(shared);
+            }
             let of_directives = shared.runs.timings(snapshot).into_iter().map(|it| it.hint(snapshot));
             let of_lines = shared.runs.line_timings(snapshot).into_iter().filter_map(|it| it.hint(snapshot));
             let is_asked_for =
@@ -297,27 +321,6 @@ impl LanguageServer for Backend {
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
-        let uri = params
-            .arguments
-            .first()
-            .and_then(|it| Url::parse(it.as_str()?).ok())
-            .filter(|_| params.command == INSTRUMENTED);
-        let usage = || {
-            Error::invalid_params(format!(
-                "the one command is {INSTRUMENTED}, which takes the URI of an open document"
-            ))
-        };
-        let uri = uri.ok_or_else(usage)?;
-        let text = self.answer(&uri, |_, snapshot| {
-            let original = accinst_project::original(snapshot.bytes.clone());
-            Some(original.and_then(|text| snapshot.prepare(text)?.instrumented(&snapshot.document.path)))
-        });
-        match text.await?.ok_or_else(usage)? {
-            Ok(text) => Ok(Some(String::from_utf8_lossy(&text).into())),
-            Err(error) => Err(Error {
-                message: format!("it cannot be instrumented: {error:#}").into(),
-                ..Error::internal_error()
-            }),
-        }
+        commands::execute(self.0.clone(), params).await.map(Some)
     }
 }

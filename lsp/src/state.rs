@@ -1,22 +1,45 @@
 //! The open documents, and the one ordered line to the client.
 
 use std::collections::{HashMap, HashSet, VecDeque};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::Sender;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use accinst_project::Workspace;
+use serde::Deserialize;
 use tokio::sync::mpsc::UnboundedSender;
-use tower_lsp::lsp_types::{ClientCapabilities, Diagnostic, Url};
+use tower_lsp::lsp_types::{ClientCapabilities, Diagnostic, ProgressToken, Url, WorkDoneProgress};
 
-use crate::document::{Document, Encoding, Snapshot};
+use crate::document::{Document, Encoding, Snapshot, real_path};
+use crate::nearby::Catalogue;
+use crate::project::{Ledger, Request, publish_closed};
 use crate::timings::Runs;
 use crate::verified::VerifiedRuns;
 
 pub(crate) enum Outgoing {
     Diagnostics(Url, Vec<Diagnostic>, Option<i32>),
     Warning(String),
-    RefreshHints,
+    Progress(ProgressToken, WorkDoneProgress),
+    RunsChanged,
+}
+
+/// The client's `initializationOptions`.
+#[derive(Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Options {
+    /// Whether files that are not open are checked without being asked for.
+    pub(crate) check_project: bool,
+    /// Whether it wants `accinst/runsChanged`.
+    pub(crate) lists_hot_spots: bool,
+    /// The client's own command that opens its list of completions.
+    pub(crate) suggest_command: Option<String>,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options { check_project: true, lists_hot_spots: false, suggest_command: None }
+    }
 }
 
 pub(crate) struct Shared {
@@ -24,12 +47,15 @@ pub(crate) struct Shared {
     has_work: Condvar,
     pub(crate) runs: Runs,
     pub(crate) verified_runs: VerifiedRuns,
+    catalogue: Mutex<Catalogue>,
+    project: Sender<Request>,
     outbox: UnboundedSender<Outgoing>,
 }
 
 #[derive(Default)]
 pub(crate) struct State {
     pub(crate) capabilities: ClientCapabilities,
+    pub(crate) options: Options,
     pub(crate) encoding: Encoding,
     pub(crate) roots: Vec<PathBuf>,
     pub(crate) client_process: Option<i32>,
@@ -38,7 +64,14 @@ pub(crate) struct State {
     /// The documents whose diagnostics are out of date. A burst of edits leaves one entry.
     pending: VecDeque<Url>,
     /// What the user has been told since the settings last changed.
-    warned: HashSet<String>,
+    pub(crate) warned: HashSet<String>,
+    pub(crate) ledger: Ledger,
+    /// The folders of the project that are runs, or have runs.
+    pub(crate) run_places: Vec<PathBuf>,
+    /// When a document last changed, until the workspace has taken that in.
+    pub(crate) edited: Option<Instant>,
+    /// Whether source files have come, gone or changed since the workspace was made.
+    pub(crate) has_other_sources: bool,
 }
 
 pub(crate) struct Open {
@@ -51,12 +84,14 @@ pub(crate) struct Open {
 }
 
 impl Shared {
-    pub(crate) fn new(outbox: UnboundedSender<Outgoing>) -> Shared {
+    pub(crate) fn new(outbox: UnboundedSender<Outgoing>, project: Sender<Request>) -> Shared {
         Shared {
             state: Mutex::default(),
             has_work: Condvar::new(),
             runs: Runs::default(),
             verified_runs: VerifiedRuns::default(),
+            catalogue: Mutex::default(),
+            project,
             outbox,
         }
     }
@@ -76,12 +111,25 @@ impl Shared {
         }
     }
 
+    /// Whoever holds it is the one who reads runs.
+    pub(crate) fn catalogue(&self) -> MutexGuard<'_, Catalogue> {
+        self.catalogue.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn ask_project(&self, request: Request) {
+        // It fails only if that thread has met a fault of ours.
+        let _ = self.project.send(request);
+    }
+
     pub(crate) fn open(&self, document: Document) {
-        let uri = document.uri.clone();
-        self.lock()
+        let (mut state, uri) = (self.lock(), document.uri.clone());
+        state
             .open
             .insert(uri.clone(), Open { document, snapshot: None, checked: None, unconfirmed_since: None });
-        self.change(&uri, |_| {});
+        state.ledger.note_opened(&uri);
+        state.edited = Some(Instant::now());
+        publish_closed(self, &mut state);
+        self.publish_again(&mut state, &uri);
     }
 
     pub(crate) fn change(&self, uri: &Url, change: impl FnOnce(&mut Document)) {
@@ -89,24 +137,54 @@ impl Shared {
         let Some(open) = state.open.get_mut(uri) else { return };
         change(&mut open.document);
         open.snapshot = None;
+        state.edited = Some(Instant::now());
+        self.publish_again(&mut state, uri);
+    }
+
+    /// The project's findings for the file take the place of the document's.
+    pub(crate) fn close(&self, uri: Url) {
+        let mut state = self.lock();
+        state.open.remove(&uri);
+        state.edited = Some(Instant::now());
+        self.send(Outgoing::Diagnostics(uri, Vec::new(), None));
+        publish_closed(self, &mut state);
+    }
+
+    /// Checks a document whole, with the present workspace.
+    pub(crate) fn check_afresh(&self, state: &mut State, uri: &Url) {
+        if let Some(open) = state.open.get_mut(uri) {
+            (open.snapshot, open.checked) = (None, None);
+            self.publish_again(state, uri);
+        }
+    }
+
+    /// The document is checked only if this version of it has not been.
+    pub(crate) fn publish_again(&self, state: &mut State, uri: &Url) {
         if !state.pending.contains(uri) {
             state.pending.push_back(uri.clone());
         }
         self.has_work.notify_one();
     }
 
-    /// Reads settings and headers afresh, and checks every document again.
-    pub(crate) fn reload(&self) {
-        let mut state = self.lock();
-        (state.workspace, state.warned) = Default::default();
-        state.workspace.add_roots(&state.roots);
-        drop(state);
-        self.check_all_again();
+    /// A file as the editor would show it: from its document if it is open, and otherwise from the disk.
+    pub(crate) fn present_text(&self, path: &Path) -> Option<(Url, Vec<u8>)> {
+        let real = real_path(path);
+        let open = self.lock().document_of(&real).cloned();
+        let of_document = open.map(|it| (it.uri, it.text.to_string().into_bytes()));
+        of_document.or_else(|| {
+            let uri = Url::from_file_path(self.as_the_editor_names(path)).ok()?;
+            Some((uri, accinst_project::files::read(path).ok()?))
+        })
     }
 
-    pub(crate) fn check_all_again(&self) {
-        let uris: Vec<Url> = self.lock().open.keys().cloned().collect();
-        uris.iter().for_each(|uri| self.change(uri, |_| {}));
+    /// If a link leads to the editor's folder, the real path of a file would open a second tab for it.
+    pub(crate) fn as_the_editor_names(&self, path: &Path) -> PathBuf {
+        let real = real_path(path);
+        let state = self.lock();
+        let (open, roots) = (state.document_of(&real).map(|it| it.path.clone()), state.roots.clone());
+        drop(state);
+        let under = |root: &PathBuf| Some(root.join(real.strip_prefix(real_path(root)).ok()?));
+        open.or_else(|| roots.iter().find_map(under)).unwrap_or(real)
     }
 
     pub(crate) fn next_pending(&self) -> Arc<Snapshot> {
@@ -124,6 +202,10 @@ impl Shared {
 }
 
 impl State {
+    fn document_of(&self, real_path: &Path) -> Option<&Document> {
+        self.open.values().map(|open| &open.document).find(|document| document.real_path == real_path)
+    }
+
     pub(crate) fn snapshot(&mut self, uri: &Url) -> Option<Arc<Snapshot>> {
         let Open { document, snapshot, .. } = self.open.get_mut(uri)?;
         Some(

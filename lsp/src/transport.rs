@@ -15,6 +15,9 @@ use crate::server::{Backend, MALFORMED};
 /// A longer message is passed over.
 const LONGEST_MESSAGE: u64 = 256 << 20;
 
+/// Edits wait while this many requests are under way, and a check of the project is under way for long.
+const MOST_UNDER_WAY: usize = 64;
+
 /// How long requests that are under way get to finish after `exit`.
 const GRACE: Duration = Duration::from_millis(500);
 
@@ -34,7 +37,8 @@ pub fn serve() -> io::Result<ExitCode> {
     let was_shut_down = runtime.block_on(async {
         let (service, socket) =
             LspService::build(Backend::new).custom_method(MALFORMED, Backend::malformed).finish();
-        let serving = Server::new(reader, tokio::io::stdout(), socket).serve(service);
+        let serving =
+            Server::new(reader, tokio::io::stdout(), socket).concurrency_level(MOST_UNDER_WAY).serve(service);
         let forwarding = async {
             let mut was_shut_down = false;
             while let Some(message) =
@@ -113,7 +117,8 @@ fn well_formed(body: Result<Vec<u8>, String>) -> Value {
         .filter_map(|key| Some((key.to_owned(), message.get(key)?.clone())))
         .collect();
     match serde_json::from_value::<Request>(head.into()) {
-        Err(error) if !is_response => malformed(&message["id"], error.to_string()),
+        _ if is_response => message,
+        Err(error) => malformed(&message["id"], error.to_string()),
         Ok(_) if message.get("method").is_none() => malformed(&message["id"], "it has no method".to_owned()),
         _ => message,
     }

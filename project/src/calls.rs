@@ -7,7 +7,7 @@ use accinst_grammars::summary::{CallGraph, Procedure, Summary};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{Prepared, summaries};
+use crate::{Prepared, Store, summaries};
 
 pub struct Calls {
     procedures: Vec<Procedure>,
@@ -34,8 +34,10 @@ impl Calls {
             })
             .filter(|(source, _)| seen.insert(xxh3_64(source.text())))
             .collect();
-        let summaries: Vec<Summary> =
-            sources.par_iter().map(|(source, around)| summaries::summary(source, around)).collect();
+        let summaries: Vec<Summary> = sources
+            .par_iter()
+            .map(|(source, around)| summaries::summary(&Store::default(), source, around))
+            .collect();
         let mut calls =
             Calls { procedures: Vec::new(), graph: CallGraph::default(), thread_private: BTreeSet::new() };
         for summary in summaries {

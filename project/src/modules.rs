@@ -1,6 +1,6 @@
 //! Finds the files of a project, and those among them that define Fortran modules.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -11,8 +11,8 @@ use rayon::prelude::*;
 use walkdir::{DirEntry, WalkDir};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::files::{self, COPY_MARKER};
-use crate::summaries;
+use crate::files::COPY_MARKER;
+use crate::{Unsaved, store};
 
 /// A folder with more entries is not searched, so that a file in some huge folder is still checked at once.
 const LARGEST_SEARCH: usize = 200_000;
@@ -41,7 +41,7 @@ pub(crate) struct Declarations {
 
 impl Declarations {
     pub(crate) fn of(module: Module) -> Declarations {
-        Declarations { digest: xxh3_64(&summaries::encode(&module)), modules: vec![Arc::new(module)] }
+        Declarations { digest: xxh3_64(&store::encode(&module)), modules: vec![Arc::new(module)] }
     }
 
     pub(crate) fn add(&mut self, other: &Declarations) {
@@ -88,13 +88,17 @@ impl Area {
     }
 }
 
+pub(crate) fn modules_defined_by(path: &Path, unsaved: &Unsaved) -> Option<BTreeSet<Name>> {
+    let dialect = Dialect::of_unit(path).filter(|it| it.language.is_fortran())?;
+    let source = Source::scan(unsaved.read(path).ok()?, dialect).ok()?;
+    Some(source.module_names().defined.clone())
+}
+
 impl Index {
-    pub(crate) fn of(area: &Area) -> Index {
+    pub(crate) fn of(area: &Area, unsaved: &Unsaved) -> Index {
         let entries = area.entries().unwrap_or_default();
         let modules_in = |entry: &DirEntry| {
-            let dialect = Dialect::of_unit(entry.path()).filter(|it| it.language.is_fortran())?;
-            let source = Source::scan(files::read(entry.path()).ok()?, dialect).ok()?;
-            let names = source.module_names().defined.clone();
+            let names = modules_defined_by(entry.path(), unsaved)?;
             Some((!names.is_empty()).then(|| entry.path().canonicalize().ok())??).zip(Some(names))
         };
         let mut index = Index::default();

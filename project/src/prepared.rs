@@ -1,6 +1,6 @@
 //! One file, with what the project knows about it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use accinst_checker::{Checked, Finding, Fix, Options};
@@ -9,6 +9,7 @@ use accinst_grammars::{Include, Source};
 use accinst_instrumentor::{File, Target, plan, rewrite};
 use anyhow::Result;
 
+use crate::Store;
 use crate::config::InstrumentSettings;
 use crate::modules::Declarations;
 
@@ -20,12 +21,15 @@ const MOST_ROUNDS: usize = 500;
 pub struct Prepared {
     pub(crate) source: Source,
     pub(crate) headers: Vec<Arc<Source>>,
+    /// Those of the headers that are files.
+    pub(crate) header_paths: Vec<PathBuf>,
     pub(crate) missing: Vec<Include>,
     /// What its headers, or the modules of other files that it can reach, declare.
     pub(crate) declarations: Declarations,
     pub(crate) is_included: bool,
     pub(crate) options: Options,
     pub(crate) denies_warnings: bool,
+    pub(crate) store: Store,
 }
 
 /// A text without the timers that `accinst --in-place` put in it, if it has any.
@@ -49,6 +53,16 @@ impl Prepared {
         surroundings.modules = self.declarations.modules.iter().map(|module| &**module).collect();
         surroundings.is_included = self.is_included;
         surroundings
+    }
+
+    /// The files that it includes, at any depth, and that were found.
+    pub fn header_paths(&self) -> &[PathBuf] {
+        &self.header_paths
+    }
+
+    /// It changes with anything that bears on the file's own findings.
+    pub fn digest(&self) -> u128 {
+        crate::summaries::file_key("findings", self)
     }
 
     pub fn checked(&self) -> Checked {
@@ -106,6 +120,8 @@ impl Prepared {
             missing,
             declarations: self.declarations.clone(),
             options,
+            header_paths: self.header_paths.clone(),
+            store: self.store.clone(),
             ..*self
         })
     }

@@ -5,7 +5,6 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
 use accinst_checker::{Behaviour, Finding};
-use accinst_grammars::Dialect;
 use rayon::prelude::*;
 
 use crate::modules::Area;
@@ -14,19 +13,18 @@ use crate::{Prepared, Workspace, files, original, summaries};
 impl Workspace {
     /// The findings that take more than one procedure, in the programs that some files belong to. Each names
     /// its file by its real path.
-    pub fn program_findings(&self, paths: &[&Path]) -> Vec<Finding> {
+    pub(crate) fn program_findings(&self, paths: &[&Path]) -> Vec<Finding> {
         let mut groups: HashMap<Option<Area>, BTreeSet<PathBuf>> = HashMap::new();
         for path in paths {
             groups.entry(self.area_of(path)).or_default().extend(path.canonicalize());
         }
         let check = |(area, named): (Option<Area>, BTreeSet<PathBuf>)| {
-            let is_source = |path: &&Path| Dialect::of_unit(path).or(Dialect::of_header(path, b"")).is_some();
             let Some(entries) = area.and_then(|area| area.entries()) else {
                 return self.check_together(named, true);
             };
             let is_for_gpu = |path: &Path| path.extension().is_some_and(|it| it == "cu" || it == "hip");
             let has_unread_sources = entries.iter().any(|entry| is_for_gpu(entry.path()));
-            let sources = entries.iter().map(|entry| entry.path()).filter(is_source);
+            let sources = entries.iter().map(|entry| entry.path()).filter(|path| files::is_source(path));
             let real = sources.filter_map(|path| path.canonicalize().ok());
             let (built, others): (BTreeSet<_>, BTreeSet<_>) = real.partition(|path| self.may_be_built(path));
             let mut findings = self.check_together(built, has_unread_sources);
@@ -37,7 +35,7 @@ impl Workspace {
     }
 
     fn check_together(&self, paths: BTreeSet<PathBuf>, is_partial: bool) -> Vec<Finding> {
-        let text_of = |path: &Path| original(files::read(path).ok()?).ok();
+        let text_of = |path: &Path| original(self.read(path).ok()?).ok();
         let prepare = |path: &'_ PathBuf| unless_panic(|| self.prepare(path, text_of(path)?, None).ok());
         let prepared: Vec<Option<Prepared>> = paths.par_iter().map(prepare).collect();
         let mut files: Vec<_> =
@@ -46,7 +44,7 @@ impl Workspace {
             return Vec::new();
         }
         files.par_iter_mut().for_each(|(path, file)| self.add_declarations(path, file));
-        summaries::program_findings(&files, is_partial || files.len() < paths.len(), || {
+        summaries::program_findings(&self.store, &files, is_partial || files.len() < paths.len(), || {
             let behaviour = |(_, file): &(_, Prepared)| unless_panic(|| Some(summaries::behaviour(file)));
             let behaviours: Vec<Option<Behaviour>> =
                 files.par_iter().with_max_len(1).map(behaviour).collect();

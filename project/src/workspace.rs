@@ -21,8 +21,8 @@ use crate::arguments::Invocation;
 use crate::check_settings::CheckSettings;
 use crate::config::{self, Config};
 use crate::database::{self, Database};
-use crate::modules::{Area, Declarations, Index};
-use crate::{Prepared, files, original, summaries};
+use crate::modules::{Area, Declarations, Index, modules_defined_by};
+use crate::{Prepared, Store, Unsaved, files, original, summaries};
 
 /// Past this many headers, the rest count as not found.
 const MOST_HEADERS: usize = 500;
@@ -39,6 +39,8 @@ pub struct Workspace {
     defines: Vec<String>,
     /// The folders that the user named, or has open in the editor.
     roots: Mutex<Vec<PathBuf>>,
+    unsaved: Unsaved,
+    pub(crate) store: Store,
     indices: Mutex<HashMap<Area, Arc<Index>>>,
     /// The modules that each file defines.
     modules: Mutex<HashMap<PathBuf, Defined>>,
@@ -63,7 +65,7 @@ struct Project {
     is_configured: bool,
 }
 
-fn locked<T>(mutex: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+pub(crate) fn locked<T>(mutex: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }
 
@@ -89,6 +91,35 @@ impl Workspace {
     /// `defines` are `NAME` or `NAME=VALUE`.
     pub fn new(defines: Vec<String>) -> Workspace {
         Workspace { defines, ..Workspace::default() }
+    }
+
+    /// An editor's, in which some texts stand in for their files.
+    pub fn of_editor(roots: &[PathBuf], unsaved: Unsaved, store: Store) -> Workspace {
+        let workspace = Workspace { unsaved, store, ..Workspace::default() };
+        workspace.add_roots(roots);
+        workspace
+    }
+
+    /// The same with other such texts. It searches for modules again only if some have come or gone.
+    pub fn with_unsaved(&self, unsaved: Unsaved) -> Workspace {
+        let defines_the_same =
+            |path: &Path| modules_defined_by(path, &self.unsaved) == modules_defined_by(path, &unsaved);
+        let has_same_modules = self.unsaved.paths().chain(unsaved.paths()).all(defines_the_same);
+        let workspace = Workspace::of_editor(&locked(&self.roots).clone(), unsaved, Store::in_memory());
+        if has_same_modules {
+            locked(&workspace.indices).clone_from(&locked(&self.indices));
+        }
+        locked(&workspace.databases).clone_from(&locked(&self.databases));
+        locked(&workspace.stamps).clone_from(&locked(&self.stamps));
+        workspace
+    }
+
+    pub fn unsaved(&self) -> &Unsaved {
+        &self.unsaved
+    }
+
+    pub fn read(&self, path: &Path) -> Result<Vec<u8>> {
+        self.unsaved.read(path)
     }
 
     /// Makes these folders the project of the files in them that have no configuration.
@@ -177,7 +208,7 @@ impl Workspace {
             return self.modules_for(project, source);
         }
         let declared_by = |header: &&Source| {
-            let summarise = || summaries::summary(header, &Surroundings::default()).modules;
+            let summarise = || summaries::summary(&self.store, header, &Surroundings::default()).modules;
             let key = (xxh3_64(header.text()), header.dialect());
             remembered(&self.header_declarations, &key, || {
                 summarise().into_iter().map(Declarations::of).collect()
@@ -240,7 +271,8 @@ impl Workspace {
         };
         let folders: Vec<PathBuf> =
             ["-iquote", "-I"].into_iter().flat_map(values).map(|(folder, base)| base.join(folder)).collect();
-        let (mut headers, mut missing) = self.headers_of(path, &source, &folders);
+        let (found, mut missing) = self.headers_of(path, &source, &folders);
+        let (header_paths, mut headers): (_, Vec<_>) = found.into_iter().unzip();
         missing.extend(values("-include").map(|(name, _)| Include {
             span: 0..0,
             name: name.display().to_string(),
@@ -262,11 +294,13 @@ impl Workspace {
         Ok(Prepared {
             source,
             headers,
+            header_paths,
             missing,
             declarations: Declarations::default(),
             is_included,
             options,
             denies_warnings: project.settings.deny_warnings,
+            store: self.store.clone(),
         })
     }
 
@@ -276,7 +310,7 @@ impl Workspace {
         path: &Path,
         source: &Source,
         folders: &[PathBuf],
-    ) -> (Vec<Arc<Source>>, Vec<Include>) {
+    ) -> (Vec<(PathBuf, Arc<Source>)>, Vec<Include>) {
         let (mut headers, mut missing, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
         let wanted_by = |path: &Path, source: &Source| {
             let folder = path.parent().unwrap_or(path).to_owned();
@@ -299,7 +333,7 @@ impl Workspace {
             {
                 Some((header, path)) if seen.insert(path.clone()) => {
                     wanted.extend(wanted_by(&path, &header));
-                    headers.push(header);
+                    headers.push((path, header));
                 }
                 Some(_) => {}
                 None => missing.push(include),
@@ -309,7 +343,7 @@ impl Workspace {
     }
 
     fn header(&self, path: &Path, dialect: Dialect) -> Option<Arc<Source>> {
-        let read = || Some(Arc::new(Source::scan(files::read(path).ok()?, dialect).ok()?));
+        let read = || Some(Arc::new(Source::scan(self.read(path).ok()?, dialect).ok()?));
         remembered(&self.headers, &(path.to_owned(), dialect), read)
     }
 
@@ -330,7 +364,7 @@ impl Workspace {
     }
 
     /// Gives a file its declarations, though it has no directive.
-    pub(crate) fn add_declarations(&self, path: &Path, file: &mut Prepared) {
+    pub fn add_declarations(&self, path: &Path, file: &mut Prepared) {
         if let Some(project) = self.project(path).ok().filter(|_| !file.has_regions()) {
             file.declarations = self.declarations_for(&project, &file.source, &file.surroundings().headers);
         }
@@ -381,14 +415,21 @@ impl Workspace {
         found
     }
 
+    /// The file of a module that `user` can reach.
+    pub fn file_of_module(&self, user: &Path, module: &str) -> Option<PathBuf> {
+        let project = self.project(user).ok()?;
+        self.file_with(&project, &self.areas(&project), module)
+    }
+
     /// The one file that defines a module. Of several, the build's own counts. Otherwise the module stays
     /// unknown.
     fn file_with(&self, project: &Project, areas: &[Area], module: &str) -> Option<PathBuf> {
         if Module::is_the_compilers(module) {
             return None;
         }
-        let mut indices =
-            areas.iter().map(|area| remembered(&self.indices, area, || Arc::new(Index::of(area))));
+        let mut indices = areas
+            .iter()
+            .map(|area| remembered(&self.indices, area, || Arc::new(Index::of(area, &self.unsaved))));
         let index = indices.find(|index| !index.files_with(module).is_empty())?;
         let mut candidates = index.files_with(module).to_vec();
         if let Some(database) = project.database.as_ref().filter(|_| candidates.len() > 1) {
@@ -399,10 +440,10 @@ impl Workspace {
 
     fn modules_in(&self, path: &PathBuf) -> Defined {
         let summarise = || {
-            let text = original(files::read(path).ok().filter(|_| self.exists(path))?).ok()?;
+            let text = original(self.read(path).ok().filter(|_| self.exists(path))?).ok()?;
             let file = self.prepare_in(&*self.project(path).ok()?, path, text, None).ok()?;
             Some(
-                summaries::summary(file.source(), &file.surroundings())
+                summaries::summary(&self.store, file.source(), &file.surroundings())
                     .modules
                     .into_iter()
                     .map(Declarations::of)

@@ -104,6 +104,19 @@ fn it_ends_when_its_terminal_is_closed() {
 }
 
 #[test]
+fn it_is_not_left_stopped_when_the_shell_has_taken_the_terminal_back() {
+    let terminal = Terminal::start(&[("a.c", SMALL_C)], "accview run a.c; PS1=ready HISTFILE= bash --norc");
+    terminal.screen_with("ready");
+    for signal in ["HUP", "TERM"] {
+        terminal.press("\"clear; sh -c 'echo \\$\\$ > pid; exec accview open'\" Enter", "FINISHED");
+        terminal.press("C-z", "Stopped");
+        terminal.tmux(&format!("send-keys 'kill -{signal} %%' Enter"));
+        let is_left = "grep -q 'State:.[^Z]' /proc/$(cat pid)/status";
+        eventually("the end", || (terminal.0.try_run(is_left).code != Some(0)).then_some(()));
+    }
+}
+
+#[test]
 fn the_editor_opens_at_the_region_and_a_rerun_shows_what_changed() {
     let editor = "echo \"$@\" >> opened; read -p 'editor> ' script; sed -i \"$script\" \"$3\"";
     let terminal = Terminal::start(

@@ -20,6 +20,10 @@ pub(crate) struct Client {
 
 impl Client {
     pub(crate) fn start(sandbox: &Sandbox, encoding: &str) -> Client {
+        Client::start_with(sandbox, json!({ "general": { "positionEncodings": [encoding] } }), Value::Null)
+    }
+
+    pub(crate) fn start_with(sandbox: &Sandbox, capabilities: Value, options: Value) -> Client {
         let mut server =
             sandbox.command("exec acclsp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (mut output, (sender, incoming)) = (BufReader::new(server.stdout.take().unwrap()), channel());
@@ -34,10 +38,10 @@ impl Client {
         });
         let root = format!("file://{}", sandbox.path("").display()).replace(' ', "%20");
         let mut client = Client { server, incoming, unread: Vec::new(), root, counter: 0 };
-        let capabilities = json!({ "general": { "positionEncodings": [encoding] } });
-        let answer =
-            client.request("initialize", json!({ "rootUri": client.root, "capabilities": capabilities }));
-        assert_eq!(answer["capabilities"]["positionEncoding"], encoding);
+        let params =
+            json!({ "rootUri": client.root, "capabilities": capabilities, "initializationOptions": options });
+        let encoding = capabilities["general"]["positionEncodings"][0].as_str().unwrap_or("utf-16");
+        assert_eq!(client.request("initialize", params)["capabilities"]["positionEncoding"], encoding);
         client.notify("initialized", json!({}));
         client
     }
@@ -107,6 +111,28 @@ impl Client {
     pub(crate) fn diagnostics(&mut self) -> Value {
         let version = self.counter;
         self.wait(|message| message["params"]["version"] == version)["params"]["diagnostics"].take()
+    }
+
+    /// The next that are published for a file and pass a test. Those before them are dropped.
+    #[track_caller]
+    pub(crate) fn published(&mut self, name: &str, is_wanted: impl Fn(&Value) -> bool) -> Value {
+        let uri = self.uri(name);
+        loop {
+            let diagnostics =
+                self.wait(|message| message["params"]["uri"] == uri)["params"]["diagnostics"].take();
+            if is_wanted(&diagnostics) {
+                return diagnostics;
+            }
+            eprintln!("passed over for {name}: {diagnostics}");
+        }
+    }
+
+    pub(crate) fn has_unread(&self, text: &str) -> bool {
+        self.unread.iter().any(|message| message.to_string().contains(text))
+    }
+
+    pub(crate) fn command(&mut self, name: &str) -> Value {
+        self.request("workspace/executeCommand", json!({ "command": name, "arguments": [] }))
     }
 
     pub(crate) fn warning(&mut self) -> String {

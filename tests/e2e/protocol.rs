@@ -256,7 +256,7 @@ fn regions_fold_nest_match_their_ends_and_lead_to_declarations() {
     let symbols = client.ask("documentSymbol", "a.f90", 0, 0);
     assert_eq!(
         (each(&symbols, "/name"), each(&symbols[0]["children"], "/name")),
-        (vec!["omp parallel"], vec!["omp do"])
+        (vec!["omp parallel in sum_up: t, s"], vec!["omp do in sum_up: s"])
     );
     let folds = client.ask("foldingRange", "a.f90", 0, 0);
     assert_eq!(

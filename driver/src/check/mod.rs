@@ -1,7 +1,5 @@
 //! Checks files and folders: finds each file's settings and headers, runs the rules, and applies their fixes.
 
-mod generated;
-mod program;
 pub mod report;
 mod stored;
 mod views;
@@ -10,11 +8,12 @@ use std::collections::HashSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
-use accinst_checker::{Finding, Severity};
-use accinst_grammars::{Dialect, Source};
-use accinst_project::files::{self, tidy};
+use accinst_checker::Severity;
+#[doc(inline)]
+pub use accinst_project::Flagged;
+pub(crate) use accinst_project::generated::lines_of;
+use accinst_project::{files, generated};
 use anyhow::{Result, anyhow, ensure};
-pub(crate) use generated::lines_of;
 use rayon::prelude::*;
 pub(crate) use stored::UNKNOWN_DIALECT;
 pub use views::{Prepared, Workspace, fix, original};
@@ -45,15 +44,6 @@ pub struct Outcome {
     related: Vec<Flagged>,
 }
 
-#[non_exhaustive]
-pub struct Flagged {
-    pub path: PathBuf,
-    pub source: Source,
-    pub findings: Vec<Finding>,
-    /// Whether its project makes warnings fail.
-    pub denies_warnings: bool,
-}
-
 impl Outcome {
     pub fn count(&self, severity: Severity) -> usize {
         self.files.iter().flat_map(|file| &file.findings).filter(|it| it.severity == severity).count()
@@ -81,7 +71,7 @@ pub fn check(paths: &[PathBuf], workspace: &Workspace, fixing: Fixing) -> Result
     let mut sources = Vec::new();
     for path in listing.files() {
         let is_named = named.contains(path);
-        if Dialect::of_unit(path).or(Dialect::of_header(path, b"")).is_some() {
+        if files::is_source(path) {
             // A bad accinst.toml stops everything, as no finding could be trusted to have its level.
             sources.extend((!workspace.excludes(path)? || is_named).then_some(path));
         } else if is_named {
@@ -126,8 +116,9 @@ pub fn check(paths: &[PathBuf], workspace: &Workspace, fixing: Fixing) -> Result
             Err(error) => outcome.remarks.problem(path, error),
         }
     }
-    program::add_findings(&sources, workspace, &mut outcome);
-    outcome.files = generated::move_to_templates(outcome.files);
+    let all = workspace.all_findings(&sources, outcome.files);
+    (outcome.files, outcome.related) = (all.files, all.related);
+    outcome.remarks.warnings.extend(all.warning.map(str::to_owned));
     Ok(outcome)
 }
 
@@ -151,7 +142,6 @@ fn check_file(
         );
         replace(path, prepared.source().text())?;
     }
-    let denies_warnings = prepared.denies_warnings();
-    let checked = Flagged { path: tidy(path), source: prepared.into_source(), findings, denies_warnings };
+    let checked = prepared.into_flagged(path, findings);
     Ok(((!checked.findings.is_empty()).then_some(checked), applied))
 }

@@ -184,6 +184,7 @@ impl Job {
         let words = self.command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
         let mut recording = Recording::start_rank(&folder, words, &std::env::current_dir()?, self.launch)?;
         if self.launch.is_none_or(|it| it.rank == 0) {
+            self.folder.as_deref().and_then(accinst_project::history::announce);
             let gather = || crate::provenance::gather(self, build);
             recording.info.provenance = Some(self.provenance.clone().unwrap_or_else(gather));
         }

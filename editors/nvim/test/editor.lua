@@ -26,6 +26,23 @@ eventually('a diagnostic', function() return #vim.diagnostic.get(buffer) > 0 end
 local diagnostic = vim.diagnostic.get(buffer)[1]
 assert(diagnostic.code == 'unknown-directive' and diagnostic.lnum == 12, vim.inspect(diagnostic))
 
+local function quickfix(what, command, pattern)
+  vim.cmd(command)
+  local found
+  eventually(what, function()
+    found = vim.iter(vim.fn.getqflist()):find(function(entry) return entry.text:match(pattern) end)
+    return found ~= nil
+  end)
+  vim.cmd.cclose()
+  vim.api.nvim_set_current_win(window)
+  return vim.fs.basename(vim.api.nvim_buf_get_name(found.bufnr)) .. ':' .. found.lnum
+end
+
+eventually('the findings of a closed file', function()
+  return vim.iter(vim.diagnostic.get()):any(function(it) return it.code == 'missing-private' end)
+end)
+assert(quickfix('the list of findings', 'AccinstCheck', '%[missing%-private%]$') == 'update.f90:8')
+
 vim.api.nvim_win_set_cursor(0, { 13, 11 })
 vim.lsp.buf.code_action({ apply = true, filter = function(action) return action.isPreferred end })
 eventually('the quick fix', function() return #vim.diagnostic.get(buffer) == 0 end)
@@ -51,6 +68,18 @@ vim.api.nvim_buf_set_lines(buffer, 0, 0, false, { '! A new first line.' })
 vim.api.nvim_buf_set_text(buffer, 10, -1, 10, -1, { ' + 1' })
 eventually('a stale hint', function() return (hints()[9] or ''):match('stale$') end)
 assert(hints()[14]:match('40 calls$'), vim.inspect(hints()))
+
+assert(quickfix('the hot spots', 'AccinstHot', '40 calls  omp parallel do in solver$'):match('^solver.f90:%d+$'))
+
+local function terminals()
+  return vim.tbl_filter(function(it) return vim.bo[it].buftype == 'terminal' end, vim.api.nvim_list_bufs())
+end
+local dashboard = vim.b[terminals()[1]].terminal_job_pid
+vim.cmd.AccviewVerify('--help')
+eventually('accview verify', function() return text(terminals()[1]):find('accview verify --build', 1, true) end)
+assert(#terminals() == 1)
+eventually('the end of the dashboard', function() return vim.uv.kill(dashboard, 0) ~= 0 end)
+vim.api.nvim_set_current_win(window)
 
 vim.cmd.AccinstInstrumented()
 eventually('the instrumented text', function() return text(0):find('accinst format', 1, true) end)

@@ -1,44 +1,29 @@
-// Starts acclsp when a C, C++ or Fortran file is opened, and offers the commands.
+// Starts acclsp for a folder or a file of C, C++ or Fortran, and offers the commands.
 
 import * as vscode from "vscode";
-import { ExecuteCommandRequest, LanguageClient } from "vscode-languageclient/node";
 
 import { runAccview } from "./accview";
-import { findCommand } from "./commands";
+import { isSource, SOURCE_FILES } from "./documents";
+import { goToHotSpot, HotSpotsView } from "./hotSpots";
+import { checkProject } from "./project";
+import { Server } from "./server";
+import { Suggestions } from "./suggestions";
 
-const LANGUAGES = ["c", "cpp", "fortran", "fortran-modern", "fortran_fixed-form", "FortranFreeForm", "FortranFixedForm"];
-const SELECTOR = [
-  ...LANGUAGES.flatMap((language) => ["file", "untitled"].map((scheme) => ({ language, scheme }))),
-  // VS Code has no Fortran language of its own, so without an extension these files are plain text.
-  { scheme: "file", pattern: "**/*.{[fF],for,FOR,ftn,FTN,fpp,FPP,[fF]77,[fF]90,[fF]95,[fF]03,[fF]08,[fF]18}" },
-  { scheme: "file", pattern: "**/*.{cuf,CUF,fypp}" },
-];
 const INSTRUMENTED_SCHEME = "accinst-instrumented";
 
-let client: LanguageClient | undefined;
-let hasTried = false;
+const suggestions = new Suggestions();
+const server = new Server(suggestions);
 
-async function startIfNeeded(): Promise<void> {
-  if (hasTried || !vscode.workspace.textDocuments.some((document) => vscode.languages.match(SELECTOR, document))) {
-    return;
+async function startOnce(): Promise<void> {
+  if (!server.hasBeenTried) {
+    void vscode.commands.executeCommand("setContext", "accinst.hasSources", true);
+    await server.restart();
   }
-  hasTried = true;
-  const command = findCommand("acclsp");
-  if (command !== undefined) {
-    client = new LanguageClient("accinst", "accinst", { command }, { documentSelector: SELECTOR });
-    await client.start();
-  }
-}
-
-async function restart(): Promise<void> {
-  await deactivate();
-  [client, hasTried] = [undefined, false];
-  await startIfNeeded();
 }
 
 async function showInstrumented(): Promise<void> {
   const document = vscode.window.activeTextEditor?.document;
-  if (document === undefined || !vscode.languages.match(SELECTOR, document)) {
+  if (document === undefined || !isSource(document)) {
     void vscode.window.showInformationMessage("Open a C, C++ or Fortran file first.");
     return;
   }
@@ -48,24 +33,37 @@ async function showInstrumented(): Promise<void> {
 }
 
 async function provideTextDocumentContent(view: vscode.Uri): Promise<string> {
-  if (client === undefined) {
+  const text = await server.startAndAsk<string>("accinst.instrumentedText", view.query);
+  if (text === undefined) {
     throw new Error("acclsp is not running.");
   }
-  return client.sendRequest(ExecuteCommandRequest.type, { command: "accinst.instrumentedText", arguments: [view.query] });
+  return text;
 }
 
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
+  const hotSpots = new HotSpotsView(server);
   context.subscriptions.push(
+    hotSpots.view,
+    server.onDidChangeRuns(() => hotSpots.refresh()),
     vscode.commands.registerCommand("accinst.runAccview", () => runAccview(context.workspaceState)),
+    vscode.commands.registerCommand("accinst.verify", () => runAccview(context.workspaceState, "verify")),
+    vscode.commands.registerCommand("accinst.checkProject", () => checkProject(server)),
+    vscode.commands.registerCommand("accinst.goToHotSpot", () => goToHotSpot(server)),
     vscode.commands.registerCommand("accinst.showInstrumented", showInstrumented),
-    vscode.commands.registerCommand("accinst.restart", restart),
+    vscode.commands.registerCommand("accinst.restart", () => server.restart()),
+    vscode.window.onDidChangeTextEditorSelection(() => suggestions.openIfWordHasBegun()),
     vscode.workspace.registerTextDocumentContentProvider(INSTRUMENTED_SCHEME, { provideTextDocumentContent }),
-    vscode.workspace.onDidOpenTextDocument(startIfNeeded),
-    vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("accinst") && restart()),
+    vscode.workspace.onDidOpenTextDocument((document) => isSource(document) && startOnce()),
+    vscode.workspace.onDidChangeTextDocument(({ document }) => isSource(document) && hotSpots.refreshAfterPause()),
+    vscode.workspace.onDidChangeConfiguration(
+      (change) => change.affectsConfiguration("accinst") && server.hasBeenTried && server.restart(),
+    ),
   );
-  await startIfNeeded();
+  if (vscode.workspace.textDocuments.some(isSource) || (await vscode.workspace.findFiles(SOURCE_FILES, undefined, 1)).length > 0) {
+    await startOnce();
+  }
 }
 
 export async function deactivate(): Promise<void> {
-  await client?.dispose();
+  await server.stop();
 }

@@ -4,7 +4,7 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, readlinkSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
@@ -17,15 +17,16 @@ const home = mkdtempSync(join(tmpdir(), "code-server-"));
 const folders = ["--user-data-dir", home, "--extensions-dir", join(home, "extensions"), "--config", join(home, "config.yaml")];
 // VSCODE_CLI keeps a login shell from replacing the path.
 const env = { ...process.env, VSCODE_CLI: "1", EXTENSIONS_GALLERY: "{}" };
-let server, browser, page;
+let server, browser, page, settings;
 
 before(async () => {
   mkdirSync(join(home, "User"));
-  const settings = {
+  settings = {
     "chat.disableAIFeatures": true,
     "editor.minimap.enabled": false,
     "files.autoSave": "off",
     "telemetry.telemetryLevel": "off",
+    "terminal.integrated.gpuAcceleration": "off",
     "workbench.colorTheme": "Default Dark Modern",
     "workbench.enableExperiments": false,
     "workbench.secondarySideBar.defaultVisibility": "hidden",
@@ -68,10 +69,31 @@ async function pick(text, row) {
 const command = (title) => pick(`>${title}`, title);
 const goTo = (line, column) => pick(`:${line}:${column}`, `${line}`);
 
+/** The processes of accview in this folder. */
+function dashboards() {
+  const isOne = (pid) => readlinkSync(`/proc/${pid}/exe`).endsWith("/accview") && readlinkSync(`/proc/${pid}/cwd`) === process.cwd();
+  return readdirSync("/proc").filter((pid) => {
+    try {
+      return isOne(pid);
+    } catch {
+      return false;
+    }
+  });
+}
+
 async function open(name) {
   await page.locator(".explorer-item", { hasText: name }).dblclick();
   await shows(".tab.active", name);
 }
+
+test("the findings of files that are not open are listed", async () => {
+  await shows(".explorer-item", "solver.f90");
+  await command("View: Focus Problems");
+  await shows(".markers-panel", "missing-private");
+  await command("accinst: Check the Project");
+  await shows(".notification-toast", /1 error, 1 warning and \d hints? in 3 files/);
+  await command("Notifications: Clear All Notifications");
+});
 
 test("a mistake is marked, and its quick fix mends it", async () => {
   await open("solver.f90");
@@ -98,10 +120,39 @@ test("a clause is completed", async () => {
   await page.keyboard.type(" sche", { delay: 80 });
   await shows(".suggest-widget .monaco-list-row.focused", "schedule");
   await page.keyboard.press("Tab");
-  await page.keyboard.press("Control+Space");
   await shows(".suggest-widget .monaco-list-row.focused", "static");
   await page.keyboard.press("Tab");
   await shows(".view-line", /parallel\sdo\sschedule\(static\)/);
+});
+
+test("completion knows other files, and does not get in the way", async () => {
+  const focused = (text) => shows(".suggest-widget.visible .monaco-list-row.focused", text);
+  await open("update.f90");
+  await goTo(11, 200);
+  await page.keyboard.type(" copyin(al", { delay: 80 });
+  await focused("alpha");
+  await page.keyboard.press("Tab");
+  await page.keyboard.type(", cells%", { delay: 80 });
+  await focused("density");
+  await page.keyboard.press("Tab");
+  await page.keyboard.type(") reduc", { delay: 80 });
+  await focused("reduction");
+  await page.keyboard.press("Tab");
+  await focused("+");
+  await page.keyboard.press("Tab");
+  await focused(/^a/);
+  await page.keyboard.type("t) ", { delay: 80 });
+  // Nothing tells that no list is coming, and a late one would only make this pass.
+  await page.waitForTimeout(700);
+  await page.keyboard.press("Enter");
+  await page.keyboard.type("! end");
+  await shows(".view-line", /^\s*!\send$/);
+  await shows(".view-line", /copyin\(alpha,\scells%density\)\sreduction\(\+:t\)\s*$/);
+  await command("File: Revert File");
+  await goTo(13, 14);
+  await page.keyboard.press("F12");
+  await shows(".tab.active", "grid.f90");
+  await open("solver.f90");
 });
 
 test("the command runs accview, and the run's times appear", async () => {
@@ -109,7 +160,30 @@ test("the command runs accview, and the run's times appear", async () => {
   await shows(".quick-input-title", "Arguments for accview");
   await page.keyboard.press("Enter");
   await shows(".view-line", /reduction.*s\s·\s[\d.]+%\s·\s40\scalls$/);
+  await shows(".xterm-rows", /omp parallel do\s+solver.f90:8/);
+});
+
+test("another run offers its own file, and takes the place of the last", async () => {
+  await open("update.f90");
+  await command("accinst: Verify on a Simulated Device");
+  await shows(".quick-input-title", "Arguments for accview verify");
+  assert.equal(await page.locator(".quick-input-box input").inputValue(), "./update.f90");
+  await page.locator(".quick-input-box input").fill("--help");
+  await page.keyboard.press("Enter");
+  await shows(".xterm-rows", "accview verify --build");
+  assert.equal(await page.locator(".terminal-tabs-entry").count(), 0);
+  assert.deepEqual(dashboards(), []);
   await command("Terminal: Kill All Terminals");
+});
+
+test("the list of hot spots leads to a region", async () => {
+  await command("accinst: Go to Hot Spot");
+  await shows(".quick-input-list .monaco-list-row.focused", /omp parallel do in solver.*solver.f90:(8|13) .* 40 calls/);
+  await page.keyboard.press("Enter");
+  await shows(".tab.active", "solver.f90");
+  await command("Explorer: Focus on Hot Spots View");
+  await shows(".customview-tree .monaco-list-row", /%\s+solver.f90:13/);
+  await open("solver.f90");
 });
 
 test("hover says how a variable is shared", async () => {
@@ -139,4 +213,23 @@ test("the instrumented form is shown beside the file", async () => {
   await open("solver.f90");
   await command("accinst: Show Instrumented Source");
   await shows(".monaco-diff-editor .view-line", /accinst/);
+});
+
+test("the server comes back after a wrong path", async () => {
+  const setPath = (path) => writeFileSync(join(home, "User", "settings.json"), JSON.stringify({ ...settings, "accinst.serverPath": path }));
+  // It claims to be the server, and ends at once.
+  const impostor = join(home, "acclsp");
+  writeFileSync(impostor, "#!/bin/sh\necho acclsp 0 && test $1\n", { mode: 0o755 });
+  await command("View: Focus Problems");
+  for (const [path, message] of [[home, "cannot be run"], [impostor, "did not start"]]) {
+    setPath(path);
+    await shows(".notification-toast", message);
+    await command("Notifications: Clear All Notifications");
+  }
+  await shows(".markers-panel", "No problems");
+  setPath("");
+  await shows(".markers-panel", "missing-private");
+  await command("accinst: Restart Server");
+  await command("accinst: Check the Project");
+  await shows(".notification-toast", "in 3 files");
 });

@@ -5,8 +5,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::imports::Found;
 use super::readings::{Context, Purpose};
 use super::{
-    Function, FunctionKind, Generic, Heading, Name, Program, Shape, Statement, Storage, Symbol, SymbolId,
-    SymbolKind, Type,
+    Function, FunctionKind, Generic, Glossary, Heading, Name, Program, Shape, Statement, Storage, Symbol,
+    SymbolId, SymbolKind, Type,
 };
 use crate::summary::{Access, Module, Use};
 use crate::text::{DirectiveText, Word};
@@ -38,8 +38,9 @@ pub(super) struct Builder<'a> {
     pub(super) named_by_directives: FxHashSet<Name>,
     summaries: Vec<(Module, Vec<(Name, SymbolId)>)>,
     mentions: Vec<(SymbolId, Span)>,
-    scopes: Vec<Scope>,
-    modules: FxHashMap<Name, Scope>,
+    pub(super) glossary: Glossary,
+    pub(super) scopes: Vec<Scope>,
+    pub(super) modules: FxHashMap<Name, Scope>,
 }
 
 #[derive(Default)]
@@ -82,6 +83,7 @@ impl<'a> Builder<'a> {
             block_hazards: Vec::new(),
             named_by_directives: FxHashSet::default(),
             mentions: Vec::new(),
+            glossary: Glossary::default(),
             scopes: vec![Scope { implicit, is_function: true, ..Scope::default() }],
             modules: FxHashMap::default(),
         }
@@ -105,6 +107,7 @@ impl<'a> Builder<'a> {
             aliases,
             bindings: self.bindings,
             try_blocks: self.try_blocks,
+            glossary: self.glossary,
             modules,
             block_hazards,
             mentions,
@@ -205,6 +208,7 @@ impl<'a> Builder<'a> {
     }
 
     pub(super) fn close_function(&mut self, outer: usize, body: Vec<Statement>, end: usize) {
+        self.list_imports(&(self.functions[self.owner].span.start..end));
         let scope = self.close_scope(end);
         let sees_hidden =
             scope.hides || scope.has_imports || self.context.is_open || self.context.headers_have_directives;
@@ -251,7 +255,11 @@ impl<'a> Builder<'a> {
             match self.find_in(scope, name) {
                 Found::Nothing => {}
                 Found::Doubt => is_in_doubt = true,
-                // What cannot be seen in an inner scope would hide it.
+                // What cannot be seen in an inner scope would hide it. An editor says so, and goes on.
+                Found::Foreign(mut entity) if is_in_doubt && self.keeps_glossary() => {
+                    entity.may_be_hidden = true;
+                    return (Found::Foreign(entity), depth);
+                }
                 Found::Foreign(_) if is_in_doubt => break,
                 found => return (found, depth),
             }

@@ -37,7 +37,12 @@ impl Builder<'_> {
     }
 
     /// What some USE statements make visible as `local`.
-    fn find_through<'s>(&'s self, statements: &'s [Use], local: &'s str, mut is_in_doubt: bool) -> Found {
+    pub(super) fn find_through<'s>(
+        &'s self,
+        statements: &'s [Use],
+        local: &'s str,
+        mut is_in_doubt: bool,
+    ) -> Found {
         let mut pending: Vec<(&Use, &str)> = statements.iter().map(|statement| (statement, local)).collect();
         let mut seen = FxHashSet::default();
         while let Some((statement, local)) = pending.pop() {

@@ -13,6 +13,7 @@ mod directive_parser;
 mod expression;
 mod expression_lowering;
 mod fortran;
+mod glossary;
 mod imports;
 mod readings;
 mod sentinel_typos;
@@ -28,6 +29,8 @@ pub use directive::{Arguments, Clause, Directive, Item, Misspelling};
 pub use directive::{Token, TokenKind};
 pub use directive_name::nearest;
 pub use expression::{Expr, ExprKind, Operator};
+#[doc(hidden)]
+pub use glossary::{Component, ComponentPath, GlobalName, Glossary, Import, Record};
 pub(crate) use readings::{Context, Layout, Purpose};
 pub use readings::{Reading, Readings, Surroundings};
 pub use sentinel_typos::{SentinelTypo, SentinelTypoKind, Slip, SlipKind};
@@ -65,6 +68,8 @@ pub struct Program {
     /// The blocks that C++'s `try` guards, in the order of their ends.
     #[doc(hidden)]
     pub try_blocks: Vec<Span>,
+    #[doc(hidden)]
+    pub glossary: Glossary,
     /// For a summary, its Fortran modules or its C++ classes and top level, each with the symbols that it
     /// declares.
     pub(crate) modules: Vec<(Module, Vec<(Name, SymbolId)>)>,

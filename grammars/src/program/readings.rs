@@ -80,6 +80,8 @@ pub(crate) struct Context<'a> {
     pub(super) is_open: bool,
     pub(super) is_included: bool,
     pub(super) headers_have_directives: bool,
+    /// Set if an editor wants the programs to have a glossary.
+    pub(super) cursor: Option<usize>,
 }
 
 pub struct Readings<'a> {
@@ -106,6 +108,22 @@ impl<'a> Readings<'a> {
         Readings::with_purpose(source, surroundings, Purpose::Behaviour)
     }
 
+    /// Readings whose programs have a glossary, with the names that can be used at an offset.
+    #[doc(hidden)]
+    pub fn at_cursor(source: &'a Source, surroundings: &Surroundings<'a>, cursor: usize) -> Readings<'a> {
+        let mut readings = Readings::new(source, surroundings);
+        readings.context.cursor = Some(cursor);
+        readings
+    }
+
+    /// Readings of every `#if` branch whose programs have a glossary, for a file that another refers to.
+    #[doc(hidden)]
+    pub fn of_declarations(source: &'a Source, surroundings: &Surroundings<'a>) -> Readings<'a> {
+        let mut readings = Readings::with_purpose(source, surroundings, Purpose::Summary);
+        readings.context.cursor = Some(usize::MAX);
+        readings
+    }
+
     pub(crate) fn with_purpose(
         source: &'a Source,
         surroundings: &Surroundings<'a>,
@@ -128,6 +146,7 @@ impl<'a> Readings<'a> {
                 || surroundings.missing.iter().any(is_unknown)
                 || surroundings.headers.iter().chain([&source]).any(|file| file.has_computed_includes()),
             is_included,
+            cursor: None,
             headers_have_directives: !is_for_timers
                 && surroundings.headers.iter().any(|header| header.may_hold_directives(&[])),
         };

@@ -54,7 +54,7 @@ pub struct Entity {
     pub(super) routine_level: Name,
     /// `module::name`, once it has been found through a USE statement.
     #[serde(skip)]
-    origin: Name,
+    pub(crate) origin: Name,
     common_block: Option<Name>,
     rank: u8,
     is_member: bool,
@@ -67,7 +67,7 @@ pub struct Entity {
     is_thread_private: bool,
     pub(crate) is_on_device: bool,
     is_in_namelist: bool,
-    may_be_hidden: bool,
+    pub(crate) may_be_hidden: bool,
 }
 
 /// What a module offers under a name.
@@ -263,6 +263,14 @@ pub(super) fn united(readings: Vec<Vec<Module>>) -> Vec<Module> {
 impl<'a> Modules<'a> {
     pub(crate) fn has(&self, module: &str) -> bool {
         self.named.contains_key(module)
+    }
+
+    /// Every name that a module or a header declares or lists, some of them several times.
+    pub(crate) fn names(&self) -> impl Iterator<Item = &Name> {
+        self.named.values().chain(&self.headers).flat_map(|module| {
+            let listed = module.uses.iter().flat_map(|it| &it.items).map(|(local, _)| local);
+            module.entities.keys().chain(listed)
+        })
     }
 
     /// What the headers declare under a name, if they agree.

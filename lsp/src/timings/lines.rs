@@ -6,14 +6,14 @@ use std::ops::RangeInclusive;
 
 use accinst_profile::advice::Advice;
 use accinst_profile::report::whole_run::{describe_site, estimate, share_of_site};
-use accinst_profile::report::{count, duration, percent, printable};
+use accinst_profile::report::{duration, percent, printable};
 use accinst_profile::sampled::{Function, Line, Sampled};
 use accinst_profile::{Profile, State};
 use tower_lsp::lsp_types::InlayHint;
 
-use super::drift::Drift;
-use super::{caveat, hint_after};
+use super::{calls, caveat, hint_after};
 use crate::document::Snapshot;
+use crate::drift::Drift;
 
 /// A figure with a smaller share is only in the hover.
 const LEAST_SHARE_FOR_HINT: f64 = 0.01;
@@ -143,7 +143,7 @@ fn call_sites(profile: &Profile, file: &str) -> Vec<Fact> {
     for site in profile.mpi.iter().filter(|site| site.file.as_deref() == Some(file)) {
         let Some(line) = site.line else { continue };
         let share = share_of_site(profile, site).unwrap_or(0.0);
-        let calls = format!("{} call{}", count(site.calls), if site.calls == 1 { "" } else { "s" });
+        let calls = calls(site.calls);
         let label = format!("{} in MPI · {} · {calls}", duration(site.seconds), percent(share));
         let region = site.region().map(|index| format!(", in {}", profile.regions[index].label()));
         let detail = format!(
@@ -172,7 +172,7 @@ fn if_worth_a_hint(label: String, share: f64) -> Option<String> {
 }
 
 /// Keeps Markdown from taking a part of a name, such as `operator*` or `sum<int>`, for markup.
-fn as_text(text: &str) -> String {
+pub(crate) fn as_text(text: &str) -> String {
     let mut escaped = String::new();
     for letter in printable(text).chars() {
         // An underscore that follows a letter cannot begin an emphasis.

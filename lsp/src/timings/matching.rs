@@ -1,18 +1,19 @@
 //! Finds, in the text as it is now, the directives that a run measured.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use accinst_grammars::Span;
 use accinst_profile::matching::{Mark, pair};
 
-use super::drift::{Drift, Lines};
 use crate::document::Snapshot;
+use crate::drift::{Drift, Lines};
 use crate::outline::Outline;
 
 /// A file as it was when a run started. Each part is `None` if its text is no longer known.
 pub(super) struct Baseline {
     regions: Option<Vec<Place>>,
-    lines: Option<Lines>,
+    lines: Option<Arc<Lines>>,
 }
 
 struct Place {
@@ -40,14 +41,14 @@ fn places(text: &[u8], outline: &Outline) -> Vec<Place> {
 impl Baseline {
     pub(super) fn new(snapshot: &Snapshot, text: Option<String>) -> Baseline {
         let text = text.and_then(|text| accinst_project::original(text.into_bytes()).ok());
-        let lines = text.as_deref().map(Lines::of);
+        let lines = text.as_deref().map(Lines::of).map(Arc::new);
         let prepared = text.and_then(|text| snapshot.prepare(text).ok());
         let regions = prepared.map(|prepared| places(prepared.source().text(), &Outline::new(&prepared)));
         Baseline { regions, lines }
     }
 
-    pub(super) fn drift(&self, snapshot: &Snapshot) -> Option<Drift<'_>> {
-        Some(Drift::new(self.lines.as_ref()?, Lines::of(&snapshot.bytes)))
+    pub(super) fn drift(&self, snapshot: &Snapshot) -> Option<Drift> {
+        Some(Drift::new(self.lines.clone()?, Lines::of(&snapshot.bytes)))
     }
 
     /// For the line and the title of each directive of the run, where it is now and whether its region has

@@ -1,6 +1,6 @@
 //! The latest run's figures, on the directives and the lines that they belong to.
 
-mod drift;
+mod hot;
 mod lines;
 mod matching;
 mod runs;
@@ -8,8 +8,9 @@ mod runs;
 use std::fmt::Write;
 
 use accinst_profile::advice::Advice;
-use accinst_profile::report::{count, details, duration, time_of};
+use accinst_profile::report::{count, details, duration, percent, time_of};
 use accinst_profile::{Profile, Region, State, Tuned};
+pub(crate) use lines::as_text;
 pub(crate) use runs::Runs;
 use tower_lsp::lsp_types::{InlayHint, InlayHintLabel, InlayHintTooltip};
 
@@ -34,17 +35,9 @@ impl Timing {
         advice: &[&Advice],
         is_stale: bool,
     ) -> Timing {
-        let calls = format!("{} call{}", count(region.calls), if region.calls == 1 { "" } else { "s" });
-        let share = profile.share(region).map(|share| format!("{:.1}%", 100.0 * share));
-        let mut parts: Vec<String> = region
-            .times
-            .map(|times| {
-                time_of(region, times.inclusive) + if region.is_launch() { " to launch" } else { "" }
-            })
-            .into_iter()
-            .chain(share.clone())
-            .chain([calls.clone()])
-            .collect();
+        let calls = calls(region.calls);
+        let share = profile.share(region).map(percent);
+        let mut parts = vec![own_figures(profile, region)];
         parts.extend((profile.state == State::Running).then(|| "running".to_owned()));
         parts.extend(is_stale.then(|| "stale".to_owned()));
 
@@ -54,7 +47,7 @@ impl Timing {
             Some(times) => {
                 let _ = write!(
                     detail,
-                    "\n- {} in all, and {} without the regions inside it",
+                    "\n- {} summed over threads, and {} without the regions inside it",
                     duration(times.inclusive),
                     duration(times.exclusive)
                 );
@@ -87,6 +80,26 @@ impl Timing {
         let last_line = snapshot.document.position(self.directive.end).line;
         hint_after(snapshot, last_line, self.label, self.detail)
     }
+}
+
+fn calls(number: u64) -> String {
+    format!("{} call{}", count(number), if number == 1 { "" } else { "s" })
+}
+
+/// A region's time, its share and its calls. The time is the one that the share is of: on the busiest thread,
+/// and without the regions inside.
+fn own_figures(profile: &Profile, region: &Region) -> String {
+    let time = region.times.map(|times| {
+        let has_regions_inside = duration(times.inclusive) != duration(times.exclusive);
+        let meaning = match () {
+            _ if region.is_launch() => " to launch",
+            _ if has_regions_inside => " itself",
+            _ => "",
+        };
+        time_of(region, times.busiest_exclusive) + meaning
+    });
+    let parts = time.into_iter().chain(profile.share(region).map(percent)).chain([calls(region.calls)]);
+    parts.collect::<Vec<_>>().join(" · ")
 }
 
 /// A paragraph on how far the run's figures hold, or nothing.

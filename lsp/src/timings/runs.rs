@@ -1,124 +1,169 @@
-//! Finds and follows the latest run near each open document.
+//! Follows the newest run that measured each open document, and the newest of the whole project.
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::SystemTime;
+use std::time::{Duration, Instant, SystemTime};
 
 use accinst_profile::advice::{Advice, advise_each};
-use accinst_profile::{Error, Profile, RunInfo, State};
+use accinst_profile::{Error, Profile, State};
+use tower_lsp::lsp_types::Url;
 
 use super::Timing;
+use super::hot::{HotSpots, hot_spots};
 use super::lines::{self, LineTiming};
 use super::matching::Baseline;
 use crate::document::Snapshot;
-use crate::nearby;
+use crate::nearby::{Interests, Listing};
 
-/// By their folders.
+/// A live run that has nothing for the editor may come to have something, and is read again after this long.
+const PATIENCE_WITH_OTHERS: Duration = Duration::from_secs(1);
+
 #[derive(Default)]
-pub(crate) struct Runs(Mutex<HashMap<PathBuf, Run>>);
+pub(crate) struct Runs {
+    /// Those that are shown, the newest first.
+    shown: Mutex<Vec<Arc<Run>>>,
+    /// Of every run that has been read, by its folder, so that most are read only once.
+    contents: Mutex<HashMap<PathBuf, Contents>>,
+    /// The files that were open at the last refresh.
+    looked_for: Mutex<BTreeSet<PathBuf>>,
+}
+
+/// The names in the report of the files that a run has figures for, by their real paths.
+type Files = HashMap<PathBuf, Vec<String>>;
 
 #[derive(Clone)]
+struct Contents {
+    files: Arc<Files>,
+    /// When its `run.json` last changed.
+    stamp: SystemTime,
+    /// When it was read, if it was still running.
+    live_at: Option<Instant>,
+}
+
 struct Run {
-    profile: Arc<Profile>,
-    advice: Arc<Vec<Advice>>,
-    /// When its `run.json` last changed, once the run is over.
-    stamp: Option<SystemTime>,
-    /// The names in the report of the files that it has figures for, by their real paths.
-    files: Arc<HashMap<PathBuf, Vec<String>>>,
+    folder: PathBuf,
+    profile: Profile,
+    advice: Vec<Advice>,
+    contents: Contents,
     /// Each file as it was when the run started.
-    baselines: HashMap<PathBuf, Arc<Baseline>>,
-}
-
-/// A run of `accview verify` has no times, and must not hide those of an earlier run.
-fn folders(paths: &[PathBuf], roots: &[PathBuf]) -> BTreeSet<PathBuf> {
-    nearby::newest_runs(paths, roots, |run| !RunInfo::read(run).is_ok_and(|info| info.simulated_device))
-}
-
-fn files(profile: &Profile) -> HashMap<PathBuf, Vec<String>> {
-    let timed = profile.regions.iter().filter_map(|region| region.file.as_deref());
-    let mut files: HashMap<PathBuf, Vec<String>> = HashMap::new();
-    for name in timed.chain(lines::files(profile)).collect::<BTreeSet<&str>>() {
-        if let Ok(path) = Path::new(&profile.info.directory).join(name).canonicalize() {
-            files.entry(path).or_default().push(name.to_owned());
-        }
-    }
-    files
+    baselines: Arc<Mutex<HashMap<PathBuf, Arc<Baseline>>>>,
 }
 
 /// What one run has of one document.
 struct Measured {
-    run: Run,
+    run: Arc<Run>,
     /// The file's names in the report. It has several if the build reached it by several paths.
     names: Vec<String>,
     baseline: Arc<Baseline>,
 }
 
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Contents {
+    fn of(profile: &Profile, listing: &Listing) -> Contents {
+        let timed = profile.regions.iter().filter_map(|region| region.file.as_deref());
+        let mut files = Files::new();
+        for name in timed.chain(lines::files(profile)).collect::<BTreeSet<&str>>() {
+            if let Ok(path) = Path::new(&profile.info.directory).join(name).canonicalize() {
+                files.entry(path).or_default().push(name.to_owned());
+            }
+        }
+        let live_at = (profile.state == State::Running).then(Instant::now);
+        Contents { files: Arc::new(files), stamp: listing.stamp, live_at }
+    }
+
+    fn is_final(&self, listing: &Listing) -> bool {
+        self.live_at.is_none() && self.stamp == listing.stamp
+    }
+
+    fn is_recent(&self) -> bool {
+        self.live_at.is_some_and(|at| at.elapsed() < PATIENCE_WITH_OTHERS)
+    }
+}
+
 impl Runs {
-    fn lock(&self) -> MutexGuard<'_, HashMap<PathBuf, Run>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Reads what is new, and returns whether there was any.
-    pub(crate) fn refresh(&self, paths: &[PathBuf], roots: &[PathBuf], warn: impl Fn(String)) -> bool {
-        let folders = folders(paths, roots);
-        let has_lost_one = self.lock().extract_if(|folder, _| !folders.contains(folder)).count() > 0;
-        self.read(folders, warn) | has_lost_one
-    }
-
-    /// Reads the runs near a document that has just been opened, without waiting for the next refresh.
-    pub(crate) fn discover(&self, path: &Path, roots: &[PathBuf], warn: impl Fn(String)) {
-        let mut folders = folders(&[path.to_owned()], roots);
-        folders.retain(|folder| !self.lock().contains_key(folder));
-        self.read(folders, warn);
-    }
-
-    fn read(&self, folders: BTreeSet<PathBuf>, warn: impl Fn(String)) -> bool {
-        let mut has_changed = false;
-        for folder in folders {
-            let stamp = folder.join("run.json").metadata().and_then(|it| it.modified()).ok();
-            if self.lock().get(&folder).is_some_and(|run| run.stamp.is_some() && run.stamp == stamp) {
+    /// Reads what is new, and returns whether there was any. `listings` has the newest first.
+    pub(crate) fn refresh(&self, listings: &[Listing], interests: &Interests, warn: impl Fn(String)) -> bool {
+        let earlier = locked(&self.shown).clone();
+        let (mut shown, mut lacking) = (Vec::<Arc<Run>>::new(), interests.files.clone());
+        // A run of `accview verify` has no times.
+        for listing in listings.iter().filter(|it| !it.is_of_verify) {
+            if lacking.is_empty() && !shown.is_empty() {
+                break;
+            }
+            let is_of_use = |contents: &Contents| {
+                let is_wanted =
+                    |path: &PathBuf| lacking.contains(path) || shown.is_empty() && interests.holds(path);
+                contents.files.keys().any(is_wanted)
+            };
+            let known = locked(&self.contents).get(&listing.folder).cloned();
+            if known.is_some_and(|it| !is_of_use(&it) && (it.is_final(listing) || it.is_recent())) {
                 continue;
             }
-            let (profile, stamp) = match Profile::read(&folder) {
-                Ok(profile) if profile.state == State::Running => (profile, None),
-                Ok(profile) => (profile, stamp),
-                // accview has made the folder, and is about to fill it.
-                Err(Error::NoRun(_)) => continue,
-                Err(error) => {
-                    warn(format!("No timings are shown: {error}"));
-                    (Profile::default(), stamp)
-                }
-            };
-            let files = files(&profile);
-            let advice = Arc::new(advise_each(&profile));
-            let mut runs = self.lock();
-            let earlier = runs.remove(&folder).filter(|run| run.profile.info.started == profile.info.started);
-            let baselines = earlier.map(|run| run.baselines).unwrap_or_default();
-
-            runs.insert(
-                folder,
-                Run { profile: Arc::new(profile), advice, stamp, files: Arc::new(files), baselines },
-            );
-            has_changed = true;
+            let before = earlier.iter().find(|run| run.folder == listing.folder);
+            let unchanged = before.filter(|run| run.contents.is_final(listing)).cloned();
+            let Some(run) = unchanged.or_else(|| self.read(listing, before, &warn)) else { continue };
+            if is_of_use(&run.contents) {
+                lacking.retain(|path| !run.contents.files.contains_key(path));
+                shown.push(run);
+            }
         }
+        locked(&self.contents).retain(|folder, _| listings.iter().any(|it| it.folder == *folder));
+        let has_changed = !shown.iter().map(Arc::as_ptr).eq(earlier.iter().map(Arc::as_ptr));
+        *locked(&self.shown) = shown;
+        locked(&self.looked_for).clone_from(&interests.files);
         has_changed
+    }
+
+    pub(crate) fn has_looked_for(&self, real_path: &Path) -> bool {
+        locked(&self.looked_for).contains(real_path)
+    }
+
+    /// `before` is what was last read in the same folder.
+    fn read(&self, listing: &Listing, before: Option<&Arc<Run>>, warn: impl Fn(String)) -> Option<Arc<Run>> {
+        let folder = listing.folder.clone();
+        let profile = match Profile::read(&folder) {
+            Ok(profile) => profile,
+            // accview has made the folder, and is about to fill it.
+            Err(Error::NoRun(_)) => return None,
+            Err(error) => {
+                if listing.is_near {
+                    warn(format!("No timings are shown: {error}"));
+                }
+                let nothing = Contents { files: Arc::default(), stamp: listing.stamp, live_at: None };
+                locked(&self.contents).insert(folder, nothing);
+                return None;
+            }
+        };
+        let (contents, advice) = (Contents::of(&profile, listing), advise_each(&profile));
+        locked(&self.contents).insert(folder.clone(), contents.clone());
+        let same_run = before.filter(|run| run.profile.info.started == profile.info.started);
+        let baselines = same_run.map(|run| run.baselines.clone()).unwrap_or_default();
+        Some(Arc::new(Run { folder, profile, advice, contents, baselines }))
+    }
+
+    /// Of the newest run that measured anything in the project.
+    pub(crate) fn hot_spots(
+        &self,
+        present_text: &dyn Fn(&Path) -> Option<(Url, Vec<u8>)>,
+    ) -> Option<HotSpots> {
+        let run = locked(&self.shown).first()?.clone();
+        Some(hot_spots(&run.profile, &run.folder, present_text))
     }
 
     /// From the newest run that timed or sampled the document's file.
     fn measured(&self, snapshot: &Snapshot) -> Option<Measured> {
         let path = snapshot.document.path.canonicalize().ok()?;
-        let (folder, run) = self
-            .lock()
-            .iter()
-            .filter(|(_, run)| run.files.contains_key(&path))
-            .max_by(|a, b| a.1.profile.info.started.total_cmp(&b.1.profile.info.started))
-            .map(|(folder, run)| (folder.clone(), run.clone()))?;
-        let names = run.files[&path].clone();
-        let baseline = run.baselines.get(&path).cloned().unwrap_or_else(|| {
-            let text = names.iter().find_map(|name| run.profile.source_of_file(&folder, name));
+        let run = locked(&self.shown).iter().find(|run| run.contents.files.contains_key(&path))?.clone();
+        let names = run.contents.files[&path].clone();
+        let known = locked(&run.baselines).get(&path).cloned();
+        let baseline = known.unwrap_or_else(|| {
+            let text = names.iter().find_map(|name| run.profile.source_of_file(&run.folder, name));
             let baseline = Arc::new(Baseline::new(snapshot, text));
-            self.lock().get_mut(&folder).map(|run| run.baselines.insert(path, baseline.clone()));
+            locked(&run.baselines).insert(path, baseline.clone());
             baseline
         });
         Some(Measured { run, names, baseline })

@@ -3,6 +3,7 @@
 
 mod editor;
 mod sampler;
+mod signals;
 mod sources;
 mod terminal;
 mod watcher;
@@ -20,8 +21,7 @@ use accinst_profile::RunInfo;
 use anyhow::Result;
 use ratatui::crossterm::event;
 use sampler::Sampler;
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
-use signal_hook::iterator::Signals;
+use signal_hook::consts::{SIGINT, SIGQUIT};
 use terminal::Terminal;
 use watcher::{Save, Watcher};
 use worker::Worker;
@@ -88,8 +88,7 @@ struct EventLoop {
 impl EventLoop {
     fn new(app: App, job: Option<Job>) -> Result<EventLoop> {
         let (post, inbox) = mpsc::sync_channel(256);
-        let (mut signals, sender) = (Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM])?, post.clone());
-        std::thread::spawn(move || signals.forever().try_for_each(|it| sender.send(Input::Signal(it)).ok()));
+        signals::forward(&post)?;
         Ok(EventLoop {
             inbox,
             terminal: Terminal::open(&post)?,

@@ -10,7 +10,7 @@ use ratatui::crossterm::event;
 use ratatui::crossterm::terminal::{disable_raw_mode, enable_raw_mode};
 use ratatui::layout::Rect;
 
-use super::{Input, Post};
+use super::{Input, Post, signals};
 use crate::app::App;
 use crate::view::{self, Screen};
 
@@ -98,7 +98,11 @@ impl Terminal {
     pub(super) fn suspend(&mut self) {
         leave();
         let _ = signal_hook::low_level::raise(signal_hook::consts::SIGTSTP);
-        self.enter_again();
+        // After `kill %1` the shell keeps the terminal.
+        self.is_lent = signals::is_told_to_end();
+        if !self.is_lent {
+            self.enter_again();
+        }
     }
 
     /// A terminal that has gone is noticed at the next frame. A resize makes that frame a whole one.

@@ -61,6 +61,27 @@ fn each_view_of_a_sampled_run() {
 }
 
 #[test]
+fn every_table_keeps_rows_on_a_short_screen_whatever_stands_above_it() {
+    for height in 9..=14 {
+        let mut profile = sampled();
+        (profile.state, profile.info.ending) = (State::Running, None);
+        profile.info.warnings = vec!["a long warning ".repeat(20); 3];
+        let mut dashboard = Dashboard::showing(profile, 80, height);
+        let rows = |screen: String, word: &str| {
+            let table = screen.lines().skip_while(|line| !line.contains("share ─")).skip(2);
+            table.filter(|line| line.contains('%') && line.contains(word)).count()
+        };
+        let least = if height < 11 { 2 } else { 3 };
+        for (key, word) in [("1", "omp "), ("0", "~"), ("m", "MPI_")] {
+            let screen = dashboard.press(key);
+            assert!(rows(screen.clone(), word) >= least, "{screen}");
+        }
+        let screen = Dashboard::finished(80, height).press("9");
+        assert!(screen.contains("  before") || screen.contains("pinned"), "{screen}");
+    }
+}
+
+#[test]
 fn the_bar_fills_its_row_and_can_be_read_without_colours() {
     let mut profile = sampled();
     profile.account.as_mut().unwrap().parts[Part::Device] = 0.5;

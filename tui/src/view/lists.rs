@@ -6,7 +6,7 @@ use ratatui::layout::Rect;
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 
-use super::parts::{SELECTED, keep_start, row, split, wrap};
+use super::parts::{SELECTED, keep_start, row, split, split_for_list, wrap};
 use super::{Canvas, source};
 use crate::app::{Action, PastRun, View};
 use crate::sample::name_of;
@@ -61,7 +61,7 @@ pub(super) fn entries(canvas: &mut Canvas, area: Rect) {
 
 pub(super) fn runs(canvas: &mut Canvas, area: Rect) {
     let app = canvas.app;
-    let [top, rest] = split(area, (app.runs.len().max(1) + 2).min(usize::from(area.height) / 2));
+    let [top, rest] = split_for_list(area, app.runs.len(), usize::from(area.height) / 2);
     let inner = canvas.pane(top, "runs under .accview", "");
     canvas.line(
         inner,

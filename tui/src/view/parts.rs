@@ -32,6 +32,11 @@ pub(super) fn split_for_list(area: Rect, rows: usize, most: usize) -> [Rect; 2] 
     split(area, if given + LEAST_FOR_REST > height { height } else { given })
 }
 
+/// How many rows a remark may take above a list, which keeps its rule, its heading and three rows.
+pub(super) fn room_above_list(area: Rect, most: usize) -> usize {
+    most.min(usize::from(area.height).saturating_sub(5))
+}
+
 /// So many columns, from one on.
 pub(super) fn columns(area: Rect, from: usize, width: usize) -> Rect {
     let from = from.min(area.width.into());

@@ -6,7 +6,7 @@ use ratatui::layout::Rect;
 use ratatui::style::Stylize;
 use ratatui::text::Line;
 
-use super::parts::{columns, keep_place, keep_start, split, split_for_list, wrap};
+use super::parts::{columns, keep_place, keep_start, room_above_list, split, split_for_list, wrap};
 use super::{Canvas, account, output, selection, table};
 use crate::app::Action;
 use crate::sample::Sample;
@@ -83,7 +83,7 @@ fn absence(sample: &Sample) -> String {
 /// Draws the warnings at the top of a view, and returns the area that is left.
 pub(super) fn alerts_above(canvas: &mut Canvas, sample: &Sample, area: Rect) -> Rect {
     let alerts = alerts(sample, area.width);
-    let [top, rest] = split(area, alerts.len().min(usize::from(area.height) / 4));
+    let [top, rest] = split(area, alerts.len().min(room_above_list(area, usize::from(area.height) / 4)));
     canvas.lines(top, alerts);
     rest
 }

@@ -6,7 +6,8 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 
 use super::parts::{
-    SELECTED, bar, columns, filter_in_title, keep_place, keep_start, row, split, split_for_list, wrap,
+    SELECTED, bar, columns, filter_in_title, keep_place, keep_start, room_above_list, row, split,
+    split_for_list, wrap,
 };
 use super::{Canvas, account, output, regions, selection};
 use crate::app::{Action, SheetState};
@@ -22,7 +23,12 @@ pub(super) fn view(canvas: &mut Canvas, sample: &Sample, area: Rect) {
     let area = regions::alerts_above(canvas, sample, area);
     let explanation = sheet.explanation.iter().flat_map(|text| wrap(text, area.width));
     let explanation: Vec<Line> = explanation.map(Line::from).collect();
-    let [top, area] = split(area, explanation.len().min(usize::from(area.height) / 3));
+    let room = if sheet.rows.is_empty() {
+        area.height.into()
+    } else {
+        room_above_list(area, usize::from(area.height) / 3)
+    };
+    let [top, area] = split(area, explanation.len().min(room));
     canvas.lines(top, explanation);
     if sheet.rows.is_empty() {
         return;

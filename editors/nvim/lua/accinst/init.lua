@@ -13,19 +13,37 @@ function M.find(name)
   end
 end
 
---- Runs accview in a terminal below. The server sees the run by itself.
+--- Whether the nearest accinst.toml says what to run.
+---@return boolean
+local function has_configured_program()
+  local config = vim.fs.find('accinst.toml', { upward = true })[1]
+  return config ~= nil and vim.fn.match(vim.fn.readfile(config), [[^\s*\(run\.\)\?command\s*=]]) >= 0
+end
+
+--- The buffer of the last run's terminal.
+---@type integer?
+local terminal
+
+--- Runs accview in a terminal below, which takes the last run's place. The server sees the run by itself.
 ---@param arguments string As a shell reads them.
-function M.accview(arguments)
+---@param subcommand? 'verify'
+function M.accview(arguments, subcommand)
   local accview = M.find('accview')
   if not accview then
     return vim.notify('accview was not found; ' .. M.how_to_install, vim.log.levels.ERROR)
   end
-  if arguments == '' then
-    vim.cmd.update()
+  if arguments == '' and vim.bo.buftype == '' and not has_configured_program() then
     arguments = vim.fn.shellescape(vim.api.nvim_buf_get_name(0))
   end
+  if vim.bo.buftype == '' and vim.api.nvim_buf_get_name(0) ~= '' then
+    vim.cmd.update()
+  end
+  if terminal and vim.api.nvim_buf_is_valid(terminal) then
+    vim.api.nvim_buf_delete(terminal, { force = true })
+  end
   vim.cmd('botright new')
-  vim.fn.jobstart(vim.fn.shellescape(accview) .. ' ' .. arguments, { term = true })
+  terminal = vim.api.nvim_get_current_buf()
+  vim.fn.jobstart(table.concat({ vim.fn.shellescape(accview), subcommand or '', arguments }, ' '), { term = true })
   vim.cmd.startinsert()
 end
 

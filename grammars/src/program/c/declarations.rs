@@ -14,6 +14,8 @@ use crate::{Language, lossy, words};
 pub(super) struct Specifiers<'a> {
     /// The type, unless it is built in.
     named_type: Option<Node<'a>>,
+    /// The type, whichever it is.
+    type_node: Option<Node<'a>>,
     is_extern: bool,
     element: Type,
     shape: Shape,
@@ -75,6 +77,7 @@ impl Lowering<'_> {
             named_type: node.field("type").filter(|it| {
                 matches!(it.kind(), "type_identifier" | "qualified_identifier" | "template_type")
             }),
+            type_node: node.field("type"),
             is_typedef: node.kind() == "type_definition",
             ..Specifiers::default()
         };
@@ -144,6 +147,9 @@ impl Lowering<'_> {
             && earlier.is_some_and(is_namesake)
             && !self.builder.scope().is_class;
         let (id, is_member) = (self.builder.declare(&name, kind), self.builder.scope().is_class);
+        if let Some(type_node) = specifiers.type_node.filter(|_| self.builder.keeps_glossary()) {
+            self.note_type(id, type_node);
+        }
         let symbol = self.builder.symbol(id);
         if let Some(named) = specifiers.named_type.filter(|_| !self.is_shallow) {
             symbol.details_mut().type_name = plain_name(named).text;

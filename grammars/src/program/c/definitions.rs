@@ -95,6 +95,9 @@ impl Lowering<'_> {
         let (is_enum, is_cpp) = (node.kind() == "enum_specifier", self.builder.language == Language::Cpp);
         let element = if is_enum { Type::Integer } else { Type::Record };
         let Some(body) = node.field("body") else { return element };
+        if self.builder.keeps_glossary() {
+            self.note_records(node);
+        }
         if let Some(name) = node.field("name").filter(|_| is_cpp) {
             let id = self.builder.declare(&plain_name(name), SymbolKind::Type);
             self.builder.symbol(id).element = element;

@@ -4,6 +4,7 @@ mod constructs;
 mod declarations;
 mod definitions;
 mod expressions;
+mod records;
 mod statements;
 
 pub(super) use expressions::member;

@@ -122,16 +122,20 @@ impl Lowering<'_> {
             }
             "variable_declaration" | "variable_modification" => {
                 let (element, attributes) = (node.field("type").map(type_of), Attributes::of(node));
-                node.fields("declarator").for_each(|it| self.entity(it, element, attributes, output));
+                let derived_type = self.derived_type_of(node);
+                for declarator in node.fields("declarator") {
+                    let id = self.entity(declarator, element, attributes, output);
+                    self.builder.glossary.types.extend(derived_type.clone().map(|it| (id, it)));
+                }
             }
             "parameter_statement" => {
                 let constant = Attributes { is_constant: true, ..Attributes::default() };
-                node.children().for_each(|it| self.entity(it, None, constant, output));
+                node.children().for_each(|it| _ = self.entity(it, None, constant, output));
             }
             "save_statement" => {
                 self.builder.scope().saves_all |= node.first().is_none();
                 names().for_each(|it| {
-                    self.entity(it, None, Attributes { is_saved: true, ..Attributes::default() }, output)
+                    self.entity(it, None, Attributes { is_saved: true, ..Attributes::default() }, output);
                 });
             }
             "cray_pointer_declaration" => node.children().for_each(|pair| _ = self.cray_pointer(pair)),
@@ -183,7 +187,7 @@ impl Lowering<'_> {
         element: Option<Type>,
         attributes: Attributes,
         output: &mut Vec<Statement>,
-    ) {
+    ) -> SymbolId {
         let has_value = node.kind().ends_with("init_declarator")
             || matches!(node.kind(), "data_declarator" | "parameter_assignment");
         let declarator = node.first().filter(|_| has_value).unwrap_or(node);
@@ -226,6 +230,7 @@ impl Lowering<'_> {
         output.extend(element.map(|_| Statement { kind, span: symbol.span.clone() }));
         let name = symbol.name.clone();
         self.set_access(name, attributes.is_public);
+        id
     }
 
     /// Declares a name, as an array if extents follow it.
@@ -358,6 +363,9 @@ impl Lowering<'_> {
             self.builder.declare(&name.word(), SymbolKind::Type);
             let access = node.first().and_then(|heading| heading.field("access"));
             self.set_access(name.word().text, access.map(|it| it.bytes() == b"public"));
+            if let Some(heading) = node.first().filter(|_| self.builder.keeps_glossary()) {
+                self.open_record(heading, name);
+            }
         }
         let constant = Attributes { is_constant: true, ..Attributes::default() };
         for enumerator in node.children().flat_map(|statement| statement.fields("declarator")) {

@@ -5,6 +5,7 @@ mod blocks;
 mod constructs;
 mod declarations;
 mod expressions;
+mod records;
 mod templates;
 mod units;
 
@@ -120,6 +121,11 @@ impl<'a> Lowering<'a> {
                 }
                 (Role::Unread, _) if self.builder.context.purpose == Purpose::Behaviour => {
                     self.bindings(row);
+                    self.next_row += 1;
+                    None
+                }
+                (Role::Unread, _) if self.builder.keeps_glossary() => {
+                    self.add_components(row);
                     self.next_row += 1;
                     None
                 }

@@ -1,139 +1,67 @@
-//! Completes names, clauses, keywords and variables in a directive, and nothing elsewhere.
+//! What may stand at one place in a directive.
+
+use std::collections::HashSet;
 
 use accinst_checker::{Options, reduction_operators};
-use accinst_grammars::program::{Clause, Directive, Program, SymbolKind};
+use accinst_grammars::program::{Clause, Directive, Name, Program, Symbol, SymbolKind};
 use accinst_grammars::tables::ClauseName;
 use accinst_grammars::tables::{ClauseSpec, Items, Layout, LeafName, Presence, Version, clauses_of, name_of};
-use accinst_grammars::{Association, Form, Language, Model, Span};
-use tower_lsp::lsp_types::{
-    CompletionItem, CompletionItemKind as Kind, CompletionTextEdit, Documentation, InsertTextFormat, TextEdit,
-};
+use accinst_grammars::{Association, Model};
+use tower_lsp::lsp_types::CompletionItemKind as Kind;
 
-use crate::document::{Snapshot, ask_at};
-use crate::hover::{markdown, of_clause, of_directive};
-use crate::outline::directive_before;
+use super::{Candidate, STAND_IN, Sequel, plain};
+use crate::declarations::{Declaration, Finder};
+use crate::hover::{of_clause, of_directive};
 
-/// Stands for the word being typed while the text is parsed, so that a directive always reaches the cursor.
-const STAND_IN: &str = "zq";
+/// A `map` clause mostly starts with one of these. Any other modifier is rarer than a variable.
+const USUAL_MAP_TYPES: [&str; 3] = ["to", "from", "tofrom"];
 
-struct Candidate {
-    label: String,
-    kind: Kind,
-    documentation: Option<String>,
-    needs_brackets: bool,
-}
-
-struct Context<'a> {
-    program: &'a Program,
-    directive: &'a Directive,
-    options: &'a Options,
+pub(super) struct Context<'a> {
+    pub(super) program: &'a Program,
+    pub(super) directive: &'a Directive,
+    pub(super) options: &'a Options,
+    pub(super) finder: Finder<'a>,
     /// Where the word being typed starts.
-    offset: usize,
+    pub(super) offset: usize,
 }
 
-pub(crate) fn complete(
-    snapshot: &Snapshot,
-    cursor: usize,
-    has_snippets: bool,
-) -> Option<Vec<CompletionItem>> {
-    let is_word = |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'_';
-    let mut text = snapshot.focus(cursor);
-    let mut start = cursor - text[..cursor].iter().rev().take_while(is_word).count();
-    let line_start = text[..start].iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
-    // In fixed form, a word may follow the mark in column 6 directly.
-    if start == line_start + 2 && text[line_start + 1] == b'$' && cursor > line_start + 5 {
-        start = line_start + 6;
+/// Where the brackets open that a text has not closed.
+fn open_brackets(text: &str) -> Vec<usize> {
+    let mut open = Vec::new();
+    for (at, character) in text.char_indices() {
+        match character {
+            '(' | '[' => open.push(at),
+            ')' | ']' => drop(open.pop()),
+            _ => {}
+        }
     }
-    let word = start..cursor + text[cursor..].iter().take_while(is_word).count();
-    let before = String::from_utf8_lossy(&text[line_start..start]).into_owned();
-    text.splice(word.clone(), STAND_IN.bytes());
-    let prepared = snapshot.prepare(text).ok()?;
-    let language = prepared.source().dialect().language;
-    let text = prepared.source().text();
-    let mut is_capitals = false;
-    let candidates = sentinels(&before, language).or_else(|| {
-        ask_at(&prepared, start, |program| {
-            let directive =
-                directive_before(program, start).filter(|it| it.span.end > start && !it.is_expanded)?;
-            let written = String::from_utf8_lossy(&text[directive.span.start..start]);
-            is_capitals = language.is_fortran()
-                && written.get(2..5).is_some_and(|it| it.chars().all(char::is_uppercase));
-            Some(
-                Context { program, directive, options: prepared.options(), offset: start }
-                    .candidates(&typed(directive, language)),
-            )
-        })
-    })?;
-    let items = candidates
-        .into_iter()
-        .enumerate()
-        .map(|(at, it)| item(snapshot, it, at, &(start..cursor), is_capitals, has_snippets));
-    Some(items.collect())
-}
-
-fn item(
-    snapshot: &Snapshot,
-    candidate: Candidate,
-    rank: usize,
-    word: &Span,
-    is_capitals: bool,
-    has_snippets: bool,
-) -> CompletionItem {
-    let Candidate { label, kind, documentation, needs_brackets } = candidate;
-    let label = if is_capitals { label.to_ascii_uppercase() } else { label };
-    let is_snippet = needs_brackets && has_snippets && snapshot.bytes.get(word.end) != Some(&b'(');
-    let new_text = if is_snippet { format!("{label}($1)") } else { label.clone() };
-    CompletionItem {
-        label,
-        kind: Some(kind),
-        documentation: documentation.map(|text| Documentation::MarkupContent(markdown(text))),
-        sort_text: Some(format!("{rank:04}")),
-        insert_text_format: is_snippet.then_some(InsertTextFormat::SNIPPET),
-        text_edit: Some(CompletionTextEdit::Edit(TextEdit::new(snapshot.document.range(word), new_text))),
-        ..CompletionItem::default()
-    }
-}
-
-fn plain(label: &str, kind: Kind) -> Candidate {
-    Candidate { label: label.to_owned(), kind, documentation: None, needs_brackets: false }
-}
-
-fn sentinels(before: &str, language: Language) -> Option<Vec<Candidate>> {
-    let is_due = match language {
-        Language::Fortran(Form::Free) => before.trim_start() == "!$",
-        Language::Fortran(Form::Fixed { .. }) => matches!(before, "!$" | "c$" | "C$" | "*$"),
-        Language::C | Language::Cpp => before.replace([' ', '\t'], "") == "#pragma",
-    };
-    is_due.then(|| Model::ALL.map(|model| plain(model.sentinel(), Kind::KEYWORD)).into())
-}
-
-/// A directive's text from its sentinel to the word being typed.
-fn typed(directive: &Directive, language: Language) -> String {
-    let text =
-        if language.is_fortran() { directive.text.to_ascii_lowercase() } else { directive.text.clone() };
-    let is_word = |character: char| character.is_ascii_alphanumeric() || character == '_';
-    let stands_alone = |&(at, word): &(usize, &str)| {
-        !text[..at].ends_with(is_word) && !text[at + word.len()..].starts_with(is_word)
-    };
-    let end = text.match_indices(STAND_IN).find(stands_alone).map_or(text.len(), |(at, _)| at);
-    text[..end].to_owned()
+    open
 }
 
 impl Context<'_> {
-    fn candidates(&self, before: &str) -> Vec<Candidate> {
-        let mut open = Vec::new();
-        for (at, character) in before.char_indices() {
-            match character {
-                '(' | '[' => open.push(at),
-                ')' | ']' => drop(open.pop()),
-                _ => {}
-            }
+    /// `before` is the directive's text from its sentinel to the word being typed.
+    pub(super) fn candidates(&self, before: &str) -> Vec<Candidate> {
+        if let Some(components) = self.finder.components_at(self.offset) {
+            let described = |it: &Declaration| Candidate {
+                detail: Some(self.finder.text(it)),
+                ..plain(&it.name, Kind::FIELD)
+            };
+            return components.iter().map(described).collect();
         }
-        match open[..] {
+        match open_brackets(before)[..] {
             [] => self.names(before).into_iter().chain(self.clauses()).collect(),
             [only] => self.arguments(&before[only + 1..]),
             _ => self.variables(),
         }
+    }
+
+    /// Whether the directive could stop after this text, so that the next key may well be Enter.
+    pub(super) fn may_end_after(&self, before: &str) -> bool {
+        let typed = before.split_whitespace().collect::<Vec<_>>().join(" ");
+        let name = typed.strip_prefix("end ").unwrap_or(&typed);
+        let is_whole =
+            self.directive.model.chains(self.program.language).iter().any(|it| name_of(it) == name);
+        open_brackets(before).is_empty() && (is_whole || self.names(before).is_empty())
     }
 
     fn admits(&self, since: Version) -> bool {
@@ -213,7 +141,7 @@ impl Context<'_> {
         rows.dedup();
         let candidate = |row: &ClauseSpec| Candidate {
             documentation: Some(of_clause(*model, leaves, row)),
-            needs_brackets: row.takes.presence == Presence::Required,
+            sequel: (row.takes.presence == Presence::Required).then_some(Sequel::Brackets),
             ..plain(row.name, Kind::PROPERTY)
         };
         rows.into_iter().map(candidate).collect()
@@ -236,7 +164,7 @@ impl Context<'_> {
         let mut candidates = match takes.layout {
             _ if name.ends_with("reduction") && !is_past_colon => reduction_operators(self.program.language)
                 .iter()
-                .map(|it| plain(it, Kind::OPERATOR))
+                .map(|it| Candidate { sequel: Some(Sequel::Colon), ..plain(it, Kind::OPERATOR) })
                 .collect(),
             Layout::After if is_past_colon => keywords(takes.modifiers),
             Layout::Before | Layout::AlwaysBefore | Layout::Labels
@@ -259,15 +187,39 @@ impl Context<'_> {
             }
             _ => candidates.extend(self.variables()),
         }
+        // Of two that start alike, an editor takes the first.
+        let is_usual_map_type =
+            |it: &Candidate| name == "map" && USUAL_MAP_TYPES.contains(&it.label.as_str());
+        if !matches!(takes.items, Items::Keyword(_)) {
+            candidates.sort_by_key(|it| it.kind == Kind::ENUM_MEMBER && !is_usual_map_type(it));
+        }
         candidates
     }
 
+    /// Those of this file, and then those of its modules and headers.
     fn variables(&self) -> Vec<Candidate> {
         let visible = self.program.variables_at(self.offset).into_iter().map(|id| &self.program[id]);
-        let real = visible.filter(|symbol| symbol.name != STAND_IN);
-        real.map(|it| {
-            plain(&it.name, if it.kind == SymbolKind::Variable { Kind::VARIABLE } else { Kind::CONSTANT })
-        })
-        .collect()
+        let own = visible.filter(|it| !it.is_imported).map(|it| (&it.name, it.kind, None));
+        let imports = self.program.glossary.imports.iter();
+        let imported =
+            imports.map(|it| (&it.name, it.kind, Some(&it.origin.module).filter(|it| !it.is_empty())));
+        // A Fortran module or an INCLUDE that was not found may declare these.
+        let is_fortran = self.program.language.is_fortran();
+        let is_named =
+            |it: &&Symbol| it.is_imported || is_fortran && it.is_used && it.kind == SymbolKind::Unseen;
+        let listed =
+            self.program.symbols.iter().filter(is_named).filter(|it| it.scope.contains(&self.offset));
+        let listed = listed.map(|it| (&it.name, it.kind, None));
+        let mut seen = HashSet::new();
+        let candidate = |(name, kind, module): (&Name, SymbolKind, Option<&Name>)| {
+            let kind = match kind {
+                _ if name == STAND_IN || !seen.insert(name.clone()) => return None,
+                SymbolKind::Variable | SymbolKind::Unseen => Kind::VARIABLE,
+                SymbolKind::Constant(_) => Kind::CONSTANT,
+                SymbolKind::Procedure | SymbolKind::Type => return None,
+            };
+            Some(Candidate { detail: module.map(Name::to_string), ..plain(name, kind) })
+        };
+        own.chain(imported).chain(listed).filter_map(candidate).collect()
     }
 }

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use accinst_checker::Finding;
 use accinst_grammars::{Dialect, LineIndex, Source, Span};
-use accinst_project::files::{self, tidy};
 
-use super::Flagged;
+use crate::Flagged;
+use crate::files::{self, tidy};
 
 /// A file that a line marker names, with the findings that have been moved to it.
 struct Origin {
@@ -17,7 +17,7 @@ struct Origin {
 }
 
 /// Whether its line markers lead to a template, so that a fix made in it would not last.
-pub(super) fn is_generated(path: &Path, source: &Source) -> bool {
+pub fn is_generated(path: &Path, source: &Source) -> bool {
     let is_template = |name: &str| {
         let (path, template) = find(name, path, source.dialect())?;
         Some(template.is_template() || path.extension()? == "fypp")
@@ -29,7 +29,7 @@ pub(super) fn is_generated(path: &Path, source: &Source) -> bool {
 }
 
 /// A template that is among the files too, or that has generated several, is still listed once.
-pub(super) fn move_to_templates(files: Vec<Flagged>) -> Vec<Flagged> {
+pub(crate) fn move_to_templates(files: Vec<Flagged>) -> Vec<Flagged> {
     let (generated, mut files): (Vec<_>, Vec<_>) =
         files.into_iter().partition(|file| is_generated(&file.path, &file.source));
     if generated.is_empty() {
@@ -118,7 +118,7 @@ fn positions(text: &[u8], part: &[u8]) -> impl Iterator<Item = usize> {
 }
 
 /// Without their newlines. There is at least one.
-pub(crate) fn lines_of(text: &[u8]) -> Vec<Span> {
+pub fn lines_of(text: &[u8]) -> Vec<Span> {
     let lengths = text.split(|&byte| byte == b'\n').map(<[u8]>::len);
     lengths
         .scan(0, |next, length| Some(std::mem::replace(next, *next + length + 1)).map(|at| at..at + length))

@@ -1,0 +1,92 @@
+//! Checks all the files of the editor's folders in the background, as `accinst check` does.
+//!
+//! After any change all files are gone over again. Findings are stored under a digest of all that bears on
+//! them, so only the files that depend on the change are checked, and nothing has to track which those are.
+
+mod ledger;
+mod pass;
+mod survey;
+
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use accinst_project::{Store, Workspace};
+pub(crate) use ledger::{Ledger, publish_closed, update_verified};
+use pass::Pass;
+pub(crate) use pass::Summary;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use survey::Survey;
+use tokio::sync::oneshot;
+
+use crate::state::Shared;
+
+/// The folders are looked over at most this often, and for at most this part of the time.
+const SHORTEST_INTERVAL: Duration = Duration::from_secs(1);
+const IDLE_PER_BUSY: u32 = 50;
+
+/// An editor often runs on a login node that many share.
+const MOST_THREADS: usize = 4;
+
+pub(crate) enum Request {
+    /// The folders or the unsaved texts have changed.
+    Update,
+    /// The user has asked for a check, and waits for it.
+    Report(oneshot::Sender<Summary>),
+}
+
+/// Its threads get only the processor time that nothing else wants, so typing never waits for them.
+fn idle_threads() -> ThreadPool {
+    let count = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
+    // SAFETY: the call takes no pointer. On Linux it applies to the calling thread alone.
+    let step_back = |_| _ = unsafe { nix::libc::nice(19) };
+    ThreadPoolBuilder::new()
+        .num_threads(count)
+        .start_handler(step_back)
+        .build()
+        .expect("threads can be started")
+}
+
+pub(crate) fn work(shared: &Shared, requests: &Receiver<Request>) {
+    let (threads, memory) = (idle_threads(), Store::in_memory());
+    let (mut survey, mut workspace, mut waiting) = (Survey::default(), Workspace::default(), Vec::new());
+    // Nothing is done until the client is ready, and makes the first request.
+    let (mut interval, mut is_first, mut is_due) = (Duration::MAX, true, false);
+    loop {
+        let request = match requests.recv_timeout(if is_due { Duration::ZERO } else { interval }) {
+            Err(RecvTimeoutError::Disconnected) => return,
+            request => request.ok(),
+        };
+        for request in request.into_iter().chain(requests.try_iter()) {
+            is_due = true;
+            if let Request::Report(reply) = request {
+                waiting.push(reply);
+            }
+        }
+        let state = shared.lock();
+        let (roots, unsaved) = (state.roots.clone(), state.workspace.unsaved().clone());
+        let is_wanted = state.options.check_project || !waiting.is_empty();
+        drop(state);
+
+        let started = Instant::now();
+        let earlier = std::mem::replace(&mut survey, Survey::of(&roots));
+        is_due |= survey != earlier || workspace.is_outdated();
+        interval = SHORTEST_INTERVAL.max(started.elapsed() * IDLE_PER_BUSY);
+        if survey != earlier {
+            let mut state = shared.lock();
+            state.has_other_sources |= survey.sources != earlier.sources && !is_first;
+            state.run_places.clone_from(&survey.run_places);
+        }
+        if !is_due || !is_wanted {
+            (is_due, is_first) = (false, false);
+            continue;
+        }
+        // What is learnt of the saved files at the start serves the next start too.
+        let store = if is_first && unsaved.is_empty() { Store::default() } else { memory.clone() };
+        workspace = Workspace::of_editor(&roots, unsaved, store);
+        if let Some(summary) = Pass::new(shared, &workspace, &threads).run(&survey) {
+            waiting.drain(..).for_each(|reply| _ = reply.send(summary.clone()));
+            memory.forget_unused();
+            (is_due, is_first) = (false, false);
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! What lies in the editor's folders.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use accinst_project::{files, history};
+use walkdir::{DirEntry, WalkDir};
+
+/// More than this is no project, but a home folder or a file system.
+pub(super) const MOST_ENTRIES: usize = 200_000;
+
+#[derive(Default, PartialEq)]
+pub(super) struct Survey {
+    /// In the order of their paths. There are none if it is too large.
+    pub(super) sources: Vec<SourceFile>,
+    /// The folders that are runs, or in which accview has been started.
+    pub(super) run_places: Vec<PathBuf>,
+    pub(super) is_too_large: bool,
+}
+
+#[derive(PartialEq)]
+pub(super) struct SourceFile {
+    pub(super) path: PathBuf,
+    modified: Option<SystemTime>,
+}
+
+impl Survey {
+    pub(super) fn of(roots: &[PathBuf]) -> Survey {
+        let (mut sources, mut run_places, mut count) = (Vec::new(), Vec::new(), 0);
+        let mut is_wanted = |root: &Path, entry: &DirEntry| {
+            let path = entry.path();
+            if path.ends_with(history::HOME) || path.ends_with("run.json") {
+                run_places.extend(path.parent().map(Path::to_owned));
+            }
+            let is_foreign = entry.file_type().is_dir() && files::is_foreign_folder(path);
+            entry.depth() == 0 || !(is_foreign || entry.path_is_symlink() && leads_into(root, path))
+        };
+        for root in roots {
+            let walk = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
+            for entry in walk.filter_entry(|entry| is_wanted(root, entry)).flatten() {
+                count += 1;
+                if count > MOST_ENTRIES {
+                    return Survey { is_too_large: true, ..Survey::default() };
+                }
+                if entry.file_type().is_file() && files::is_source(entry.path()) {
+                    let modified = entry.metadata().ok().and_then(|it| it.modified().ok());
+                    sources.push(SourceFile { path: entry.into_path(), modified });
+                }
+            }
+        }
+        // One folder may lie inside another.
+        let mut seen = HashSet::new();
+        sources.retain(|source| seen.insert(source.path.clone()));
+        Survey { sources, run_places, is_too_large: false }
+    }
+}
+
+/// What such a link leads to is listed under its own name.
+fn leads_into(root: &Path, link: &Path) -> bool {
+    link.canonicalize()
+        .ok()
+        .zip(root.canonicalize().ok())
+        .is_some_and(|(target, root)| target.starts_with(root))
+}

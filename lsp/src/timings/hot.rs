@@ -1,0 +1,146 @@
+//! The list of a run's most costly regions, functions and lines, each with its place as the text is now.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use accinst_profile::report::whole_run::{estimate, share_of_site};
+use accinst_profile::report::{duration, headline, percent, printable, title};
+use accinst_profile::{Profile, Region};
+use serde::Serialize;
+use tower_lsp::lsp_types::{Location, Position, Range, Url};
+
+use super::{calls, own_figures};
+use crate::drift::{Drift, Lines};
+
+const MOST_IN_A_GROUP: usize = 25;
+
+#[derive(Serialize)]
+pub(crate) struct HotSpots {
+    folder: String,
+    /// The program, and how its run went.
+    title: String,
+    groups: Vec<Group>,
+}
+
+#[derive(Serialize)]
+struct Group {
+    title: &'static str,
+    spots: Vec<Spot>,
+}
+
+#[derive(Serialize)]
+struct Spot {
+    name: String,
+    figures: String,
+    /// From 0 to 1. The group's title says of what.
+    share: f64,
+    /// `None` if its source is not at hand.
+    location: Option<Location>,
+}
+
+/// Follows lines from the text that was compiled to the present one.
+struct Places<'a> {
+    profile: &'a Profile,
+    folder: &'a Path,
+    present_text: &'a dyn Fn(&Path) -> Option<(Url, Vec<u8>)>,
+    /// By the files' names in the report.
+    drifts: HashMap<&'a str, Option<(Url, Option<Drift>)>>,
+}
+
+/// `present_text` gives a file as the editor would show it.
+pub(super) fn hot_spots(
+    profile: &Profile,
+    folder: &Path,
+    present_text: &dyn Fn(&Path) -> Option<(Url, Vec<u8>)>,
+) -> HotSpots {
+    let mut places = Places { profile, folder, present_text, drifts: HashMap::new() };
+    let groups = [
+        Group { title: "Regions", spots: places.regions() },
+        Group { title: "Functions", spots: places.functions() },
+        Group { title: "Lines", spots: places.lines() },
+        Group { title: "Calls of MPI", spots: places.calls_of_mpi() },
+    ];
+    HotSpots {
+        folder: folder.to_string_lossy().into_owned(),
+        title: printable(&format!("{}: {}", profile.info.command.join(" "), headline(profile))),
+        groups: groups.into_iter().filter(|group| !group.spots.is_empty()).collect(),
+    }
+}
+
+impl<'a> Places<'a> {
+    fn regions(&mut self) -> Vec<Spot> {
+        let profile = self.profile;
+        let mut timed: Vec<(f64, &Region)> =
+            profile.regions.iter().filter_map(|region| Some((profile.share(region)?, region))).collect();
+        timed.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let spot = |(share, region): (f64, &'a Region)| {
+            let function = region.function.as_ref().filter(|name| !title(region).contains(*name));
+            let name = title(region) + &function.map(|name| format!(" in {name}")).unwrap_or_default();
+            self.spot(&name, own_figures(profile, region), share, region.file.as_deref(), region.line)
+        };
+        timed.into_iter().take(MOST_IN_A_GROUP).map(spot).collect()
+    }
+
+    fn functions(&mut self) -> Vec<Spot> {
+        let Some(sampled) = self.profile.sampled.as_deref() else { return Vec::new() };
+        let busy = sampled.listed_functions().map(|(_, function)| function).filter(|it| it.self_s > 0.0);
+        let spot = |function: &'a accinst_profile::sampled::Function| {
+            let share = sampled.share(function.self_s);
+            let figures = format!("{} itself · {}", estimate(function.self_s), percent(share));
+            self.spot(&function.name, figures, share, function.file.as_deref(), function.line)
+        };
+        busy.take(MOST_IN_A_GROUP).map(spot).collect()
+    }
+
+    fn lines(&mut self) -> Vec<Spot> {
+        let Some(sampled) = self.profile.sampled.as_deref() else { return Vec::new() };
+        let spot = |line: &'a accinst_profile::sampled::Line| {
+            let (name, share) = (&sampled.functions[line.function].name, sampled.share(line.seconds));
+            let figures = format!("{} · {}", estimate(line.seconds), percent(share));
+            self.spot(&format!("a line of {name}"), figures, share, Some(&line.file), Some(line.line))
+        };
+        sampled.hot_lines().take(MOST_IN_A_GROUP).map(spot).collect()
+    }
+
+    fn calls_of_mpi(&mut self) -> Vec<Spot> {
+        let profile = self.profile;
+        let spot = |site: &'a accinst_profile::mpi::CallSite| {
+            let share = share_of_site(profile, site).unwrap_or(0.0);
+            let figures = format!("{} · {} · {}", duration(site.seconds), percent(share), calls(site.calls));
+            self.spot(&site.call, figures, share, site.file.as_deref(), site.line)
+        };
+        profile.mpi.iter().take(MOST_IN_A_GROUP).map(spot).collect()
+    }
+
+    fn spot(
+        &mut self,
+        name: &str,
+        figures: String,
+        share: f64,
+        file: Option<&'a str>,
+        line: Option<u64>,
+    ) -> Spot {
+        let located = file.zip(line).and_then(|(file, line)| self.locate(file, line));
+        let is_stale = located.as_ref().is_some_and(|(_, is_stale)| *is_stale);
+        let figures = if is_stale { figures + " · stale" } else { figures };
+        Spot { name: printable(name), figures, share, location: located.map(|(location, _)| location) }
+    }
+
+    /// With whether the line has changed. One that cannot be followed keeps its number.
+    fn locate(&mut self, file: &'a str, line: u64) -> Option<(Location, bool)> {
+        let read = || {
+            let path: PathBuf = Path::new(&self.profile.info.directory).join(file);
+            let (uri, now) = (self.present_text)(&path)?;
+            let then = self.profile.source_of_file(self.folder, file);
+            let then = then.and_then(|text| accinst_project::original(text.into_bytes()).ok());
+            Some((uri, then.map(|then| Drift::new(Lines::of(&then).into(), Lines::of(&now)))))
+        };
+        let (uri, drift) = self.drifts.entry(file).or_insert_with(read).as_ref()?;
+        let (line, is_stale) = match drift {
+            Some(drift) => drift.follow(&(line..=line)).unwrap_or((line, true)),
+            None => (line, false),
+        };
+        let start = Position::new(line.saturating_sub(1) as u32, 0);
+        Some((Location::new(uri.clone(), Range::new(start, start)), is_stale))
+    }
+}
