@@ -1,5 +1,6 @@
 // Drives the packaged extension in code-server, with Chromium. Run it in a folder that holds tests/editor/*, with
-// accinst's commands, code-server and chromium on the path. SCREENSHOT names a file for a picture.
+// accinst's commands, code-server and chromium on the path. SCREENSHOT names a file for a picture, and FAILURES a
+// folder for one of each test that fails.
 
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
@@ -8,7 +9,7 @@ import { mkdirSync, mkdtempSync, readdirSync, readFileSync, readlinkSync, rmSync
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { after, before, test } from "node:test";
+import { after, afterEach, before, test } from "node:test";
 import { fileURLToPath } from "node:url";
 
 import { chromium } from "playwright-core";
@@ -17,11 +18,15 @@ const home = mkdtempSync(join(tmpdir(), "code-server-"));
 const folders = ["--user-data-dir", home, "--extensions-dir", join(home, "extensions"), "--config", join(home, "config.yaml")];
 // VSCODE_CLI keeps a login shell from replacing the path.
 const env = { ...process.env, VSCODE_CLI: "1", EXTENSIONS_GALLERY: "{}" };
-let server, browser, page, settings;
+let server, browser, page;
+
+const setPath = (path) => writeFileSync(join(home, "Machine", "settings.json"), JSON.stringify({ "accinst.serverPath": path }));
 
 before(async () => {
+  mkdirSync(join(home, "Machine"));
+  setPath("");
   mkdirSync(join(home, "User"));
-  settings = {
+  const settings = {
     "chat.disableAIFeatures": true,
     "editor.minimap.enabled": false,
     "files.autoSave": "off",
@@ -58,6 +63,10 @@ after(async () => {
   rmSync(home, { recursive: true, force: true, maxRetries: 5 });
 });
 
+afterEach(async ({ name, passed }) => {
+  if (process.env.FAILURES && !passed) await page.screenshot({ path: join(process.env.FAILURES, `${name}.png`) });
+});
+
 const shows = (selector, hasText) => page.locator(selector, { hasText }).first().waitFor();
 
 async function pick(text, row) {
@@ -83,6 +92,8 @@ function dashboards() {
 
 async function open(name) {
   await page.locator(".explorer-item", { hasText: name }).dblclick();
+  // Its tooltip would cover the next row.
+  await page.mouse.move(0, 0);
   await shows(".tab.active", name);
 }
 
@@ -141,7 +152,9 @@ test("completion knows other files, and does not get in the way", async () => {
   await focused("+");
   await page.keyboard.press("Tab");
   await focused(/^a/);
-  await page.keyboard.type("t) ", { delay: 80 });
+  await page.keyboard.type("t");
+  await page.keyboard.press("End");
+  await page.keyboard.type(" ");
   // Nothing tells that no list is coming, and a late one would only make this pass.
   await page.waitForTimeout(700);
   await page.keyboard.press("Enter");
@@ -149,8 +162,9 @@ test("completion knows other files, and does not get in the way", async () => {
   await shows(".view-line", /^\s*!\send$/);
   await shows(".view-line", /copyin\(alpha,\scells%density\)\sreduction\(\+:t\)\s*$/);
   await command("File: Revert File");
+  await page.locator(".tab.active:not(.dirty)").waitFor();
   await goTo(13, 14);
-  await page.keyboard.press("F12");
+  await command("Go to Definition");
   await shows(".tab.active", "grid.f90");
   await open("solver.f90");
 });
@@ -216,14 +230,14 @@ test("the instrumented form is shown beside the file", async () => {
 });
 
 test("the server comes back after a wrong path", async () => {
-  const setPath = (path) => writeFileSync(join(home, "User", "settings.json"), JSON.stringify({ ...settings, "accinst.serverPath": path }));
   // It claims to be the server, and ends at once.
   const impostor = join(home, "acclsp");
   writeFileSync(impostor, "#!/bin/sh\necho acclsp 0 && test $1\n", { mode: 0o755 });
   await command("View: Focus Problems");
   for (const [path, message] of [[home, "cannot be run"], [impostor, "did not start"]]) {
     setPath(path);
-    await shows(".notification-toast", message);
+    await command("Notifications: Show Notifications");
+    await shows(".notification-list-item", message);
     await command("Notifications: Clear All Notifications");
   }
   await shows(".markers-panel", "No problems");

@@ -26,7 +26,7 @@ pub(super) struct Context<'a> {
 }
 
 /// Where the brackets open that a text has not closed.
-fn open_brackets(text: &str) -> Vec<usize> {
+pub(super) fn open_brackets(text: &str) -> Vec<usize> {
     let mut open = Vec::new();
     for (at, character) in text.char_indices() {
         match character {

@@ -4,7 +4,7 @@ mod candidates;
 
 use accinst_grammars::program::Directive;
 use accinst_grammars::{Form, Language, Model, Span};
-use candidates::Context;
+use candidates::{Context, open_brackets};
 use tower_lsp::lsp_types::{
     Command, CompletionItem, CompletionItemKind as Kind, CompletionList, CompletionResponse,
     CompletionTextEdit, Documentation, InsertTextFormat, TextEdit,
@@ -58,7 +58,11 @@ pub(crate) fn complete(
     }
     let word = start..cursor + text[cursor..].iter().take_while(is_word).count();
     let before = String::from_utf8_lossy(&text[line_start..start]).into_owned();
-    text.splice(word.clone(), STAND_IN.bytes());
+    // The items of a clause are read only if its brackets are closed.
+    let is_last = text[word.end..].iter().take_while(|&&byte| byte != b'\n').all(u8::is_ascii_whitespace);
+    let unclosed = open_brackets(&before).into_iter().rev().filter(|_| is_last);
+    let closers = unclosed.map(|at| if before.as_bytes()[at] == b'[' { b']' } else { b')' });
+    text.splice(word.clone(), STAND_IN.bytes().chain(closers));
     let prepared = snapshot.prepare(text).ok()?;
     let language = prepared.source().dialect().language;
     let text = prepared.source().text();
