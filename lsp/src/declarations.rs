@@ -11,6 +11,7 @@ use accinst_grammars::program::{
     FunctionKind, GlobalName, Name, Program, Readings, Storage, Surroundings, SymbolId, SymbolKind,
 };
 use accinst_grammars::{Source, Span};
+use accinst_profile::report::printable;
 use accinst_project::Prepared;
 use tower_lsp::lsp_types::Location;
 
@@ -92,8 +93,8 @@ impl<'a> Finder<'a> {
         }
     }
 
-    /// The line that it is on.
-    pub(crate) fn text(&self, declaration: &Declaration) -> String {
+    /// The line that it is on, in Markdown. An indented block shows any text as it is.
+    pub(crate) fn quoted(&self, declaration: &Declaration) -> String {
         let text = match &declaration.file {
             File::Own => self.prepared.source().text(),
             File::Other(file) => file.source.text(),
@@ -101,7 +102,8 @@ impl<'a> Finder<'a> {
         let (before, after) = text.split_at(declaration.span.start);
         let is_line_end = |byte: &u8| *byte == b'\n';
         let parts = [before.rsplit(is_line_end).next(), after.split(is_line_end).next()];
-        String::from_utf8_lossy(&parts.map(Option::unwrap_or_default).concat()).trim().to_owned()
+        let line = String::from_utf8_lossy(&parts.map(Option::unwrap_or_default).concat()).replace('\t', " ");
+        format!("    {}", printable(line.trim()))
     }
 
     fn follow(&self, variable: SymbolId, components: &[Name]) -> Option<Declaration> {

@@ -4,7 +4,6 @@ use accinst_checker::describe_variable;
 use accinst_grammars::program::{Directive, Program};
 use accinst_grammars::tables::{ClauseSpec, Leaf, Version, clauses_of, name_of};
 use accinst_grammars::{Model, Span};
-use accinst_profile::report::printable;
 use tower_lsp::lsp_types::{Hover, HoverContents, Location, MarkupContent, MarkupKind};
 
 use crate::declarations::Finder;
@@ -53,16 +52,8 @@ fn declared(finder: &Finder, program: &Program, offset: usize) -> Option<(Span, 
     let is_out_of_sight = declaration.is_in_other_file() || program.component_at(offset).is_some();
     let Location { uri, range } = finder.location(&declaration).filter(|_| is_out_of_sight)?;
     let file = as_text(&uri.to_file_path().ok()?.file_name()?.to_string_lossy());
-    // An indented block shows any text as it is.
-    let text = printable(&finder.text(&declaration).replace('\t', " "));
-    Some((
-        span,
-        format!(
-            "`{}` is declared on line {} of {file}:\n\n    {text}",
-            declaration.name,
-            range.start.line + 1
-        ),
-    ))
+    let (name, line) = (&declaration.name, range.start.line + 1);
+    Some((span, format!("`{name}` is declared on line {line} of {file}:\n\n{}", finder.quoted(&declaration))))
 }
 
 /// Adds what a run measured on a line to what there is to say of a word on it.

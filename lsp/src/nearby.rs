@@ -46,7 +46,7 @@ impl Interests {
         self.files.contains(path) || self.roots.iter().any(|root| path.starts_with(root))
     }
 
-    /// accview keeps runs where it is started, which is often above the source or in a build folder beside it.
+    /// accview keeps runs where it is started, which is often above the source or in a build folder.
     fn likely_places(&self) -> BTreeSet<PathBuf> {
         let above = self.files.iter().flat_map(|path| path.ancestors().skip(1));
         let folders = above.chain(self.roots.iter().flat_map(|root| root.ancestors()));

@@ -14,6 +14,9 @@ use crate::workspace::locked;
 
 const LIFETIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 
+/// Each time that this much has been added in memory, what was not asked for meanwhile is forgotten.
+const BYTES_PER_TURN: usize = 32 << 20;
+
 /// By default it is the user's cache folder.
 #[derive(Clone, Default)]
 pub struct Store(Option<Arc<Mutex<Memory>>>);
@@ -22,6 +25,7 @@ pub struct Store(Option<Arc<Mutex<Memory>>>);
 struct Memory {
     used: HashMap<u128, Arc<[u8]>>,
     unused: HashMap<u128, Arc<[u8]>>,
+    added_bytes: usize,
 }
 
 impl Store {
@@ -29,13 +33,6 @@ impl Store {
     /// with every passing state of a file.
     pub fn in_memory() -> Store {
         Store(Some(Arc::default()))
-    }
-
-    /// Frees the memory of what has not been asked for since the last call.
-    pub fn forget_unused(&self) {
-        if let Some(mut memory) = self.0.as_deref().map(locked) {
-            memory.unused = std::mem::take(&mut memory.used);
-        }
     }
 
     pub(crate) fn get_or_make<T: Serialize + DeserializeOwned>(
@@ -53,7 +50,7 @@ impl Store {
         let value = make();
         let bytes = encode(&value);
         if let Some(memory) = &self.0 {
-            locked(memory).used.insert(key, bytes.into());
+            locked(memory).insert(key, bytes.into());
         } else if let Some((folder, path)) = folder.zip(path) {
             static TIDYING: Once = Once::new();
             TIDYING.call_once(|| cache::remove_old(&folder, LIFETIME));
@@ -64,6 +61,14 @@ impl Store {
 }
 
 impl Memory {
+    fn insert(&mut self, key: u128, bytes: Arc<[u8]>) {
+        self.added_bytes += bytes.len();
+        self.used.insert(key, bytes);
+        if self.added_bytes > BYTES_PER_TURN {
+            (self.unused, self.added_bytes) = (std::mem::take(&mut self.used), 0);
+        }
+    }
+
     fn get(&mut self, key: u128) -> Option<Arc<[u8]>> {
         self.used.extend(self.unused.remove_entry(&key));
         self.used.get(&key).cloned()
@@ -79,4 +84,19 @@ pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
 fn decode<T: DeserializeOwned>(stored: &[u8]) -> Option<T> {
     let (digest, bytes) = stored.split_first_chunk()?;
     (u64::from_le_bytes(*digest) == xxh3_64(bytes)).then(|| postcard::from_bytes(bytes).ok())?
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn memory_keeps_what_is_in_use_and_does_not_grow_for_ever() {
+        let (mut memory, megabyte): (_, Arc<[u8]>) = (Memory::default(), vec![0; 1 << 20].into());
+        for key in 0..200 {
+            memory.insert(key, megabyte.clone());
+            assert!(memory.get(0).is_some());
+        }
+        assert!(memory.get(1).is_none() && memory.get(199).is_some());
+    }
 }

@@ -65,7 +65,8 @@ fn project() -> Sandbox {
 fn fortran(clauses: &str, statement: &str) -> (&'static str, String) {
     let text = format!(
         "module m\nuse state, step => dt\ncontains\nsubroutine s(alpha)\nuse mpi\nuse gone, only: listed
-real :: alpha(9)\n!$acc parallel loop {clauses}\ndo i = 1, 9\n{statement}\nend do\nend subroutine\nend module\n"
+real :: alpha(9)\n!$acc parallel loop {clauses}\ndo i = 1, 9\n{statement}\nend do
+end subroutine\nend module\n"
     );
     ("a.f90", text)
 }

@@ -39,7 +39,8 @@ fn the_findings_of_a_folder_are_those_of_accinst_check() {
     ]);
     sandbox.write("latin.c", b"void f() {\n#pragma omp /* \xe9 */ barier\n}\n");
     sandbox.run(
-        "ln -s src link; mkdir .accview many; cp latin.c .accview; cp \"$ROOT\"/checker/tests/cases/bad/acc-* many; \
+        "ln -s src link; mkdir .accview many; cp latin.c .accview; \
+        cp \"$ROOT\"/checker/tests/cases/bad/acc-* many; \
         echo 'int main() {}' > many/a.c; touch pair/accinst.toml",
     );
     let of_command = sandbox.json("accinst check --format json || test $? = 1");
@@ -64,6 +65,18 @@ fn the_findings_of_a_folder_are_those_of_accinst_check() {
         }));
     }
     assert_eq!(found, expected);
+}
+
+#[test]
+fn what_is_found_in_the_output_of_fypp_is_shown_in_its_template() {
+    let template =
+        "#:set clause = 'privat(n)'\nsubroutine s(n)\n!$omp parallel ${clause}$\n!$omp end parallel\nend\n";
+    let sandbox = Sandbox::with(&[("a.fypp", template)]);
+    sandbox.run("mkdir build; fypp -n a.fypp build/a.F90");
+    let mut client = Client::start(&sandbox, "utf-16");
+    let found = client.published("a.fypp", |it| codes(it) == ["unknown-clause"]);
+    assert_eq!(found[0]["range"]["start"]["line"], 2);
+    assert!(!client.has_unread("a.F90"));
 }
 
 #[test]

@@ -4,7 +4,9 @@
 return {
   cmd = { require('accinst').find('acclsp') or 'acclsp' },
   filetypes = { 'c', 'cpp', 'fortran', 'fypp' },
-  root_markers = { 'accinst.toml', '.accview', 'compile_commands.json', '.git', 'CMakeLists.txt', 'Makefile' },
+  root_markers = {
+    'accinst.toml', '.accview', 'compile_commands.json', '.git', 'CMakeLists.txt', 'Makefile',
+  },
   -- With no marker, the file's own folder is the project, unless everything lies in that.
   root_dir = function(buffer, on_folder)
     local name = vim.api.nvim_buf_get_name(buffer)

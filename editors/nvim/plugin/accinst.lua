@@ -1,6 +1,6 @@
 vim.api.nvim_create_user_command('Accview', function(call)
   require('accinst').accview(call.args)
-end, { nargs = '*', desc = 'Build, run and watch a program; by default that of accinst.toml, or the current file' })
+end, { nargs = '*', desc = 'Build, run and watch the given program, that of accinst.toml, or this file' })
 
 vim.api.nvim_create_user_command('AccviewVerify', function(call)
   require('accinst').accview(call.args, 'verify')

@@ -69,14 +69,15 @@ vim.api.nvim_buf_set_text(buffer, 10, -1, 10, -1, { ' + 1' })
 eventually('a stale hint', function() return (hints()[9] or ''):match('stale$') end)
 assert(hints()[14]:match('40 calls$'), vim.inspect(hints()))
 
-assert(quickfix('the hot spots', 'AccinstHot', '40 calls  omp parallel do in solver$'):match('^solver.f90:%d+$'))
+local hottest = quickfix('the hot spots', 'AccinstHot', '40 calls  omp parallel do in solver$')
+assert(hottest:match('^solver.f90:%d+$'))
 
 local function terminals()
   return vim.tbl_filter(function(it) return vim.bo[it].buftype == 'terminal' end, vim.api.nvim_list_bufs())
 end
 local dashboard = vim.b[terminals()[1]].terminal_job_pid
 vim.cmd.AccviewVerify('--help')
-eventually('accview verify', function() return text(terminals()[1]):find('accview verify --build', 1, true) end)
+eventually('accview verify', function() return text(terminals()[1]):find('verify --build', 1, true) end)
 assert(#terminals() == 1)
 eventually('the end of the dashboard', function() return vim.uv.kill(dashboard, 0) ~= 0 end)
 vim.api.nvim_set_current_win(window)

@@ -2,7 +2,15 @@
 
 import * as vscode from "vscode";
 
-const LANGUAGES = ["c", "cpp", "fortran", "fortran-modern", "fortran_fixed-form", "FortranFreeForm", "FortranFixedForm"];
+const LANGUAGES = [
+  "c",
+  "cpp",
+  "fortran",
+  "fortran-modern",
+  "fortran_fixed-form",
+  "FortranFreeForm",
+  "FortranFixedForm",
+];
 const FORTRAN_ENDINGS = "[fF],for,FOR,ftn,FTN,fpp,FPP,[fF]77,[fF]90,[fF]95,[fF]03,[fF]08,[fF]18,cuf,CUF,fypp";
 
 /** The same as in the activation events of package.json. */

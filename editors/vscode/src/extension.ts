@@ -28,7 +28,11 @@ async function showInstrumented(): Promise<void> {
     return;
   }
   // The version makes each state of the file a document of its own, as VS Code keeps those that it has seen.
-  const view = document.uri.with({ scheme: INSTRUMENTED_SCHEME, query: document.uri.toString(), fragment: `${document.version}` });
+  const view = document.uri.with({
+    scheme: INSTRUMENTED_SCHEME,
+    query: document.uri.toString(),
+    fragment: `${document.version}`,
+  });
   await vscode.commands.executeCommand("vscode.diff", document.uri, view, "Instrumented source");
 }
 
@@ -54,12 +58,17 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     vscode.window.onDidChangeTextEditorSelection(() => suggestions.openIfWordHasBegun()),
     vscode.workspace.registerTextDocumentContentProvider(INSTRUMENTED_SCHEME, { provideTextDocumentContent }),
     vscode.workspace.onDidOpenTextDocument((document) => isSource(document) && startOnce()),
-    vscode.workspace.onDidChangeTextDocument(({ document }) => isSource(document) && hotSpots.refreshAfterPause()),
+    vscode.workspace.onDidChangeTextDocument(
+      ({ document }) => isSource(document) && hotSpots.refreshAfterPause(),
+    ),
     vscode.workspace.onDidChangeConfiguration(
       (change) => change.affectsConfiguration("accinst") && server.hasBeenTried && server.restart(),
     ),
   );
-  if (vscode.workspace.textDocuments.some(isSource) || (await vscode.workspace.findFiles(SOURCE_FILES, undefined, 1)).length > 0) {
+  if (
+    vscode.workspace.textDocuments.some(isSource) ||
+    (await vscode.workspace.findFiles(SOURCE_FILES, undefined, 1)).length > 0
+  ) {
     await startOnce();
   }
 }

@@ -1,4 +1,4 @@
-// The newest run's most costly regions, functions and lines: as a view in the Explorer, and as a list to pick from.
+// The newest run's most costly regions, functions and lines: in the Explorer, and as a list to pick from.
 
 import { basename } from "node:path";
 import * as vscode from "vscode";
@@ -28,7 +28,9 @@ const HOT_SPOTS = "accinst.hotSpots";
 const PAUSE_MS = 1000;
 
 function placeOf({ location }: Spot): string {
-  return location ? `${basename(vscode.Uri.parse(location.uri).fsPath)}:${location.range.start.line + 1}` : "";
+  return location
+    ? `${basename(vscode.Uri.parse(location.uri).fsPath)}:${location.range.start.line + 1}`
+    : "";
 }
 
 function opening({ uri, range }: Location): vscode.Command {
@@ -67,11 +69,16 @@ export class HotSpotsView implements vscode.TreeDataProvider<Group | Spot> {
 
   getTreeItem(node: Group | Spot): vscode.TreeItem {
     if ("spots" in node) {
-      return { id: node.title, label: node.title, collapsibleState: vscode.TreeItemCollapsibleState.Expanded };
+      return {
+        id: node.title,
+        label: node.title,
+        collapsibleState: vscode.TreeItemCollapsibleState.Expanded,
+      };
     }
+    const share = `${node.figures.startsWith("~") ? "~" : ""}${(100 * node.share).toFixed(1)}%`;
     // The view is narrow, so what tells the rows apart comes first.
     return {
-      label: `${(100 * node.share).toFixed(1)}%  ${placeOf(node) || node.name}`,
+      label: `${share}  ${placeOf(node) || node.name}`,
       description: node.location ? node.name : undefined,
       tooltip: `${node.name}\n${node.figures}`,
       command: node.location ? opening(node.location) : undefined,
@@ -89,13 +96,20 @@ export async function goToHotSpot(server: Server): Promise<void> {
   }
   const rowsOf = ({ title, spots }: Group): (vscode.QuickPickItem & { spot?: Spot })[] => [
     { label: title, kind: vscode.QuickPickItemKind.Separator },
-    ...spots.filter((spot) => spot.location).map((spot) => ({
-      label: spot.name,
-      description: `${placeOf(spot)} · ${spot.figures}`,
-      spot,
-    })),
+    ...spots
+      .filter((spot) => spot.location)
+      .map((spot) => ({
+        label: spot.name,
+        description: `${placeOf(spot)} · ${spot.figures}`,
+        spot,
+      })),
   ];
-  const picked = run && (await vscode.window.showQuickPick(run.groups.flatMap(rowsOf), { title: run.title, matchOnDescription: true }));
+  const picked =
+    run &&
+    (await vscode.window.showQuickPick(run.groups.flatMap(rowsOf), {
+      title: run.title,
+      matchOnDescription: true,
+    }));
   if (picked?.spot?.location) {
     const { command, arguments: words = [] } = opening(picked.spot.location);
     await vscode.commands.executeCommand(command, ...words);

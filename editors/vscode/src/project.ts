@@ -17,14 +17,21 @@ function plural(count: number, noun: string): string {
 
 export async function checkProject(server: Server): Promise<void> {
   const progress = { location: vscode.ProgressLocation.Window, title: "Checking the project" };
-  const summary = await vscode.window.withProgress(progress, () => server.startAndAsk<Summary>("accinst.projectFindings"));
+  const summary = await vscode.window.withProgress(progress, () =>
+    server.startAndAsk<Summary>("accinst.projectFindings"),
+  );
   if (summary === undefined) {
     return;
   }
   const severities = summary.files.flatMap((file) => file.diagnostics.map(({ severity }) => severity));
-  const count = (wanted: DiagnosticSeverity, noun: string) => plural(severities.filter((it) => it === wanted).length, noun);
-  const counts = `${count(DiagnosticSeverity.Error, "error")}, ${count(DiagnosticSeverity.Warning, "warning")} and ${count(DiagnosticSeverity.Hint, "hint")}`;
-  void vscode.window.showInformationMessage(`${severities.length > 0 ? counts : "No findings"} in ${plural(summary.filesChecked, "file")}.`);
+  const count = (wanted: DiagnosticSeverity, noun: string) =>
+    plural(severities.filter((it) => it === wanted).length, noun);
+  const errors = count(DiagnosticSeverity.Error, "error");
+  const warnings = count(DiagnosticSeverity.Warning, "warning");
+  const counts = `${errors}, ${warnings} and ${count(DiagnosticSeverity.Hint, "hint")}`;
+  void vscode.window.showInformationMessage(
+    `${severities.length > 0 ? counts : "No findings"} in ${plural(summary.filesChecked, "file")}.`,
+  );
   if (summary.problems.length > 0) {
     void vscode.window.showWarningMessage(`Not everything was checked. ${summary.problems.join("; ")}`);
   }

@@ -44,7 +44,9 @@ export class Server {
   /** Runs one of the server's commands. It gives `undefined` if the server is not running. */
   async ask<T>(command: string, ...words: string[]): Promise<T | undefined> {
     const client = await this.client;
-    return client?.isRunning() ? client.sendRequest(ExecuteCommandRequest.type, { command, arguments: words }) : undefined;
+    return client?.isRunning()
+      ? client.sendRequest(ExecuteCommandRequest.type, { command, arguments: words })
+      : undefined;
   }
 
   /** The same, for what the user has asked for. If the server cannot be started, the user is told why. */
@@ -61,12 +63,17 @@ export class Server {
       return undefined;
     }
     const checkProject = vscode.workspace.getConfiguration("accinst").get("checkProject", true);
-    const client = new LanguageClient("accinst", "accinst", { command }, {
-      documentSelector: SELECTOR,
-      outputChannel: this.log,
-      initializationOptions: { checkProject, listsHotSpots: true, suggestCommand: SUGGEST },
-      middleware: { handleDiagnostics: listHints, provideCompletionItem: this.suggestions.provide },
-    });
+    const client = new LanguageClient(
+      "accinst",
+      "accinst",
+      { command },
+      {
+        documentSelector: SELECTOR,
+        outputChannel: this.log,
+        initializationOptions: { checkProject, listsHotSpots: true, suggestCommand: SUGGEST },
+        middleware: { handleDiagnostics: listHints, provideCompletionItem: this.suggestions.provide },
+      },
+    );
     client.onNotification("accinst/runsChanged", () => this.runs.fire());
     try {
       await client.start();

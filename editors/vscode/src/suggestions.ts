@@ -10,7 +10,13 @@ export class Suggestions {
   /** Where the server has last held its list back. */
   private waiting: { document: vscode.TextDocument; position: vscode.Position; version: number } | undefined;
 
-  readonly provide: Middleware["provideCompletionItem"] = async (document, position, context, token, next) => {
+  readonly provide: Middleware["provideCompletionItem"] = async (
+    document,
+    position,
+    context,
+    token,
+    next,
+  ) => {
     const version = document.version;
     const answer = await next(document, position, context, token);
     if (answer instanceof vscode.CompletionList && answer.isIncomplete && answer.items.length === 0) {
@@ -24,7 +30,11 @@ export class Suggestions {
   /** Call it whenever the cursor moves. */
   openIfWordHasBegun(): void {
     const editor = vscode.window.activeTextEditor;
-    if (this.waiting === undefined || editor === undefined || editor.selection.active.isEqual(this.waiting.position)) {
+    if (
+      this.waiting === undefined ||
+      editor === undefined ||
+      editor.selection.active.isEqual(this.waiting.position)
+    ) {
       return;
     }
     const { document, position, version } = this.waiting;

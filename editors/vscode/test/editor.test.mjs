@@ -1,11 +1,19 @@
-// Drives the packaged extension in code-server, with Chromium. Run it in a folder that holds tests/editor/*, with
-// accinst's commands, code-server and chromium on the path. SCREENSHOT names a file for a picture, and FAILURES a
-// folder for one of each test that fails.
+// Drives the packaged extension in code-server, with Chromium. Run it in a folder that holds tests/editor/*,
+// with accinst's commands, code-server and chromium on the path. SCREENSHOT names a file for a picture, and
+// FAILURES a folder for one of each test that fails.
 
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, readlinkSync, rmSync, writeFileSync } from "node:fs";
+import {
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
@@ -15,12 +23,20 @@ import { fileURLToPath } from "node:url";
 import { chromium } from "playwright-core";
 
 const home = mkdtempSync(join(tmpdir(), "code-server-"));
-const folders = ["--user-data-dir", home, "--extensions-dir", join(home, "extensions"), "--config", join(home, "config.yaml")];
+const folders = [
+  "--user-data-dir",
+  home,
+  "--extensions-dir",
+  join(home, "extensions"),
+  "--config",
+  join(home, "config.yaml"),
+];
 // VSCODE_CLI keeps a login shell from replacing the path.
 const env = { ...process.env, VSCODE_CLI: "1", EXTENSIONS_GALLERY: "{}" };
 let server, browser, page;
 
-const setPath = (path) => writeFileSync(join(home, "Machine", "settings.json"), JSON.stringify({ "accinst.serverPath": path }));
+const setPath = (path) =>
+  writeFileSync(join(home, "Machine", "settings.json"), JSON.stringify({ "accinst.serverPath": path }));
 
 before(async () => {
   mkdirSync(join(home, "Machine"));
@@ -38,9 +54,21 @@ before(async () => {
     "workbench.startupEditor": "none",
   };
   writeFileSync(join(home, "User", "settings.json"), JSON.stringify(settings));
-  execFileSync("code-server", [...folders, "--install-extension", fileURLToPath(new URL("../accinst.vsix", import.meta.url))], { env });
-  const offline = ["--disable-telemetry", "--disable-update-check", "--disable-workspace-trust", "--disable-getting-started-override"];
-  server = spawn("code-server", [...folders, ...offline, "--auth", "none", "--bind-addr", "127.0.0.1:0"], { env, detached: true });
+  execFileSync(
+    "code-server",
+    [...folders, "--install-extension", fileURLToPath(new URL("../accinst.vsix", import.meta.url))],
+    { env },
+  );
+  const offline = [
+    "--disable-telemetry",
+    "--disable-update-check",
+    "--disable-workspace-trust",
+    "--disable-getting-started-override",
+  ];
+  server = spawn("code-server", [...folders, ...offline, "--auth", "none", "--bind-addr", "127.0.0.1:0"], {
+    env,
+    detached: true,
+  });
   let address;
   for await (const line of createInterface({ input: server.stdout })) {
     if ((address = line.match(/listening on (http:\S+)/)?.[1])) break;
@@ -48,7 +76,10 @@ before(async () => {
   server.stdout.resume();
   server.stderr.resume();
   const executablePath = execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
-  browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"] });
+  browser = await chromium.launch({
+    executablePath,
+    args: ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+  });
   page = await browser.newPage({ viewport: { width: 1100, height: 620 } });
   page.setDefaultTimeout(Number(process.env.PATIENCE_MS ?? 90_000));
   await page.goto(`${address}?folder=${encodeURIComponent(process.cwd())}`);
@@ -64,7 +95,8 @@ after(async () => {
 });
 
 afterEach(async ({ name, passed }) => {
-  if (process.env.FAILURES && !passed) await page.screenshot({ path: join(process.env.FAILURES, `${name}.png`) });
+  if (process.env.FAILURES && !passed)
+    await page.screenshot({ path: join(process.env.FAILURES, `${name}.png`) });
 });
 
 const shows = (selector, hasText) => page.locator(selector, { hasText }).first().waitFor();
@@ -80,7 +112,9 @@ const goTo = (line, column) => pick(`:${line}:${column}`, `${line}`);
 
 /** The processes of accview in this folder. */
 function dashboards() {
-  const isOne = (pid) => readlinkSync(`/proc/${pid}/exe`).endsWith("/accview") && readlinkSync(`/proc/${pid}/cwd`) === process.cwd();
+  const isOne = (pid) =>
+    readlinkSync(`/proc/${pid}/exe`).endsWith("/accview") &&
+    readlinkSync(`/proc/${pid}/cwd`) === process.cwd();
   return readdirSync("/proc").filter((pid) => {
     try {
       return isOne(pid);
@@ -109,7 +143,9 @@ test("the findings of files that are not open are listed", async () => {
 test("a mistake is marked, and its quick fix mends it", async () => {
   await open("solver.f90");
   await page.locator(".squiggly-error").waitFor();
-  const fix = page.locator(".action-widget .monaco-list-row", { hasText: "Replace `paralel do` with `parallel do`" });
+  const fix = page.locator(".action-widget .monaco-list-row", {
+    hasText: "Replace `paralel do` with `parallel do`",
+  });
   // The menu closes, or never opens, if the focus moves while the workbench is still settling.
   for (let tries = 0; tries < 20 && !(await fix.isVisible()); tries++) {
     await page.keyboard.press("Escape");
@@ -192,7 +228,10 @@ test("another run offers its own file, and takes the place of the last", async (
 
 test("the list of hot spots leads to a region", async () => {
   await command("accinst: Go to Hot Spot");
-  await shows(".quick-input-list .monaco-list-row.focused", /omp parallel do in solver.*solver.f90:(8|13) .* 40 calls/);
+  await shows(
+    ".quick-input-list .monaco-list-row.focused",
+    /omp parallel do in solver.*solver.f90:(8|13) .* 40 calls/,
+  );
   await page.keyboard.press("Enter");
   await shows(".tab.active", "solver.f90");
   await command("Explorer: Focus on Hot Spots View");
@@ -234,7 +273,10 @@ test("the server comes back after a wrong path", async () => {
   const impostor = join(home, "acclsp");
   writeFileSync(impostor, "#!/bin/sh\necho acclsp 0 && test $1\n", { mode: 0o755 });
   await command("View: Focus Problems");
-  for (const [path, message] of [[home, "cannot be run"], [impostor, "did not start"]]) {
+  for (const [path, message] of [
+    [home, "cannot be run"],
+    [impostor, "did not start"],
+  ]) {
     setPath(path);
     await command("Notifications: Show Notifications");
     await shows(".notification-list-item", message);

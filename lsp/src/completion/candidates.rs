@@ -43,7 +43,7 @@ impl Context<'_> {
     pub(super) fn candidates(&self, before: &str) -> Vec<Candidate> {
         if let Some(components) = self.finder.components_at(self.offset) {
             let described = |it: &Declaration| Candidate {
-                detail: Some(self.finder.text(it)),
+                documentation: Some(self.finder.quoted(it)),
                 ..plain(&it.name, Kind::FIELD)
             };
             return components.iter().map(described).collect();

@@ -33,7 +33,7 @@ pub(super) struct Listed {
     pub(super) diagnostics: Vec<Diagnostic>,
 }
 
-/// What takes more than a file to find: the findings of whole programs, and of the files made from a template.
+/// What takes more than a file to find: the findings of whole programs, and of a template's output.
 #[derive(PartialEq)]
 pub(crate) struct Wider {
     pub(super) listed: Listed,

@@ -26,6 +26,8 @@ const IDLE_PER_BUSY: u32 = 50;
 
 /// An editor often runs on a login node that many share.
 const MOST_THREADS: usize = 4;
+/// With much more, a parallel build would bring the check to a halt.
+const NICENESS: i32 = 5;
 
 pub(crate) enum Request {
     /// The folders or the unsaved texts have changed.
@@ -34,11 +36,12 @@ pub(crate) enum Request {
     Report(oneshot::Sender<Summary>),
 }
 
-/// Its threads get only the processor time that nothing else wants, so typing never waits for them.
-fn idle_threads() -> ThreadPool {
-    let count = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
+/// They leave a core free, and yield to the threads that answer the editor.
+fn modest_threads() -> ThreadPool {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let count = (cores - 1).clamp(1, MOST_THREADS);
     // SAFETY: the call takes no pointer. On Linux it applies to the calling thread alone.
-    let step_back = |_| _ = unsafe { nix::libc::nice(19) };
+    let step_back = |_| _ = unsafe { nix::libc::nice(NICENESS) };
     ThreadPoolBuilder::new()
         .num_threads(count)
         .start_handler(step_back)
@@ -47,10 +50,11 @@ fn idle_threads() -> ThreadPool {
 }
 
 pub(crate) fn work(shared: &Shared, requests: &Receiver<Request>) {
-    let (threads, memory) = (idle_threads(), Store::in_memory());
+    let (threads, memory) = (modest_threads(), Store::in_memory());
     let (mut survey, mut workspace, mut waiting) = (Survey::default(), Workspace::default(), Vec::new());
     // Nothing is done until the client is ready, and makes the first request.
     let (mut interval, mut is_first, mut is_due) = (Duration::MAX, true, false);
+    let mut programs_time = Duration::ZERO;
     loop {
         let request = match requests.recv_timeout(if is_due { Duration::ZERO } else { interval }) {
             Err(RecvTimeoutError::Disconnected) => return,
@@ -80,12 +84,11 @@ pub(crate) fn work(shared: &Shared, requests: &Receiver<Request>) {
             (is_due, is_first) = (false, false);
             continue;
         }
-        // What is learnt of the saved files at the start serves the next start too.
-        let store = if is_first && unsaved.is_empty() { Store::default() } else { memory.clone() };
+        // What is learnt at the start serves the next start too.
+        let store = if is_first { Store::default() } else { memory.clone() };
         workspace = Workspace::of_editor(&roots, unsaved, store);
-        if let Some(summary) = Pass::new(shared, &workspace, &threads).run(&survey) {
+        if let Some(summary) = Pass::new(shared, &workspace, &threads).run(&survey, &mut programs_time) {
             waiting.drain(..).for_each(|reply| _ = reply.send(summary.clone()));
-            memory.forget_unused();
             (is_due, is_first) = (false, false);
         }
     }

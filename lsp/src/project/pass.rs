@@ -26,6 +26,8 @@ const FILES_IN_A_BATCH: usize = 16;
 /// A shorter pass shows no progress, so that the status bar does not flash at each pause in typing.
 const NOTICEABLE: Duration = Duration::from_millis(1000);
 
+const LONGEST_WAIT: Duration = Duration::from_secs(3);
+
 /// The answer to the command that checks the project.
 #[derive(Clone, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -50,8 +52,8 @@ impl<'a> Pass<'a> {
         Pass { shared, workspace, threads, encoding: shared.lock().encoding, summary: Summary::default() }
     }
 
-    /// `None` if an edit has overtaken it.
-    pub(super) fn run(mut self, survey: &Survey) -> Option<Summary> {
+    /// `None` if an edit has overtaken it. `programs_time` is how long the programs took the last time.
+    pub(super) fn run(mut self, survey: &Survey, programs_time: &mut Duration) -> Option<Summary> {
         if survey.is_too_large {
             self.warn(format!(
                 "Only open files are checked, because the folder holds over {MOST_ENTRIES} files. \
@@ -66,7 +68,7 @@ impl<'a> Pass<'a> {
             sources.filter(|path| !is_excluded(self.shared, self.workspace, path)).collect();
         let mut flagged = Vec::new();
         for (index, batch) in sources.chunks(FILES_IN_A_BATCH).enumerate() {
-            if self.shared.lock().workspace.unsaved() != self.workspace.unsaved() {
+            if self.is_overtaken() {
                 return None;
             }
             let done = index * FILES_IN_A_BATCH;
@@ -74,13 +76,27 @@ impl<'a> Pass<'a> {
             progress.report(format!("{done} of {} files", sources.len()), 50 * done / sources.len());
             flagged.extend(self.check_batch(batch));
         }
+        // This step cannot be broken off, so the longer it takes, the longer a pause in typing it waits for.
+        let start = Instant::now() + LONGEST_WAIT.min(*programs_time);
+        while !self.workspace.unsaved().is_empty() && Instant::now() < start {
+            if self.is_overtaken() {
+                return None;
+            }
+            std::thread::sleep(LONGEST_WAIT / 100);
+        }
+        let start = Instant::now();
         if !sources.is_empty() {
             progress.report_step("following calls from file to file".to_owned(), 50);
         }
         let own = flagged.iter().map(|file| (file.path.clone(), file.findings.clone())).collect();
         let all = self.threads.install(|| self.workspace.all_findings(&sources, flagged));
+        *programs_time = start.elapsed();
         self.publish_all(&all, &own);
         Some(self.summary)
+    }
+
+    fn is_overtaken(&self) -> bool {
+        self.shared.lock().workspace.unsaved() != self.workspace.unsaved()
     }
 
     fn warn(&mut self, problem: String) {

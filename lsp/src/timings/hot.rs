@@ -14,6 +14,9 @@ use crate::drift::{Drift, Lines};
 
 const MOST_IN_A_GROUP: usize = 25;
 
+/// Gives a file as the editor would show it.
+pub(super) type PresentText<'a> = &'a dyn Fn(&Path) -> Option<(Url, Vec<u8>)>;
+
 #[derive(Serialize)]
 pub(crate) struct HotSpots {
     folder: String,
@@ -32,7 +35,7 @@ struct Group {
 struct Spot {
     name: String,
     figures: String,
-    /// From 0 to 1. The group's title says of what.
+    /// From 0 to 1: of the run's time, or for an estimate of the samples.
     share: f64,
     /// `None` if its source is not at hand.
     location: Option<Location>,
@@ -42,22 +45,17 @@ struct Spot {
 struct Places<'a> {
     profile: &'a Profile,
     folder: &'a Path,
-    present_text: &'a dyn Fn(&Path) -> Option<(Url, Vec<u8>)>,
+    present_text: PresentText<'a>,
     /// By the files' names in the report.
     drifts: HashMap<&'a str, Option<(Url, Option<Drift>)>>,
 }
 
-/// `present_text` gives a file as the editor would show it.
-pub(super) fn hot_spots(
-    profile: &Profile,
-    folder: &Path,
-    present_text: &dyn Fn(&Path) -> Option<(Url, Vec<u8>)>,
-) -> HotSpots {
+pub(super) fn hot_spots(profile: &Profile, folder: &Path, present_text: PresentText) -> HotSpots {
     let mut places = Places { profile, folder, present_text, drifts: HashMap::new() };
     let groups = [
         Group { title: "Regions", spots: places.regions() },
-        Group { title: "Functions", spots: places.functions() },
-        Group { title: "Lines", spots: places.lines() },
+        Group { title: "Functions, estimated from samples", spots: places.functions() },
+        Group { title: "Lines, estimated from samples", spots: places.lines() },
         Group { title: "Calls of MPI", spots: places.calls_of_mpi() },
     ];
     HotSpots {

@@ -7,10 +7,9 @@ use std::time::{Duration, Instant, SystemTime};
 
 use accinst_profile::advice::{Advice, advise_each};
 use accinst_profile::{Error, Profile, State};
-use tower_lsp::lsp_types::Url;
 
 use super::Timing;
-use super::hot::{HotSpots, hot_spots};
+use super::hot::{HotSpots, PresentText, hot_spots};
 use super::lines::{self, LineTiming};
 use super::matching::Baseline;
 use crate::document::Snapshot;
@@ -146,10 +145,7 @@ impl Runs {
     }
 
     /// Of the newest run that measured anything in the project.
-    pub(crate) fn hot_spots(
-        &self,
-        present_text: &dyn Fn(&Path) -> Option<(Url, Vec<u8>)>,
-    ) -> Option<HotSpots> {
+    pub(crate) fn hot_spots(&self, present_text: PresentText) -> Option<HotSpots> {
         let run = locked(&self.shown).first()?.clone();
         Some(hot_spots(&run.profile, &run.folder, present_text))
     }

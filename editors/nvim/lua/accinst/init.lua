@@ -43,7 +43,8 @@ function M.accview(arguments, subcommand)
   end
   vim.cmd('botright new')
   terminal = vim.api.nvim_get_current_buf()
-  vim.fn.jobstart(table.concat({ vim.fn.shellescape(accview), subcommand or '', arguments }, ' '), { term = true })
+  local command = table.concat({ vim.fn.shellescape(accview), subcommand or '', arguments }, ' ')
+  vim.fn.jobstart(command, { term = true })
   vim.cmd.startinsert()
 end
 

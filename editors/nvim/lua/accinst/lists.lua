@@ -22,9 +22,11 @@ local QUICKFIX_TYPES = { 'E', 'W', 'I', 'N' }
 ---@param command string
 ---@param on_answer fun(answer: any)
 local function ask(command, on_answer)
-  local client = vim.lsp.get_clients({ bufnr = 0, name = 'acclsp' })[1] or vim.lsp.get_clients({ name = 'acclsp' })[1]
+  local client = vim.lsp.get_clients({ bufnr = 0, name = 'acclsp' })[1]
+    or vim.lsp.get_clients({ name = 'acclsp' })[1]
   if not client then
-    return vim.notify('acclsp is not running; open a source file, or see :checkhealth accinst', vim.log.levels.ERROR)
+    local advice = 'open a source file, or see :checkhealth accinst'
+    return vim.notify('acclsp is not running; ' .. advice, vim.log.levels.ERROR)
   end
   client:request('workspace/executeCommand', { command = command }, function(problem, answer)
     if problem then
@@ -39,7 +41,8 @@ end
 ---@param text string
 ---@return vim.quickfix.entry
 local function entry(uri, range, text)
-  return { filename = vim.uri_to_fname(uri), lnum = range.start.line + 1, col = range.start.character + 1, text = text }
+  local start = range.start
+  return { filename = vim.uri_to_fname(uri), lnum = start.line + 1, col = start.character + 1, text = text }
 end
 
 ---@param title string
@@ -79,7 +82,8 @@ function M.hot_spots()
       table.insert(entries, { text = group.title })
       for _, spot in ipairs(group.spots) do
         local text, location = ('%s  %s'):format(spot.figures, spot.name), spot.location
-        table.insert(entries, type(location) == 'table' and entry(location.uri, location.range, text) or { text = text })
+        local located = type(location) == 'table' and entry(location.uri, location.range, text)
+        table.insert(entries, located or { text = text })
       end
     end
     show(run.title, entries)
