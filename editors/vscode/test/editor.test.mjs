@@ -102,9 +102,13 @@ afterEach(async ({ name, passed }) => {
 const shows = (selector, hasText) => page.locator(selector, { hasText }).first().waitFor();
 
 async function pick(text, row) {
-  await page.keyboard.press("F1");
-  await page.locator(".quick-input-box input").fill(text);
-  await shows(".quick-input-list .monaco-list-row.focused", row);
+  const choose = async (timeout) => {
+    await page.keyboard.press("F1");
+    await page.locator(".quick-input-box input").fill(text, { timeout });
+    await page.locator(".quick-input-list .monaco-list-row.focused", { hasText: row }).waitFor({ timeout });
+  };
+  // The list closes if the focus moves, as it does for a while after a terminal has opened or closed.
+  await choose(10_000).catch(() => page.keyboard.press("Escape").then(() => choose()));
   await page.keyboard.press("Enter");
 }
 const command = (title) => pick(`>${title}`, title);

@@ -12,7 +12,7 @@ use tower_lsp::lsp_types::{Location, Position, Range, Url};
 use super::{calls, own_figures};
 use crate::drift::{Drift, Lines};
 
-const MOST_IN_A_GROUP: usize = 25;
+const MOST_IN_A_GROUP: usize = 15;
 
 /// Gives a file as the editor would show it.
 pub(super) type PresentText<'a> = &'a dyn Fn(&Path) -> Option<(Url, Vec<u8>)>;
