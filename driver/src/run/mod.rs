@@ -9,6 +9,7 @@ mod events;
 mod history;
 mod loose;
 mod mpi_lines;
+mod mpirun;
 mod recognition;
 mod repeating;
 mod roofs;
@@ -153,7 +154,7 @@ impl Job {
             "a baseline is built without timers, so it needs --build or source files"
         );
         ensure!(
-            self.baselines == 0 || self.launch.is_none(),
+            self.baselines == 0 || !self.launch.is_some_and(Launch::has_other_ranks),
             "a baseline needs one accview for all ranks, as in `accview run --baseline -- mpirun ...`"
         );
         self.check_repeats()?;
@@ -184,6 +185,7 @@ impl Job {
         let words = self.command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
         let mut recording = Recording::start_rank(&folder, words, &std::env::current_dir()?, self.launch)?;
         if self.launch.is_none_or(|it| it.rank == 0) {
+            self.folder.as_deref().and_then(accinst_project::history::announce);
             let gather = || crate::provenance::gather(self, build);
             recording.info.provenance = Some(self.provenance.clone().unwrap_or_else(gather));
         }
