@@ -18,6 +18,8 @@ const MAIN: &str = "void scale(double *a);\nint main(void) {\n  double a[9] = {0
 const SCALE: &str = "void scale(double *a) {\n#pragma acc parallel loop present(a[0:9])
   for (int i = 0; i < 9; i++)\n    a[i] *= 2;\n}\n";
 
+const MISSPELT: &str = "void g() {\n#pragma omp barier\n}\n";
+
 fn codes(diagnostics: &Value) -> Vec<&str> {
     diagnostics.as_array().unwrap().iter().map(|it| it["code"].as_str().unwrap()).collect()
 }
@@ -185,4 +187,23 @@ fn with_the_setting_off_only_the_command_checks_the_project() {
         (vec!["unknown-directive"], &json!(1))
     );
     assert_contains(summary["problems"][0].as_str().unwrap(), "b.c: it is larger than 8 MB");
+}
+
+#[test]
+fn with_the_setting_off_a_finding_still_goes_when_it_is_mended() {
+    let module = without_threadprivate();
+    let files = [("main.c", MAIN), ("scale.c", SCALE), ("work.f90", &module), ("user.f90", USER)];
+    let sandbox = Sandbox::with(&files);
+    let mut client = Client::start_with(&sandbox, json!({}), json!({ "checkProject": false }));
+    client.command("accinst.projectFindings");
+    client.published("scale.c", |it| codes(it) == ["stale-device-data"]);
+    client.published("user.f90", |it| codes(it) == ["missing-private"]);
+
+    sandbox.write("new.c", MISSPELT);
+    sandbox.write("work.f90", MODULE);
+    client.published("user.f90", |it| codes(it).is_empty());
+    client.command("accinst.hotSpots");
+    assert!(!client.has_unread("/new.c") && !client.has_unread("/scale.c"));
+    client.open("main.c", &MAIN.replace("    scale(a)", "#pragma acc update device(a)\n    scale(a)"));
+    client.published("scale.c", |it| codes(it).is_empty());
 }

@@ -45,6 +45,10 @@ impl Ledger {
         !self.is_filled
     }
 
+    pub(super) fn has_wider(&self) -> bool {
+        !self.wider.is_empty()
+    }
+
     pub(crate) fn wider(&self, real_path: &Path) -> Option<Arc<Wider>> {
         self.wider.get(real_path).cloned()
     }

@@ -12,8 +12,8 @@ use std::time::{Duration, Instant};
 
 use accinst_project::{Store, Workspace};
 pub(crate) use ledger::{Ledger, publish_closed, update_verified};
-use pass::Pass;
 pub(crate) use pass::Summary;
+use pass::{LastPass, Pass, Scope};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use survey::Survey;
 use tokio::sync::oneshot;
@@ -54,7 +54,7 @@ pub(crate) fn work(shared: &Shared, requests: &Receiver<Request>) {
     let (mut survey, mut workspace, mut waiting) = (Survey::default(), Workspace::default(), Vec::new());
     // Nothing is done until the client is ready, and makes the first request.
     let (mut interval, mut is_first, mut is_due) = (Duration::MAX, true, false);
-    let mut programs_time = Duration::ZERO;
+    let mut last_pass = LastPass::default();
     loop {
         let request = match requests.recv_timeout(if is_due { Duration::ZERO } else { interval }) {
             Err(RecvTimeoutError::Disconnected) => return,
@@ -69,6 +69,7 @@ pub(crate) fn work(shared: &Shared, requests: &Receiver<Request>) {
         let state = shared.lock();
         let (roots, unsaved) = (state.roots.clone(), state.workspace.unsaved().clone());
         let is_wanted = state.options.check_project || !waiting.is_empty();
+        let scope = if is_wanted { Scope::All } else { Scope::Flagged };
         drop(state);
 
         let started = Instant::now();
@@ -80,14 +81,13 @@ pub(crate) fn work(shared: &Shared, requests: &Receiver<Request>) {
             state.has_other_sources |= survey.sources != earlier.sources && !is_first;
             state.run_places.clone_from(&survey.run_places);
         }
-        if !is_due || !is_wanted {
-            (is_due, is_first) = (false, false);
+        if !is_due {
             continue;
         }
         // What is learnt at the start serves the next start too.
         let store = if is_first { Store::default() } else { memory.clone() };
         workspace = Workspace::of_editor(&roots, unsaved, store);
-        if let Some(summary) = Pass::new(shared, &workspace, &threads).run(&survey, &mut programs_time) {
+        if let Some(summary) = Pass::new(shared, &workspace, &threads).run(&survey, scope, &mut last_pass) {
             waiting.drain(..).for_each(|reply| _ = reply.send(summary.clone()));
             (is_due, is_first) = (false, false);
         }

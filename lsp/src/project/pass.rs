@@ -1,11 +1,12 @@
 //! One check of the whole project: each file alone, in batches that are published at once, and then the
 //! programs that they make up.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use accinst_checker::Finding;
+use accinst_project::files::tidy;
 use accinst_project::{Findings, Flagged, Workspace, generated, original};
 use anyhow::Result;
 use rayon::ThreadPool;
@@ -39,6 +40,20 @@ pub(crate) struct Summary {
     problems: Vec<String>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Scope {
+    All,
+    /// Only the files that had findings, so that none stays on show after it has been mended.
+    Flagged,
+}
+
+/// What one pass leaves for the next.
+#[derive(Default)]
+pub(super) struct LastPass {
+    programs_time: Duration,
+    flagged: HashSet<PathBuf>,
+}
+
 pub(super) struct Pass<'a> {
     shared: &'a Shared,
     workspace: &'a Workspace,
@@ -52,9 +67,9 @@ impl<'a> Pass<'a> {
         Pass { shared, workspace, threads, encoding: shared.lock().encoding, summary: Summary::default() }
     }
 
-    /// `None` if an edit has overtaken it. `programs_time` is how long the programs took the last time.
-    pub(super) fn run(mut self, survey: &Survey, programs_time: &mut Duration) -> Option<Summary> {
-        if survey.is_too_large {
+    /// `None` if an edit has overtaken it.
+    pub(super) fn run(mut self, survey: &Survey, scope: Scope, last: &mut LastPass) -> Option<Summary> {
+        if survey.is_too_large && scope == Scope::All {
             self.warn(format!(
                 "Only open files are checked, because the folder holds over {MOST_ENTRIES} files. \
                 Open the project's own folder."
@@ -64,6 +79,7 @@ impl<'a> Pass<'a> {
         let due = Instant::now() + if is_first { Duration::ZERO } else { NOTICEABLE };
         let mut progress = Progress::new(self.shared, "Checking directives", due);
         let sources = survey.sources.iter().map(|source| source.path.as_path());
+        let sources = sources.filter(|path| scope == Scope::All || last.flagged.contains(&tidy(path)));
         let sources: Vec<&Path> =
             sources.filter(|path| !is_excluded(self.shared, self.workspace, path)).collect();
         let mut flagged = Vec::new();
@@ -76,23 +92,36 @@ impl<'a> Pass<'a> {
             progress.report(format!("{done} of {} files", sources.len()), 50 * done / sources.len());
             flagged.extend(self.check_batch(batch));
         }
-        // This step cannot be broken off, so the longer it takes, the longer a pause in typing it waits for.
-        let start = Instant::now() + LONGEST_WAIT.min(*programs_time);
-        while !self.workspace.unsaved().is_empty() && Instant::now() < start {
+        let own: HashMap<_, _> =
+            flagged.iter().map(|file| (file.path.clone(), file.findings.clone())).collect();
+        let all = if scope == Scope::All || self.shared.lock().ledger.has_wider() {
+            self.wait_for_a_pause(last.programs_time)?;
+            if !sources.is_empty() {
+                progress.report_step("following calls from file to file".to_owned(), 50);
+            }
+            let start = Instant::now();
+            let all = self.threads.install(|| self.workspace.all_findings(&sources, flagged));
+            last.programs_time = start.elapsed();
+            all
+        } else {
+            Findings { files: flagged, related: Vec::new(), warning: None }
+        };
+        last.flagged = own.keys().chain(all.files.iter().map(|file| &file.path)).cloned().collect();
+        self.publish_all(&all, &own);
+        Some(self.summary)
+    }
+
+    /// The check of programs cannot be broken off, so the longer it takes, the longer a pause in typing it
+    /// waits for. `None` if an edit comes first.
+    fn wait_for_a_pause(&self, programs_time: Duration) -> Option<()> {
+        let end = Instant::now() + LONGEST_WAIT.min(programs_time);
+        while !self.workspace.unsaved().is_empty() && Instant::now() < end {
             if self.is_overtaken() {
                 return None;
             }
             std::thread::sleep(LONGEST_WAIT / 100);
         }
-        let start = Instant::now();
-        if !sources.is_empty() {
-            progress.report_step("following calls from file to file".to_owned(), 50);
-        }
-        let own = flagged.iter().map(|file| (file.path.clone(), file.findings.clone())).collect();
-        let all = self.threads.install(|| self.workspace.all_findings(&sources, flagged));
-        *programs_time = start.elapsed();
-        self.publish_all(&all, &own);
-        Some(self.summary)
+        Some(())
     }
 
     fn is_overtaken(&self) -> bool {
