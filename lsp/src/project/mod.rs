@@ -18,7 +18,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use survey::Survey;
 use tokio::sync::oneshot;
 
-use crate::state::Shared;
+use crate::state::{Outgoing, Shared};
 
 /// The folders are looked over at most this often, and for at most this part of the time.
 const SHORTEST_INTERVAL: Duration = Duration::from_secs(1);
@@ -73,13 +73,19 @@ pub(crate) fn work(shared: &Shared, requests: &Receiver<Request>) {
         drop(state);
 
         let started = Instant::now();
-        let earlier = std::mem::replace(&mut survey, Survey::of(&roots));
+        let present = if waiting.is_empty() { survey.renewed(&roots) } else { Survey::of(&roots) };
+        let earlier = std::mem::replace(&mut survey, present);
         is_due |= survey != earlier || workspace.is_outdated();
         interval = SHORTEST_INTERVAL.max(started.elapsed() * IDLE_PER_BUSY);
         if survey != earlier {
             let mut state = shared.lock();
-            state.has_other_sources |= survey.sources != earlier.sources && !is_first;
+            state.has_other_sources |= survey.sources != earlier.sources && survey.roots == earlier.roots;
             state.run_places.clone_from(&survey.run_places);
+            if let Some(obstacle) =
+                survey.obstacle().filter(|_| survey.is_too_large && state.options.check_project)
+            {
+                shared.send(Outgoing::Warning(obstacle));
+            }
         }
         if !is_due {
             continue;

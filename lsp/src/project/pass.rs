@@ -15,7 +15,7 @@ use serde::Serialize;
 use tower_lsp::lsp_types::{Diagnostic, Location, PublishDiagnosticsParams, Url};
 
 use super::ledger::{self, Listed, Wider};
-use super::survey::{MOST_ENTRIES, Survey};
+use super::survey::Survey;
 use crate::diagnostics::{diagnostic_in, guarded, is_excluded};
 use crate::document::{Encoding, FileText, prepare, real_path};
 use crate::drift::LineMap;
@@ -69,12 +69,7 @@ impl<'a> Pass<'a> {
 
     /// `None` if an edit has overtaken it.
     pub(super) fn run(mut self, survey: &Survey, scope: Scope, last: &mut LastPass) -> Option<Summary> {
-        if survey.is_too_large && scope == Scope::All {
-            self.warn(format!(
-                "Only open files are checked, because the folder holds over {MOST_ENTRIES} files. \
-                Open the project's own folder."
-            ));
-        }
+        self.summary.problems.extend(survey.obstacle());
         let is_first = self.shared.lock().ledger.is_blank();
         let due = Instant::now() + if is_first { Duration::ZERO } else { NOTICEABLE };
         let mut progress = Progress::new(self.shared, "Checking directives", due);

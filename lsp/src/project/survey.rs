@@ -8,10 +8,11 @@ use accinst_project::{files, history};
 use walkdir::{DirEntry, WalkDir};
 
 /// More than this is no project, but a home folder or a file system.
-pub(super) const MOST_ENTRIES: usize = 200_000;
+const MOST_ENTRIES: usize = 200_000;
 
-#[derive(Default, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub(super) struct Survey {
+    pub(super) roots: Vec<PathBuf>,
     /// In the order of their paths. There are none if it is too large.
     pub(super) sources: Vec<SourceFile>,
     /// The folders that are runs, or in which accview has been started.
@@ -19,13 +20,28 @@ pub(super) struct Survey {
     pub(super) is_too_large: bool,
 }
 
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub(super) struct SourceFile {
     pub(super) path: PathBuf,
     modified: Option<SystemTime>,
 }
 
 impl Survey {
+    /// Folders that were too large are not gone through again, which takes seconds each time.
+    pub(super) fn renewed(&self, roots: &[PathBuf]) -> Survey {
+        if self.is_too_large && self.roots == roots { self.clone() } else { Survey::of(roots) }
+    }
+
+    /// Why the files that are not open cannot be checked, if they cannot.
+    pub(super) fn obstacle(&self) -> Option<String> {
+        let cause = match () {
+            _ if self.is_too_large => format!("the folder holds over {MOST_ENTRIES} files"),
+            _ if self.roots.is_empty() => "the editor has no project folder".to_owned(),
+            _ => return None,
+        };
+        Some(format!("Only open files are checked, because {cause}. Open the project's own folder."))
+    }
+
     pub(super) fn of(roots: &[PathBuf]) -> Survey {
         let (mut sources, mut run_places, mut count) = (Vec::new(), Vec::new(), 0);
         let mut is_wanted = |root: &Path, entry: &DirEntry| {
@@ -41,7 +57,7 @@ impl Survey {
             for entry in walk.filter_entry(|entry| is_wanted(root, entry)).flatten() {
                 count += 1;
                 if count > MOST_ENTRIES {
-                    return Survey { is_too_large: true, ..Survey::default() };
+                    return Survey { roots: roots.to_vec(), is_too_large: true, ..Survey::default() };
                 }
                 if entry.file_type().is_file() && files::is_source(entry.path()) {
                     let modified = entry.metadata().ok().and_then(|it| it.modified().ok());
@@ -52,7 +68,7 @@ impl Survey {
         // One folder may lie inside another.
         let mut seen = HashSet::new();
         sources.retain(|source| seen.insert(source.path.clone()));
-        Survey { sources, run_places, is_too_large: false }
+        Survey { roots: roots.to_vec(), sources, run_places, is_too_large: false }
     }
 }
 
@@ -62,4 +78,19 @@ fn leads_into(root: &Path, link: &Path) -> bool {
         .ok()
         .zip(root.canonicalize().ok())
         .is_some_and(|(target, root)| target.starts_with(root))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_that_was_too_large_is_left_alone_until_the_folders_change() {
+        let [own, other] =
+            ["project", "timings"].map(|it| [Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(it)]);
+        let large = Survey { roots: own.to_vec(), is_too_large: true, ..Survey::default() };
+        assert!(large.renewed(&own).obstacle().unwrap().contains("over 200000 files"));
+        assert_eq!(large.renewed(&other).obstacle(), None);
+        assert!(large.renewed(&[]).obstacle().unwrap().contains("no project folder"));
+    }
 }
