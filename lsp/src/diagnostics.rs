@@ -76,9 +76,13 @@ fn check_part(earlier: &Snapshot, snapshot: &Snapshot) -> Option<Checked> {
     earlier.checked.get().filter(|_| is_usable)?.updated(&earlier.bytes, &snapshot.bytes, check)
 }
 
-pub(crate) fn is_excluded(shared: &Shared, workspace: &Workspace, path: &Path) -> bool {
+pub(crate) fn settings_problem(error: &anyhow::Error) -> String {
+    format!("{error:#}\nThe default settings apply until that is mended.")
+}
+
+fn is_excluded(shared: &Shared, workspace: &Workspace, path: &Path) -> bool {
     workspace.excludes(path).unwrap_or_else(|error| {
-        shared.warn_once(format!("{error:#}\nThe default settings apply until that is mended."));
+        shared.warn_once(settings_problem(&error));
         false
     })
 }

@@ -207,3 +207,11 @@ fn with_the_setting_off_a_finding_still_goes_when_it_is_mended() {
     client.open("main.c", &MAIN.replace("    scale(a)", "#pragma acc update device(a)\n    scale(a)"));
     client.published("scale.c", |it| codes(it).is_empty());
 }
+
+#[test]
+fn the_command_says_that_the_settings_are_broken() {
+    let sandbox = Sandbox::with(&[("a.c", ""), ("b.c", ""), ("accinst.toml", "[check")]);
+    let problems = Client::start(&sandbox, "utf-16").command("accinst.projectFindings")["problems"].take();
+    assert_eq!(problems.as_array().unwrap().len(), 1, "{problems}");
+    assert_contains(problems[0].as_str().unwrap(), "accinst.toml");
+}

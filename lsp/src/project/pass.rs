@@ -16,7 +16,7 @@ use tower_lsp::lsp_types::{Diagnostic, Location, PublishDiagnosticsParams, Url};
 
 use super::ledger::{self, Listed, Wider};
 use super::survey::Survey;
-use crate::diagnostics::{diagnostic_in, guarded, is_excluded};
+use crate::diagnostics::{diagnostic_in, guarded, settings_problem};
 use crate::document::{Encoding, FileText, prepare, real_path};
 use crate::drift::LineMap;
 use crate::progress::Progress;
@@ -75,8 +75,7 @@ impl<'a> Pass<'a> {
         let mut progress = Progress::new(self.shared, "Checking directives", due);
         let sources = survey.sources.iter().map(|source| source.path.as_path());
         let sources = sources.filter(|path| scope == Scope::All || last.flagged.contains(&tidy(path)));
-        let sources: Vec<&Path> =
-            sources.filter(|path| !is_excluded(self.shared, self.workspace, path)).collect();
+        let sources: Vec<&Path> = sources.filter(|path| !self.is_excluded(path)).collect();
         let mut flagged = Vec::new();
         for (index, batch) in sources.chunks(FILES_IN_A_BATCH).enumerate() {
             if self.is_overtaken() {
@@ -123,9 +122,18 @@ impl<'a> Pass<'a> {
         self.shared.lock().workspace.unsaved() != self.workspace.unsaved()
     }
 
+    fn is_excluded(&mut self, path: &Path) -> bool {
+        self.workspace.excludes(path).unwrap_or_else(|error| {
+            self.warn(settings_problem(&error));
+            false
+        })
+    }
+
     fn warn(&mut self, problem: String) {
-        self.shared.warn_once(problem.clone());
-        self.summary.problems.push(problem);
+        if !self.summary.problems.contains(&problem) {
+            self.shared.warn_once(problem.clone());
+            self.summary.problems.push(problem);
+        }
     }
 
     /// Returns those with findings.
