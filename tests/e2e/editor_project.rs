@@ -215,3 +215,12 @@ fn the_command_says_that_the_settings_are_broken() {
     assert_eq!(problems.as_array().unwrap().len(), 1, "{problems}");
     assert_contains(problems[0].as_str().unwrap(), "accinst.toml");
 }
+
+#[test]
+fn a_change_that_keeps_the_time_of_a_file_is_noticed() {
+    let sandbox = Sandbox::with(&[("a.c", MISSPELT), ("mended.txt", "")]);
+    let mut client = Client::start(&sandbox, "utf-16");
+    client.published("a.c", |it| codes(it) == ["unknown-directive"]);
+    sandbox.run("touch -r a.c mended.txt; mv mended.txt a.c");
+    client.published("a.c", |it| codes(it).is_empty());
+}

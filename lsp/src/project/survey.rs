@@ -1,8 +1,8 @@
 //! What lies in the editor's folders.
 
 use std::collections::HashSet;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use accinst_project::{files, history};
 use walkdir::{DirEntry, WalkDir};
@@ -23,7 +23,9 @@ pub(super) struct Survey {
 #[derive(Clone, PartialEq)]
 pub(super) struct SourceFile {
     pub(super) path: PathBuf,
-    modified: Option<SystemTime>,
+    /// When it last changed, and its length. `cp -p`, `rsync` and `tar` can keep a time of modification, and
+    /// some file systems count whole seconds.
+    stamp: Option<(i64, i64, u64)>,
 }
 
 impl Survey {
@@ -60,8 +62,8 @@ impl Survey {
                     return Survey { roots: roots.to_vec(), is_too_large: true, ..Survey::default() };
                 }
                 if entry.file_type().is_file() && files::is_source(entry.path()) {
-                    let modified = entry.metadata().ok().and_then(|it| it.modified().ok());
-                    sources.push(SourceFile { path: entry.into_path(), modified });
+                    let stamp = entry.metadata().ok().map(|it| (it.ctime(), it.ctime_nsec(), it.len()));
+                    sources.push(SourceFile { path: entry.into_path(), stamp });
                 }
             }
         }
