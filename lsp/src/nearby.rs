@@ -22,7 +22,11 @@ pub(crate) struct Interests {
 
 /// What has been read of each run's `run.json`, by the run's real path.
 #[derive(Default)]
-pub(crate) struct Catalogue(HashMap<PathBuf, Listing>);
+pub(crate) struct Catalogue {
+    listings: HashMap<PathBuf, Listing>,
+    /// When each `run.json` that was not understood last changed. It may be another tool's, and large.
+    refused: HashMap<PathBuf, SystemTime>,
+}
 
 #[derive(Clone)]
 pub(crate) struct Listing {
@@ -68,22 +72,30 @@ impl Catalogue {
         let numbered: BTreeSet<PathBuf> = numbered.collect();
         let others = known_places.iter().map(|place| real_path(place)).chain(announced(MOST_ANNOUNCED_RUNS));
         let folders: BTreeSet<PathBuf> = others.chain(numbered.iter().cloned()).collect();
-        let mut earlier = std::mem::take(&mut self.0);
+        let mut earlier = std::mem::take(&mut self.listings);
         for folder in folders {
             let Ok(stamp) = folder.join("run.json").metadata().and_then(|it| it.modified()) else { continue };
+            if self.refused.get(&folder) == Some(&stamp) {
+                continue;
+            }
             let known = earlier.remove(&folder).filter(|it| it.stamp == stamp);
             match known.map_or_else(|| Listing::read(&folder, stamp), Ok) {
                 Ok(listing) => {
                     let is_near = numbered.contains(&folder) || interests.holds(&listing.directory);
-                    self.0.insert(folder, Listing { is_near, ..listing });
+                    self.listings.insert(folder, Listing { is_near, ..listing });
                 }
                 Err(Error::NoRun(_)) => {}
-                Err(error) if numbered.contains(&folder) => warn(format!("A run is not shown: {error}")),
-                // Another tool may have a file of that name.
-                Err(_) => {}
+                Err(error) => {
+                    if numbered.contains(&folder) {
+                        warn(format!("A run is not shown: {error}"));
+                    }
+                    if matches!(error, Error::Damaged { .. } | Error::NewerFormat { .. }) {
+                        self.refused.insert(folder, stamp);
+                    }
+                }
             }
         }
-        let mut all: Vec<Listing> = self.0.values().cloned().collect();
+        let mut all: Vec<Listing> = self.listings.values().cloned().collect();
         all.sort_by(|a, b| b.started.total_cmp(&a.started).then_with(|| b.folder.cmp(&a.folder)));
         all
     }
@@ -94,5 +106,29 @@ impl Listing {
         let RunInfo { started, directory, simulated_device: is_of_verify, .. } = RunInfo::read(folder)?;
         let (folder, directory) = (folder.to_owned(), directory.into());
         Ok(Listing { folder, stamp, is_near: false, is_of_verify, started, directory })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use super::*;
+
+    #[test]
+    fn a_file_that_is_not_understood_is_read_only_once() {
+        let project = tempfile::tempdir().unwrap();
+        let run = project.path().join(accinst_project::history::folder(1));
+        std::fs::create_dir_all(&run).unwrap();
+        std::fs::write(run.join("run.json"), "[]").unwrap();
+        let (interests, readings) = (Interests::new(&[], &[project.path().to_owned()]), Cell::new(0));
+        let count = |problem: String| {
+            readings.set(readings.get() + usize::from(problem.contains(&*real_path(&run).to_string_lossy())))
+        };
+        let mut catalogue = Catalogue::default();
+        for _ in 0..3 {
+            catalogue.newest_first(&interests, &[], count);
+        }
+        assert_eq!(readings.get(), 1);
     }
 }
