@@ -42,7 +42,8 @@ pub(crate) async fn execute(shared: Arc<Shared>, params: ExecuteCommandParams) -
         (HOT_SPOTS, _) => {
             off_thread(move || {
                 watch::read_runs(&shared);
-                json!(shared.runs.hot_spots(&|path| shared.present_text(path)))
+                let workspace = shared.lock().workspace.clone();
+                json!(shared.runs.hot_spots(&workspace, &|path| shared.present_text(path)))
             })
             .await
         }

@@ -81,3 +81,19 @@ fn the_findings_of_verify_reach_closed_files_and_outlast_the_run_of_another_prog
     sandbox.write("a.c", right);
     client.published("a.c", |all| *all == json!([]));
 }
+
+#[test]
+fn a_hot_spot_is_stale_once_its_region_has_changed() {
+    let sandbox = Sandbox::with(&[("a.c", NESTED)]);
+    sandbox.run("accview run --no-sample a.c");
+    let mut client = Client::start(&sandbox, "utf-16");
+    for (text, is_stale) in
+        [(NESTED.replace("  }\n", "  }\n  return 0;\n"), false), (NESTED.replace("300000", "1"), true)]
+    {
+        sandbox.write("a.c", &text);
+        let spots = client.command("accinst.hotSpots")["groups"][0]["spots"].take();
+        for spot in [&spots[0], &spots[1]] {
+            assert_eq!(spot["figures"].as_str().unwrap().ends_with(" · stale"), is_stale, "{spot}\n{text}");
+        }
+    }
+}

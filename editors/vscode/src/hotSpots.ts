@@ -79,7 +79,9 @@ export class HotSpotsView implements vscode.TreeDataProvider<Group | Spot> {
     // The view is narrow, so what tells the rows apart comes first.
     return {
       label: `${share}  ${placeOf(node) || node.name}`,
-      description: node.location ? node.name : undefined,
+      description: [node.figures.endsWith("stale") && "stale", node.location && node.name]
+        .filter(Boolean)
+        .join(" · "),
       tooltip: `${node.name}\n${node.figures}`,
       command: node.location ? opening(node.location) : undefined,
     };

@@ -96,9 +96,7 @@ fn functions(sampled: &Sampled, file: &str) -> Vec<Fact> {
     own.sort_by(|(_, a), (_, b)| a.line.cmp(&b.line).then(all_time(b).total_cmp(&all_time(a))));
     own.dedup_by_key(|(_, function)| function.line);
     let fact = |(index, function): (usize, &Function)| {
-        let first = function.line?;
-        let sampled_lines = sampled.lines.iter().filter(|line| line.function == index && line.file == file);
-        let last = sampled_lines.map(|line| line.line).fold(first, u64::max);
+        let lines = lines_of_function(sampled, index)?;
         let share = sampled.share(all_time(function));
         let label = format!("{} in all · {}", estimate(all_time(function)), percent(share));
         let parts = [
@@ -115,9 +113,16 @@ fn functions(sampled: &Sampled, file: &str) -> Vec<Fact> {
             duration(all_time(function)),
             percent(share)
         );
-        Some(Fact { lines: first..=last, label: if_worth_a_hint(label, share), detail, is_advice: false })
+        Some(Fact { lines, label: if_worth_a_hint(label, share), detail, is_advice: false })
     };
     own.into_iter().filter_map(fact).collect()
+}
+
+/// From its first line to the last that has a sample.
+pub(super) fn lines_of_function(sampled: &Sampled, index: usize) -> Option<RangeInclusive<u64>> {
+    let (first, file) = (sampled.functions[index].line?, sampled.functions[index].file.as_deref()?);
+    let sampled_lines = sampled.lines.iter().filter(|line| line.function == index && line.file == file);
+    Some(first..=sampled_lines.map(|line| line.line).fold(first, u64::max))
 }
 
 fn hot_lines(profile: &Profile, sampled: &Sampled, file: &str) -> Vec<Fact> {

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use accinst_profile::advice::{Advice, advise_each};
 use accinst_profile::{Error, Profile, State};
+use accinst_project::Workspace;
 
 use super::Timing;
 use super::hot::{HotSpots, PresentText, hot_spots};
@@ -145,9 +146,9 @@ impl Runs {
     }
 
     /// Of the newest run that measured anything in the project.
-    pub(crate) fn hot_spots(&self, present_text: PresentText) -> Option<HotSpots> {
+    pub(crate) fn hot_spots(&self, workspace: &Workspace, present_text: PresentText) -> Option<HotSpots> {
         let run = locked(&self.shown).first()?.clone();
-        Some(hot_spots(&run.profile, &run.folder, present_text))
+        Some(hot_spots(&run.profile, &run.folder, workspace, present_text))
     }
 
     /// From the newest run that timed or sampled the document's file.
