@@ -166,7 +166,7 @@ fn call_sites(profile: &Profile, file: &str) -> Vec<Fact> {
 fn advice_in(profile: &Profile, advice: &[Advice], file: &str) -> Vec<Fact> {
     let fact = |advice: &Advice| {
         let (_, line) = advice.line(profile).filter(|&(own, _)| own == file)?;
-        let detail = format!("**Advice:** {}", as_text(&advice.text()));
+        let detail = format!("**Advice:** {}", as_prose(&advice.text()));
         Some(Fact { lines: line..=line, label: Some("advice".to_owned()), detail, is_advice: true })
     };
     advice.iter().filter(|advice| advice.region.is_none()).filter_map(fact).collect()
@@ -190,8 +190,25 @@ pub(crate) fn as_text(text: &str) -> String {
     escaped
 }
 
+/// The same for a sentence of ours, in which backticks mark code.
+pub(super) fn as_prose(text: &str) -> String {
+    let parts: Vec<&str> = text.split('`').collect();
+    let has_plain_pairs = parts.len() % 2 == 1 && !text.contains("``");
+    if !has_plain_pairs {
+        return as_text(text);
+    }
+    let shown = |(index, part)| if index % 2 == 0 { as_text(part) } else { printable(part) };
+    parts.into_iter().enumerate().map(shown).collect::<Vec<_>>().join("`")
+}
+
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_sentence_keeps_only_its_code() {
+        assert_eq!(super::as_prose("`a[*p]` in f<T>: *_5 = *_6"), "`a[*p]` in f\\<T\\>: \\*\\_5 = \\*\\_6");
+        assert_eq!(super::as_prose("`[a](b)"), "\\`\\[a\\](b)");
+    }
+
     #[test]
     fn a_name_is_never_markup() {
         assert_eq!(

@@ -10,6 +10,7 @@ use std::fmt::Write;
 use accinst_profile::advice::Advice;
 use accinst_profile::report::{count, details, duration, percent, time_of};
 use accinst_profile::{Profile, Region, State, Tuned};
+use lines::as_prose;
 pub(crate) use lines::as_text;
 pub(crate) use runs::Runs;
 use tower_lsp::lsp_types::{InlayHint, InlayHintLabel, InlayHintTooltip};
@@ -64,9 +65,10 @@ impl Timing {
             }
             None => detail += "\nIt was counted, and not timed.",
         }
-        details(profile, region).iter().for_each(|line| _ = write!(detail, "\n- {line}"));
+        details(profile, region).iter().for_each(|line| _ = write!(detail, "\n- {}", as_prose(line)));
         for advice in advice.iter().filter(|_| !is_stale) {
-            let _ = write!(detail, "\n\n**Advice:** {}. {}.", advice.evidence, advice.remedy);
+            let (evidence, remedy) = (as_prose(&advice.evidence), as_prose(&advice.remedy));
+            let _ = write!(detail, "\n\n**Advice:** {evidence}. {remedy}.");
         }
         detail += caveat(profile);
         if is_stale {
