@@ -59,8 +59,10 @@ pub(crate) struct FileText {
     skipped: usize,
 }
 
+/// Also of a file that has not been saved yet.
 pub(crate) fn real_path(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+    let in_real_folder = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+    path.canonicalize().ok().or_else(in_real_folder).unwrap_or_else(|| path.to_owned())
 }
 
 impl FileText {

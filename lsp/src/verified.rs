@@ -98,13 +98,16 @@ impl VerifiedRuns {
         &self,
         interests: &Interests,
         encoding: Encoding,
-    ) -> HashMap<PathBuf, Vec<Diagnostic>> {
+        uri_of: impl Fn(&Path) -> Option<Url>,
+    ) -> HashMap<PathBuf, (Url, Vec<Diagnostic>)> {
         let mut all = HashMap::new();
         for run in self.in_force() {
             let shown = run.files.values().filter(|file| file.text.is_some() && interests.holds(&file.path));
             all.extend(shown.filter_map(|File { path, .. }| {
                 let text = as_in_an_editor(&String::from_utf8_lossy(&files::read(path).ok()?));
-                Some((path.clone(), run.diagnostics(path, &text, &Url::from_file_path(path).ok()?, encoding)))
+                let uri = uri_of(path)?;
+                let diagnostics = run.diagnostics(path, &text, &uri, encoding);
+                Some((path.clone(), (uri, diagnostics)))
             }));
         }
         all

@@ -9,6 +9,10 @@ use crate::support::{SMALL_C, Sandbox, assert_contains, eventually};
 const NESTED: &str = "#include <unistd.h>\nint main(void) {\n#pragma omp parallel num_threads(2)\n  {
 #pragma omp for\n    for (int i = 0; i < 2; i++)\n      usleep(300000);\n  }\n}\n";
 
+const STALE: &str =
+    "int main(void) {\n  int a[9] = {0};\n#pragma acc data copyin(a)\n  {\n#pragma acc parallel loop
+    for (int i = 0; i < 9; i++)\n      a[i] = 1;\n  }\n  volatile int k = 1;\n  return a[k];\n}\n";
+
 fn hints(client: &mut Client, name: &str) -> Vec<String> {
     let all = client.ask("inlayHint", name, 0, 0);
     let labels = all.as_array().unwrap().iter().map(|it| it["label"].as_str().unwrap().to_owned());
@@ -69,11 +73,8 @@ fn a_hint_has_the_time_that_its_share_is_of_and_hot_spots_follow_their_lines() {
 
 #[test]
 fn the_findings_of_verify_reach_closed_files_and_outlast_the_run_of_another_program() {
-    let stale =
-        "int main(void) {\n  int a[9] = {0};\n#pragma acc data copyin(a)\n  {\n#pragma acc parallel loop
-    for (int i = 0; i < 9; i++)\n      a[i] = 1;\n  }\n  volatile int k = 1;\n  return a[k];\n}\n";
-    let right = stale.replace("copyin", "copy").replace("a[k]", "a[k] - 1");
-    let sandbox = Sandbox::with(&[("a.c", stale), ("b.c", &right)]);
+    let right = STALE.replace("copyin", "copy").replace("a[k]", "a[k] - 1");
+    let sandbox = Sandbox::with(&[("a.c", STALE), ("b.c", &right)]);
     sandbox.run("! accview verify -o results a.c; accview verify b.c");
     let mut client = Client::start(&sandbox, "utf-16");
     let is_verified = |all: &Value| all.to_string().contains("accview verify");
@@ -96,4 +97,27 @@ fn a_hot_spot_is_stale_once_its_region_has_changed() {
             assert_eq!(spot["figures"].as_str().unwrap().ends_with(" · stale"), is_stale, "{spot}\n{text}");
         }
     }
+}
+
+#[test]
+fn a_folder_that_a_link_leads_to_keeps_the_name_that_the_editor_has_for_it() {
+    let (sandbox, real) = (Sandbox::new(), Sandbox::with(&[("a.c", STALE)]));
+    real.run("! accview verify a.c");
+    sandbox.run(&format!("ln -s '{}' link", real.path("").display()));
+    let mut client = Client::start(&sandbox, "utf-16");
+    let [removed, added] = ["", "link"].map(|name| json!([{ "uri": client.uri(name), "name": name }]));
+    client.notify(
+        "workspace/didChangeWorkspaceFolders",
+        json!({ "event": { "added": added, "removed": removed } }),
+    );
+    client.published("link/a.c", |all| all.to_string().contains("accview verify"));
+
+    // Once a new file is saved, it is still known to be open.
+    let misspelt = "void g() {\n#pragma omp barier\n}\n";
+    client.open("link/new.c", misspelt);
+    real.write("new.c", misspelt);
+    client.command("accinst.projectFindings");
+    real.write("last.c", misspelt);
+    client.published("link/last.c", |all| *all != json!([]));
+    assert!(!client.has_unread("/new.c\"}"), "its diagnostics came without a version");
 }

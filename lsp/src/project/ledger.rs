@@ -19,7 +19,7 @@ pub(crate) struct Ledger {
     own: HashMap<PathBuf, Listed>,
     wider: HashMap<PathBuf, Arc<Wider>>,
     /// What `accview verify` has found in the files as they are saved.
-    verified: HashMap<PathBuf, Vec<Diagnostic>>,
+    verified: HashMap<PathBuf, (Url, Vec<Diagnostic>)>,
     /// What was last sent for the files that are not open.
     published: BTreeMap<Url, Vec<Diagnostic>>,
     is_filled: bool,
@@ -60,15 +60,14 @@ impl Ledger {
 
     fn of_closed_files(&self, open: &HashSet<&Path>) -> BTreeMap<Url, Vec<Diagnostic>> {
         let listed = self.own.iter().chain(self.wider.iter().map(|(path, wider)| (path, &wider.listed)));
-        let found = listed.map(|(path, it)| (path, Some(it.uri.clone()), &it.diagnostics));
-        let verified = self.verified.iter().map(|(path, diagnostics)| {
-            let uri = self.own.get(path).map(|it| it.uri.clone());
-            (path, uri.or_else(|| Url::from_file_path(path).ok()), diagnostics)
+        let found = listed.map(|(path, it)| (path, &it.uri, &it.diagnostics));
+        let verified = self.verified.iter().map(|(path, (uri, diagnostics))| {
+            (path, self.own.get(path).map_or(uri, |it| &it.uri), diagnostics)
         });
         let mut all: BTreeMap<Url, Vec<Diagnostic>> = BTreeMap::new();
         for (path, uri, diagnostics) in found.chain(verified) {
-            if let Some(uri) = uri.filter(|_| !diagnostics.is_empty() && !open.contains(path.as_path())) {
-                all.entry(uri).or_default().extend_from_slice(diagnostics);
+            if !diagnostics.is_empty() && !open.contains(path.as_path()) {
+                all.entry(uri.clone()).or_default().extend_from_slice(diagnostics);
             }
         }
         all
@@ -123,7 +122,8 @@ pub(crate) fn update_verified(shared: &Shared) {
         let state = shared.lock();
         (state.encoding, state.roots.clone())
     };
-    let verified = shared.verified_runs.of_saved_files(&Interests::new(&[], &roots), encoding);
+    let uri_of = |path: &Path| Url::from_file_path(shared.as_the_editor_names(path)).ok();
+    let verified = shared.verified_runs.of_saved_files(&Interests::new(&[], &roots), encoding, uri_of);
     let mut state = shared.lock();
     if state.ledger.is_filled {
         state.ledger.verified = verified;
