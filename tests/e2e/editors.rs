@@ -21,3 +21,8 @@ fn vscode_shows_findings_fixes_completions_hovers_and_times() {
         --prefix \"$ROOT/editors/vscode\" package; node \"$ROOT/editors/vscode/test/editor.test.mjs\"",
     );
 }
+
+#[test]
+fn neovim_takes_no_home_folder_for_a_project_and_reads_its_setting_late() {
+    Sandbox::new().run("HOME=$PWD XDG_STATE_HOME=$PWD/.state nvim --clean -i NONE -l \"$ROOT/editors/nvim/test/project.lua\"");
+}
