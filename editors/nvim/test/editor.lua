@@ -76,8 +76,20 @@ local function terminals()
   return vim.tbl_filter(function(it) return vim.bo[it].buftype == 'terminal' end, vim.api.nvim_list_bufs())
 end
 local dashboard = vim.b[terminals()[1]].terminal_job_pid
-vim.cmd.AccviewVerify('--help')
-eventually('accview verify', function() return text(terminals()[1]):find('verify --build', 1, true) end)
+-- From the quickfix list, it takes the file beside the list, and it saves the others too.
+local stale = {
+  'int main(void) {', '  int a[9] = {0};', '#pragma acc parallel loop copyin(a)',
+  '  for (int i = 0; i < 9; i++)', '    a[i] = 1;', '  volatile int k = 1;', '  return a[k];', '}',
+}
+vim.cmd.split('stale data.c')
+local verified = vim.api.nvim_get_current_buf()
+vim.api.nvim_buf_set_lines(verified, 0, -1, false, stale)
+vim.cmd.copen()
+vim.cmd.AccviewVerify()
+assert(not vim.bo[buffer].modified)
+eventually('the findings of accview verify', function()
+  return vim.iter(vim.diagnostic.get(verified)):any(function(it) return it.source == 'accview verify' end)
+end)
 assert(#terminals() == 1)
 eventually('the end of the dashboard', function() return vim.uv.kill(dashboard, 0) ~= 0 end)
 vim.api.nvim_set_current_win(window)

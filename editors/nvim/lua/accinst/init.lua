@@ -20,6 +20,29 @@ local function has_configured_program()
   return config ~= nil and vim.fn.match(vim.fn.readfile(config), [[^\s*\(run\.\)\?command\s*=]]) >= 0
 end
 
+---@param buffer integer
+---@return boolean
+local function is_file(buffer)
+  return vim.bo[buffer].buftype == '' and vim.api.nvim_buf_get_name(buffer) ~= ''
+end
+
+--- The current file. From the quickfix list or a terminal, it is that of the last window, or else of any.
+---@return string?
+local function file_in_view()
+  local buffers = { vim.fn.bufnr(), vim.fn.winbufnr(vim.fn.winnr('#')), unpack(vim.fn.tabpagebuflist()) }
+  local found = vim.iter(buffers):find(is_file)
+  return found and vim.api.nvim_buf_get_name(found)
+end
+
+--- The build reads every file from the disk.
+local function save_files()
+  for _, buffer in ipairs(vim.api.nvim_list_bufs()) do
+    if vim.bo[buffer].modified and is_file(buffer) then
+      vim.api.nvim_buf_call(buffer, function() vim.cmd.update() end)
+    end
+  end
+end
+
 --- The buffer of the last run's terminal.
 ---@type integer?
 local terminal
@@ -32,12 +55,11 @@ function M.accview(arguments, subcommand)
   if not accview then
     return vim.notify('accview was not found; ' .. M.how_to_install, vim.log.levels.ERROR)
   end
-  if arguments == '' and vim.bo.buftype == '' and not has_configured_program() then
-    arguments = vim.fn.shellescape(vim.api.nvim_buf_get_name(0))
+  local file = file_in_view()
+  if arguments == '' and file and not has_configured_program() then
+    arguments = vim.fn.shellescape(file)
   end
-  if vim.bo.buftype == '' and vim.api.nvim_buf_get_name(0) ~= '' then
-    vim.cmd.update()
-  end
+  save_files()
   if terminal and vim.api.nvim_buf_is_valid(terminal) then
     vim.api.nvim_buf_delete(terminal, { force = true })
   end
