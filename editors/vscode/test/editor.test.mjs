@@ -222,12 +222,23 @@ test("another run offers its own file, and takes the place of the last", async (
   await command("accinst: Verify on a Simulated Device");
   await shows(".quick-input-title", "Arguments for accview verify");
   assert.equal(await page.locator(".quick-input-box input").inputValue(), "./update.f90");
-  await page.locator(".quick-input-box input").fill("--help");
+  writeFileSync(
+    "with stale data.c",
+    `int main(void) {\n  int a[9] = {0};\n#pragma acc parallel loop copyin(a)
+  for (int i = 0; i < 9; i++)\n    a[i] = 1;\n  volatile int k = 1;\n  return a[k];\n}\n`,
+  );
+  await page.locator(".quick-input-box input").fill("'with stale data.c'");
   await page.keyboard.press("Enter");
-  await shows(".xterm-rows", "accview verify --build");
+  await shows(".xterm-rows", "Terminal will be reused");
   assert.equal(await page.locator(".terminal-tabs-entry").count(), 0);
   assert.deepEqual(dashboards(), []);
   await command("Terminal: Kill All Terminals");
+  await command("View: Focus Problems");
+  const row = page.locator(".markers-panel .marker-source", { hasText: "accview verify" }).first();
+  await row.waitFor();
+  rmSync("with stale data.c");
+  await row.waitFor({ state: "detached" });
+  await command("View: Toggle Panel Visibility");
 });
 
 test("the list of hot spots leads to a region", async () => {
