@@ -48,7 +48,8 @@ impl Timing {
             Some(times) => {
                 let _ = write!(
                     detail,
-                    "\n- {} summed over threads, and {} without the regions inside it",
+                    "\n- {} summed over the threads that reach the directive, and {} without the regions \
+                    inside it",
                     duration(times.inclusive),
                     duration(times.exclusive)
                 );
