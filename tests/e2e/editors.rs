@@ -24,5 +24,8 @@ fn vscode_shows_findings_fixes_completions_hovers_and_times() {
 
 #[test]
 fn neovim_takes_no_home_folder_for_a_project_and_reads_its_setting_late() {
-    Sandbox::new().run("HOME=$PWD XDG_STATE_HOME=$PWD/.state nvim --clean -i NONE -l \"$ROOT/editors/nvim/test/project.lua\"");
+    Sandbox::new().run(
+        "HOME=$PWD XDG_STATE_HOME=$PWD/.state \
+        nvim --clean -i NONE -l \"$ROOT/editors/nvim/test/project.lua\"",
+    );
 }
