@@ -12,13 +12,13 @@ use std::time::{Duration, Instant};
 
 use accinst_project::{Store, Workspace};
 pub(crate) use ledger::{Ledger, publish_closed, update_verified};
-use pass::Pass;
 pub(crate) use pass::Summary;
+use pass::{LastPass, Pass, Scope};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use survey::Survey;
 use tokio::sync::oneshot;
 
-use crate::state::Shared;
+use crate::state::{Outgoing, Shared};
 
 /// The folders are looked over at most this often, and for at most this part of the time.
 const SHORTEST_INTERVAL: Duration = Duration::from_secs(1);
@@ -54,7 +54,7 @@ pub(crate) fn work(shared: &Shared, requests: &Receiver<Request>) {
     let (mut survey, mut workspace, mut waiting) = (Survey::default(), Workspace::default(), Vec::new());
     // Nothing is done until the client is ready, and makes the first request.
     let (mut interval, mut is_first, mut is_due) = (Duration::MAX, true, false);
-    let mut programs_time = Duration::ZERO;
+    let mut last_pass = LastPass::default();
     loop {
         let request = match requests.recv_timeout(if is_due { Duration::ZERO } else { interval }) {
             Err(RecvTimeoutError::Disconnected) => return,
@@ -69,25 +69,31 @@ pub(crate) fn work(shared: &Shared, requests: &Receiver<Request>) {
         let state = shared.lock();
         let (roots, unsaved) = (state.roots.clone(), state.workspace.unsaved().clone());
         let is_wanted = state.options.check_project || !waiting.is_empty();
+        let scope = if is_wanted { Scope::All } else { Scope::Flagged };
         drop(state);
 
         let started = Instant::now();
-        let earlier = std::mem::replace(&mut survey, Survey::of(&roots));
+        let present = if waiting.is_empty() { survey.renewed(&roots) } else { Survey::of(&roots) };
+        let earlier = std::mem::replace(&mut survey, present);
         is_due |= survey != earlier || workspace.is_outdated();
         interval = SHORTEST_INTERVAL.max(started.elapsed() * IDLE_PER_BUSY);
         if survey != earlier {
             let mut state = shared.lock();
-            state.has_other_sources |= survey.sources != earlier.sources && !is_first;
+            state.has_other_sources |= survey.sources != earlier.sources && survey.roots == earlier.roots;
             state.run_places.clone_from(&survey.run_places);
+            if let Some(obstacle) =
+                survey.obstacle().filter(|_| survey.is_too_large && state.options.check_project)
+            {
+                shared.send(Outgoing::Warning(obstacle));
+            }
         }
-        if !is_due || !is_wanted {
-            (is_due, is_first) = (false, false);
+        if !is_due {
             continue;
         }
         // What is learnt at the start serves the next start too.
         let store = if is_first { Store::default() } else { memory.clone() };
         workspace = Workspace::of_editor(&roots, unsaved, store);
-        if let Some(summary) = Pass::new(shared, &workspace, &threads).run(&survey, &mut programs_time) {
+        if let Some(summary) = Pass::new(shared, &workspace, &threads).run(&survey, scope, &mut last_pass) {
             waiting.drain(..).for_each(|reply| _ = reply.send(summary.clone()));
             (is_due, is_first) = (false, false);
         }

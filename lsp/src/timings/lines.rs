@@ -96,9 +96,7 @@ fn functions(sampled: &Sampled, file: &str) -> Vec<Fact> {
     own.sort_by(|(_, a), (_, b)| a.line.cmp(&b.line).then(all_time(b).total_cmp(&all_time(a))));
     own.dedup_by_key(|(_, function)| function.line);
     let fact = |(index, function): (usize, &Function)| {
-        let first = function.line?;
-        let sampled_lines = sampled.lines.iter().filter(|line| line.function == index && line.file == file);
-        let last = sampled_lines.map(|line| line.line).fold(first, u64::max);
+        let lines = lines_of_function(sampled, index)?;
         let share = sampled.share(all_time(function));
         let label = format!("{} in all · {}", estimate(all_time(function)), percent(share));
         let parts = [
@@ -115,9 +113,16 @@ fn functions(sampled: &Sampled, file: &str) -> Vec<Fact> {
             duration(all_time(function)),
             percent(share)
         );
-        Some(Fact { lines: first..=last, label: if_worth_a_hint(label, share), detail, is_advice: false })
+        Some(Fact { lines, label: if_worth_a_hint(label, share), detail, is_advice: false })
     };
     own.into_iter().filter_map(fact).collect()
+}
+
+/// From its first line to the last that has a sample.
+pub(super) fn lines_of_function(sampled: &Sampled, index: usize) -> Option<RangeInclusive<u64>> {
+    let (first, file) = (sampled.functions[index].line?, sampled.functions[index].file.as_deref()?);
+    let sampled_lines = sampled.lines.iter().filter(|line| line.function == index && line.file == file);
+    Some(first..=sampled_lines.map(|line| line.line).fold(first, u64::max))
 }
 
 fn hot_lines(profile: &Profile, sampled: &Sampled, file: &str) -> Vec<Fact> {
@@ -161,7 +166,7 @@ fn call_sites(profile: &Profile, file: &str) -> Vec<Fact> {
 fn advice_in(profile: &Profile, advice: &[Advice], file: &str) -> Vec<Fact> {
     let fact = |advice: &Advice| {
         let (_, line) = advice.line(profile).filter(|&(own, _)| own == file)?;
-        let detail = format!("**Advice:** {}", as_text(&advice.text()));
+        let detail = format!("**Advice:** {}", as_prose(&advice.text()));
         Some(Fact { lines: line..=line, label: Some("advice".to_owned()), detail, is_advice: true })
     };
     advice.iter().filter(|advice| advice.region.is_none()).filter_map(fact).collect()
@@ -185,8 +190,25 @@ pub(crate) fn as_text(text: &str) -> String {
     escaped
 }
 
+/// The same for a sentence of ours, in which backticks mark code.
+pub(super) fn as_prose(text: &str) -> String {
+    let parts: Vec<&str> = text.split('`').collect();
+    let has_plain_pairs = parts.len() % 2 == 1 && !text.contains("``");
+    if !has_plain_pairs {
+        return as_text(text);
+    }
+    let shown = |(index, part)| if index % 2 == 0 { as_text(part) } else { printable(part) };
+    parts.into_iter().enumerate().map(shown).collect::<Vec<_>>().join("`")
+}
+
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_sentence_keeps_only_its_code() {
+        assert_eq!(super::as_prose("`a[*p]` in f<T>: *_5 = *_6"), "`a[*p]` in f\\<T\\>: \\*\\_5 = \\*\\_6");
+        assert_eq!(super::as_prose("`[a](b)"), "\\`\\[a\\](b)");
+    }
+
     #[test]
     fn a_name_is_never_markup() {
         assert_eq!(
