@@ -49,9 +49,12 @@ struct Given {
 
 impl CompilerCall {
     pub(crate) fn of(compiler: &Path, invocation: &Invocation) -> CompilerCall {
-        let kept = invocation.options.iter().filter(|given| !is_about_files(given.meaning));
+        let mut kept =
+            Vec::from_iter(invocation.options.iter().filter(|given| !is_about_files(given.meaning)));
+        // An option with several meanings is listed once for each.
+        kept.dedup_by_key(|given| given.positions.start);
         let word = |at: usize| invocation.arguments[at].to_string_lossy().into_owned();
-        let options = kept.map(|given| Given {
+        let options = kept.iter().map(|given| Given {
             words: given.positions.clone().map(word).collect(),
             is_for_linker: matches!(
                 given.meaning,
