@@ -29,16 +29,9 @@ pub struct Findings {
     pub warning: Option<&'static str>,
 }
 
-impl Flagged {
-    #[doc(hidden)]
-    pub fn new(path: PathBuf, source: Source, findings: Vec<Finding>, denies_warnings: bool) -> Flagged {
-        Flagged { path, source, findings, denies_warnings }
-    }
-}
-
 impl Prepared {
     pub fn into_flagged(self, path: &Path, findings: Vec<Finding>) -> Flagged {
-        Flagged::new(tidy(path), self.source, findings, self.denies_warnings)
+        Flagged { path: tidy(path), source: self.source, findings, denies_warnings: self.denies_warnings }
     }
 }
 

@@ -9,14 +9,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
 use accinst_checker::Severity;
-#[doc(inline)]
-pub use accinst_project::Flagged;
 pub(crate) use accinst_project::generated::lines_of;
 use accinst_project::{files, generated};
 use anyhow::{Result, anyhow, ensure};
 use rayon::prelude::*;
 pub(crate) use stored::UNKNOWN_DIALECT;
-pub use views::{Prepared, Workspace, fix, original};
+pub use views::{Flagged, Prepared, Workspace, fix, original};
 
 use crate::remarks::Remarks;
 use crate::tree::replace;
@@ -106,18 +104,20 @@ pub fn check(paths: &[PathBuf], workspace: &Workspace, fixing: Fixing) -> Result
         })
     };
     let results: Vec<_> = sources.par_iter().with_max_len(1).map(guarded).collect();
+    let mut flagged = Vec::new();
     for (path, result) in sources.iter().zip(results) {
         match result {
             Ok((checked, fixes)) => {
                 outcome.files_read += 1;
                 outcome.fixes_applied += fixes;
-                outcome.files.extend(checked);
+                flagged.extend(checked);
             }
             Err(error) => outcome.remarks.problem(path, error),
         }
     }
-    let all = workspace.all_findings(&sources, outcome.files);
-    (outcome.files, outcome.related) = (all.files, all.related);
+    let all = workspace.all_findings(&sources, flagged);
+    outcome.files = all.files.into_iter().map(Flagged::of).collect();
+    outcome.related = all.related.into_iter().map(Flagged::of).collect();
     outcome.remarks.warnings.extend(all.warning.map(str::to_owned));
     Ok(outcome)
 }
@@ -126,7 +126,7 @@ fn check_file(
     path: &Path,
     workspace: &accinst_project::Workspace,
     fixing: Fixing,
-) -> Result<(Option<Flagged>, usize)> {
+) -> Result<(Option<accinst_project::Flagged>, usize)> {
     let text = files::read(path)?;
     let is_instrumented = accinst_instrumentor::is_instrumented(&text);
     let mut prepared = workspace.prepare(path, original(text)?, None)?;

@@ -95,7 +95,7 @@ impl Text {
 
     fn flagged(&self, file: &str) -> Result<Flagged> {
         let source = Source::scan(self.bytes.clone(), UNKNOWN_DIALECT)?;
-        Ok(Flagged::new(file.into(), source, Vec::new(), false))
+        Ok(Flagged { path: file.into(), source, findings: Vec::new(), denies_warnings: false })
     }
 
     fn span(&self, place: &Place) -> Span {

@@ -1,6 +1,6 @@
 //! The library's views of a project's workspace and of a file in it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use accinst_checker::{Checked, Finding, Options};
 use accinst_grammars::program::Surroundings;
@@ -88,4 +88,20 @@ pub fn fix(
 ) -> Result<(Prepared, Vec<Finding>, usize)> {
     let (fixed, findings, count) = prepared.0.fixed(findings, |fix| fix.is_safe || fixing == Fixing::All)?;
     Ok((Prepared(fixed), findings, count))
+}
+
+#[non_exhaustive]
+pub struct Flagged {
+    pub path: PathBuf,
+    pub source: Source,
+    pub findings: Vec<Finding>,
+    /// Whether its project makes warnings fail.
+    pub denies_warnings: bool,
+}
+
+impl Flagged {
+    pub(super) fn of(file: accinst_project::Flagged) -> Flagged {
+        let accinst_project::Flagged { path, source, findings, denies_warnings, .. } = file;
+        Flagged { path, source, findings, denies_warnings }
+    }
 }
