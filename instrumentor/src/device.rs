@@ -79,6 +79,10 @@ fn is_named(function: &Function, name: &str) -> bool {
     last_part.split('<').next().is_some_and(|own| own.eq_ignore_ascii_case(name))
 }
 
+fn is_lambda(function: &Function) -> bool {
+    is_named(function, "lambda")
+}
+
 /// A function, as the index of its file and its index in that file's outline.
 type FunctionId = (usize, usize);
 
@@ -168,18 +172,40 @@ impl<'a> Unit<'a> {
         code
     }
 
-    /// A lambda that is passed to a function that offloads is likely to be what it offloads. A function of
-    /// the same name is an overload, or the version for another build.
+    /// A lambda that is passed to a function that offloads, or to one that calls such a function, is likely to
+    /// be what is offloaded. A function of the same name is an overload, or the version for another build.
     fn passed_to_offloaders(&self, offloading: &HashSet<FunctionId>) -> Vec<(FunctionId, &'a Function)> {
+        let forwarders = self.names_that_lead_to(offloading);
         let mut passed = Vec::new();
         for (name, holders) in self.calls.functions() {
-            if holders.iter().any(|(id, _)| offloading.contains(id)) {
-                let is_passed =
-                    |(id, it): &&(FunctionId, &Function)| !offloading.contains(id) && !is_named(it, name);
-                passed.extend(holders.iter().filter(is_passed));
-            }
+            let offloads = holders.iter().any(|(id, _)| offloading.contains(id));
+            let is_passed = |(id, it): &&(FunctionId, &Function)| {
+                let is_forwarded = is_lambda(it) && forwarders.contains(name);
+                !offloading.contains(id) && (offloads && !is_named(it, name) || is_forwarded)
+            };
+            passed.extend(holders.iter().filter(is_passed));
         }
         passed
+    }
+
+    /// The names of these functions and of all that call them. It is empty if there is no lambda to pass.
+    fn names_that_lead_to(&self, callees: &HashSet<FunctionId>) -> HashSet<String> {
+        let functions = || {
+            self.calls
+                .functions()
+                .flat_map(|(name, holders)| holders.iter().map(move |it| (name, it.0, it.1)))
+        };
+        if callees.is_empty() || !functions().any(|(_, _, function)| is_lambda(function)) {
+            return HashSet::new();
+        }
+        let named = || functions().filter(|(name, _, function)| is_named(function, name));
+        let mut callers = CallGraph::<()>::default();
+        for (name, (file, _), function) in named() {
+            let mentions = self.files[file].source.identifiers(function.span.clone());
+            mentions.iter().for_each(|mention| callers.add_alias(mention, name));
+        }
+        let starts = named().filter(|(_, id, _)| callees.contains(id)).map(|(name, _, _)| name);
+        callers.reach(starts, |_, _| None::<&str>).into_iter().map(String::from).collect()
     }
 
     fn included_in(&self, file: usize, span: &Span) -> impl Iterator<Item = usize> {

@@ -91,6 +91,34 @@ int main() {
 }
 
 #[test]
+fn what_an_offloaded_lambda_calls_is_device_code() {
+    let program = |caller: &str| {
+        format!(
+            "template <class F> void each(F body) {{
+#pragma omp target // expect: Timed
+  body(1);
+}}
+template <class F> void forall(F body) {{ each(body); }}
+template <class F> void twice(F body) {{ body(), body(); }}
+void row(int) {{
+#pragma omp parallel // expect: Skipped device
+  ;
+}}
+void on_host() {{
+#pragma omp parallel // expect: Timed
+  ;
+}}
+{caller}
+void other() {{ twice([] {{ on_host(); }}); }}"
+        )
+    };
+    check("a.cpp", &program("int main() { on_host(), each([=](int i) { row(i); }); }"));
+    check("a.cpp", &program("void each() { each([=](int i) { row(i); }); }"));
+    check("a.cpp", &program("int main() { forall([=] (int i) { row(i); }); }"));
+    check("a.cpp", &program("int main() { twice([] { on_host(), each([=](int i) { row(i); }); }); }"));
+}
+
+#[test]
 fn c_that_cannot_be_wrapped() {
     check(
         "a.cpp",

@@ -86,6 +86,12 @@ impl Code {
     pub(crate) fn has_directive_in(&self, range: &Span) -> bool {
         self.markers_in(range).iter().any(|marker| marker.directive.is_some())
     }
+
+    /// Whether a `]` comes before parameters or a body, as at the end of a lambda's captures.
+    pub(crate) fn may_have_lambda_in(&self, range: &Span) -> bool {
+        let mut after_brackets = self.text.bytes[range.clone()].split(|&byte| byte == b']').skip(1);
+        after_brackets.any(|rest| matches!(rest.trim_ascii_start().first(), Some(b'(' | b'{')))
+    }
 }
 
 impl<'a> Reader<'a> {

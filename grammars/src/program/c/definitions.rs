@@ -220,6 +220,7 @@ impl Lowering<'_> {
         let Some(body) = node.field("body") else { return };
         self.misplaced_before(body.start());
         let has_directive = self.code.has_directive_in(&body.range());
+        let is_needed = has_directive || self.is_shallow && self.code.may_have_lambda_in(&body.range());
         let called_as = holder.map(|it| callable_names(&spelling(it), None)).unwrap_or_default();
         let outer = self.builder.open_function(Name::default(), FunctionKind::Fragment, node.span().start);
         self.builder.scope().hides = true;
@@ -232,7 +233,7 @@ impl Lowering<'_> {
             node.start()..body.start(),
             node.span().end,
             |it| {
-                if has_directive { it.block(body) } else { Vec::new() }
+                if is_needed { it.block(body) } else { Vec::new() }
             },
         );
     }

@@ -45,7 +45,10 @@ pub(crate) fn lower(context: &Context, file: &[u8], code: &Code, is_macro: bool)
     let pieces = Pieces::new(file, code, is_macro);
     let grammar = Grammar::of(language);
     let parse_body = |index: usize| {
-        let is_needed = !is_shallow || code.has_directive_in(&pieces.bodies[index].range);
+        let range = &pieces.bodies[index].range;
+        // A lambda may be offloaded, and take the functions that it calls with it.
+        let may_have_lambda = || language == Language::Cpp && code.may_have_lambda_in(range);
+        let is_needed = !is_shallow || code.has_directive_in(range) || may_have_lambda();
         is_needed.then(|| pieces.parse_body(&context.trees, grammar, code, index)).flatten()
     };
     let (outside, trees): (_, Vec<_>) = rayon::join(
