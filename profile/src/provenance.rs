@@ -29,6 +29,8 @@ pub struct Compiler {
     pub version: Option<String>,
     /// `None` if the compiler did not record them.
     pub flags: Option<Vec<String>>,
+    #[serde(default)]
+    pub only_links: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -151,7 +153,7 @@ mod tests {
         let compiler = |command: &&str| {
             let (name, flags) = command.split_once(' ').unwrap();
             let flags = Some(flags.split(' ').map(str::to_owned).collect());
-            Compiler { name: name.to_owned(), version: None, flags }
+            Compiler { name: name.to_owned(), version: None, flags, only_links: false }
         };
         Provenance { compilers_of_build: commands.iter().map(compiler).collect(), ..Provenance::default() }
     }

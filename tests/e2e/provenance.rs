@@ -18,8 +18,7 @@ fn a_run_keeps_its_build_and_its_settings_and_a_diff_starts_with_what_differed()
     );
     let provenance = &sandbox.report()["provenance"];
     let version = sandbox.run("gcc --version | sed -n 1p").stdout;
-    let compiler =
-        json!({"name": "gcc", "version": version.trim(), "flags": ["-O1", "-D", "N=1", "-fopenmp"]});
+    let compiler = json!({"name": "gcc", "version": version.trim(), "flags": ["-O1", "-D", "N=1", "-fopenmp"], "only_links": false});
     assert_eq!(provenance["compilers"], json!([compiler]));
     assert_eq!(provenance["commit"], json!({"id": id.trim(), "dirty": false}));
     assert_eq!((&provenance["threads"], &provenance["binding"]["proc_bind"]), (&json!(2), &json!("false")));
@@ -64,14 +63,20 @@ fn runs_from_before_provenance_have_none_and_compare_as_they_did() {
 }
 
 #[test]
-fn a_link_is_listed_apart_only_if_it_has_compiler_flags_of_its_own() {
+fn a_link_is_shown_by_what_it_adds_and_a_build_that_only_links_has_no_other_flags() {
     let sandbox = Sandbox::with(&[("a.c", SMALL_C)]);
-    let flags = |link: &str| {
-        sandbox.run(&format!("accview run --build 'gcc -O1 -fopenmp -c a.c; gcc {link} a.o' -- ./a.out"));
-        let report = sandbox.report();
-        let compilers = report["provenance"]["compilers"].as_array().unwrap();
-        json!(Vec::from_iter(compilers.iter().map(|it| &it["flags"])))
+    let (compile, link) = ("gcc -O1 -fopenmp -c a.c", "gcc -fopenmp a.o -lm");
+    sandbox.run(&format!(
+        "accview run -o whole --build '{compile}; {link}' -- ./a.out
+         accview run -o linked --build '{link}' -- ./a.out
+         accview run -o fast --build '{compile}; {link} -ffast-math' -- ./a.out"
+    ));
+    let report = sandbox.run("accview report whole").stdout;
+    assert_contains(&report, ": -O1 -fopenmp\n  linked with      -lm\n");
+    let flags = |after: &str| {
+        let diff = sandbox.run(&format!("accview diff whole {after}")).stdout;
+        diff.lines().find(|line| line.contains("flags")).map(|line| line.trim().to_owned())
     };
-    assert_eq!(flags("-fopenmp -lm -Wl,-O1"), json!([["-O1", "-fopenmp", "-lm", "-Wl,-O1"]]));
-    assert_eq!(flags("-O3 -fopenmp"), json!([["-O1", "-fopenmp"], ["-O3", "-fopenmp"]]));
+    assert_eq!(flags("linked"), None);
+    assert_eq!(flags("fast").as_deref(), Some("flags: (none) -> -ffast-math"));
 }

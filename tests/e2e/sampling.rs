@@ -182,10 +182,12 @@ fn the_added_debug_information_changes_no_code_and_yields_to_the_builds_own() {
     }
 }
 
-/// Runs a script on a C program, with `SPIN` for a fifth of a second or so of work.
+/// A macro for a fifth of a second or so of work.
+const SPIN: &str = "#define SPIN for (long i = 0; i < 600000000; i++) __asm__ volatile(\"\" : \"+r\"(i));\n";
+
+/// Runs a script on a C program that may use `SPIN`.
 fn sampled(source: &str, flags: &str, script: &str) -> (Sandbox, Value) {
-    let spin = "#define SPIN for (long i = 0; i < 600000000; i++) __asm__ volatile(\"\" : \"+r\"(i));\n";
-    let sandbox = Sandbox::with(&[("a.c", &format!("{spin}{source}"))]);
+    let sandbox = Sandbox::with(&[("a.c", &format!("{SPIN}{source}"))]);
     sandbox.run(&format!("accview run --build 'gcc -O2 {flags} a.c' -- sh -c '{script}'"));
     let report = sandbox.report();
     (sandbox, report)
@@ -245,4 +247,17 @@ int main(int count, char **words) {
         report["efficiency"].is_null() && !report["advice"].to_string().contains("one thread"),
         "{report}"
     );
+}
+
+#[test]
+fn a_prefix_map_keeps_samples_in_their_regions_and_still_changes_the_files_name() {
+    let source = "#include <stdio.h>\nint main(void) {\n#pragma omp parallel\nSPIN\nputs(__FILE__);\n}";
+    let sandbox = Sandbox::with(&[("a.c", &format!("{SPIN}{source}"))]);
+    for compiler in ["gcc", "clang-19"] {
+        let build = format!("{compiler} -O2 -fopenmp -ffile-prefix-map=\"$PWD\"=/src \"$PWD\"/a.c");
+        let ran = sandbox.run(&format!("accview run --build '{build}' -- ./a.out"));
+        assert_contains(&ran.stdout, "/src/a.c\n");
+        let hottest = &sandbox.report()["lines"][0];
+        assert_eq!(json!([hottest["file"], hottest["region"]["line"]]), json!(["a.c", 4]), "{compiler}");
+    }
 }

@@ -26,6 +26,7 @@ fn is_about_files(meaning: Meaning) -> bool {
             | ModuleSearchFolder
             | LibraryFolder
             | OtherPlace
+            | DebugPrefixMap
             | DependencyFile
             | DependenciesBesideOutput
             | DependenciesToStdout
@@ -36,59 +37,23 @@ fn is_about_files(meaning: Meaning) -> bool {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct CompilerCall {
     compiler: String,
-    options: Vec<Given>,
     only_links: bool,
-}
-
-/// An option with its value.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-struct Given {
-    words: Vec<String>,
-    is_for_linker: bool,
+    flags: Vec<String>,
 }
 
 impl CompilerCall {
     pub(crate) fn of(compiler: &Path, invocation: &Invocation) -> CompilerCall {
-        let mut kept =
-            Vec::from_iter(invocation.options.iter().filter(|given| !is_about_files(given.meaning)));
+        let kept = invocation.options.iter().filter(|given| !is_about_files(given.meaning));
         // An option with several meanings is listed once for each.
-        kept.dedup_by_key(|given| given.positions.start);
+        let positions: BTreeSet<usize> = kept.flat_map(|given| given.positions.clone()).collect();
         let word = |at: usize| invocation.arguments[at].to_string_lossy().into_owned();
-        let options = kept.iter().map(|given| Given {
-            words: given.positions.clone().map(word).collect(),
-            is_for_linker: matches!(
-                given.meaning,
-                Meaning::Library | Meaning::ForLinker | Meaning::ListForLinker
-            ),
-        });
         let compiler = std::path::absolute(compiler).unwrap_or(compiler.to_owned());
         CompilerCall {
             compiler: compiler.to_string_lossy().into_owned(),
-            options: options.collect(),
             only_links: invocation.units.is_empty(),
+            flags: positions.into_iter().map(word).collect(),
         }
     }
-
-    /// Whether a link has no options but this call's and the linker's own.
-    fn covers(&self, link: &CompilerCall) -> bool {
-        self.compiler == link.compiler
-            && link.options.iter().all(|it| it.is_for_linker || self.options.contains(it))
-    }
-}
-
-/// A link that adds only libraries and the like is shown as a part of the call that compiles.
-fn with_links_merged(calls: BTreeSet<&CompilerCall>) -> Vec<CompilerCall> {
-    let (links, mut merged): (Vec<_>, Vec<_>) = calls.into_iter().cloned().partition(|call| call.only_links);
-    for link in links {
-        match merged.iter_mut().find(|call| call.covers(&link)) {
-            Some(call) => {
-                let added = Vec::from_iter(link.options.into_iter().filter(|it| !call.options.contains(it)));
-                call.options.extend(added);
-            }
-            None => merged.push(link),
-        }
-    }
-    merged
 }
 
 /// Each compiler, once for each list of flags that it was given.
@@ -102,9 +67,10 @@ pub(super) fn compilers_of(steps: &[Step]) -> Vec<Compiler> {
             .entry(call.compiler.clone())
             .or_insert_with(|| version_of(call.compiler.as_ref()))
             .clone(),
-        flags: Some(call.options.iter().flat_map(|it| it.words.clone()).collect()),
+        flags: Some(call.flags.clone()),
+        only_links: call.only_links,
     };
-    with_links_merged(calls).iter().map(describe).collect()
+    calls.into_iter().map(describe).collect()
 }
 
 /// A build tries out its compilers, and removes what they made. CMake keeps the program that identifies one.

@@ -62,5 +62,6 @@ fn described_by(producer: &str) -> Compiler {
         version: (!version.is_empty()).then(|| version.join(" ")),
         flags: (!flags.is_empty())
             .then(|| flags.iter().filter(is_users).map(|&flag| flag.to_owned()).collect()),
+        only_links: false,
     }
 }

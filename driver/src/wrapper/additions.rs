@@ -1,7 +1,7 @@
 //! What the wrapper adds to a command, and what it keeps out of the code, to suit each compiler.
 
 use accinst_project::arguments::{Goal, Invocation};
-use accinst_project::options::Meaning;
+use accinst_project::options::{Given, Meaning};
 
 use crate::toolchain::{Family, Vendor};
 
@@ -16,6 +16,18 @@ pub(super) fn flag_for_lines(invocation: &Invocation) -> Option<&'static str> {
     };
     let is_wanted = !invocation.units.is_empty() && !invocation.has(Meaning::DebugLevel);
     (keeps_the_code && is_wanted).then_some("-g1")
+}
+
+/// Samples and findings are matched to sources by the paths in the debug information, so the build's prefix
+/// maps are undone there. The last map wins, and `__FILE__` has maps of its own.
+pub(super) fn flags_for_real_paths(invocation: &Invocation) -> Vec<String> {
+    let is_map =
+        |it: &&Given| it.meaning == Meaning::DebugPrefixMap && invocation.family.has_gccs_file_options();
+    let undone = |map: &Given| {
+        let (real, _) = map.value.to_str()?.split_once('=')?;
+        Some(format!("-fdebug-prefix-map={real}={real}"))
+    };
+    invocation.options.iter().filter(is_map).filter_map(undone).collect()
 }
 
 /// Our calls have implicit interfaces, and `ld -r` cannot add to an object that holds no machine code.

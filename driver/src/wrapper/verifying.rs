@@ -14,7 +14,7 @@ use anyhow::Result;
 
 use super::attempt::Attempts;
 use super::staging::{IncludePath, Staging};
-use super::{Compiler, contains_any, linking, summarise};
+use super::{Compiler, additions, contains_any, linking, summarise};
 use crate::cache;
 use crate::notes::{Step, WrittenDirective};
 use crate::toolchain::Family;
@@ -133,6 +133,7 @@ impl Compiler<'_> {
             warn_of_missing_marks(file, &format!("{cause:#}"));
         }
         let mut extra: Vec<OsString> = FLAGS.iter().chain(PASSES_OFF).map(OsString::from).collect();
+        extra.extend(additions::flags_for_real_paths(&self.invocation).into_iter().map(OsString::from));
         extra.push(cache::joined("-specs=", &cache::verifying_specs()?));
         // A short copy that the compiler writes out itself would have no hook.
         extra.extend(cfg!(target_arch = "x86_64").then(|| "-mstringop-strategy=libcall".into()));

@@ -224,6 +224,7 @@ fn threads(profile: &Profile) -> Vec<String> {
     };
     section(profile, title, &headings, |region| {
         let waits = region.waits.filter(|waits| region.imbalance.is_some() || waits.total() > 0.0)?;
+        // Only a team has an imbalance. A lone thread's waits for a lock are worth a row.
         let is_alone = region.by_thread.len() == 1 && region.imbalance.is_some();
         if is_alone {
             return None;

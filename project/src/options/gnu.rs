@@ -50,6 +50,7 @@ pub(super) const SHARED: &[Row] = &[
     flag(&["-fno-openacc"], Obeys(OpenAcc, false)),
     flag(&["-flto"], LinkTimeOptimisation),
     joined(&["-flto="], LinkTimeOptimisation),
+    joined(&["-ffile-prefix-map=", "-fdebug-prefix-map="], DebugPrefixMap),
     joined(&["-g"], DebugLevel).when(is_debug_level),
     next(
         &[

@@ -63,6 +63,8 @@ pub enum Meaning {
     LinkTimeOptimisation,
     OptimisationLevel,
     DebugLevel,
+    /// The value is `OLD=NEW`, by which the debug information gets other paths than the real ones.
+    DebugPrefixMap,
     /// A Fortran standard that has no BLOCK.
     OldStandard,
     /// The program stops when it passes an array that is not allocated.
