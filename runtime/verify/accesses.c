@@ -42,7 +42,8 @@ static void report_bad_read(uintptr_t address, cell found, enum side side, const
     struct finding finding = {.fault = fault, .side = side, .code = code, .address = address};
     finding.other_code = code_numbered(state->writer);
     finding.culprit = use_numbered(state->culprit);
-    if (mapping && fault == READS_STALE) finding.other_site = update_that_missed(mapping, address, side);
+    if (mapping && fault == READS_STALE)
+        finding.other_site = update_that_missed(mapping, address, side, state->writer);
     locate(&finding);
     record(&finding, detail);
 }

@@ -26,6 +26,7 @@ void add_pending(struct work work) {
     if (pending_count == MOST_PENDING) memmove(pending, pending + 1, --pending_count * sizeof *pending);
     work.queue_number = number_of(work.queue);
     work.sequence = ++sequence;
+    work.next_serial = next_serial();
     pending[pending_count] = work;
     STORE(pending_count, pending_count + 1);
 }
@@ -74,6 +75,13 @@ bool is_any_kernel_pending(void) {
     for (size_t index = 0; index < pending_count; index++)
         if (pending[index].is_kernel) return true;
     return false;
+}
+
+bool has_older_copy(const struct work *work, uintptr_t address) {
+    WITH_LOCK;
+    const struct mapping *mapping = mapping_at(address);
+    /* Tasks that ran at once would have shared one mapping. */
+    return !is_task(work) && mapping && mapping->serial >= work->next_serial;
 }
 
 bool check_host_access(uintptr_t address, bool is_write, const void *code) {

@@ -173,7 +173,7 @@ static bool conflicts(const struct current *now, struct access earlier, bool ear
     const struct loop *loop = self.launch->takes_locks ? NULL : loop_apart(earlier);
     const struct work *kernel =
         loop || earlier.moment >= first_moment_of_launch ? NULL : pending_kernel_of(earlier);
-    if (LIKELY(!loop && !kernel)) return false;
+    if (LIKELY(!loop && !kernel) || (kernel && has_older_copy(kernel, now->address))) return false;
     struct finding finding = {loop ? RACE : PENDING,  DEVICE,    now->is_write,
                               earlier_is_write,       now->code, code_numbered(earlier.code),
                               .address = now->address};
@@ -185,10 +185,9 @@ static bool conflicts(const struct current *now, struct access earlier, bool ear
 
 static void check_pending_transfers(const struct current *now) {
     for (const struct work *work = unordered; work < unordered + unordered_count; work++) {
-        bool is_task = work->queue == INDEPENDENT_TASKS || work->queue == DEPENDENT_TASKS;
-        if (work->is_kernel || !holds(work->range, now->address) || (is_task && !work->site->is_update))
+        if (work->is_kernel || !holds(work->range, now->address) || (is_task(work) && !work->site->is_update))
             continue;
-        if (!now->is_write && work->destination == HOST) continue;
+        if ((!now->is_write && work->destination == HOST) || has_older_copy(work, now->address)) continue;
         struct finding finding = {
             PENDING, DEVICE, now->is_write, work->destination == DEVICE, now->code, .address = now->address};
         finding.other_site = work->site;
@@ -228,7 +227,7 @@ void watch(uintptr_t address, size_t size, bool is_write, const void *code) {
 }
 
 void check_against_kernel(const struct work *kernel, struct range range, struct finding access) {
-    if (is_busy) return;
+    if (is_busy || has_older_copy(kernel, range.start)) return;
     for (uintptr_t address = range.start; address < end_of(range); address = (address / WORD + 1) * WORD) {
         const struct history *history = history_of(address, false);
         if (!history) {

@@ -247,6 +247,7 @@ void record(const struct finding *finding, uintptr_t detail) {
         "reads_dropped",      "not_present", "partly_present",    "section_too_long",
         "past_section",       "unmapped",    "undeclared",        "unattached",
         "freed_while_mapped", "left_mapped", "pending",           "race",
+        "removed_while_pending",
     };
     WITH_LOCK;
     if (count_again(finding->fault, finding->code, detail)) return;

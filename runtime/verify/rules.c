@@ -274,6 +274,9 @@ void exit_data(struct directive *directive, enum lifetime lifetime) {
     for (struct clause *clause = first; clause < end; clause++) {
         struct mapping *mapping = mapping_to_leave(directive, clause, STRUCTURED);
         if (mapping && is_unused(mapping)) {
+            /* A copy to the host has been checked against pending kernels already. */
+            if (!clause->copies[HOST] && !mapping->is_lone_pointer)
+                check_removal(mapping, clause->use, directive->queue);
             clause->use->range = mapping->range;
             mark_removed(mapping->range, clause->use);
             remove_mapping(mapping);

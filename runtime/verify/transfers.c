@@ -60,16 +60,33 @@ void note_all_read(struct range range, enum side side) {
         if (overlap(use_numbered(number)->latest[side].range, range)) note_read(number, side);
 }
 
-const struct site *update_that_missed(const struct mapping *mapping, uintptr_t address, enum side side) {
+/* The code whose write has outdated this side's copy, or 0. */
+static uint16_t writer_of_stale(const struct mapping *mapping, uintptr_t address, enum side side) {
+    if (!holds(mapping->range, address)) return 0;
+    const struct state *state = &states[cell_at(address)];
+    return state->copy[side] == STALE ? state->writer : 0;
+}
+
+static void note_left_out(struct use *use, const struct section *section, enum side side) {
+    struct latest_transfer *latest = &use->latest[side];
+    const struct mapping *mapping = mapping_at(section->first_row.start);
+    latest->writer_left_out = 0;
+    if (!mapping || row_count(section) > 1) return;
+    uint16_t after = writer_of_stale(mapping, end_of(section->first_row), side);
+    latest->writer_left_out = after ? after : writer_of_stale(mapping, section->first_row.start - 1, side);
+    latest->mapping_serial = mapping->serial;
+}
+
+const struct site *update_that_missed(const struct mapping *mapping, uintptr_t address, enum side side,
+                                      uint16_t writer) {
     const struct site *found = NULL;
-    for (uint16_t number = 1; use_numbered(number); number++) {
+    for (uint16_t number = 1; writer && use_numbered(number); number++) {
         const struct use *use = use_numbered(number);
         const struct latest_transfer *latest = &use->latest[side];
-        if (!use->site->is_update || !latest->range.size || !encloses(mapping->range, latest->range))
-            continue;
-        /* Another update may take it, and come too early. */
-        if (latest->has_gaps || holds(latest->range, address)) return NULL;
-        found = use->site;
+        if (!use->site->is_update || latest->mapping_serial != mapping->serial) continue;
+        /* Another update takes it, but came too early. */
+        if (holds(latest->range, address)) return NULL;
+        if (latest->writer_left_out == writer) found = use->site;
     }
     return found;
 }
@@ -85,19 +102,33 @@ static void check_pending(const struct use *use, struct range range, enum side d
     size_t count = find_unordered(queue, unordered, MOST_UNORDERED);
     for (const struct work *work = unordered; work < unordered + count; work++) {
         /* Had such tasks run at once, they would have shared one mapping, and this transfer might not be. */
-        bool may_share_mapping = work->queue == INDEPENDENT_TASKS || work->queue == DEPENDENT_TASKS;
-        if (may_share_mapping && !use->site->is_update) continue;
+        if (is_task(work) && !use->site->is_update) continue;
         if (work->is_kernel && !is_new_mapping) {
             struct finding access = {PENDING, destination, destination == DEVICE, .code = use->site->code};
             access.variable = use, access.shape = &use->shape;
             check_against_kernel(work, range, access);
         }
-        if (work->is_kernel || work->destination == destination || !overlap(work->range, range)) continue;
+        if (work->is_kernel || !overlap(work->range, range)) continue;
+        /* Two transfers in one direction carry the same values, unless they come back from two copies. */
+        bool may_differ = destination == HOST && has_older_copy(work, range.start);
+        if (work->destination == destination && !may_differ) continue;
         struct finding finding = {PENDING, destination,     true,
                                   true,    use->site->code, .other_site = work->site};
         finding.address = larger(range.start, work->range.start);
         finding.variable = use, finding.shape = &use->shape;
         record(&finding, use->number);
+    }
+}
+
+void check_removal(const struct mapping *mapping, const struct use *use, int queue) {
+    struct work unordered[MOST_UNORDERED];
+    size_t count = find_unordered(queue, unordered, MOST_UNORDERED);
+    for (const struct work *work = unordered; work < unordered + count; work++) {
+        /* A task keeps its own hold on its data. */
+        if (!work->is_kernel || is_task(work)) continue;
+        struct finding access = {REMOVED_WHILE_PENDING, DEVICE, true, .code = use->site->code};
+        access.variable = mapping->use, access.name = mapping->name;
+        check_against_kernel(work, mapping->range, access);
     }
 }
 
@@ -130,7 +161,7 @@ void transfer(struct use *use, const struct section *section, enum side destinat
         hash = hash_of((const void *)row.start, row.size, hash);
     }
     if (occasion != PASSES_SCALAR) count_transfer(use, packed, &transferring, hash);
-    use->latest[destination].has_gaps = rows > 1;
+    if (use->site->is_update) note_left_out(use, section, destination);
     if (queue != SYNCHRONOUS)
         add_pending((struct work){queue, use->site, use, .range = first_row, .destination = destination});
 }

@@ -128,7 +128,11 @@ struct use {
     } *traffic;
     struct latest_transfer {
         struct range range;
-        bool is_unread, has_gaps;
+        bool is_unread;
+        /* If an `update` left an outdated value right beside its section: in which mapping, and whose write.
+         */
+        uint64_t mapping_serial;
+        uint16_t writer_left_out;
     } latest[2];
 };
 bool start_recording(void);
@@ -159,6 +163,7 @@ enum fault {
     LEFT_MAPPED,
     PENDING,
     RACE,
+    REMOVED_WHILE_PENDING,
 };
 struct finding {
     enum fault fault;
@@ -225,7 +230,12 @@ struct work {
     enum side destination;
     size_t queue_number;
     uint64_t sequence;
+    /* The mappings with a lower serial were made before it. */
+    uint64_t next_serial;
 };
+static inline bool is_task(const struct work *work) {
+    return work->queue == INDEPENDENT_TASKS || work->queue == DEPENDENT_TASKS;
+}
 void add_pending(struct work work);
 /* `waiter` is the queue that waits, or SYNCHRONOUS for the host. */
 void wait_for(int queue, int waiter);
@@ -234,6 +244,8 @@ void finish_tasks(void);
 /* Copies what is pending and not ordered before new work on `queue`, and returns how many there are. */
 size_t find_unordered(int queue, struct work *found, size_t capacity);
 bool is_any_kernel_pending(void);
+/* Whether the address has got a new copy on the device since the work was queued. */
+bool has_older_copy(const struct work *work, uintptr_t address);
 /* Returns whether a transfer is still in flight in the address's block. */
 bool check_host_access(uintptr_t address, bool is_write, const void *code);
 
@@ -254,8 +266,11 @@ void note_read(uint16_t use_number, enum side side);
 /* Code that we do not see may read it. */
 void note_all_read(struct range range, enum side side);
 void count_unread_transfers(void);
-/* An `update` whose latest transfer to that side took a part of the mapping, but not this address. */
-const struct site *update_that_missed(const struct mapping *mapping, uintptr_t address, enum side side);
+/* An `update` that came after the writer's writes to the mapping, and was too short to take this address. */
+const struct site *update_that_missed(const struct mapping *mapping, uintptr_t address, enum side side,
+                                      uint16_t writer);
+/* Reports a pending kernel that uses a mapping which the directive ends. */
+void check_removal(const struct mapping *mapping, const struct use *use, int queue);
 
 /* clauses.c reads GCC's description of a directive, and rules.c follows the specifications' data rules. */
 /* The largest of gfortran's descriptors has 15 dimensions. */

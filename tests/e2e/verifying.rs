@@ -386,3 +386,42 @@ fn a_deep_recursion_gets_more_stack_and_an_overflow_gets_a_hint() {
     let ran = sandbox.try_run("ulimit -c 0; ulimit -s 8192; accview verify a.c -- 600000");
     assert_contains(&ran.stderr, "the stack may have overflowed");
 }
+
+#[test]
+fn an_update_is_called_too_short_only_if_it_came_after_the_write() {
+    let help = |statements: &str| {
+        let source = format!(
+            "#include <stdlib.h>\nint main(void) {{\n  int *a = calloc(8, sizeof *a), sum = 0;\n\
+            #pragma acc data copyin(a[0:8])\n{{\n{statements}\n\
+            #pragma acc parallel loop present(a[0:8]) reduction(+: sum)\n\
+            for (int i = 0; i < 8; i++) sum += a[i];\n}}\n}}\n"
+        );
+        let sandbox = Sandbox::with(&[("a.c", &source)]);
+        sandbox.try_run("accview verify a.c");
+        sandbox.report()["findings"][0]["help"].as_str().unwrap().split(' ').next().unwrap().to_owned()
+    };
+    assert_eq!(help("for (int i = 0; i < 8; i++) a[i] = 1;\n#pragma acc update device(a[1:7])"), "widen");
+    assert_eq!(help("a[0] = 1;\n#pragma acc update device(a[0:1])\na[1] = 1;"), "add");
+    assert_eq!(help("for (int i = 0; i < 8; i++) {\n#pragma acc update device(a[i:1])\n}\na[2] = 1;"), "add");
+}
+
+#[test]
+fn a_build_that_compiles_no_directive_is_warned_of() {
+    let source =
+        "int main(int count, char **words) {\n#ifdef _OPENACC\n#pragma acc parallel\n#endif\ncount++;\n}\n";
+    let sandbox = Sandbox::with(&[("a.c", source)]);
+    let said =
+        |flags: &str| sandbox.run(&format!("accview verify --build 'gcc {flags} a.c' -- ./a.out")).stderr;
+    assert_contains(&said(""), "nothing was checked");
+    assert!(!said("-fopenacc").contains("nothing was checked"));
+}
+
+#[test]
+fn flags_about_paths_and_temporary_files_change_no_finding() {
+    let sandbox = Sandbox::with(&[("a.c", STALE_C)]);
+    for flag in ["-save-temps", "-ffile-prefix-map=\"$PWD\"=/src", "-fdebug-prefix-map=\"$PWD\"=/src"] {
+        let ran = sandbox.try_run(&format!("accview verify --build 'gcc -fopenacc {flag} a.c' -- ./a.out"));
+        assert_contains(&ran.stderr, "3 of 3 directives reached");
+        assert_contains(&ran.stderr, "--> a.c:8:");
+    }
+}

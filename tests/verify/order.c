@@ -64,8 +64,34 @@ static void queues(void) {
 #pragma acc wait
 }
 
+static void removals(void) {
+#pragma acc data create(a) // expect: async-without-wait `a` leaves the device
+#pragma acc parallel loop async(1)
+  for (int i = 0; i < N; i++) a[i] = i;
+#pragma acc wait
+  for (int queue = 1; queue <= 2; queue++) {
+    // Each launch has copies of its own.
+#pragma acc parallel loop copyin(bin) create(a) async(queue)
+    for (int i = 0; i < N; i++) a[i] = bin[i] + queue;
+  }
+#pragma acc wait
+  for (int queue = 1; queue <= 2; queue++) {
+#pragma acc parallel loop copyout(a) async(queue) // expect: async-without-wait `a[0]`
+    for (int i = 0; i < N; i++) a[i] = queue;
+  }
+#pragma acc wait
+#pragma acc enter data create(a, b, flags)
+#pragma acc parallel loop async(1)
+  for (int i = 0; i < N; i++) a[i] = b[i] = i;
+#pragma acc exit data delete(flags)
+#pragma acc exit data delete(a) async(1)
+#pragma acc exit data delete(b) async(2) // expect: async-without-wait `b` leaves the device
+#pragma acc wait
+}
+
 int main(void) {
   for (int i = 0; i < N; i++) bin[i] = i % 8;
   races(a);
   queues();
+  removals();
 }

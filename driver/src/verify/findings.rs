@@ -205,6 +205,8 @@ mod tests {
         let c = "void f(int *a, int *b) {\n  b[0] = 1;\n  a[1 + (\n    2 * (\n    3))] = 0;\n}\n";
         assert_eq!(underlined("a.c", c, (5, Some(10), "a")), [3, 3, 3, 4]);
         assert_eq!(underlined("a.c", c, (5, Some(10), "b")), [5, 5, 5, 14]);
+        let compared = "void f(int *a, int *q) {\n  int sum = (a != 0) +\n    q[3];\n}\n";
+        assert_eq!(underlined("a.c", compared, (3, Some(6), "a")), [3, 5, 3, 10]);
         let fortran = "b = 1\nx = a(1) + & ! b\n  2\nend\n";
         assert_eq!(underlined("a.f90", fortran, (3, None, "a")), [2, 5, 2, 6]);
         assert_eq!(underlined("a.f90", fortran, (3, None, "b")), [3, 3, 3, 4]);

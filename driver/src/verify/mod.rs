@@ -127,6 +127,7 @@ fn conclude(
 fn caveats(built: &Built, processes: &[Process]) -> Vec<String> {
     let unseen_launches: u64 = processes.iter().map(|it| it.unseen_launches).sum();
     let missing_flags = Vec::from_iter(built.missing_flags.iter().map(String::as_str)).join(" and ");
+    let has_reached_site = processes.iter().any(|it| !it.sites.is_empty());
     let caveats = [
         (
             processes.is_empty(),
@@ -135,6 +136,12 @@ fn caveats(built: &Built, processes: &[Process]) -> Vec<String> {
         (
             !missing_flags.is_empty(),
             format!("some directives are ignored, because the build lacks {missing_flags}"),
+        ),
+        (
+            built.directives.is_empty() && !has_reached_site && !processes.is_empty(),
+            "nothing was checked, because the build compiled no directive that uses a device; if they are \
+             under an `#if`, add -fopenacc or -fopenmp, or the macro that it tests"
+                .to_owned(),
         ),
         (
             unseen_launches > 0,

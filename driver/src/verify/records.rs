@@ -87,6 +87,7 @@ pub(super) enum FaultKind {
     LeftMapped,
     Pending,
     Race,
+    RemovedWhilePending,
 }
 
 /// The first time that it happened. Sites are given by their numbers.
@@ -103,7 +104,8 @@ pub(super) struct Fault {
     /// The address that was touched, if it is that of a static variable.
     pub(super) data: Option<Address>,
     pub(super) launch: Option<usize>,
-    /// The pending work, what mapped the part that is present, or an update that left the element out.
+    /// The pending work, what mapped the part that is present or the element after the array, or an update
+    /// that left the element out.
     pub(super) other_site: Option<usize>,
     pub(super) mapped_at: Option<usize>,
     /// The directive that lost the value, or that mapped the structure with the pointer.

@@ -55,6 +55,7 @@ impl Case<'_> {
                 self.stray_access()
             }
             FaultKind::Pending | FaultKind::Race => self.conflict(),
+            FaultKind::RemovedWhilePending => self.early_removal(),
             _ => self.bad_mapping(),
         }
     }
@@ -164,7 +165,7 @@ impl Case<'_> {
             },
             _ => Wording {
                 culprit,
-                other: "this maps only the element after its end",
+                other: "this maps only one element, past the end of the array",
                 ..Wording::new(
                     "pointer-not-mapped",
                     match self.name {
@@ -224,6 +225,19 @@ impl Case<'_> {
                 format!("{variable} is still on the device when the program ends"),
                 format!("add {exit_data} after its last use"),
             ),
+        }
+    }
+
+    fn early_removal(&self) -> Wording {
+        let (variable, others_verb) = (self.variable(), verb(self.fault.other_is_write));
+        Wording {
+            earlier_access: "it is used here",
+            other: "this may still be running",
+            ..Wording::new(
+                "async-without-wait",
+                format!("{variable} leaves the device while a pending kernel {others_verb} it"),
+                "`wait` before the data region ends, or give `exit data` the kernel's queue".to_owned(),
+            )
         }
     }
 

@@ -60,7 +60,11 @@ impl Text {
     /// A compiler may give an access the last line of a long statement.
     fn word_in_earlier_lines(&self, spot: &Spot) -> Option<Span> {
         let earlier = self.lines[..spot.line - 1].iter().rev().filter_map(|line| self.code_in(line.clone()));
-        earlier.take_while(|code| self.is_continued(code)).find_map(|code| self.word_in(code, spot))
+        let found =
+            earlier.take_while(|code| self.is_continued(code)).find_map(|code| self.word_in(code, spot));
+        // A pointer that is only compared, as in `a != 0`, is not the access.
+        let has_subscript = |word: &Span| self.source.text()[word.end..].trim_ascii_start().starts_with(b"[");
+        found.filter(|word| self.source.dialect().language.is_fortran() || has_subscript(word))
     }
 
     /// Whether a statement surely goes on after this line's code. In C, a `)` may end the head of an `if`.
