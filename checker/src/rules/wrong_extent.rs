@@ -28,6 +28,11 @@ fn check(fault: &Fault, report: &mut Report) {
             "the array gets its size here",
             "map no more than the array's own size",
         ),
+        FaultKind::ElementPastArray => (
+            format!("this names one element, which lies outside `{name}`"),
+            "the array gets its size here",
+            "write a section, which has a colon, to name all the elements",
+        ),
         FaultKind::PartlyPresent => (
             format!("`{name}` is only partly on the device"),
             "a smaller part is put there here",

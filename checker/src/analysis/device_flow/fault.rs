@@ -46,6 +46,7 @@ pub(crate) enum FaultKind<'a> {
     PointerNotMapped,
     PastSection,
     PastArray,
+    ElementPastArray,
     PartlyPresent,
     ExitAfterFree,
     FreedWhileMapped,
