@@ -248,8 +248,20 @@ impl<'a> Unit<'a> {
         let mut reached = HashMap::new();
         self.calls.reach(names, |&(id, function), name| {
             let is_new = admits(id, name) && reached.insert(id, function).is_none();
-            if is_new { self.files[id.0].source.identifiers(function.span.clone()) } else { HashSet::new() }
+            if is_new { self.mentions(id.0, function) } else { HashSet::new() }
         });
         reached
+    }
+
+    /// The identifiers in a function that may be calls.
+    fn mentions(&self, file: usize, function: &Function) -> HashSet<String> {
+        let (source, span) = (&self.files[file].source, &function.span);
+        let mut names = source.identifiers(span.clone());
+        // In `call grid%scale(scale)`, the first `scale` is a procedure all the same.
+        let may_call_bindings = source.text()[span.clone()].contains(&b'%');
+        if !may_call_bindings {
+            names.retain(|name| !function.data_arguments.contains(name));
+        }
+        names
     }
 }

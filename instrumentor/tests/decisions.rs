@@ -119,6 +119,26 @@ void other() {{ twice([] {{ on_host(); }}); }}"
 }
 
 #[test]
+fn a_dummy_argument_of_a_device_routine_is_no_call() {
+    let program = |statement: &str, status: &str| {
+        format!(
+            "subroutine convert(ax, grid)
+  !$acc routine seq
+  {statement}
+end
+subroutine ax(a)
+  !$acc update self(a) ! expect: {status}
+end
+program main
+  call ax(a)
+end"
+        )
+    };
+    check("a.f90", &program("ax = 1", "Timed"));
+    check("a.f90", &program("call grid%ax(ax)", "Skipped device"));
+}
+
+#[test]
 fn c_that_cannot_be_wrapped() {
     check(
         "a.cpp",

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::fortran::rows_of;
 use crate::fortran::{Role, Row, Rows};
-use crate::program::{self, Expr, ExprKind, Jump, Layout, Program, Statement, StatementKind};
+use crate::program::{self, Expr, ExprKind, Jump, Layout, Program, Statement, StatementKind, Symbol};
 use crate::{Association, Body, Directive, Exit, Function, Span};
 
 /// `programs` are those of one reading. Each lacks the other model's directives, with which a function may
@@ -28,6 +28,11 @@ fn in_program(file: &[u8], layout: &Layout, program: &Program) -> Vec<Function> 
     // A separate module procedure is pure if its interface says so.
     let interfaces = program.functions.iter().filter(|it| it.is_interface && it.heading.is_pure);
     let pure_names: FxHashSet<&str> = interfaces.map(|it| it.name.as_str()).collect();
+    let data_arguments = |function: &program::Function| {
+        let symbols = function.parameters.iter().map(|&id| &program[id]);
+        let is_data = |it: &&Symbol| program.language.is_fortran() && !it.is_procedure_by_use;
+        symbols.filter(is_data).map(|it| it.name.to_string()).collect()
+    };
     let function = |it: &program::Function| Function {
         name: it.heading.full_name.clone(),
         called_as: it.heading.called_as.clone(),
@@ -38,6 +43,7 @@ fn in_program(file: &[u8], layout: &Layout, program: &Program) -> Vec<Function> 
             Layout::C(_) => Some(Body { entry: edge, exits: Vec::new() }),
             Layout::Fortran(rows) => fortran_body(file, rows, it, edge),
         }),
+        data_arguments: data_arguments(it),
     };
     // A generic name leads to the procedures in its interface, as a function does to those it calls.
     let generics = program.generics.iter().map(|it| Function {
@@ -47,6 +53,7 @@ fn in_program(file: &[u8], layout: &Layout, program: &Program) -> Vec<Function> 
         is_pure: false,
         is_recursive: false,
         body: None,
+        data_arguments: Vec::new(),
     });
     program
         .functions

@@ -90,6 +90,9 @@ impl Merger {
         for function in survey.functions {
             let known = self.functions.entry(function.span.start).or_insert_with(|| function.clone());
             known.is_pure |= function.is_pure;
+            if known.data_arguments != function.data_arguments {
+                known.data_arguments.clear();
+            }
             known.body = known.body.take().zip(function.body).filter(|(a, b)| a == b).map(|(body, _)| body);
         }
         self.device_names.extend(survey.device_names);

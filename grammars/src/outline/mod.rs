@@ -161,6 +161,9 @@ pub struct Function {
     pub is_recursive: bool,
     /// `None` when its start or one of its exits is uncertain.
     pub body: Option<Body>,
+    /// Fortran's dummy arguments that are data in every reading. They hide the procedures of their names.
+    #[doc(hidden)]
+    pub data_arguments: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
