@@ -1,11 +1,11 @@
 /* A program may test for MPI or OpenMP by a weak reference, as in `if (MPI_Init)`. The loader binds that to
  * our stand-in even where there is no such library. This gives it the null that it would have had. */
 #define _GNU_SOURCE
-#include <link.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "../guest/loaded.h"
 #include "binding.h"
 
 /* The references of a program or a library. Plain calls are in a table of their own, and are never tested. */
@@ -18,21 +18,10 @@ struct references {
     bool has_constructors;
 };
 
-static const ElfW(Phdr) *segment_of_type(const struct dl_phdr_info *object, ElfW(Word) type) {
-    for (size_t at = 0; at < object->dlpi_phnum; at++)
-        if (object->dlpi_phdr[at].p_type == type) return &object->dlpi_phdr[at];
-    return NULL;
-}
-
 static struct references references_of(const struct dl_phdr_info *object) {
     struct references references = {0};
-    const ElfW(Phdr) *section = segment_of_type(object, PT_DYNAMIC);
-    if (!section) return references;
-    uintptr_t shift = object->dlpi_addr;
-    for (const ElfW(Dyn) *entry = (const void *)(shift + section->p_vaddr); entry->d_tag; entry++) {
-        /* The loader has made these addresses absolute, unless the section is read-only. */
-        uintptr_t stored = entry->d_un.d_ptr;
-        const void *address = (const void *)(stored < shift ? shift + stored : stored);
+    for (const ElfW(Dyn) *entry = dynamic_section(object); entry && entry->d_tag != DT_NULL; entry++) {
+        const void *address = address_in(object, entry);
         if (entry->d_tag == DT_RELA) references.all = address;
         if (entry->d_tag == DT_RELASZ) references.count = entry->d_un.d_val / sizeof *references.all;
         if (entry->d_tag == DT_RELACOUNT) references.first_named = entry->d_un.d_val;

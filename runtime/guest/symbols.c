@@ -1,11 +1,10 @@
 /* Finds exported symbols in the dynamic symbol tables of what is loaded, in the order of loading. */
 #define _GNU_SOURCE
-#include <link.h>
-#include <stdint.h>
 #include <string.h>
 #include <sys/auxv.h>
 
 #include "guest.h"
+#include "loaded.h"
 
 struct symbol_table {
     const ElfW(Sym) *symbols;
@@ -16,28 +15,12 @@ struct symbol_table {
     const Elf_Symndx *old_hash;
 };
 
-static const ElfW(Phdr) *segment_at(const struct dl_phdr_info *object, const void *address) {
-    for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
-        uintptr_t offset = (uintptr_t)address - object->dlpi_addr - segment->p_vaddr;
-        if (segment->p_type == PT_LOAD && offset < segment->p_memsz) return segment;
-    }
-    return NULL;
-}
-
 static bool holds(const struct dl_phdr_info *object, const void *address) { return segment_at(object, address); }
-
-static const ElfW(Dyn) *dynamic_section(const struct dl_phdr_info *object) {
-    for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; segment++)
-        if (segment->p_type == PT_DYNAMIC) return (const void *)(object->dlpi_addr + segment->p_vaddr);
-    return NULL;
-}
 
 static struct symbol_table table_of(const struct dl_phdr_info *object) {
     struct symbol_table table = {0};
     for (const ElfW(Dyn) *entry = dynamic_section(object); entry && entry->d_tag != DT_NULL; entry++) {
-        /* The loader has made these addresses absolute, unless the section is read-only. */
-        const void *stored = (const void *)entry->d_un.d_ptr;
-        const void *address = holds(object, stored) ? stored : (const void *)(object->dlpi_addr + entry->d_un.d_ptr);
+        const void *address = address_in(object, entry);
         if (entry->d_tag == DT_SYMTAB) table.symbols = address;
         if (entry->d_tag == DT_STRTAB) table.names = address;
         if (entry->d_tag == DT_VERSYM) table.versions = address;

@@ -15,6 +15,7 @@ pub const FILES: &[(&str, &str)] = embed![
     "include/accinst_depend_on.inc",
     "include/accinst_verify.h",
     "guest/guest.h",
+    "guest/loaded.h",
     "guest/memory.c",
     "guest/memory.h",
     "guest/symbols.c",
