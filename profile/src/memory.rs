@@ -23,6 +23,9 @@ pub struct Usage {
     pub major_faults: u64,
     /// Its processor time in the kernel.
     pub system_s: f64,
+    /// All its processor time. It is known only for the command as a whole.
+    #[serde(default)]
+    pub processor_s: Option<f64>,
 }
 
 impl Usage {
@@ -37,6 +40,7 @@ impl Usage {
             minor_faults: self.minor_faults.saturating_add(other.minor_faults),
             major_faults: self.major_faults.saturating_add(other.major_faults),
             system_s: self.system_s + other.system_s,
+            processor_s: None,
         }
     }
 }

@@ -41,7 +41,7 @@ pub(crate) struct Figures {
 }
 
 impl Repeat {
-    pub fn of(profile: &Profile, processor_s: f64, machine_queued_s: Option<f64>) -> Repeat {
+    pub fn of(profile: &Profile, machine_queued_s: Option<f64>) -> Repeat {
         let work = profile.sampled.as_ref().map(|sampled| sampled.work(profile));
         let region = |(index, region): (usize, &Region)| {
             let figures = Figures {
@@ -57,7 +57,7 @@ impl Repeat {
                 work_s: work.as_ref().map(|work| work.seconds),
                 counts: Counts::of_run(profile),
             },
-            processor_s,
+            processor_s: profile.info.usage.and_then(|usage| usage.processor_s).unwrap_or_default(),
             queued_s: profile.cores.map(|cores| cores.queued_s),
             machine_queued_s,
             regions: profile.regions.iter().enumerate().map(region).collect(),

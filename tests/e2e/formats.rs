@@ -53,6 +53,20 @@ fn a_run_of_format_4_opens_whole_with_its_samples() {
 }
 
 #[test]
+fn a_run_of_format_4_keeps_its_events_allocations_loops_repeats_and_provenance() {
+    let report = samples().json("accview report run-4-resources --format json");
+    let (triad, site) = (region(&report, 13), &report["allocation_sites"][0]);
+    assert_eq!(triad["events"]["page-faults"], 15623);
+    assert_eq!([&triad["roofline"]["bytes"], &triad["roofline"]["flops"]], [768e6, 64e6]);
+    assert_eq!(triad["roofline"]["roof"]["bytes_per_s"], 34362180108.0);
+    assert_eq!(triad["vectorisation"][0]["message"], "loop vectorized using 16 byte vectors");
+    assert_eq!(region(&report, 10)["allocated_bytes"], 8 << 20);
+    assert_eq!([&site["line"], &site["calls"], &site["bytes"]], [12, 8, 256_000_000]);
+    assert_eq!(report["repeats"]["median_s"], 0.10942158);
+    assert_eq!(report["provenance"]["compilers"][0]["flags"][0], "-O3");
+}
+
+#[test]
 fn damaged_samples_leave_the_rest_of_a_run() {
     let ran = samples().run("truncate -s 500 run-4/accview.samples; accview report run-4");
     assert_contains(&ran.stdout, "accview.samples is damaged");
@@ -129,7 +143,13 @@ fn newer_and_damaged_files_get_a_clear_message() {
 fn no_damage_makes_the_reader_panic() {
     use accinst_profile::{Profile, report};
     let sandbox = samples();
-    for (run, command) in [("run-1", "./sample"), ("run-2/after", "./solver"), ("run-3", "./turns")] {
+    let runs = [
+        ("run-1", "./sample"),
+        ("run-2/after", "./solver"),
+        ("run-3", "./turns"),
+        ("run-4-resources", "./stream"),
+    ];
+    for (run, command) in runs {
         let name = sandbox.run(&format!("echo -n {run}/*.profile")).stdout;
         let whole = std::fs::read(sandbox.path(&name)).unwrap();
         let byte = prop_oneof![any::<u8>(), 0..12u8, Just(0xff), Just(0x80)];

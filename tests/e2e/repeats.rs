@@ -35,6 +35,16 @@ fn repeats_share_one_build_one_folder_and_one_input_and_stop_at_a_failure() {
 }
 
 #[test]
+fn building_the_collector_is_not_counted_as_the_first_repeats_processor_time() {
+    let sandbox = Sandbox::new();
+    let ran = sandbox
+        .run("TIMEFORMAT='%U'; time XDG_CACHE_HOME=$PWD/empty accview run --repeat 2 -- true 2> /dev/null");
+    let with_building: f64 = ran.stderr.trim().parse().unwrap();
+    let first = sandbox.report()["repeats"]["runs"][0]["processor_s"].as_f64().unwrap();
+    assert!(first > 0.0 && first < with_building / 10.0, "{first} of {with_building}");
+}
+
+#[test]
 fn what_cannot_be_repeated_is_refused_before_the_build() {
     let sandbox = Sandbox::new();
     for (start, cause) in [

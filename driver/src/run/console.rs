@@ -212,12 +212,14 @@ fn wait_with_usage(child: Pid) -> std::io::Result<(ExitStatus, Usage)> {
             return Err(error.into());
         }
     }
+    let seconds = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;
     let usage = Usage {
         peak_resident_bytes: used.ru_maxrss as u64 * 1024,
         is_upper_bound: used.ru_maxrss <= own_peak,
         minor_faults: used.ru_minflt as u64,
         major_faults: used.ru_majflt as u64,
-        system_s: used.ru_stime.tv_sec as f64 + used.ru_stime.tv_usec as f64 / 1e6,
+        system_s: seconds(used.ru_stime),
+        processor_s: Some(seconds(used.ru_utime) + seconds(used.ru_stime)),
     };
     Ok((ExitStatus::from_raw(status), usage))
 }

@@ -13,9 +13,7 @@ use accinst_profile::Profile;
 use accinst_profile::repeats::{Repeat, Repeats};
 use anyhow::{Context, Result, ensure};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
-use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::signal::Signal;
-use nix::sys::time::TimeValLike;
 
 use super::{BuildFacts, Console, Job, Outcome, Tool};
 use crate::temporary::is_ignored;
@@ -48,22 +46,22 @@ impl Job {
         build: Option<&BuildFacts>,
         baseline_s: Vec<f64>,
     ) -> Result<Outcome> {
-        // The tools that find the provenance must not count as the program's processor time.
+        // It is the same for all repeats, and takes some time to find.
         let mut job = Job { provenance: Some(crate::provenance::gather(self, build)), ..self.clone() };
         refuse_piped_input()?;
         let (input, interruption) = (InputFile::of_stdin(), Interruption::watch()?);
         let mut repeats = Repeats { asked: self.repeats, finished: Vec::new() };
         loop {
             input.iter().try_for_each(InputFile::rewind)?;
-            let start = Clocks::now()?;
+            let start = machine_queued_s();
             let outcome = job.record(console, build, baseline_s.clone())?;
-            let end = Clocks::now()?;
+            let end = machine_queued_s();
             let Outcome::Ran { folder, status } = &outcome else { return Ok(outcome) };
             let profile = Profile::read(folder)?;
             let has_succeeded = status.success() && profile.is_complete();
             if has_succeeded {
-                let queued_s = end.queued_s.zip(start.queued_s).map(|(end, start)| end - start);
-                repeats.finished.push(Repeat::of(&profile, end.processor_s - start.processor_s, queued_s));
+                let queued_s = end.zip(start).map(|(end, start)| end - start);
+                repeats.finished.push(Repeat::of(&profile, queued_s));
             }
             repeats.save(folder)?;
             if !has_succeeded || repeats.finished.len() == repeats.asked {
@@ -131,21 +129,9 @@ impl Interruption {
     }
 }
 
-struct Clocks {
-    /// Of all our children that have ended.
-    processor_s: f64,
-    /// The time in which anything on this machine waited for a core, if the kernel tells.
-    queued_s: Option<f64>,
-}
-
-impl Clocks {
-    fn now() -> Result<Clocks> {
-        let usage = getrusage(UsageWho::RUSAGE_CHILDREN)?;
-        let pressure = fs::read_to_string("/proc/pressure/cpu").unwrap_or_default();
-        let total = pressure.split_whitespace().find_map(|word| word.strip_prefix("total="));
-        Ok(Clocks {
-            processor_s: (usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6,
-            queued_s: total.and_then(|it| it.parse::<f64>().ok()).map(|microseconds| microseconds / 1e6),
-        })
-    }
+/// The time in which anything on this machine has waited for a core, if the kernel tells.
+fn machine_queued_s() -> Option<f64> {
+    let pressure = fs::read_to_string("/proc/pressure/cpu").ok()?;
+    let microseconds = pressure.split_whitespace().find_map(|word| word.strip_prefix("total="))?;
+    Some(microseconds.parse::<f64>().ok()? / 1e6)
 }

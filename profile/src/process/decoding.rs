@@ -320,6 +320,7 @@ fn usage(values: &[u64]) -> Option<Usage> {
         minor_faults: values[1],
         major_faults: values[2],
         system_s: values[3] as f64 / 1e6,
+        processor_s: None,
     })
 }
 
