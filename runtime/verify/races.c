@@ -226,8 +226,8 @@ void watch(uintptr_t address, size_t size, bool is_write, const void *code) {
     }
 }
 
-void check_against_kernel(const struct work *kernel, struct range range, struct finding access) {
-    if (is_busy || has_older_copy(kernel, range.start)) return;
+bool check_against_kernel(const struct work *kernel, struct range range, struct finding access) {
+    if (is_busy || has_older_copy(kernel, range.start)) return false;
     for (uintptr_t address = range.start; address < end_of(range); address = (address / WORD + 1) * WORD) {
         const struct history *history = history_of(address, false);
         if (!history) {
@@ -243,6 +243,8 @@ void check_against_kernel(const struct work *kernel, struct range range, struct 
         access.other_code = code_numbered(was_written ? write.code : read.code);
         access.other_site = kernel->site;
         access.address = address;
-        return record(&access, access.variable->number);
+        record(&access, access.variable->number);
+        return true;
     }
+    return false;
 }

@@ -271,12 +271,14 @@ void exit_data(struct directive *directive, enum lifetime lifetime) {
         if (mapping && clause->copies[HOST] && (is_last_copy || clause->is_always))
             copy_clause(directive, clause, HOST, false);
     }
+    /* One wait cures all the directive's arrays, so only the first is reported. */
+    bool comes_too_early = false;
     for (struct clause *clause = first; clause < end; clause++) {
         struct mapping *mapping = mapping_to_leave(directive, clause, STRUCTURED);
         if (mapping && is_unused(mapping)) {
             /* A copy to the host has been checked against pending kernels already. */
-            if (!clause->copies[HOST] && !mapping->is_lone_pointer)
-                check_removal(mapping, clause->use, directive->queue);
+            if (!comes_too_early && !clause->copies[HOST] && !mapping->is_lone_pointer)
+                comes_too_early = check_removal(mapping, clause->use, directive->queue);
             clause->use->range = mapping->range;
             mark_removed(mapping->range, clause->use);
             remove_mapping(mapping);

@@ -120,7 +120,7 @@ static void check_pending(const struct use *use, struct range range, enum side d
     }
 }
 
-void check_removal(const struct mapping *mapping, const struct use *use, int queue) {
+bool check_removal(const struct mapping *mapping, const struct use *use, int queue) {
     struct work unordered[MOST_UNORDERED];
     size_t count = find_unordered(queue, unordered, MOST_UNORDERED);
     for (const struct work *work = unordered; work < unordered + count; work++) {
@@ -128,8 +128,9 @@ void check_removal(const struct mapping *mapping, const struct use *use, int que
         if (!work->is_kernel || is_task(work)) continue;
         struct finding access = {REMOVED_WHILE_PENDING, DEVICE, true, .code = use->site->code};
         access.variable = mapping->use, access.name = mapping->name;
-        check_against_kernel(work, mapping->range, access);
+        if (check_against_kernel(work, mapping->range, access)) return true;
     }
+    return false;
 }
 
 static void count_transfer(struct use *use, struct range range, const struct transferring *transferring,

@@ -269,8 +269,8 @@ void count_unread_transfers(void);
 /* An `update` that came after the writer's writes to the mapping, and was too short to take this address. */
 const struct site *update_that_missed(const struct mapping *mapping, uintptr_t address, enum side side,
                                       uint16_t writer);
-/* Reports a pending kernel that uses a mapping which the directive ends. */
-void check_removal(const struct mapping *mapping, const struct use *use, int queue);
+/* Reports a pending kernel that uses a mapping which the directive ends, and returns whether there is one. */
+bool check_removal(const struct mapping *mapping, const struct use *use, int queue);
 
 /* clauses.c reads GCC's description of a directive, and rules.c follows the specifications' data rules. */
 /* The largest of gfortran's descriptors has 15 dimensions. */
@@ -428,8 +428,9 @@ bool begin_watching(const struct directive *directive);
 void end_watching(const struct directive *directive);
 void begin_iteration(int line) FOR_HOOKS(begin_iteration);
 void watch(uintptr_t address, size_t size, bool is_write, const void *code);
-/* Reports a transfer or a library's access that conflicts with a pending kernel. `access` describes it. */
-void check_against_kernel(const struct work *kernel, struct range range, struct finding access);
+/* Reports a transfer or a library's access that conflicts with a pending kernel. `access` describes it.
+ * Returns whether there is a conflict. */
+bool check_against_kernel(const struct work *kernel, struct range range, struct finding access);
 
 #pragma GCC visibility pop
 

@@ -65,9 +65,9 @@ static void queues(void) {
 }
 
 static void removals(void) {
-#pragma acc data create(a) // expect: async-without-wait `a` leaves the device
+#pragma acc data create(a, b) // expect: async-without-wait leaves the device
 #pragma acc parallel loop async(1)
-  for (int i = 0; i < N; i++) a[i] = i;
+  for (int i = 0; i < N; i++) a[i] = b[i] = i;
 #pragma acc wait
   for (int queue = 1; queue <= 2; queue++) {
     // Each launch has copies of its own.
