@@ -107,6 +107,7 @@ pub(crate) fn find(
         for (index, function) in outline.functions.iter().enumerate() {
             function.called_as.iter().for_each(|name| calls.add_function(name, ((file, index), function)));
         }
+        outline.aliases.iter().for_each(|(name, other)| calls.add_alias(name, other));
     }
     members.iter().for_each(|&file| calls.add_macros(&files[file].source));
     let unit = Unit { files, outlines, calls };
@@ -172,39 +173,48 @@ impl<'a> Unit<'a> {
         code
     }
 
-    /// A lambda that is passed to a function that offloads, or to one that calls such a function, is likely to
+    /// A lambda that is passed to a function that offloads, straight or through other templates, is likely to
     /// be what is offloaded. A function of the same name is an overload, or the version for another build.
     fn passed_to_offloaders(&self, offloading: &HashSet<FunctionId>) -> Vec<(FunctionId, &'a Function)> {
-        let forwarders = self.names_that_lead_to(offloading);
+        let (forwarders, managing_data) = (self.templates_that_lead_to(offloading), self.managing_data());
         let mut passed = Vec::new();
         for (name, holders) in self.calls.functions() {
             let offloads = holders.iter().any(|(id, _)| offloading.contains(id));
             let is_passed = |(id, it): &&(FunctionId, &Function)| {
+                let is_on_host = offloading.contains(id) || managing_data.contains(id);
                 let is_forwarded = is_lambda(it) && forwarders.contains(name);
-                !offloading.contains(id) && (offloads && !is_named(it, name) || is_forwarded)
+                !is_on_host && (offloads && !is_named(it, name) || is_forwarded)
             };
             passed.extend(holders.iter().filter(is_passed));
         }
         passed
     }
 
-    /// The names of these functions and of all that call them. It is empty if there is no lambda to pass.
-    fn names_that_lead_to(&self, callees: &HashSet<FunctionId>) -> HashSet<String> {
-        let functions = || {
-            self.calls
-                .functions()
-                .flat_map(|(name, holders)| holders.iter().map(move |it| (name, it.0, it.1)))
+    /// The functions with a directive such as `target update`, which only the host can run.
+    fn managing_data(&self) -> HashSet<FunctionId> {
+        let in_file = |&(file, outline): &(usize, &'a Outline)| {
+            let managing = outline.regions.iter().filter(|it| it.directive.class() == Some(Class::Data));
+            managing.filter_map(move |region| Some((file, region.function?)))
         };
-        if callees.is_empty() || !functions().any(|(_, _, function)| is_lambda(function)) {
+        self.outlines.iter().flat_map(in_file).collect()
+    }
+
+    /// The names of the templates among `callees`, and of the templates that call those. Only through them
+    /// can a lambda reach a device.
+    fn templates_that_lead_to(&self, callees: &HashSet<FunctionId>) -> HashSet<String> {
+        let mut templates = Vec::new();
+        for (name, holders) in self.calls.functions() {
+            let named = holders.iter().filter(|(_, it)| it.is_generic && is_named(it, name));
+            templates.extend(named.map(|&(id, function)| (name, id, function)));
+        }
+        let starts = Vec::from_iter(templates.iter().filter(|it| callees.contains(&it.1)).map(|it| it.0));
+        if starts.is_empty() {
             return HashSet::new();
         }
-        let named = || functions().filter(|(name, _, function)| is_named(function, name));
         let mut callers = CallGraph::<()>::default();
-        for (name, (file, _), function) in named() {
-            let mentions = self.files[file].source.identifiers(function.span.clone());
-            mentions.iter().for_each(|mention| callers.add_alias(mention, name));
+        for &(name, (file, _), function) in &templates {
+            self.mentions(file, function).iter().for_each(|mention| callers.add_alias(mention, name));
         }
-        let starts = named().filter(|(_, id, _)| callees.contains(id)).map(|(name, _, _)| name);
         callers.reach(starts, |_, _| None::<&str>).into_iter().map(String::from).collect()
     }
 
@@ -259,7 +269,8 @@ impl<'a> Unit<'a> {
         let mut names = source.identifiers(span.clone());
         // In `call grid%scale(scale)`, the first `scale` is a procedure all the same.
         let may_call_bindings = source.text()[span.clone()].contains(&b'%');
-        if !may_call_bindings {
+        let may_hide_arguments = names.contains("block") || names.contains("contains");
+        if !may_call_bindings && !may_hide_arguments {
             names.retain(|name| !function.data_arguments.contains(name));
         }
         names

@@ -119,6 +119,33 @@ void other() {{ twice([] {{ on_host(); }}); }}"
 }
 
 #[test]
+fn a_lambda_that_only_the_host_calls_keeps_its_timers() {
+    check(
+        "a.cpp",
+        "void axpy(double step) {
+#pragma omp target // expect: Timed
+  step += 1;
+}
+template <class F> void each(F body) {
+#pragma omp target // expect: Timed
+  body();
+}
+template <class F> void solve(F callback) { axpy(1), callback(); }
+template <class F> void sweep(F callback) { each([] {}), callback(); }
+void smooth() {
+#pragma omp parallel // expect: Timed
+  ;
+}
+void local() { auto step = [] { smooth(); }; solve([] { smooth(); }), step(); }
+void fetch(int a) {
+  sweep([&] {
+#pragma omp target update from(a) // expect: Timed
+  });
+}",
+    );
+}
+
+#[test]
 fn a_dummy_argument_of_a_device_routine_is_no_call() {
     let program = |statement: &str, status: &str| {
         format!(
@@ -136,6 +163,9 @@ end"
     };
     check("a.f90", &program("ax = 1", "Timed"));
     check("a.f90", &program("call grid%ax(ax)", "Skipped device"));
+    check("a.f90", &program("block; use solver, only: ax; call ax(grid); end block", "Skipped device"));
+    let renaming = "module renaming\n  use solver, only: product => ax\nend\n";
+    check("a.f90", &(renaming.to_owned() + &program("call product(ax)", "Skipped device")));
 }
 
 #[test]

@@ -77,7 +77,7 @@ bool is_any_kernel_pending(void) {
     return false;
 }
 
-bool has_older_copy(const struct work *work, uintptr_t address) {
+bool uses_older_copy(const struct work *work, uintptr_t address) {
     WITH_LOCK;
     const struct mapping *mapping = mapping_at(address);
     /* Tasks that ran at once would have shared one mapping. */

@@ -173,7 +173,7 @@ static bool conflicts(const struct current *now, struct access earlier, bool ear
     const struct loop *loop = self.launch->takes_locks ? NULL : loop_apart(earlier);
     const struct work *kernel =
         loop || earlier.moment >= first_moment_of_launch ? NULL : pending_kernel_of(earlier);
-    if (LIKELY(!loop && !kernel) || (kernel && has_older_copy(kernel, now->address))) return false;
+    if (LIKELY(!loop && !kernel) || (kernel && uses_older_copy(kernel, now->address))) return false;
     struct finding finding = {loop ? RACE : PENDING,  DEVICE,    now->is_write,
                               earlier_is_write,       now->code, code_numbered(earlier.code),
                               .address = now->address};
@@ -187,7 +187,7 @@ static void check_pending_transfers(const struct current *now) {
     for (const struct work *work = unordered; work < unordered + unordered_count; work++) {
         if (work->is_kernel || !holds(work->range, now->address) || (is_task(work) && !work->site->is_update))
             continue;
-        if ((!now->is_write && work->destination == HOST) || has_older_copy(work, now->address)) continue;
+        if ((!now->is_write && work->destination == HOST) || uses_older_copy(work, now->address)) continue;
         struct finding finding = {
             PENDING, DEVICE, now->is_write, work->destination == DEVICE, now->code, .address = now->address};
         finding.other_site = work->site;
@@ -204,6 +204,8 @@ void watch(uintptr_t address, size_t size, bool is_write, const void *code) {
         return choose_paths();
     }
     if (!is_on_device(&states[cell_at(address)])) return;
+    /* On the host, a kernel begins by fetching its firstprivate values from the variables themselves. */
+    if (!is_write && !depth && is_passed_by_value(address)) return;
     const struct current now = {address, size, is_write, code};
     check_pointers(address, size, is_write, code);
     if (unordered_count) check_pending_transfers(&now);
@@ -227,7 +229,7 @@ void watch(uintptr_t address, size_t size, bool is_write, const void *code) {
 }
 
 bool check_against_kernel(const struct work *kernel, struct range range, struct finding access) {
-    if (is_busy || has_older_copy(kernel, range.start)) return false;
+    if (is_busy || uses_older_copy(kernel, range.start)) return false;
     for (uintptr_t address = range.start; address < end_of(range); address = (address / WORD + 1) * WORD) {
         const struct history *history = history_of(address, false);
         if (!history) {

@@ -90,14 +90,14 @@ static void borrow(struct clause *clause) {
         change_cells(clause->range.start, clause->range.size, as_lent, &(enum copy){BORROWED});
 }
 
-static void copy_clause(const struct directive *directive, const struct clause *clause, enum side to,
+static bool copy_clause(const struct directive *directive, const struct clause *clause, enum side to,
                         bool is_new) {
     /* Other compilers pass the scalars that GCC copies unasked by value, so they are never in flight. In
      * OpenMP a scalar is copied only if something asks for it. */
     int queue = clause->is_implied_scalar ? SYNCHRONOUS : directive->queue;
     enum occasion occasion = is_new ? FILLS_NEW_MAPPING : ORDINARY;
     if (clause->is_implied_scalar && !directive->is_openmp) occasion = PASSES_SCALAR;
-    transfer(clause->use, &(struct section){.first_row = clause->range}, to, queue, occasion);
+    return transfer(clause->use, &(struct section){.first_row = clause->range}, to, queue, occasion);
 }
 
 /* GCC maps a member pointer for the sake of its target. That is no mapping of the structure, and gives way to
@@ -263,21 +263,20 @@ void exit_data(struct directive *directive, enum lifetime lifetime) {
         if (is_first_visit(mapping) && *count) --*count;
         if (clause->is_final && lifetime == DYNAMIC) *count = 0;
     }
+    /* One wait cures all the directive's arrays, so no removal is reported after another conflict. */
+    bool comes_too_early = false;
     for (struct clause *clause = first; clause < end; clause++) {
         const struct mapping *mapping = mapping_to_leave(directive, clause, STRUCTURED);
         bool is_last_copy =
             mapping &&
             (is_unused(mapping) || (mapping->is_implied && lifetime == DYNAMIC && !mapping->dynamic_count));
         if (mapping && clause->copies[HOST] && (is_last_copy || clause->is_always))
-            copy_clause(directive, clause, HOST, false);
+            comes_too_early |= copy_clause(directive, clause, HOST, false);
     }
-    /* One wait cures all the directive's arrays, so only the first is reported. */
-    bool comes_too_early = false;
     for (struct clause *clause = first; clause < end; clause++) {
         struct mapping *mapping = mapping_to_leave(directive, clause, STRUCTURED);
         if (mapping && is_unused(mapping)) {
-            /* A copy to the host has been checked against pending kernels already. */
-            if (!comes_too_early && !clause->copies[HOST] && !mapping->is_lone_pointer)
+            if (!comes_too_early && !mapping->is_lone_pointer && !mapping->is_implied_scalar)
                 comes_too_early = check_removal(mapping, clause->use, directive->queue);
             clause->use->range = mapping->range;
             mark_removed(mapping->range, clause->use);

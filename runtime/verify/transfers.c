@@ -96,21 +96,23 @@ void count_unread_transfers(void) {
         count_if_unread(use_numbered(number), HOST), count_if_unread(use_numbered(number), DEVICE);
 }
 
-static void check_pending(const struct use *use, struct range range, enum side destination, int queue,
+/* Returns whether a kernel conflicts with it. */
+static bool check_pending(const struct use *use, struct range range, enum side destination, int queue,
                           bool is_new_mapping) {
     struct work unordered[MOST_UNORDERED];
     size_t count = find_unordered(queue, unordered, MOST_UNORDERED);
+    bool meets_kernel = false;
     for (const struct work *work = unordered; work < unordered + count; work++) {
         /* Had such tasks run at once, they would have shared one mapping, and this transfer might not be. */
         if (is_task(work) && !use->site->is_update) continue;
         if (work->is_kernel && !is_new_mapping) {
             struct finding access = {PENDING, destination, destination == DEVICE, .code = use->site->code};
             access.variable = use, access.shape = &use->shape;
-            check_against_kernel(work, range, access);
+            meets_kernel |= check_against_kernel(work, range, access);
         }
         if (work->is_kernel || !overlap(work->range, range)) continue;
         /* Two transfers in one direction carry the same values, unless they come back from two copies. */
-        bool may_differ = destination == HOST && has_older_copy(work, range.start);
+        bool may_differ = destination == HOST && uses_older_copy(work, range.start);
         if (work->destination == destination && !may_differ) continue;
         struct finding finding = {PENDING, destination,     true,
                                   true,    use->site->code, .other_site = work->site};
@@ -118,6 +120,7 @@ static void check_pending(const struct use *use, struct range range, enum side d
         finding.variable = use, finding.shape = &use->shape;
         record(&finding, use->number);
     }
+    return meets_kernel;
 }
 
 bool check_removal(const struct mapping *mapping, const struct use *use, int queue) {
@@ -144,7 +147,7 @@ static void count_transfer(struct use *use, struct range range, const struct tra
     STORE(latest->is_unread, !is_unchanged && !transferring->is_unchecked && use->number);
 }
 
-void transfer(struct use *use, const struct section *section, enum side destination, int queue,
+bool transfer(struct use *use, const struct section *section, enum side destination, int queue,
               enum occasion occasion) {
     size_t rows = row_count(section);
     struct range first_row = section->first_row, packed = {first_row.start, rows * first_row.size};
@@ -154,10 +157,11 @@ void transfer(struct use *use, const struct section *section, enum side destinat
 
     struct transferring transferring = {use, destination, queue != SYNCHRONOUS, false, false};
     uint64_t hash = first_row.start;
+    bool meets_kernel = false;
     for (size_t number = 0; number < rows; number++) {
         struct range row = row_of(section, number);
         if (occasion != PASSES_SCALAR)
-            check_pending(use, row, destination, queue, occasion == FILLS_NEW_MAPPING);
+            meets_kernel |= check_pending(use, row, destination, queue, occasion == FILLS_NEW_MAPPING);
         change_cells(row.start, row.size, as_transferred, &transferring);
         hash = hash_of((const void *)row.start, row.size, hash);
     }
@@ -165,6 +169,7 @@ void transfer(struct use *use, const struct section *section, enum side destinat
     if (use->site->is_update) note_left_out(use, section, destination);
     if (queue != SYNCHRONOUS)
         add_pending((struct work){queue, use->site, use, .range = first_row, .destination = destination});
+    return meets_kernel;
 }
 
 static struct state as_created(struct state state, void *unused) {

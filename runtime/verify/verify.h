@@ -244,8 +244,8 @@ void finish_tasks(void);
 /* Copies what is pending and not ordered before new work on `queue`, and returns how many there are. */
 size_t find_unordered(int queue, struct work *found, size_t capacity);
 bool is_any_kernel_pending(void);
-/* Whether the address has got a new copy on the device since the work was queued. */
-bool has_older_copy(const struct work *work, uintptr_t address);
+/* Whether the work was queued before the address got its present copy on the device. */
+bool uses_older_copy(const struct work *work, uintptr_t address);
 /* Returns whether a transfer is still in flight in the address's block. */
 bool check_host_access(uintptr_t address, bool is_write, const void *code);
 
@@ -257,7 +257,8 @@ struct section {
     ptrdiff_t steps[MOST_DIMENSIONS];
 };
 enum occasion { ORDINARY, FILLS_NEW_MAPPING, PASSES_SCALAR };
-void transfer(struct use *use, const struct section *section, enum side destination, int queue,
+/* Returns whether it has reported a conflict with a pending kernel. */
+bool transfer(struct use *use, const struct section *section, enum side destination, int queue,
               enum occasion occasion);
 void mark_created(struct range range);
 void mark_removed(struct range range, const struct use *use);

@@ -18,7 +18,8 @@ fn a_run_keeps_its_build_and_its_settings_and_a_diff_starts_with_what_differed()
     );
     let provenance = &sandbox.report()["provenance"];
     let version = sandbox.run("gcc --version | sed -n 1p").stdout;
-    let compiler = json!({"name": "gcc", "version": version.trim(), "flags": ["-O1", "-D", "N=1", "-fopenmp"], "only_links": false});
+    let flags = ["-O1", "-D", "N=1", "-fopenmp"];
+    let compiler = json!({"name": "gcc", "version": version.trim(), "flags": flags, "only_links": false});
     assert_eq!(provenance["compilers"], json!([compiler]));
     assert_eq!(provenance["commit"], json!({"id": id.trim(), "dirty": false}));
     assert_eq!((&provenance["threads"], &provenance["binding"]["proc_bind"]), (&json!(2), &json!("false")));

@@ -80,10 +80,15 @@ static void removals(void) {
     for (int i = 0; i < N; i++) a[i] = queue;
   }
 #pragma acc wait
-#pragma acc enter data create(a, b, flags)
-#pragma acc parallel loop async(1)
-  for (int i = 0; i < N; i++) a[i] = b[i] = i;
-#pragma acc exit data delete(flags)
+#pragma acc data copy(bin) // expect: async-without-wait `bin` leaves the device
+#pragma acc parallel loop create(a) async(1)
+  for (int i = 0; i < N; i++) a[i] = bin[i];
+#pragma acc wait
+  double scale = bin[2];
+#pragma acc enter data create(a, b, flags) copyin(scale)
+#pragma acc parallel loop firstprivate(scale) async(1)
+  for (int i = 0; i < N; i++) a[i] = b[i] = i * scale;
+#pragma acc exit data delete(flags, scale)
 #pragma acc exit data delete(a) async(1)
 #pragma acc exit data delete(b) async(2) // expect: async-without-wait `b` leaves the device
 #pragma acc wait

@@ -31,7 +31,7 @@ fn check(fault: &Fault, report: &mut Report) {
         FaultKind::ElementPastArray => (
             format!("this names one element, which lies outside `{name}`"),
             "the array gets its size here",
-            "write a section, which has a colon, to name all the elements",
+            "name an element that it has, or write a section, which has a colon",
         ),
         FaultKind::PartlyPresent => (
             format!("`{name}` is only partly on the device"),

@@ -18,8 +18,8 @@ pub(super) fn enlarge() {
 pub(super) fn hint(ending: Option<Ending>) -> Option<String> {
     const SEGV: i32 = Signal::SIGSEGV as i32;
     [Some(Ending::Signal(SEGV)), Some(Ending::Exit(128 + SEGV))].contains(&ending).then(|| {
-        "the program seems to have crashed, so the rest of it was not checked. If a plain build runs, the stack \
-         may have overflowed, as verifying needs more of it; try `ulimit -s unlimited` and \
+        "the program seems to have crashed, so the rest of it was not checked. If a plain build runs, the \
+         stack may have overflowed, as verifying needs more of it; try `ulimit -s unlimited` and \
          OMP_STACKSIZE=1G"
             .to_owned()
     })

@@ -87,10 +87,11 @@ impl Code {
         self.markers_in(range).iter().any(|marker| marker.directive.is_some())
     }
 
-    /// Whether a `]` comes before parameters or a body, as at the end of a lambda's captures.
-    pub(crate) fn may_have_lambda_in(&self, range: &Span) -> bool {
-        let mut after_brackets = self.text.bytes[range.clone()].split(|&byte| byte == b']').skip(1);
-        after_brackets.any(|rest| matches!(rest.trim_ascii_start().first(), Some(b'(' | b'{')))
+    /// Whether a `[` starts an argument, as a lambda's does in `each(n, [=](int i) {...})`.
+    pub(crate) fn may_pass_lambda_in(&self, range: &Span) -> bool {
+        let mut before_brackets = self.text.bytes[range.clone()].split_inclusive(|&byte| byte == b'[');
+        let starts_argument = |before: &[u8]| matches!(before.trim_ascii_end().last(), Some(b'(' | b','));
+        before_brackets.any(|piece| piece.strip_suffix(b"[").is_some_and(starts_argument))
     }
 }
 

@@ -108,9 +108,7 @@ impl Rows {
                 Role::Heading | Role::Contains | Role::EndUnit => Handling::InTree,
                 Role::Nesting("") if attempt >= Attempt::PlainConstructs => Handling::Dropped,
                 Role::Nesting(_) if is_in_interface => Handling::InTree,
-                _ if depth == Depth::Heading && leading_word(self.bytes(row)) != b"implicit" => {
-                    Handling::Dropped
-                }
+                _ if depth == Depth::Heading && !bears_on_other_units(self.bytes(row)) => Handling::Dropped,
                 Role::Nesting(_) | Role::Do { .. } if attempt == Attempt::Flat => Handling::Skipped,
                 Role::Nesting(_) | Role::Do { .. } => Handling::InTree,
                 Role::Assignment | Role::Simple { steers: false }
@@ -269,4 +267,10 @@ impl Rows {
         }
         masks
     }
+}
+
+/// An IMPLICIT holds in the procedures that a unit contains, and a USE may give a procedure another name.
+fn bears_on_other_units(statement: &[u8]) -> bool {
+    let keyword = leading_word(statement);
+    keyword == b"implicit" || keyword == b"use" && statement.contains(&b'>')
 }

@@ -61,6 +61,9 @@ fn survey(source: &Source, readings: &Readings, Reading { programs, layout }: Re
         found,
         loops,
         functions: functions::of(source.text(), &layout, &programs),
+        aliases: (programs.iter().flat_map(|it| &it.aliases))
+            .map(|(name, other)| (name.to_string(), other.to_string()))
+            .collect(),
         device_names: programs
             .iter()
             .flat_map(|it| it.device_procedures().map(|name| (it.model, name)))

@@ -44,6 +44,7 @@ fn in_program(file: &[u8], layout: &Layout, program: &Program) -> Vec<Function> 
             Layout::Fortran(rows) => fortran_body(file, rows, it, edge),
         }),
         data_arguments: data_arguments(it),
+        is_generic: it.heading.is_generic,
     };
     // A generic name leads to the procedures in its interface, as a function does to those it calls.
     let generics = program.generics.iter().map(|it| Function {
@@ -54,6 +55,7 @@ fn in_program(file: &[u8], layout: &Layout, program: &Program) -> Vec<Function> 
         is_recursive: false,
         body: None,
         data_arguments: Vec::new(),
+        is_generic: false,
     });
     program
         .functions

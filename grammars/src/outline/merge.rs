@@ -33,6 +33,7 @@ pub(super) struct Merger {
     loops: BTreeMap<usize, LoopSightings>,
     functions: BTreeMap<usize, Function>,
     device_names: Vec<(Model, String)>,
+    aliases: Vec<(String, String)>,
 }
 
 impl Merger {
@@ -96,6 +97,7 @@ impl Merger {
             known.body = known.body.take().zip(function.body).filter(|(a, b)| a == b).map(|(body, _)| body);
         }
         self.device_names.extend(survey.device_names);
+        self.aliases.extend(survey.aliases);
     }
 
     /// All three lists are of one reading, and in source order.
@@ -140,6 +142,7 @@ impl Merger {
             concurrent_loops: loops.collect(),
             functions: self.functions.into_values().collect(),
             device_names: self.device_names,
+            aliases: distinct(self.aliases.into_iter()),
         }
     }
 }

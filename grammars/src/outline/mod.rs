@@ -26,6 +26,9 @@ pub struct Outline {
     /// In source order.
     #[doc(hidden)]
     pub concurrent_loops: Vec<ConcurrentLoop>,
+    /// Names that stand for others, as `w` does after `use m, only: w => work`.
+    #[doc(hidden)]
+    pub aliases: Vec<(String, String)>,
 }
 
 /// Fortran's DO CONCURRENT.
@@ -164,6 +167,9 @@ pub struct Function {
     /// Fortran's dummy arguments that are data in every reading. They hide the procedures of their names.
     #[doc(hidden)]
     pub data_arguments: Vec<String>,
+    /// Whether it is a C++ template, and so can take a lambda as it is.
+    #[doc(hidden)]
+    pub is_generic: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

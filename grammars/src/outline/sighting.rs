@@ -10,6 +10,7 @@ pub(super) struct Survey {
     pub(super) functions: Vec<Function>,
     /// The functions that directives declare for a device, in lower case for Fortran.
     pub(super) device_names: Vec<(crate::Model, String)>,
+    pub(super) aliases: Vec<(String, String)>,
 }
 
 pub(super) struct Found {

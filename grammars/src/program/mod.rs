@@ -140,6 +140,8 @@ pub(crate) struct Heading {
     pub(crate) called_as: Vec<String>,
     pub(crate) is_pure: bool,
     pub(crate) is_recursive: bool,
+    /// Whether it is in a C++ template, or has `auto` in its heading.
+    pub(crate) is_generic: bool,
     /// Whether it is a Fortran `module procedure`, of which only the interface says whether it is pure.
     pub(crate) is_separate: bool,
     /// Whether a word before SUBROUTINE or FUNCTION is no keyword, and so may be a macro for PURE.

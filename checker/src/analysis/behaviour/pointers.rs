@@ -1,7 +1,7 @@
 //! Allocations and the assignments of pointers, as steps.
 
-use accinst_grammars::Language;
-use accinst_grammars::program::{Expr, ExprKind, Operator, Shape, Storage, Type};
+use accinst_grammars::program::{Expr, ExprKind, Operator, Shape, Storage, SymbolId, Type};
+use accinst_grammars::{Language, words};
 
 use super::record::{Recorder, Steps, last_part};
 use super::terms::{from_zero, last_subscripts};
@@ -43,7 +43,7 @@ impl<'a> Recorder<'_, 'a> {
             used.value.into_iter().for_each(|it| self.lose_addresses(it, steps));
             return is_pointer;
         };
-        if let Some((bounds, is_filled)) = self.c_allocation(value) {
+        if let Some((bounds, is_filled)) = self.c_allocation(value, (!is_member).then_some(used.symbol)) {
             let allocation = Allocation { place: place.clone(), bounds, is_filled, span: value.span.clone() };
             steps.push(Step::Allocate(Box::new(allocation)));
             return true;
@@ -108,7 +108,7 @@ impl<'a> Recorder<'_, 'a> {
     }
 
     /// The bounds of `malloc(n * sizeof(double))`, `calloc` or `new`, and whether it is filled.
-    fn c_allocation(&mut self, value: &Expr) -> Option<(Vec<Bounds>, bool)> {
+    fn c_allocation(&mut self, value: &Expr, pointer: Option<SymbolId>) -> Option<(Vec<Bounds>, bool)> {
         fn without_size(bytes: Term) -> Option<Term> {
             let Term::Binary(Operator::Multiply, factors) = bytes else {
                 return (bytes == Term::ElementSize).then_some(Term::Number(1));
@@ -134,14 +134,31 @@ impl<'a> Recorder<'_, 'a> {
             ("new", _) if self.body.quote(&value.span).contains('[') => None,
             _ => return None,
         };
+        let count = count.filter(|_| !value.any(&mut |part| self.is_size_of_another_type(part, pointer)));
         Some((count.map(from_zero).into_iter().collect(), name == "calloc"))
+    }
+
+    /// After `double *a = malloc(n * sizeof(double[3]))` or `sizeof(struct point)`, `n` counts no elements.
+    fn is_size_of_another_type(&self, part: &Expr, pointer: Option<SymbolId>) -> bool {
+        let text = self.body.unit.file.source.text();
+        let literal = text.get(part.span.clone()).filter(|_| matches!(part.kind, ExprKind::Literal));
+        let Some(operand) = literal.and_then(|it| it.strip_prefix(b"sizeof")) else { return false };
+        let is_array_type = operand.contains(&b'[') && !operand.windows(3).any(|it| it == b"[0]");
+        let Some(symbol) = pointer.map(|id| &self.body.program[id]).filter(|it| !it.is_imported) else {
+            return is_array_type;
+        };
+        let before_name = text.get(..symbol.span.start).unwrap_or_default();
+        let declaration = before_name.rsplit(|byte| b";{}(".contains(byte)).next().unwrap_or_default();
+        let is_declared_type = words(operand).all(|word| words(declaration).any(|declared| declared == word));
+        let names_pointer = words(operand).any(|word| word == symbol.name.as_bytes());
+        is_array_type || !(names_pointer || is_declared_type)
     }
 
     /// `return p`, which is kept as an assignment to a member of the object that no program can name.
     pub(super) fn give_back(&mut self, value: &Expr, steps: &mut Steps) {
         let (value, program) = (value.without_casts(), self.body.program);
         let pointer = Place { variable: THIS, members: vec![RESULT.into()], is_of_element: false };
-        if let Some((bounds, is_filled)) = self.c_allocation(value) {
+        if let Some((bounds, is_filled)) = self.c_allocation(value, None) {
             let allocation = Allocation { place: pointer, bounds, is_filled, span: value.span.clone() };
             steps.push(Step::Allocate(Box::new(allocation)));
         } else if value

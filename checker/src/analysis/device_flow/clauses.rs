@@ -47,23 +47,26 @@ impl<'a> Walk<'_, 'a> {
             && (!found.is_part || is_update && step.queue.is_none())
             && !item.movement.is_address;
         if !is_clear && !only_asks && !is_host_data {
-            self.check_element(listed, &datum);
+            if let Some(array) = self.array_without_element(listed, &datum) {
+                self.item_fault(FaultKind::ElementPastArray, listed, Some(array.at));
+            }
             self.lose(found.object);
         }
         self.objects[found.object].is_array |= !item.section.is_empty();
         (is_clear || is_host_data) && !self.datum(found.object).is_lost
     }
 
-    /// `a[n]`, where `a[:n]` was meant, is the element after the array's last.
-    fn check_element(&mut self, listed: &Listed<'a>, datum: &Datum<'a>) -> Option<()> {
+    /// The array's own extent, if an item is one element outside it, as `a[n]` is where `a[:n]` was meant.
+    fn array_without_element(&mut self, listed: &Listed<'a>, datum: &Datum<'a>) -> Option<Extent<'a>> {
         let (item, at) = (listed.item, self.spot(&listed.item.span));
-        let is_element = item.section.iter().all(|it| it.first.is_some() && it.first == it.last);
-        let is_plain = !item.place.is_of_element && !item.movement.is_address && !datum.is_lost;
-        (is_element && is_plain && !item.section.is_empty()).then_some(())?;
+        let is_element = !item.section.is_empty()
+            && item.section.iter().all(|it| it.first.is_some() && it.first == it.last);
+        if !is_element || item.place.is_of_element || item.movement.is_address || datum.is_lost {
+            return None;
+        }
         let view = self.view(&item.place, listed.found, item.section.len()).filter(|it| !it.is_reshaped)?;
-        let (element, array) = (self.extent(&view, &item.section, at)?, view.array?);
-        let is_outside = self.can_trust(array.conditional) && element.exceeds(&array);
-        is_outside.then(|| self.item_fault(FaultKind::ElementPastArray, listed, Some(array.at)))
+        let element = self.extent(&view, &item.section, at)?;
+        view.array.filter(|array| self.can_trust(array.conditional) && element.exceeds(array))
     }
 
     fn item_fault(&mut self, kind: FaultKind<'a>, listed: &Listed<'a>, cause: Option<Spot<'a>>) {

@@ -72,11 +72,14 @@ impl Lowering<'_> {
             "namespace_definition" => {
                 self.named(node.field("name"), |it| it.definitions(node.field("body"), node.end(), output))
             }
-            "linkage_specification"
-            | "declaration_list"
-            | "template_declaration"
-            | "friend_declaration"
-            | "ERROR" => self.definitions(Some(node), node.end(), output),
+            "template_declaration" => {
+                let was_in_template = std::mem::replace(&mut self.is_in_template, true);
+                self.definitions(Some(node), node.end(), output);
+                self.is_in_template = was_in_template;
+            }
+            "linkage_specification" | "declaration_list" | "friend_declaration" | "ERROR" => {
+                self.definitions(Some(node), node.end(), output)
+            }
             "using_declaration" | "static_assert_declaration" | "namespace_alias_definition" => {}
             _ => return false,
         }
@@ -172,6 +175,8 @@ impl Lowering<'_> {
             .map_or(0, |at| at + 1);
         let is_pure = words(&text.bytes[start..heading.end])
             .any(|word| matches!(word, b"constexpr" | b"consteval" | b"__device__" | b"__global__"));
+        let is_generic =
+            self.is_in_template || words(&text.bytes[heading.clone()]).any(|word| word == b"auto");
         let has_brace = text.bytes.get(heading.end) == Some(&b'{') && !text.is_expanded(heading.end);
         self.path.push(name);
         self.builder.function().heading = Heading {
@@ -179,6 +184,7 @@ impl Lowering<'_> {
             called_as,
             is_pure,
             is_recursive: true,
+            is_generic,
             edge: has_brace.then(|| text.origin(heading.end).end),
             ..Heading::default()
         };
@@ -200,7 +206,8 @@ impl Lowering<'_> {
                             .is_some_and(|list| list.children().any(|it| it.start() == inner.start()))
                     };
                     let callee = calls.iter().rfind(is_argument).and_then(|call| call.field("function"));
-                    self.lambda(inner, callee.or(holder));
+                    // A local variable's name means something else in any other function.
+                    self.lambda(inner, callee.or(holder.filter(|_| !self.seeks_only_arguments)));
                     done = inner.end();
                 }
                 "compound_statement" if inner.start() >= done => {
@@ -220,7 +227,7 @@ impl Lowering<'_> {
         let Some(body) = node.field("body") else { return };
         self.misplaced_before(body.start());
         let has_directive = self.code.has_directive_in(&body.range());
-        let is_needed = has_directive || self.is_shallow && self.code.may_have_lambda_in(&body.range());
+        let is_needed = has_directive || self.is_shallow && self.code.may_pass_lambda_in(&body.range());
         let called_as = holder.map(|it| callable_names(&spelling(it), None)).unwrap_or_default();
         let outer = self.builder.open_function(Name::default(), FunctionKind::Fragment, node.span().start);
         self.builder.scope().hides = true;

@@ -30,6 +30,9 @@ struct Lowering<'a> {
     next_body: usize,
     /// Whether only the statements matter, and not the expressions in them.
     is_shallow: bool,
+    /// Whether the function being lowered has no directive, and is parsed only for its calls' lambdas.
+    seeks_only_arguments: bool,
+    is_in_template: bool,
     /// The namespaces, classes and functions around the node being lowered.
     path: Vec<String>,
     /// Whether a directive wants a loop as the next statement.
@@ -47,8 +50,8 @@ pub(crate) fn lower(context: &Context, file: &[u8], code: &Code, is_macro: bool)
     let parse_body = |index: usize| {
         let range = &pieces.bodies[index].range;
         // A lambda may be offloaded, and take the functions that it calls with it.
-        let may_have_lambda = || language == Language::Cpp && code.may_have_lambda_in(range);
-        let is_needed = !is_shallow || code.has_directive_in(range) || may_have_lambda();
+        let may_pass_lambda = || language == Language::Cpp && code.may_pass_lambda_in(range);
+        let is_needed = !is_shallow || code.has_directive_in(range) || may_pass_lambda();
         is_needed.then(|| pieces.parse_body(&context.trees, grammar, code, index)).flatten()
     };
     let (outside, trees): (_, Vec<_>) = rayon::join(
@@ -65,6 +68,8 @@ pub(crate) fn lower(context: &Context, file: &[u8], code: &Code, is_macro: bool)
             next_marker: 0,
             next_body: 0,
             is_shallow,
+            seeks_only_arguments: false,
+            is_in_template: false,
             path: Vec::new(),
             expects_loop: false,
             is_end_hidden: false,

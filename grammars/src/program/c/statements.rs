@@ -40,10 +40,12 @@ impl Lowering<'_> {
         let block = root
             .and_then(Node::first)
             .filter(|it| it.kind() == "compound_statement" && it.range() == body.range);
+        self.seeks_only_arguments = self.is_shallow && !self.code.has_directive_in(&body.range);
         let mut statements = match block.or(root) {
             Some(block) => self.statements(block.children(), body.range.end),
             None => self.statements(std::iter::empty(), body.range.end),
         };
+        self.seeks_only_arguments = false;
         // Up to its first error, a tree is sound.
         let first_error =
             |root: Node| root.descendants().find(|node| node.kind() == "ERROR").map(Node::start);

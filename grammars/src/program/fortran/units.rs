@@ -168,6 +168,7 @@ impl Lowering<'_> {
                 called_as: vec![name.to_string()],
                 is_pure: !has("impure") && ["pure", "elemental", "simple", "attributes"].into_iter().any(has),
                 is_recursive: has("recursive") || is_extension,
+                is_generic: false,
                 is_separate: is_extension,
                 has_unknown_prefix: !words(before_brackets).chain(words(after_brackets)).all(is_of_heading),
                 edge: None,

@@ -72,7 +72,9 @@ impl Graph<'_> {
                     @if !inside.is_empty() && tile.depth < DEEPEST {
                         div { (self.row(inside, tile.seconds)) }
                     } @else if !inside.is_empty() {
-                        div { div.call style="width:100%" { a.slivers { span { "deeper calls are not drawn" } } } }
+                        div { div.call style="width:100%" {
+                            a.slivers { span { "deeper calls are not drawn" } }
+                        } }
                     }
                 }
             }
