@@ -7,6 +7,7 @@
 
 #include "../collector/binding.h"
 #include "../collector/events.h"
+#include "../collector/teams.h"
 
 /* A library or a template may allocate on the program's behalf, so a block that is large enough to pay for it is known
  * by a few of its callers. accview takes the first of them that has source. */
@@ -96,9 +97,21 @@ void count_allocation(size_t bytes, const void *caller) {
 
 static _Atomic int64_t heap_bytes, peak_bytes;
 
+/* If a team's threads all changed one total for every block, they would spend their time waiting for it. */
+static int64_t heap_after(int64_t bytes) {
+    enum { MOST_UNSHARED_BYTES = 16 << 10 };
+    static THREAD_LOCAL int64_t unshared;
+    unshared += bytes;
+    bool can_wait = context.teamwork && -MOST_UNSHARED_BYTES < unshared && unshared < MOST_UNSHARED_BYTES;
+    if (can_wait) return GET(heap_bytes) + unshared;
+    int64_t size = heap_bytes += unshared;
+    unshared = 0;
+    return size;
+}
+
 void change_heap(int64_t bytes) {
     if (is_in_collector) return;
-    int64_t size = heap_bytes += bytes;
+    int64_t size = heap_after(bytes);
     if (size <= GET(peak_bytes) || !current_thread) return;
     PUT(peak_bytes, size);
     is_in_collector = true;
