@@ -153,3 +153,18 @@ fn work_that_no_sample_measured_is_not_shown_as_zero() {
     assert_contains(&only_before, "| -2.00 s | 2.00 s | 3 |");
     assert!(!only_before.contains("| -100.0% |"), "{only_before}");
 }
+
+#[test]
+fn repeats_of_a_program_with_no_directive_are_judged_as_a_whole() {
+    let source = "int main(void) { for (volatile long i = 0; i < 50000000; i++) {} }";
+    let sandbox = Sandbox::with(&[("a.c", source)]);
+    sandbox.run("accview run --repeat 2 -o before a.c; cp -r before after");
+    write_repeats(&sandbox, "before", QUIET);
+    let failures = |after| {
+        write_repeats(&sandbox, "after", after);
+        let ran = sandbox.try_run("accview diff before after --threshold 5 --format json");
+        serde_json::from_str::<Value>(&ran.stdout).unwrap()["failures"].to_string()
+    };
+    assert_eq!(failures(QUIET), "[]");
+    assert_contains(&failures(Typical { wall: 12.0, work: Some(24.0), ..QUIET }), "the whole run: +20");
+}

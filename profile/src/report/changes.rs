@@ -56,8 +56,10 @@ impl<'a> Comparison<'a> {
         if !self.is_gate() {
             return Vec::new();
         }
-        let flaws =
-            self.named_runs().into_iter().filter_map(|(name, run)| flaw(name, run, self.threshold.is_some()));
+        // Repeats of a program that has no directive can be judged as a whole.
+        let has_any_region = self.named_runs().iter().any(|(_, run)| !run.regions.is_empty());
+        let needs_regions = self.threshold.is_some() && (has_any_region || self.repeated.is_none());
+        let flaws = self.named_runs().into_iter().filter_map(|(name, run)| flaw(name, run, needs_regions));
         let slower = self.threshold.map(|threshold| match &self.repeated {
             Some(repeated) => self.surely_slower(repeated, threshold),
             None => self.slower(threshold),
@@ -136,8 +138,9 @@ fn range(interval: Interval) -> String {
     format!("{} to {}", change(interval.least), change(interval.most))
 }
 
-/// Why a run can pass no gate. Limits alone need no regions, if the run has called MPI.
+/// Why a run can pass no gate. One that needs no regions must still have calls of MPI, or samples.
 fn flaw(name: &str, run: &Profile, needs_regions: bool) -> Option<String> {
+    let has_other_figures = !run.mpi.is_empty() || run.sampled.is_some() && run.info.repeats.is_some();
     match (run.info.ending, &run.info.repeats) {
         _ if !run.is_complete() => Some(format!("the {name} run is not complete")),
         (Some(Ending::Exit(status @ 1..)), _) => Some(format!("the {name} run exited with status {status}")),
@@ -146,7 +149,7 @@ fn flaw(name: &str, run: &Profile, needs_regions: bool) -> Option<String> {
             repeats.finished.len(),
             repeats.asked
         )),
-        _ => (run.regions.is_empty() && (needs_regions || run.mpi.is_empty()))
+        _ => (run.regions.is_empty() && (needs_regions || !has_other_figures))
             .then(|| format!("the {name} run timed no region")),
     }
 }
