@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use crate::RunInfo;
 use crate::merge::nearby;
 use crate::process::Process;
-use crate::record::{CallAddress, place_in_name};
+use crate::record::{CallAddress, Record, place_in_name};
 use crate::samples::{Place, Places};
 
 /// Figures are sums over threads and ranks.
@@ -91,6 +91,18 @@ pub(crate) fn timer_name(address: &CallAddress, place: Option<&Place>) -> String
     }
 }
 
+/// A call that is the last thing in a parallel region returns straight to whatever started the team's threads.
+fn ends_a_team_body(address: &CallAddress) -> bool {
+    const STARTERS: [&str; 4] = ["libaccinst-", "libgomp.", "libomp.", "libiomp5."];
+    let binary = address.binary.rsplit('/').next().unwrap_or_default();
+    STARTERS.iter().any(|starter| binary.starts_with(starter))
+}
+
+fn near(timer: &str) -> Place {
+    let (record, _) = Record::of_timer(timer);
+    Place { function: record.function, line: record.place, is_only_near: true }
+}
+
 struct Sum {
     site: CallSite,
     by_rank: FxHashMap<u64, f64>,
@@ -112,13 +124,15 @@ impl CallSites {
             let Some(address) = node.name.and_then(|name| records.call_addresses[name].as_ref()) else {
                 continue;
             };
-            let sum = self.sum_for(address, places.get(address), info);
+            let around = records.names_around(node).next();
+            let in_body = around.filter(|_| ends_a_team_body(address)).map(|name| near(&records.names[name]));
+            let sum = self.sum_for(address, in_body.as_ref().or(places.get(address)), info);
             let site = &mut sum.site;
             site.calls = site.calls.saturating_add(node.calls);
             site.seconds += node.exclusive;
             site.bytes = site.bytes.zip(node.bytes).map(|(sum, own)| sum.saturating_add(own));
             *sum.by_rank.entry(process.rank.unwrap_or(0)).or_default() += node.exclusive;
-            let region = records.names_around(node).next().map(|name| regions[name]);
+            let region = around.map(|name| regions[name]);
             let (calls, seconds) = sum.by_region.entry(region).or_default();
             (*calls, *seconds) = (calls.saturating_add(node.calls), *seconds + node.exclusive);
         }

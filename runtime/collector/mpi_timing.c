@@ -36,6 +36,12 @@ static THREAD_LOCAL struct {
     enum wait wait_before;
 } open_call;
 
+/* The thread's last call: when it ended, and the node that it was made in. */
+static THREAD_LOCAL struct {
+    int64_t end;
+    const struct record *parent;
+} last_call;
+
 /* Returns null if no MPI is loaded, or if memory is short. */
 static __attribute__((noinline)) struct site *add_site(struct site *_Atomic *bucket, const char *symbol,
                                                        const void *caller) {
@@ -103,6 +109,16 @@ static inline struct edge *edge_for(struct thread *thread, struct site *site, co
     return find_edge(thread, thread->top->node, region);
 }
 
+/* Part of a stand-in's own time lies outside its clock reads. In a loop that only polls, that is a third of the wait,
+ * and would count as the program's work. So a call that follows another so closely starts where that one ended. */
+static inline int64_t start_of_call(const struct thread *thread, int64_t now) {
+    const double LONGEST_GAP_S = 50e-9;
+    bool follows_closely = last_call.parent == thread->top->node &&
+                           (double)(now - last_call.end) < LONGEST_GAP_S * GET(header->ticks_per_second);
+    last_call.parent = thread->top->node;
+    return follows_closely ? last_call.end : now;
+}
+
 int time_mpi(struct call *call, const struct entry *entry, const void *caller) {
     enum { FAILURE = 1 };
     const char *symbol = entry->symbol;
@@ -119,12 +135,12 @@ int time_mpi(struct call *call, const struct entry *entry, const void *caller) {
 
     struct region *region = edge->region;
     enum wait wait_before = context.wait;
-    int64_t now = ticks();
+    int64_t now = ticks(), start = start_of_call(thread, now);
     struct record *node = is_in_window(now) ? edge->node : &thread->overflow;
     ADD(node->calls, 1);
-    push(thread, edge, now);
+    push(thread, edge, start);
     trace_top(thread, EVENT_ENTER, now);
-    switch_clocks(IN_MPI, now);
+    switch_clocks(IN_MPI, start);
     open_call.uncounted = function->count_bytes ? function : NULL;
     open_call.node = node;
     open_call.call = call->itself = call;
@@ -133,7 +149,7 @@ int time_mpi(struct call *call, const struct entry *entry, const void *caller) {
     int result = count_and_pass_on(call, site, function);
 
     if (open_call.uncounted && !only_completes(function->count_bytes)) ADD(node->call_site.unmeasured_calls, 1);
-    now = ticks();
+    last_call.end = now = ticks();
     switch_clocks(wait_before, now);
     if (!LIKELY(thread->top->region == region)) return ps_tool_timer_stop(region), result;
     trace_top(thread, EVENT_LEAVE, now);

@@ -10,6 +10,9 @@ pub(crate) struct Name {
     pub(crate) is_outlined: bool,
 }
 
+/// The symbol of a Fortran main program.
+pub(crate) const MAIN_PROGRAM: &str = "MAIN__";
+
 /// What GCC, Clang, flang and Intel's compilers add to the name of a construct's body.
 const BODY_MARKS: [&str; 8] = [
     "._omp_fn.",
@@ -33,7 +36,7 @@ pub(crate) fn of_symbol(symbol: &str, is_fortran: bool) -> Name {
     let stem = symbol.split(['.', '@']).next().unwrap_or_default();
     let stem = host_of_kernel(stem).unwrap_or(stem);
     let text = match stem {
-        "_QQmain" => "MAIN__".to_owned(),
+        "_QQmain" => MAIN_PROGRAM.to_owned(),
         "" if is_outlined => "[body of a construct]".to_owned(),
         _ => demangle(stem).unwrap_or_else(|| fortran_name(stem, is_fortran).to_owned()),
     };
@@ -56,7 +59,7 @@ fn fortran_name(symbol: &str, is_fortran: bool) -> &str {
     let in_flang_scope = symbol.strip_prefix("_Q").and_then(|it| it.rsplit_once('P'));
     match in_gcc_module.or(in_flang_scope) {
         Some((_, procedure)) => procedure,
-        None if is_fortran && symbol != "MAIN__" => {
+        None if is_fortran && symbol != MAIN_PROGRAM => {
             // Intel puts a procedure after its host, or else after its module.
             let in_intel_scope = symbol.rsplit_once("_IP_").or(symbol.split_once("_mp_"));
             let procedure = in_intel_scope.filter(|_| symbol.ends_with('_')).map_or(symbol, |(_, it)| it);

@@ -112,8 +112,12 @@ impl<'a> Symbols<'a> {
             let location = frame
                 .location
                 .and_then(|it| Some((original_of(it.file?).to_owned(), it.line.filter(|&it| it > 0)?)));
+            let mut name = names::of_symbol(symbol.or(described.as_deref()).unwrap_or_default(), is_fortran);
+            if name.text == names::MAIN_PROGRAM {
+                name.text = name_of_main_program(unit).unwrap_or(name.text);
+            }
             Found {
-                name: names::of_symbol(symbol.or(described.as_deref()).unwrap_or_default(), is_fortran),
+                name,
                 start: frame.dw_die_offset.and_then(|entry| declaration_of(unit, entry)),
                 line: location,
             }
@@ -173,6 +177,19 @@ fn is_fortran(unit: UnitRef<Reader>) -> bool {
         }
         _ => false,
     }
+}
+
+/// The symbols of a Fortran main program, and of its constructs' bodies, lack the name that it was given.
+fn name_of_main_program(unit: UnitRef<Reader>) -> Option<String> {
+    let mut entries = unit.entries();
+    while let Some(entry) = entries.next_dfs().ok()? {
+        if entry.attr_value(gimli::DW_AT_main_subprogram).is_some() && entry.tag() == gimli::DW_TAG_subprogram
+        {
+            let name = unit.attr_string(entry.attr_value(gimli::DW_AT_name)?).ok()?;
+            return Some(name.to_string_lossy().into_owned());
+        }
+    }
+    None
 }
 
 /// An inlined or specialised function points to the entry that says where it is written.

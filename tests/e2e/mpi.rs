@@ -211,3 +211,36 @@ fn a_rank_that_hangs_in_mpi_is_seen_live_and_after_a_kill() {
     // The time now ends where accview last saw the rank, which may be before the live reading above.
     eventually("the end", || receive(0.0).filter(|state| state == "interrupted"));
 }
+
+fn report_of_one_rank(source: &str) -> Value {
+    let sandbox = Sandbox::with(&[("a.c", source)]);
+    sandbox.run("accview run --build 'mpicc.openmpi -O2 -fopenmp a.c' -- mpirun.openmpi -n 1 ./a.out");
+    sandbox.report()
+}
+
+#[test]
+fn calls_that_end_parallel_regions_have_a_row_near_each() {
+    let report = report_of_one_rank(
+        "#include <mpi.h>\n#include <omp.h>\ndouble a[30];\nint main(void) {\nMPI_Init(0, 0);
+#pragma omp parallel\nif (!omp_get_thread_num()) MPI_Bcast(a, 3, MPI_DOUBLE, 0, MPI_COMM_WORLD);
+#pragma omp parallel\nif (!omp_get_thread_num()) MPI_Bcast(a, 30, MPI_DOUBLE, 0, MPI_COMM_WORLD);
+MPI_Finalize();\n}",
+    );
+    let broadcasts = report["mpi"].as_array().unwrap().iter().filter(|it| it["call"] == "MPI_Bcast");
+    let bytes: BTreeMap<_, _> = broadcasts.map(|it| (it["place"].as_str().unwrap(), &it["bytes"])).collect();
+    assert_eq!(json!(bytes), json!({"near a.c:6": 24, "near a.c:8": 240}));
+}
+
+#[test]
+fn the_bar_does_not_follow_a_helper_thread_that_waits_in_mpi() {
+    let report = report_of_one_rank(
+        "#include <mpi.h>\n#include <pthread.h>\n#include <unistd.h>\nint level;
+void *helper(void *unused) {
+  MPI_Recv(&level, 1, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);\n  return unused;\n}
+int main(void) {
+  pthread_t thread;\n  MPI_Init_thread(0, 0, MPI_THREAD_MULTIPLE, &level);
+  pthread_create(&thread, 0, helper, 0), usleep(500000);
+  MPI_Send(&(int){1}, 1, MPI_INT, 0, 0, MPI_COMM_WORLD), pthread_join(thread, 0), MPI_Finalize();\n}",
+    );
+    assert!(report["time"]["serial_s"].as_f64() >= Some(0.5), "{}", report["time"]);
+}

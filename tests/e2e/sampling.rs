@@ -261,3 +261,20 @@ fn a_prefix_map_keeps_samples_in_their_regions_and_still_changes_the_files_name(
         assert_eq!(json!([hottest["file"], hottest["region"]["line"]]), json!(["a.c", 4]), "{compiler}");
     }
 }
+
+#[test]
+fn inlined_methods_of_one_name_have_a_row_each_and_a_main_program_has_one() {
+    let methods = "struct A { static void step() { SPIN } };\nstruct B { static void step() { SPIN SPIN } };
+int main() { A::step(), B::step(); }";
+    let program = "program solver\n!$omp parallel do reduction(+: x)\ndo i = 1, 200000000\nx = x + i\nend do
+print *, x\nend";
+    let sandbox = Sandbox::with(&[("a.cpp", &format!("{SPIN}{methods}")), ("a.f90", program)]);
+    let names = |build: &str| {
+        sandbox.run(&format!("accview run --build '{build}' -- ./a.out"));
+        let report = sandbox.report();
+        Vec::from_iter(report["functions"].as_array().unwrap().iter().map(|it| it["name"].to_string()))
+    };
+    assert_eq!(names("clang++-19 -O2 a.cpp")[..2], ["\"B::step\"", "\"A::step\""]);
+    let in_fortran = names("gfortran -O2 -fopenmp a.f90").join(" ");
+    assert!(in_fortran.contains("solver") && !in_fortran.contains("MAIN__"), "{in_fortran}");
+}

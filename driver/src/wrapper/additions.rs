@@ -5,9 +5,9 @@ use accinst_project::options::{Given, Meaning};
 
 use crate::toolchain::{Family, Vendor};
 
-/// The flag that gives samples their functions and lines and changes no code, unless the build has chosen its
+/// The flags that give samples their functions and lines and change no code, unless the build has chosen its
 /// debug information itself.
-pub(super) fn flag_for_lines(invocation: &Invocation) -> Option<&'static str> {
+pub(super) fn flags_for_lines(invocation: &Invocation) -> &'static [&'static str] {
     let keeps_the_code = match invocation.family {
         Family::Gnu | Family::Clang | Family::Flang => true,
         // Here the flag lowers the default level of optimisation from -O2 to -O0.
@@ -15,7 +15,12 @@ pub(super) fn flag_for_lines(invocation: &Invocation) -> Option<&'static str> {
         Family::IntelClassicC | Family::Nvhpc | Family::CrayFortran | Family::Unknown => false,
     };
     let is_wanted = !invocation.units.is_empty() && !invocation.has(Meaning::DebugLevel);
-    (keeps_the_code && is_wanted).then_some("-g1")
+    match invocation.family {
+        _ if !keeps_the_code || !is_wanted => &[],
+        // Clang would leave out the class and the first line of an inlined function.
+        Family::Clang => &["-g1", "-fdebug-info-for-profiling"],
+        _ => &["-g1"],
+    }
 }
 
 /// Samples and findings are matched to sources by the paths in the debug information, so the build's prefix

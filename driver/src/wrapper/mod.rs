@@ -105,7 +105,7 @@ impl Compiler<'_> {
         let gains_timers = plans.iter().any(|plan| !plan.is_empty());
         let is_link = invocation.goal() == Goal::Link;
 
-        let mut extra = Vec::from_iter(additions::flag_for_lines(invocation).map(OsString::from));
+        let mut extra = Vec::from_iter(additions::flags_for_lines(invocation).iter().map(OsString::from));
         extra.extend(additions::flags_for_real_paths(invocation).into_iter().map(OsString::from));
         if has_timers_already || gains_timers {
             extra.extend([joined("-I", &cache::include_folder()?), "-DACCINST_WEAK".into()]);

@@ -24,6 +24,8 @@ pub(super) struct Usage {
 #[derive(Clone, Copy, Default)]
 struct Clocks {
     is_in_teams: bool,
+    /// Whether it started or ended MPI.
+    runs_mpi: bool,
     /// How long the teams lasted that it opened outside all others.
     teams: f64,
     team_work: f64,
@@ -54,8 +56,11 @@ impl Usage {
         }
         let device_in_teams = usage.add_timers(process, kinds, &mut threads) / f64::from(widest);
 
+        let has_main_thread = threads.values().any(|it| it.runs_mpi);
         let activity = |it: &Clocks| {
-            it.teams + it.mpi + if it.is_in_teams && it.teams == 0.0 { 0.0 } else { it.regions }
+            // A helper may sit in `MPI_Recv` for the whole run.
+            let mpi = if it.runs_mpi || !has_main_thread { it.mpi } else { 0.0 };
+            it.teams + mpi + if it.is_in_teams && it.teams == 0.0 { 0.0 } else { it.regions }
         };
         let leader = threads.iter().rev().max_by(|a, b| activity(a.1).total_cmp(&activity(b.1)));
         let (leader, own) = leader.map_or((0, Clocks::default()), |(&number, &clocks)| (number, clocks));
@@ -85,6 +90,7 @@ impl Usage {
             let Some(name) = node.name else { continue };
             let clocks = threads.entry(node.thread).or_default();
             if let Some(address) = &records.call_addresses[name] {
+                clocks.runs_mpi |= address.starts_or_ends_mpi();
                 *if address.starts_or_ends_mpi() {
                     &mut self.parts[Part::StartUp]
                 } else {
