@@ -5,6 +5,7 @@
 #define _GNU_SOURCE
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "binding.h"
 #include "mpi_data.h"
@@ -36,11 +37,7 @@ static THREAD_LOCAL struct {
     enum wait wait_before;
 } open_call;
 
-/* The thread's last call: when it ended, and the node that it was made in. */
-static THREAD_LOCAL struct {
-    int64_t end;
-    const struct record *parent;
-} last_call;
+static THREAD_LOCAL int64_t end_of_last_call;
 
 /* Returns null if no MPI is loaded, or if memory is short. */
 static __attribute__((noinline)) struct site *add_site(struct site *_Atomic *bucket, const char *symbol,
@@ -110,13 +107,12 @@ static inline struct edge *edge_for(struct thread *thread, struct site *site, co
 }
 
 /* Part of a stand-in's own time lies outside its clock reads. In a loop that only polls, that is a third of the wait,
- * and would count as the program's work. So a call that follows another so closely starts where that one ended. */
+ * and would count as the program's work. So a call that follows another closely is given that part too. */
 static inline int64_t start_of_call(const struct thread *thread, int64_t now) {
-    const double LONGEST_GAP_S = 50e-9;
-    bool follows_closely = last_call.parent == thread->top->node &&
-                           (double)(now - last_call.end) < LONGEST_GAP_S * GET(header->ticks_per_second);
-    last_call.parent = thread->top->node;
-    return follows_closely ? last_call.end : now;
+    const double OWN_S = 20e-9, CLOSE_S = 1e-6, rate = GET(header->ticks_per_second);
+    int64_t gap = now - end_of_last_call, own = (int64_t)(OWN_S * rate);
+    bool follows_closely = gap < (int64_t)(CLOSE_S * rate) && llabs(thread->top->started) <= end_of_last_call;
+    return follows_closely ? now - (gap < own ? gap : own) : now;
 }
 
 int time_mpi(struct call *call, const struct entry *entry, const void *caller) {
@@ -149,7 +145,7 @@ int time_mpi(struct call *call, const struct entry *entry, const void *caller) {
     int result = count_and_pass_on(call, site, function);
 
     if (open_call.uncounted && !only_completes(function->count_bytes)) ADD(node->call_site.unmeasured_calls, 1);
-    last_call.end = now = ticks();
+    end_of_last_call = now = ticks();
     switch_clocks(wait_before, now);
     if (!LIKELY(thread->top->region == region)) return ps_tool_timer_stop(region), result;
     trace_top(thread, EVENT_LEAVE, now);

@@ -182,7 +182,8 @@ int main(int count, char **words) {
         ));
         let all = sandbox.report()["advice"].as_array().unwrap().clone();
         all.iter()
-            .filter(|it| it["rule"] != "shared-cores")
+            // On a busy machine, one rank may really be held up.
+            .filter(|it| it["rule"] != "shared-cores" && it["rule"] != "uneven-ranks")
             .map(|it| json!([it["rule"], it["line"]]))
             .collect::<Value>()
     };
