@@ -90,13 +90,11 @@ static void borrow(struct clause *clause) {
         change_cells(clause->range.start, clause->range.size, as_lent, &(enum copy){BORROWED});
 }
 
-static bool copy_clause(const struct directive *directive, const struct clause *clause, enum side to,
-                        bool is_new) {
+static bool copy_clause(const struct directive *directive, const struct clause *clause, enum side to) {
     /* Other compilers pass the scalars that GCC copies unasked by value, so they are never in flight. In
      * OpenMP a scalar is copied only if something asks for it. */
     int queue = clause->is_implied_scalar ? SYNCHRONOUS : directive->queue;
-    enum occasion occasion = is_new ? FILLS_NEW_MAPPING : ORDINARY;
-    if (clause->is_implied_scalar && !directive->is_openmp) occasion = PASSES_SCALAR;
+    enum occasion occasion = clause->is_implied_scalar && !directive->is_openmp ? PASSES_SCALAR : ORDINARY;
     return transfer(clause->use, &(struct section){.first_row = clause->range}, to, queue, occasion);
 }
 
@@ -169,10 +167,10 @@ static void enter_clause(const struct directive *directive, struct clause *claus
     if (is_new && !clause->copies[DEVICE]) mark_created(clause->range);
     if (!*mapping->name) mapping->name = clause->use->name;
     if (name) learn_shape(mapping, name);
-    bool is_made_here = mapping->serial >= first_serial, has_own_clause = mapping->use == clause->use;
+    bool is_made_here = mapping->serial >= first_serial;
     bool is_first_copy = mapping->awaits_first_copy && lifetime == DYNAMIC;
     if (clause->copies[DEVICE] && (is_made_here || clause->is_always || is_first_copy))
-        copy_clause(directive, clause, DEVICE, is_made_here && has_own_clause);
+        copy_clause(directive, clause, DEVICE);
     if (lifetime == DYNAMIC) mapping->awaits_first_copy = false;
     if (is_first_visit(mapping)) ++*count_of(mapping, directive, lifetime);
     clause->mapping_serial = mapping->serial;
@@ -271,7 +269,7 @@ void exit_data(struct directive *directive, enum lifetime lifetime) {
             mapping &&
             (is_unused(mapping) || (mapping->is_implied && lifetime == DYNAMIC && !mapping->dynamic_count));
         if (mapping && clause->copies[HOST] && (is_last_copy || clause->is_always))
-            comes_too_early |= copy_clause(directive, clause, HOST, false);
+            comes_too_early |= copy_clause(directive, clause, HOST);
     }
     for (struct clause *clause = first; clause < end; clause++) {
         struct mapping *mapping = mapping_to_leave(directive, clause, STRUCTURED);
@@ -298,7 +296,7 @@ void update_data(struct directive *directive) {
         enum side destination = clause->copies[DEVICE] ? DEVICE : HOST;
         name_clause(directive, clause);
         if (mapping && encloses(mapping->range, clause->range)) {
-            copy_clause(directive, clause, destination, false);
+            copy_clause(directive, clause, destination);
         } else if (mapping) {
             report_partly_present(clause, mapping);
         } else if (clause->must_be_present && states[cell_at(clause->range.start)].copy[DEVICE] != BORROWED) {

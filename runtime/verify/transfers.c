@@ -97,15 +97,14 @@ void count_unread_transfers(void) {
 }
 
 /* Returns whether a kernel conflicts with it. */
-static bool check_pending(const struct use *use, struct range range, enum side destination, int queue,
-                          bool is_new_mapping) {
+static bool check_pending(const struct use *use, struct range range, enum side destination, int queue) {
     struct work unordered[MOST_UNORDERED];
     size_t count = find_unordered(queue, unordered, MOST_UNORDERED);
     bool meets_kernel = false;
     for (const struct work *work = unordered; work < unordered + count; work++) {
         /* Had such tasks run at once, they would have shared one mapping, and this transfer might not be. */
         if (is_task(work) && !use->site->is_update) continue;
-        if (work->is_kernel && !is_new_mapping) {
+        if (work->is_kernel) {
             struct finding access = {PENDING, destination, destination == DEVICE, .code = use->site->code};
             access.variable = use, access.shape = &use->shape;
             meets_kernel |= check_against_kernel(work, range, access);
@@ -160,8 +159,7 @@ bool transfer(struct use *use, const struct section *section, enum side destinat
     bool meets_kernel = false;
     for (size_t number = 0; number < rows; number++) {
         struct range row = row_of(section, number);
-        if (occasion != PASSES_SCALAR)
-            meets_kernel |= check_pending(use, row, destination, queue, occasion == FILLS_NEW_MAPPING);
+        if (occasion != PASSES_SCALAR) meets_kernel |= check_pending(use, row, destination, queue);
         change_cells(row.start, row.size, as_transferred, &transferring);
         hash = hash_of((const void *)row.start, row.size, hash);
     }

@@ -256,7 +256,7 @@ struct section {
     size_t rank, counts[MOST_DIMENSIONS];
     ptrdiff_t steps[MOST_DIMENSIONS];
 };
-enum occasion { ORDINARY, FILLS_NEW_MAPPING, PASSES_SCALAR };
+enum occasion { ORDINARY, PASSES_SCALAR };
 /* Returns whether it has reported a conflict with a pending kernel. */
 bool transfer(struct use *use, const struct section *section, enum side destination, int queue,
               enum occasion occasion);
