@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use accinst_grammars::summary::CallGraph;
-use accinst_grammars::{Class, Function, Model, Outline, Region, Span};
+use accinst_grammars::{Class, Directive, Function, Model, Outline, Region, Span};
 
 use crate::{File, Kind};
 
@@ -52,7 +52,7 @@ pub(crate) fn has_device_code(outline: &Outline) -> bool {
 
 pub(crate) fn functions_with_host_regions(outline: &Outline) -> impl Iterator<Item = &Function> {
     let is_candidate = |region: &&Region| region.directive.class().and_then(Kind::of).is_some();
-    let offloading = offloading_functions(outline, None);
+    let offloading: BTreeSet<usize> = functions_with(outline, Directive::offloads).collect();
     let with_loops = outline.concurrent_loops.iter().filter_map(|found| found.function);
     let holders: BTreeSet<usize> = outline
         .regions
@@ -67,10 +67,8 @@ pub(crate) fn functions_with_host_regions(outline: &Outline) -> impl Iterator<It
         .map(|index| &outline.functions[index])
 }
 
-fn offloading_functions(outline: &Outline, model: Option<Model>) -> BTreeSet<usize> {
-    let offloads =
-        |it: &&Region| it.directive.offloads() && model.is_none_or(|model| model == it.directive.model);
-    outline.regions.iter().filter(offloads).filter_map(|region| region.function).collect()
+fn functions_with(outline: &Outline, is_wanted: impl Fn(&Directive) -> bool) -> impl Iterator<Item = usize> {
+    outline.regions.iter().filter(move |it| is_wanted(&it.directive)).filter_map(|region| region.function)
 }
 
 /// Whether this is the function's own name, and not that of its class or of what it is passed to.
@@ -124,11 +122,7 @@ impl<'a> Unit<'a> {
     }
 
     fn device_code(&self, model: Model) -> Vec<(usize, DeviceCode)> {
-        let offloading: HashSet<FunctionId> = (self.outlines.iter())
-            .flat_map(|&(file, outline)| {
-                offloading_functions(outline, Some(model)).into_iter().map(move |it| (file, it))
-            })
-            .collect();
+        let offloading = self.functions_with(|it| it.offloads() && it.model == model);
         let declared: HashSet<&str> = (self.outlines.iter())
             .flat_map(|(_, outline)| &outline.device_names)
             .filter_map(|(by, name)| (*by == model).then_some(name.as_str()))
@@ -176,7 +170,9 @@ impl<'a> Unit<'a> {
     /// A lambda that is passed to a function that offloads, straight or through other templates, is likely to
     /// be what is offloaded. A function of the same name is an overload, or the version for another build.
     fn passed_to_offloaders(&self, offloading: &HashSet<FunctionId>) -> Vec<(FunctionId, &'a Function)> {
-        let (forwarders, managing_data) = (self.templates_that_lead_to(offloading), self.managing_data());
+        let forwarders = self.templates_that_lead_to(offloading);
+        // Only the host can run a directive such as `target update`.
+        let managing_data = self.functions_with(|it| it.class() == Some(Class::Data));
         let mut passed = Vec::new();
         for (name, holders) in self.calls.functions() {
             let offloads = holders.iter().any(|(id, _)| offloading.contains(id));
@@ -190,13 +186,13 @@ impl<'a> Unit<'a> {
         passed
     }
 
-    /// The functions with a directive such as `target update`, which only the host can run.
-    fn managing_data(&self) -> HashSet<FunctionId> {
-        let in_file = |&(file, outline): &(usize, &'a Outline)| {
-            let managing = outline.regions.iter().filter(|it| it.directive.class() == Some(Class::Data));
-            managing.filter_map(move |region| Some((file, region.function?)))
-        };
-        self.outlines.iter().flat_map(in_file).collect()
+    /// The functions that have such a directive.
+    fn functions_with(&self, is_wanted: impl Fn(&Directive) -> bool) -> HashSet<FunctionId> {
+        let mut functions = HashSet::new();
+        for &(file, outline) in &self.outlines {
+            functions.extend(functions_with(outline, &is_wanted).map(|index| (file, index)));
+        }
+        functions
     }
 
     /// The names of the templates among `callees`, and of the templates that call those. Only through them
